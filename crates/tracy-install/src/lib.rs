@@ -1,0 +1,1 @@
+//! Builds, obtains and checks the Tracy profiler's own executables.

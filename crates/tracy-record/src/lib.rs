@@ -1,0 +1,1 @@
+//! Records a Tracy client into a trace file, in bounded memory.

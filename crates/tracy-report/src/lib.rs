@@ -1,0 +1,1 @@
+//! Summaries and other reports from Tracy traces.

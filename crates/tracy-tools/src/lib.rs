@@ -1,0 +1,1 @@
+//! Record and read Tracy traces with one command, with tools that match your project's Tracy.

@@ -1,0 +1,1 @@
+//! A streaming reader and writer for the Tracy profiler's trace files.
