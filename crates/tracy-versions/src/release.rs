@@ -1,0 +1,53 @@
+use crate::{Version, VersionRange};
+
+/// One release of Tracy.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Release {
+    /// Tracy's own version.
+    pub version: Version,
+    /// A client and a tool can talk only when this number is equal.
+    pub protocol: u32,
+    /// The commit of the release's tag.
+    pub commit: &'static str,
+    /// SHA-256 of the tag's `.tar.gz` archive, in lower-case hex.
+    pub source_sha256: &'static str,
+    /// Upstream's prebuilt archives, as far as their digests are known.
+    pub assets: &'static [Asset],
+    /// The Rust crates that hold this release's client, if any were published.
+    pub crates: Option<ClientCrates>,
+}
+
+/// An archive of executables that upstream publishes with a release.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Asset {
+    /// The system that the executables run on.
+    pub platform: Platform,
+    /// The archive's file name.
+    pub name: &'static str,
+    /// SHA-256 of the archive, in lower-case hex.
+    pub sha256: &'static str,
+}
+
+/// A system that upstream publishes executables for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Platform {
+    /// Linux on x86-64.
+    Linux,
+    /// macOS.
+    MacOs,
+    /// Windows on x86-64 with AVX2.
+    Windows,
+}
+
+/// The versions of the Rust client crates that belong to one release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClientCrates {
+    /// Versions of `tracy-client-sys`.
+    pub client_sys: VersionRange,
+    /// Versions of `tracy-client`.
+    pub client: VersionRange,
+}

@@ -1,0 +1,45 @@
+//! Tests of version parsing and catalog look-ups.
+
+use tracy_versions::{Version, describe_protocol, earliest_with_protocol, release_of_client_sys};
+
+#[test]
+fn parses_versions_as_people_write_them() {
+    for text in ["0.13.1", "v0.13.1", "V0.13.1", " 0.13.1\r\n"] {
+        assert_eq!(text.parse(), Ok(Version::new(0, 13, 1)), "{text:?}");
+    }
+    for text in ["", "v", "0.13", "0.13.1.2", "0.13.", "0.+13.1", "0.256.0", "0.13.1-rc1"] {
+        let error = text.parse::<Version>().unwrap_err().to_string();
+        assert!(error.starts_with(&format!("`{text}` is not a version")), "{error}");
+    }
+}
+
+#[test]
+fn finds_the_release_in_a_client_crate() {
+    let found = |version| release_of_client_sys(version).map(|r| r.version.to_string());
+    assert_eq!(found("0.23.0").as_deref(), Some("0.11.0"));
+    assert_eq!(found("0.26.9").as_deref(), Some("0.12.2"));
+    assert_eq!(found("0.31.0+local").as_deref(), Some("0.15.0"));
+    for unknown in ["0.22.2", "0.200.0", "1.23.0", "latest"] {
+        assert_eq!(found(unknown), None, "{unknown}");
+    }
+}
+
+#[test]
+fn a_protocol_can_span_releases() {
+    assert_eq!(earliest_with_protocol(74).unwrap().version, Version::new(0, 12, 0));
+    assert_eq!(earliest_with_protocol(64), None);
+}
+
+#[test]
+fn names_any_protocol() {
+    for (protocol, name) in [
+        (1, "a Tracy older than 0.9.0"),
+        (63, "Tracy 0.9.0 or 0.9.1"),
+        (66, "Tracy 0.11.0"),
+        (72, "a Tracy build between 0.11.1 and 0.12.0"),
+        (74, "Tracy 0.12.0, 0.12.1 or 0.12.2"),
+    ] {
+        assert_eq!(describe_protocol(protocol), format!("{name} (protocol {protocol})"));
+    }
+    assert!(describe_protocol(u32::MAX).starts_with("a Tracy newer than"));
+}
