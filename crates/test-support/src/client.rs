@@ -1,0 +1,93 @@
+//! Tracy's client, of any release that a `tracy-client-sys` crate holds.
+
+use std::env::{self, consts::EXE_SUFFIX};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tracy_versions::Release;
+
+use crate::cache::{key, once, run};
+
+/// Keeps every test program off the network and away from system-wide tracing.
+const PRIVATE_DEFINES: [&str; 4] =
+    ["TRACY_ENABLE", "TRACY_ONLY_LOCALHOST", "TRACY_NO_BROADCAST", "TRACY_NO_CONTEXT_SWITCH"];
+
+/// The folder with `release`'s client: `TracyClient.cpp`, `tracy/`, `client/` and `common/`.
+pub fn client_source(release: &Release) -> PathBuf {
+    let crates = release.crates.unwrap_or_else(|| panic!("no crate holds {}", release.version));
+    let version = crates.client_sys.last;
+    let folder = once(&format!("tracy-client-sys-{version}"), |folder| {
+        // A workspace of its own, so that our Cargo.lock keeps a single client.
+        let manifest = format!(
+            "[package]\nname = 'fetch'\nedition = '2024'\n[lib]\npath = 'unused.rs'\n[workspace]\n\
+             [dependencies]\ntracy-client-sys = '={version}'\n"
+        );
+        fs::write(folder.join("Cargo.toml"), manifest).expect("write a manifest");
+        let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
+        let json = run(Command::new(cargo)
+            .args(["metadata", "--format-version=1", "--filter-platform=x86_64-unknown-linux-gnu"])
+            .current_dir(folder));
+        let metadata: serde_json::Value = serde_json::from_slice(&json).expect("Cargo prints JSON");
+        let manifest = (metadata["packages"].as_array().into_iter().flatten())
+            .find(|package| package["name"] == "tracy-client-sys")
+            .and_then(|package| package["manifest_path"].as_str())
+            .expect("Cargo lists the dependency");
+        // Copied, because Cargo may clean its own cache while `target/` stays.
+        copy_folder(&Path::new(manifest).with_file_name("tracy"), &folder.join("tracy"));
+    });
+    folder.join("tracy")
+}
+
+/// Compiles one C++17 file, links it with `release`'s client and returns the executable.
+///
+/// The executable is named after the file. The file includes `tracy/Tracy.hpp`; headers of its own
+/// are not tracked by the cache. Each extra define is `NAME` or `NAME=VALUE`. The client always
+/// listens on loopback only, does not broadcast and does not trace context switches.
+pub fn compile_with_client(
+    source_file: impl AsRef<Path>,
+    release: &Release,
+    extra_defines: &[&str],
+) -> PathBuf {
+    let source_file = source_file.as_ref();
+    let text = fs::read(source_file)
+        .unwrap_or_else(|error| panic!("cannot read `{}`: {error}", source_file.display()));
+    let client = client_source(release);
+    let mut defines = [PRIVATE_DEFINES.as_slice(), extra_defines].concat();
+    defines.sort_unstable();
+    defines.dedup();
+    let program = env::var_os("CXX").unwrap_or_else(|| "c++".into());
+    let compiler = || {
+        let mut command = Command::new(&program);
+        command.args(["-std=c++17", "-O2", "-g1", "-fno-omit-frame-pointer", "-pthread", "-I"]);
+        command.arg(&client).args(defines.iter().map(|define| format!("-D{define}")));
+        command
+    };
+
+    let client_name = format!("client-{}-{}", release.version, key(format!("{:?}", compiler())));
+    let object = once(&client_name, |folder| {
+        let source = client.join("TracyClient.cpp");
+        run(compiler().arg("-c").arg(source).arg("-o").arg(folder.join("client.o")));
+    })
+    .join("client.o");
+
+    let mut name = source_file.file_stem().expect("a source file has a name").to_owned();
+    name.push(EXE_SUFFIX);
+    // The path is an input too: it ends up in the program's source locations.
+    once(&format!("program-{}", key((&client_name, source_file, text))), |folder| {
+        run(compiler().arg(source_file).arg(object).arg("-ldl").arg("-o").arg(folder.join(&name)));
+    })
+    .join(name)
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir(to).expect("create a folder for the client");
+    for entry in fs::read_dir(from).expect("list the client's files") {
+        let entry = entry.expect("list the client's files");
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name())).expect("copy a file of the client");
+        }
+    }
+}

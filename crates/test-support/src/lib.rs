@@ -1,0 +1,24 @@
+//! The real parts that this workspace's tests need: CMake, upstream's capture program and clients.
+//!
+//! Each function sets its part up once, under a file lock in `target/test-tools/`, and returns its
+//! path. A part that cannot be had is a panic with the cause, so that no test passes without it.
+
+mod cache;
+mod client;
+mod python;
+
+use std::path::{Path, PathBuf};
+
+pub use client::{client_source, compile_with_client};
+pub use python::{cmake, upstream_capture};
+
+/// The root folder of this workspace.
+pub fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in `crates/`")
+}
+
+/// The folder that holds the parts. Tests may keep caches of their own in it.
+pub fn tools_dir() -> PathBuf {
+    let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+    workspace_root().join(target).join("test-tools")
+}
