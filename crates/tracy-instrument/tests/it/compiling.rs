@@ -1,0 +1,93 @@
+use std::fs;
+use std::process::Command;
+
+use crate::downstream::Downstream;
+
+const EVERYTHING: &str = include_str!("../programs/everything.rs");
+
+#[test]
+fn no_warning_either_way_and_arguments_run_only_with_the_feature() {
+    for (tracy, expected) in [(false, "false 0\n"), (true, "true 3\n")] {
+        let output =
+            Command::new(Downstream::new("quiet", EVERYTHING, tracy).build()).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
+    }
+}
+
+#[test]
+fn misuse_fails_to_compile_either_way() {
+    let cases = [
+        (r#"fn f() { let guard = zone!("a"); }"#, "expected expression, found `let`"),
+        (r#"fn f() { zone!("a"); drop(_zone); }"#, "cannot find value `_zone`"),
+        (
+            r#"fn f() -> impl Send { async { zone!("a"); async {}.await } }"#,
+            "future cannot be sent between threads",
+        ),
+        (r#"fn f(name: &str) { zone!(name); }"#, "expected a literal"),
+        (r#"fn f() { zone!("a\0b"); }"#, "cannot hold a NUL"),
+        (r#"const fn f() { zone!("a"); }"#, "cannot call non-const"),
+        (r#"fn f() { plot!("a", "b"); }"#, "`plot!` takes a number"),
+        (r#"fn f() { message!("{missing}"); }"#, "cannot find value `missing`"),
+        (r#"fn f(s: String) { plot!("a", s.into_bytes().len()); drop(s); }"#, "use of moved value"),
+        ("#[profile] async fn f() {}", "cannot measure an `async fn`"),
+        ("#[profile] const fn f() {}", "cannot measure a `const fn`"),
+        ("#[profile] type F = fn();", "goes on a function or a method"),
+        ("trait T { #[profile] fn f(); }", "needs a function with a body"),
+    ];
+    for (code, expected) in cases {
+        for tracy in [false, true] {
+            let source = format!("use tracy_instrument::*;\n{code}\nfn main() {{}}");
+            let output = Downstream::new("misuse", &source, tracy).try_cargo("build", &[]);
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            assert!(!output.status.success() && stderr.contains(expected), "{code}\n{stderr}");
+        }
+    }
+}
+
+#[test]
+fn without_the_feature_there_is_no_other_dependency() {
+    let tree = Downstream::new("tree", "", false).cargo("tree", &["--prefix=none"]);
+    let names: Vec<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(names, ["tree-off", "tracy-instrument", "tracy-instrument-macros"]);
+}
+
+#[test]
+fn without_the_feature_the_machine_code_is_that_of_plain_code() {
+    let instrumented = r#"
+        fn main() { std::hint::black_box(sum as fn(_) -> _); }
+        #[unsafe(no_mangle)]
+        #[tracy_instrument::profile]
+        fn sum(values: &[u32]) -> u32 {
+            tracy_instrument::set_thread_name!("{values:?}");
+            let mut total = 0;
+            for value in values {
+                tracy_instrument::zone!("add");
+                total += std::hint::black_box(*value);
+                tracy_instrument::plot!("total", total);
+                tracy_instrument::message!("{total}");
+                tracy_instrument::frame_mark!("values");
+            }
+            total
+        }"#;
+    let plain: Vec<_> = instrumented.lines().filter(|line| !line.contains("tracy_")).collect();
+    let [instrumented, plain] = [instrumented, &plain.join("\n")].map(|source| {
+        let project = Downstream::new("assembly", source, false);
+        let file = project.folder().join("main.s");
+        let emit = format!("--emit=asm={}", file.display());
+        project.cargo(
+            "rustc",
+            &[
+                "--",
+                "-Copt-level=3",
+                "-Cdebuginfo=0",
+                "-Ccodegen-units=1",
+                "-Cdebug-assertions=no",
+                &emit,
+            ],
+        );
+        let assembly = fs::read_to_string(file).unwrap();
+        Vec::from_iter(assembly.lines().filter(|line| !line.contains(".file")).map(String::from))
+    });
+    assert!(plain.iter().any(|line| line.ends_with("sum:")));
+    assert_eq!(instrumented, plain);
+}

@@ -1,0 +1,64 @@
+//! A crate outside the workspace that depends on ours.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub struct Downstream {
+    name: String,
+    folder: PathBuf,
+    tracy: bool,
+}
+
+impl Downstream {
+    /// Each test needs a name of its own, as they share a target folder.
+    pub fn new(name: &str, source: &str, tracy: bool) -> Self {
+        let name = format!("{name}-{}", if tracy { "on" } else { "off" });
+        let folder = test_support::tools_dir().join("downstream").join(&name);
+        fs::create_dir_all(folder.join("src")).unwrap();
+        let manifest = format!(
+            "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
+             [dependencies]\ntracy-instrument.path = {:?}\n\
+             [features]\ntracy = ['tracy-instrument/tracy']\n",
+            env!("CARGO_MANIFEST_DIR"),
+        );
+        fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+        fs::write(folder.join("src/main.rs"), source).unwrap();
+        fs::copy(test_support::workspace_root().join("Cargo.lock"), folder.join("Cargo.lock"))
+            .unwrap();
+        Self { name, folder, tracy }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn try_cargo(&self, subcommand: &str, args: &[&str]) -> Output {
+        Command::new(env!("CARGO"))
+            .args([subcommand, "--quiet", "--color=never"])
+            .args(self.tracy.then_some("--features=tracy"))
+            .args(args)
+            .current_dir(&self.folder)
+            .env("CARGO_TARGET_DIR", target_dir())
+            .output()
+            .unwrap()
+    }
+
+    /// Returns the standard output of a command that must succeed without a warning.
+    pub fn cargo(&self, subcommand: &str, args: &[&str]) -> String {
+        let output = self.try_cargo(subcommand, args);
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && stderr.is_empty(), "{}: {stderr}", self.name);
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn build(&self) -> PathBuf {
+        self.cargo("build", &[]);
+        target_dir().join("debug").join(format!("{}{EXE_SUFFIX}", self.name))
+    }
+}
+
+fn target_dir() -> PathBuf {
+    test_support::tools_dir().join("nested-target")
+}

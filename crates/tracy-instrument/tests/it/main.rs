@@ -1,0 +1,4 @@
+//! Builds programs as a downstream crate would, with the feature and without it.
+
+mod compiling;
+mod downstream;
