@@ -1,0 +1,95 @@
+//! What makes a build fit for profiling. Each flag is added to the user's own, never in their place.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::process::Command;
+
+use toml::Value;
+
+use super::config::Config;
+use super::invoke::Cargo;
+
+/// Read by the build script of every `tracy-client-sys` from 0.23, which runs again on a change.
+const CLIENT_FLAGS_VARIABLE: &str = "TRACY_CLIENT_SYS_CXXFLAGS";
+/// Each of these overrides what Cargo features asked for.
+const CLIENT_FLAGS: &str = "-DTRACY_ONLY_LOCALHOST -DTRACY_NO_BROADCAST \
+                            -DTRACY_NO_CONTEXT_SWITCH -DTRACY_TIMER_FALLBACK";
+/// The kernel unwinds sampled call stacks by their frame pointers.
+const FRAME_POINTERS: &str = "-Cforce-frame-pointers=yes";
+
+pub fn add_line_tables(command: &mut Command, profile: &str) {
+    let mut set = |key: &str, value: &str| {
+        set_config(command, &format!("profile.{}.{key}", quoted(profile)), &quoted(value));
+    };
+    set("debug", "line-tables-only");
+    set("strip", "none");
+    // The client reads neither `.dwo` files nor loose object files.
+    set(
+        "split-debuginfo",
+        if cfg!(any(target_vendor = "apple", windows)) { "packed" } else { "off" },
+    );
+}
+
+pub fn make_client_private(command: &mut Command, cargo: &Cargo, config: &Config) {
+    // Older versions of `cc` read only the most specific spelling, such as `HOST_NAME` or
+    // `NAME_TRIPLE`, so each spelling in use gets the flags.
+    let inherited =
+        cargo.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.clone())));
+    let mut variables = BTreeMap::from([(CLIENT_FLAGS_VARIABLE, OsString::new())]);
+    variables.extend(
+        inherited
+            .chain(config.env_overrides(cargo))
+            .filter(|(name, _)| name.contains(CLIENT_FLAGS_VARIABLE)),
+    );
+    for (name, theirs) in variables {
+        let flags = appended(&theirs, " ", CLIENT_FLAGS);
+        if config.forces(name) {
+            let key = format!("env.{}.value", quoted(name));
+            set_config(command, &key, &quoted(&flags.to_string_lossy()));
+        }
+        command.env(name, flags);
+    }
+}
+
+/// Cargo takes `rustflags` from the first of four sources that has any. So ours go into each
+/// source that the user has and into the last, which leaves Cargo's choice as it was.
+pub fn add_frame_pointers(command: &mut Command, cargo: &Cargo, config: &Config) {
+    const LAST_SOURCE: &str = "CARGO_BUILD_RUSTFLAGS";
+    command.env(LAST_SOURCE, FRAME_POINTERS);
+    for (name, theirs) in &cargo.env {
+        let Some(name) = name.to_str() else { continue };
+        let for_target = name.starts_with("CARGO_TARGET_") && name.ends_with("_RUSTFLAGS");
+        let separator = match name {
+            "CARGO_ENCODED_RUSTFLAGS" => "\x1f",
+            "RUSTFLAGS" | LAST_SOURCE => " ",
+            _ if for_target && !theirs.is_empty() => " ",
+            _ => continue,
+        };
+        command.env(name, appended(theirs, separator, FRAME_POINTERS));
+    }
+    for (target, theirs) in &config.target_rustflags {
+        // Cargo joins arrays and replaces strings.
+        let flags = match theirs {
+            Value::Array(flags) if !flags.is_empty() => format!("[{}]", quoted(FRAME_POINTERS)),
+            Value::String(flags) if !flags.is_empty() => {
+                quoted(&format!("{flags} {FRAME_POINTERS}"))
+            }
+            _ => continue,
+        };
+        set_config(command, &format!("target.{}.rustflags", quoted(target)), &flags);
+    }
+}
+
+fn appended(theirs: &OsStr, separator: &str, ours: &str) -> OsString {
+    let separator = if theirs.is_empty() { "" } else { separator };
+    [theirs, ours.as_ref()].join(OsStr::new(separator))
+}
+
+fn set_config(command: &mut Command, key: &str, value: &str) {
+    command.arg(format!("--config={key}={value}"));
+}
+
+/// A TOML string. JSON's escapes are all valid in TOML.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

@@ -1,0 +1,140 @@
+//! Which packages, target and features a command means.
+
+use std::path::Path;
+
+use cargo_metadata::{Metadata, Package, Target};
+
+use super::clients::Graph;
+use super::invoke::Cargo;
+use super::{CargoArgs, Purpose, quoted_list};
+use crate::error::{Error, Result};
+
+const TRACY_FEATURE: &str = "tracy";
+
+pub struct Selection<'a> {
+    pub purpose: Purpose,
+    /// The packages whose executables are wanted.
+    pub packages: Vec<&'a Package>,
+    /// For [`Purpose::Run`], the one program.
+    pub program: Option<&'a Target>,
+    /// The package that Cargo finds from the current folder or `--manifest-path`.
+    current: Option<&'a Package>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(cargo: &Cargo, metadata: &'a Metadata, purpose: Purpose) -> Result<Self> {
+        let mut packages = selected_packages(cargo, metadata)?;
+        let mut program = None;
+        if purpose == Purpose::Run {
+            let (package, target) = select_program(cargo.args, &packages)?;
+            (packages, program) = (vec![package], Some(target));
+        }
+        Ok(Self { purpose, packages, program, current: current_package(cargo, metadata) })
+    }
+
+    pub fn uses_dev_dependencies(&self) -> bool {
+        self.program.is_none_or(Target::is_example)
+    }
+
+    /// The `tracy` feature of each package that has one.
+    pub fn tracy_features(&self) -> Vec<String> {
+        (self.packages.iter())
+            .filter(|package| package.features.contains_key(TRACY_FEATURE))
+            .map(|package| self.feature_name(package, TRACY_FEATURE))
+            .collect()
+    }
+
+    /// How to name a feature to Cargo. Resolver 1 refuses the current package's name as a prefix.
+    pub fn feature_name(&self, package: &Package, feature: &str) -> String {
+        if self.current.is_some_and(|current| current.id == package.id) {
+            feature.to_owned()
+        } else {
+            format!("{}/{feature}", package.name)
+        }
+    }
+}
+
+pub fn folder_of(package: &Package) -> &Path {
+    package.manifest_path.parent().expect("a manifest is in a folder").as_std_path()
+}
+
+fn selected_packages<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Result<Vec<&'a Package>> {
+    if cargo.args.package_flags().next().is_none()
+        && metadata.workspace_default_members.is_available()
+    {
+        return Ok(metadata.workspace_default_packages());
+    }
+    // Cargo knows best what its globs and package specifications match.
+    let roots = Graph::roots(cargo)?;
+    let mut packages = metadata.workspace_packages();
+    packages.retain(|package| roots.has_root(package));
+    if packages.is_empty() {
+        return Err(Error::usage("no member of the workspace is selected").note(format!(
+            "its members are {}",
+            quoted_list(metadata.workspace_packages().iter().map(|package| &package.name))
+        )));
+    }
+    Ok(packages)
+}
+
+fn current_package<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Option<&'a Package> {
+    let manifest = match &cargo.args.manifest_path {
+        Some(path) => cargo.cwd.join(path),
+        None => cargo.cwd.ancestors().map(|dir| dir.join("Cargo.toml")).find(|m| m.exists())?,
+    };
+    let manifest = manifest.canonicalize().ok()?;
+    (metadata.packages.iter())
+        .find(|package| package.manifest_path.canonicalize().is_ok_and(|path| path == manifest))
+}
+
+/// Follows `cargo run`: the named target, else the only `default-run`, else the only binary.
+fn select_program<'a>(
+    args: &CargoArgs,
+    packages: &[&'a Package],
+) -> Result<(&'a Package, &'a Target)> {
+    let flags: Vec<String> = args.target_flags().collect();
+    if flags.len() > 1 || flags.len() > args.bin.len() + args.example.len() {
+        return Err(Error::usage(format!(
+            "`run` starts one program, so it cannot take {}",
+            quoted_list(flags)
+        ))
+        .hint("choose one with `--bin NAME` or `--example NAME`"));
+    }
+    let all = |is_kind: fn(&Target) -> bool| -> Vec<(&Package, &Target)> {
+        (packages.iter())
+            .flat_map(|&package| package.targets.iter().map(move |target| (package, target)))
+            .filter(|(_, target)| is_kind(target))
+            .collect()
+    };
+    let (binaries, examples) = (all(Target::is_bin), all(Target::is_example));
+    let defaults: Vec<_> = packages.iter().filter_map(|p| p.default_run.as_ref()).collect();
+    let (kind, candidates, name) = match (args.example.first(), args.bin.first(), &defaults[..]) {
+        (Some(name), ..) => ("example", &examples, Some(name)),
+        (_, Some(name), _) | (_, _, &[name]) => ("binary", &binaries, Some(name)),
+        _ => ("binary", &binaries, None),
+    };
+    let mut matches = candidates.clone();
+    matches.retain(|(_, target)| name.is_none_or(|name| target.name == *name));
+
+    let mut error = match (&matches[..], name) {
+        (&[only], _) => return Ok(only),
+        ([], Some(name)) => Error::usage(format!("there is no {kind} named `{name}`")),
+        ([], None) => Error::usage("there is no binary to run"),
+        (_, Some(name)) => {
+            let owners = quoted_list(matches.iter().map(|(package, _)| &package.name));
+            return Err(Error::usage(format!(
+                "the {kind} `{name}` is in several packages: {owners}"
+            ))
+            .hint("choose one with `--package NAME`"));
+        }
+        (_, None) => Error::usage("there are several binaries to run")
+            .hint("set `default-run` in Cargo.toml to make one the default"),
+    };
+    for (flag, targets) in [("--bin", &binaries), ("--example", &examples)] {
+        if !targets.is_empty() {
+            let names = quoted_list(targets.iter().map(|(_, target)| &target.name));
+            error = error.hint(format!("`{flag}` takes {names}"));
+        }
+    }
+    Err(error)
+}
