@@ -1,7 +1,7 @@
 //! Instrumentation for the [Tracy](https://github.com/wolfpld/tracy) profiler.
 //!
 //! ```
-//! use tracy_instrument::{frame_mark, message, plot, profile, set_thread_name, zone};
+//! use tracy_instrument::{frame_mark, message, plot, profile, zone};
 //!
 //! #[profile]
 //! fn simulate(bodies: &mut [f32]) {
@@ -12,7 +12,6 @@
 //!     plot!("bodies", bodies.len());
 //! }
 //!
-//! set_thread_name!("simulation");
 //! for step in 0..3 {
 //!     simulate(&mut [1.0, 2.0]);
 //!     message!("step {step} is done");

@@ -96,6 +96,8 @@ macro_rules! message {
 
 /// Names this thread in the trace. It takes the arguments of [`format!`].
 ///
+/// Tracy calls the first thread `Main thread`, whatever name it is given.
+///
 /// ```
 /// # let index = 0;
 /// tracy_instrument::set_thread_name!("worker {index}");

@@ -12,7 +12,7 @@ mod vector;
 
 use std::process::ExitCode;
 
-use tracy_instrument::{frame_mark, message, plot, set_thread_name};
+use tracy_instrument::{frame_mark, message, plot};
 
 use crate::camera::Camera;
 use crate::image::Image;
@@ -24,7 +24,6 @@ const WIDTH: usize = 240;
 const HEIGHT: usize = 136;
 
 fn main() -> ExitCode {
-    set_thread_name!("main");
     let scene = Scene::generate();
     let mut image = Image::new(WIDTH, HEIGHT);
     let mut total_rays = 0;

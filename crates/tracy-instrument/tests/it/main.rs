@@ -2,3 +2,5 @@
 
 mod compiling;
 mod downstream;
+#[cfg(target_os = "linux")]
+mod recording;

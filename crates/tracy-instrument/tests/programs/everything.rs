@@ -44,7 +44,6 @@ macro_rules! define {
 define!(generated { zone!(); });
 
 fn main() {
-    set_thread_name!("conductor");
     zone!("whole");
     assert_eq!(factorial(4), 24);
     assert_eq!(Wrapper(7).get(), [7, 7]);
@@ -56,7 +55,10 @@ fn main() {
         plot!("progress", only_for_the_profiler.first().unwrap());
         match step {
             0 => frame_mark!("physics"),
-            _ => frame_mark!(concat!("phys", "ics")),
+            _ => {
+                zone!("late");
+                frame_mark!(concat!("phys", "ics"));
+            }
         }
         frame_mark!();
     }

@@ -335,7 +335,7 @@ fn client_versions() -> Vec<tracy_versions::Version> {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "looks for the strings of a Linux client")]
 fn the_oldest_and_the_newest_client_are_private() {
     let versions = client_versions();
     check_client_is_private(versions[0]);
@@ -343,7 +343,6 @@ fn the_oldest_and_the_newest_client_are_private() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 #[ignore = "compiles each client twice"]
 fn the_clients_in_between_are_private() {
     let versions = client_versions();
