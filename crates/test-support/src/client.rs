@@ -80,14 +80,14 @@ pub fn compile_with_client(
     .join(name)
 }
 
-fn copy_folder(from: &Path, to: &Path) {
-    fs::create_dir(to).expect("create a folder for the client");
-    for entry in fs::read_dir(from).expect("list the client's files") {
-        let entry = entry.expect("list the client's files");
+pub(crate) fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).expect("create a folder");
+    for entry in fs::read_dir(from).expect("list a folder") {
+        let entry = entry.expect("list a folder");
         if entry.path().is_dir() {
             copy_folder(&entry.path(), &to.join(entry.file_name()));
         } else {
-            fs::copy(entry.path(), to.join(entry.file_name())).expect("copy a file of the client");
+            fs::copy(entry.path(), to.join(entry.file_name())).expect("copy a file");
         }
     }
 }

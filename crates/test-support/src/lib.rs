@@ -6,11 +6,13 @@
 mod cache;
 mod client;
 mod python;
+mod stand_in;
 
 use std::path::{Path, PathBuf};
 
 pub use client::{client_source, compile_with_client};
 pub use python::{cmake, upstream_capture};
+pub use stand_in::{write_pkg_config_file, write_stand_in_tree};
 
 /// The root folder of this workspace.
 pub fn workspace_root() -> &'static Path {

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(tracy-capture LANGUAGES CXX)
+include(../cmake/common.cmake)
+add_tool(capture.cpp)
+if(REAL_CAPTURE)
+    target_compile_definitions(tracy-capture PRIVATE "REAL_CAPTURE=\"${REAL_CAPTURE}\"")
+endif()

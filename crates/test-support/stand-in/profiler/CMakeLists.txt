@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.16)
+project(tracy-profiler LANGUAGES CXX)
+set(VENDOR_GUI ON)
+include(../cmake/common.cmake)
+if(USE_WAYLAND)
+    pkg_check_modules(WAYLAND REQUIRED egl wayland-egl wayland-cursor xkbcommon)
+endif()
+add_tool(profiler.cpp)

@@ -1,0 +1,90 @@
+use std::fs;
+use std::path::{self, Path, PathBuf};
+use std::str::FromStr;
+
+use tracy_versions::{Release, Version};
+
+use crate::error::{Error, failed_to};
+
+/// A copy of upstream's repository, known to be of one release.
+#[derive(Clone, Debug)]
+pub struct SourceTree {
+    root: PathBuf,
+    release: &'static Release,
+}
+
+impl SourceTree {
+    /// Opens the tree at `root`, and refuses it unless its headers state `release`.
+    pub fn open(root: &Path, release: &'static Release) -> Result<Self, Error> {
+        let root = path::absolute(root).map_err(failed_to("open", root))?;
+        fs::read_dir(&root).map_err(failed_to("open", &root))?;
+        let tree = Self { root, release };
+        let found = ClientHeaders::read(&tree.client_dir())?;
+        let (path, expected) = (tree.root.clone(), release.version);
+        if found.version != expected {
+            return Err(Error::WrongVersion { path, found: found.version, expected });
+        }
+        // Commits between two releases keep the older version number.
+        if found.protocol != release.protocol {
+            let expected_protocol = release.protocol;
+            let found = found.protocol;
+            return Err(Error::WrongProtocol { path, found, expected, expected_protocol });
+        }
+        Ok(tree)
+    }
+
+    /// The tree's top folder, as an absolute path.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The release that the tree holds.
+    pub fn release(&self) -> &'static Release {
+        self.release
+    }
+
+    /// The folder with the client's source.
+    pub fn client_dir(&self) -> PathBuf {
+        self.root.join("public")
+    }
+}
+
+/// What a client's own headers say about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClientHeaders {
+    /// Tracy's version.
+    pub version: Version,
+    /// The protocol that it speaks.
+    pub protocol: u32,
+}
+
+impl ClientHeaders {
+    /// The header that states the version, relative to the client's folder.
+    pub const VERSION_FILE: &str = "common/TracyVersion.hpp";
+    /// The header that states the protocol, relative to the client's folder.
+    pub const PROTOCOL_FILE: &str = "common/TracyProtocol.hpp";
+
+    /// Reads upstream's `public/` folder, or the `tracy/` folder of a `tracy-client-sys` crate.
+    pub fn read(client_dir: &Path) -> Result<Self, Error> {
+        let part = |name| constant(client_dir, Self::VERSION_FILE, name);
+        Ok(Self {
+            version: Version::new(part("Major")?, part("Minor")?, part("Patch")?),
+            protocol: constant(client_dir, Self::PROTOCOL_FILE, "ProtocolVersion")?,
+        })
+    }
+}
+
+/// Finds `name = NUMBER`, be it an enumerator (up to 0.13) or a `constexpr` (from 0.14).
+fn constant<T: FromStr>(client_dir: &Path, file: &str, name: &str) -> Result<T, Error> {
+    let not_source = |reason| Error::NotTracySource { path: client_dir.to_owned(), reason };
+    let bytes = fs::read(client_dir.join(file))
+        .map_err(|error| not_source(format!("cannot read `{file}` in it: {error}")))?;
+    String::from_utf8_lossy(&bytes)
+        .lines()
+        .filter_map(|line| line.split("//").next()?.split_once('='))
+        .filter(|(left, _)| left.split_whitespace().next_back() == Some(name))
+        .find_map(|(_, right)| {
+            right.trim().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        })
+        .ok_or_else(|| not_source(format!("`{file}` gives no number for `{name}`")))
+}
