@@ -1,2 +1,60 @@
-//! Tasks of this repository: `cargo xtask --help`.
-fn main() {}
+//! This repository's own tasks: `cargo xtask --help`.
+
+mod build_tracy;
+mod bump_tracy;
+mod catalog;
+mod check_versions;
+mod repo;
+mod test;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracy_versions::Version;
+
+use crate::repo::Repo;
+
+/// Builds, checks and tests this repository.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    #[command(subcommand)]
+    task: Task,
+    /// Work on another checkout than the one that xtask was built from
+    #[arg(long, global = true, hide = true, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Build the pinned Tracy's client and tools, and check them against each other
+    BuildTracy(build_tracy::Options),
+    /// Fail if any file disagrees with versions.toml
+    CheckVersions,
+    /// Move the pin to a catalogued release, and update every file that follows from versions.toml
+    BumpTracy {
+        /// The release to pin [default: the current pin]
+        version: Option<Version>,
+    },
+    /// Set up what the tests need, then run format, lint, check-versions and every test
+    Test,
+}
+
+fn main() -> ExitCode {
+    tracy_install::run_worker_if_asked();
+    let Arguments { task, root } = Arguments::parse();
+    let outcome = Repo::open(root).and_then(|repo| match task {
+        Task::BuildTracy(options) => build_tracy::run(&repo, &options),
+        Task::CheckVersions => check_versions::run(&repo),
+        Task::BumpTracy { version } => bump_tracy::run(&repo, version),
+        Task::Test => test::run(&repo),
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Finding upstream's source.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use tracy_install::SourceTree;
+use tracy_versions::Release;
+use xshell::cmd;
+
+use crate::repo::{Repo, SUBMODULE};
+
+pub const HINT: &str = "run this without `--offline` where Git can reach Tracy's repository, or \
+                        pass `--source DIR`";
+
+/// The tree given with `--source`.
+pub fn chosen(dir: &Path, release: &'static Release) -> Result<SourceTree> {
+    SourceTree::open(dir, release).map_err(|error| {
+        let (error, pin) = (anyhow!(error), release.version);
+        anyhow!(
+            "{error:#}\n  hint: `--source` takes the top folder of Tracy {pin}, the pinned release"
+        )
+    })
+}
+
+/// The submodule at the pinned commit, or the reason why it cannot be had.
+pub fn submodule(
+    repo: &Repo,
+    release: &'static Release,
+    may_fetch: bool,
+) -> Result<SourceTree, String> {
+    let root = repo.root.join(SUBMODULE);
+    let unusable = || match repo.checked_out_commit() {
+        Some(commit) if commit != release.commit => {
+            Some(format!("{SUBMODULE} is at commit {commit:.7}, not at the pin"))
+        }
+        // Files without Git, as in a source archive, are judged by their headers alone.
+        _ => (!root.join("public").exists()).then(|| format!("{SUBMODULE} is not checked out")),
+    };
+    if let Some(reason) = unusable() {
+        if !may_fetch {
+            return Err(format!("{reason} and the build is offline"));
+        }
+        check_out(repo)
+            .map_err(|error| format!("{reason} and Git could not fetch it ({error})"))?;
+        unusable().map_or(Ok(()), Err)?;
+    }
+    SourceTree::open(&root, release).map_err(|error| error.to_string())
+}
+
+fn check_out(repo: &Repo) -> Result<(), String> {
+    eprintln!("Checking out {SUBMODULE}");
+    // Gives up on a connection that stalls for half a minute.
+    let limits = ["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30"];
+    let output = cmd!(repo.sh, "git {limits...} submodule update --init --checkout {SUBMODULE}")
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("LANGUAGE", "en")
+        .ignore_status()
+        .output()
+        .map_err(|error| error.to_string())?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let cause =
+        stderr.lines().find_map(|l| l.strip_prefix("fatal: ").or(l.strip_prefix("error: ")));
+    Err(cause.unwrap_or(stderr.trim()).to_owned())
+}

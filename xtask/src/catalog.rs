@@ -1,0 +1,193 @@
+//! versions.toml, and the Rust table that is generated from it.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use tracy_versions::{ParseVersionError, Version};
+
+use crate::repo::Repo;
+
+pub const FILE: &str = "versions.toml";
+pub const GENERATED_FILE: &str = "crates/tracy-versions/src/catalog.rs";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Catalog {
+    schema: u32,
+    pin: Written,
+    release: Vec<Release>,
+    older: Vec<Older>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Release {
+    version: Written,
+    pub protocol: u32,
+    pub commit: String,
+    source_sha256: String,
+    client_sys: Option<[Written; 2]>,
+    client: Option<[Written; 2]>,
+    #[serde(default)]
+    asset_sha256: BTreeMap<Platform, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Older {
+    protocol: u32,
+    releases: Vec<Written>,
+}
+
+#[derive(Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
+enum Platform {
+    Linux,
+    MacOs,
+    Windows,
+}
+
+/// A version in the file. It displays as a Rust expression.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+struct Written(Version);
+
+impl Catalog {
+    pub fn read(repo: &Repo) -> Result<Self> {
+        let catalog: Self = repo.read_toml(FILE)?;
+        catalog.validate().context(FILE)?;
+        Ok(catalog)
+    }
+
+    pub fn release(&self, version: Version) -> Result<&Release> {
+        self.release.iter().find(|release| release.version() == version).with_context(|| {
+            let known: Vec<_> = self.release.iter().map(|r| r.version().to_string()).collect();
+            format!(
+                "Tracy {version} is not in the catalog, which has {}\n  \
+                 hint: see docs/adding-a-release.md",
+                known.join(", ")
+            )
+        })
+    }
+
+    pub fn pinned(&self) -> Result<&Release> {
+        self.release(self.pin.0).context(FILE)
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(self.schema == 1, "schema {} is unknown", self.schema);
+        for pair in self.release.windows(2) {
+            let (older, newer) = (pair[0].version(), pair[1].version());
+            ensure!(older < newer, "{newer} follows {older}: list each release once, oldest first");
+            ensure!(
+                pair[0].protocol <= pair[1].protocol,
+                "{newer} has a lower protocol than {older}"
+            );
+        }
+        let is_hex = |text: &str, digits| {
+            text.len() == digits && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+        };
+        for release in &self.release {
+            let version = release.version();
+            let mut digests = release.asset_sha256.values().chain([&release.source_sha256]);
+            ensure!(is_hex(&release.commit, 40), "{version}: a commit is 40 lower-case hex digits");
+            ensure!(
+                digests.all(|d| is_hex(d, 64)),
+                "{version}: a digest is 64 lower-case hex digits"
+            );
+            ensure!(
+                release.client.is_some() == release.client_sys.is_some(),
+                "{version}: give both `client` and `client-sys`, or neither"
+            );
+            let mut ranges = release.client.iter().chain(&release.client_sys);
+            ensure!(
+                ranges.all(|[first, last]| first.0 <= last.0),
+                "{version}: a range is reversed"
+            );
+        }
+        Ok(())
+    }
+
+    /// The contents of [`GENERATED_FILE`].
+    pub fn to_rust(&self) -> Result<String> {
+        let mut out = String::new();
+        writeln!(out, "// Generated from {FILE} by `cargo xtask bump-tracy`. Do not edit.\n")?;
+        writeln!(
+            out,
+            "use crate::{{Asset, ClientCrates, Platform, Release, Version, VersionRange}};\n"
+        )?;
+        writeln!(out, "pub(crate) const PIN: Version = {};\n", self.pin)?;
+        writeln!(out, "pub(crate) static RELEASES: &[Release] = &[")?;
+        for release in &self.release {
+            release.write_rust(&mut out)?;
+        }
+        writeln!(out, "];\n\npub(crate) static OLDER: &[(u32, Version)] = &[")?;
+        for Older { protocol, releases } in &self.older {
+            for version in releases {
+                writeln!(out, "    ({protocol}, {version}),")?;
+            }
+        }
+        writeln!(out, "];")?;
+        Ok(out)
+    }
+}
+
+impl Release {
+    pub fn version(&self) -> Version {
+        self.version.0
+    }
+
+    /// The crates to require, and their exact versions, when this release is the pin.
+    pub fn client_crates(&self) -> Result<[(&'static str, Version); 2]> {
+        let ([_, client], [_, sys]) = self.client.zip(self.client_sys).with_context(|| {
+            format!("Tracy {} cannot be the pin: no `tracy-client-sys` holds it", self.version())
+        })?;
+        Ok([("tracy-client", client.0), ("tracy-client-sys", sys.0)])
+    }
+
+    fn write_rust(&self, out: &mut String) -> fmt::Result {
+        writeln!(out, "    Release {{")?;
+        writeln!(out, "        version: {},", self.version)?;
+        writeln!(out, "        protocol: {},", self.protocol)?;
+        writeln!(out, "        commit: {:?},", self.commit)?;
+        writeln!(out, "        source_sha256: {:?},", self.source_sha256)?;
+        writeln!(out, "        assets: &[")?;
+        for (platform, digest) in &self.asset_sha256 {
+            let name = format!("{platform:?}-{}.zip", self.version()).to_lowercase();
+            let fields =
+                format!("platform: Platform::{platform:?}, name: {name:?}, sha256: {digest:?}");
+            writeln!(out, "            Asset {{ {fields} }},")?;
+        }
+        writeln!(out, "        ],")?;
+        if let Some((sys, client)) = self.client_sys.zip(self.client) {
+            writeln!(out, "        crates: Some(ClientCrates {{")?;
+            for (name, [first, last]) in [("client_sys", sys), ("client", client)] {
+                writeln!(
+                    out,
+                    "            {name}: VersionRange {{ first: {first}, last: {last} }},"
+                )?;
+            }
+            writeln!(out, "        }}),")?;
+        } else {
+            writeln!(out, "        crates: None,")?;
+        }
+        writeln!(out, "    }},")
+    }
+}
+
+impl TryFrom<String> for Written {
+    type Error = ParseVersionError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
+    }
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Version { major, minor, patch } = self.0;
+        write!(f, "Version::new({major}, {minor}, {patch})")
+    }
+}

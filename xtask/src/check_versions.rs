@@ -1,0 +1,148 @@
+//! `cargo xtask check-versions`: everything that states a version agrees with versions.toml.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use cargo_metadata::Metadata;
+use tracy_install::ClientHeaders;
+use xshell::cmd;
+
+use crate::catalog::{self, Catalog, Release};
+use crate::repo::{self, Repo, SUBMODULE};
+
+pub fn run(repo: &Repo) -> Result<()> {
+    let catalog = Catalog::read(repo)?;
+    let pin = catalog.pinned()?;
+    let mut check = Check { repo, pin, problems: Vec::new() };
+    if repo.read(catalog::GENERATED_FILE)? != catalog.to_rust()? {
+        check.problem(catalog::GENERATED_FILE, "is not what versions.toml generates");
+    }
+    check.submodule()?;
+    check.manifests()?;
+    check.lock_file()?;
+    // Cargo cannot fetch the client while the manifests and the lock file disagree.
+    match repo.metadata().and_then(|metadata| repo::client_crate(&metadata)) {
+        Ok((_, client)) => check.headers(&client)?,
+        Err(error) => {
+            check.problem("Cargo.lock", format!("Cargo cannot use it as it is: {error:#}"))
+        }
+    }
+
+    if !check.problems.is_empty() {
+        bail!(
+            "these disagree with versions.toml, which pins Tracy {}, or with each other:\n{}\n  \
+             hint: `cargo xtask bump-tracy` rewrites what follows from the pin",
+            pin.version(),
+            check.problems.join("\n")
+        );
+    }
+    eprintln!("Everything agrees on Tracy {} (protocol {}).", pin.version(), pin.protocol);
+    Ok(())
+}
+
+struct Check<'a> {
+    repo: &'a Repo,
+    pin: &'a Release,
+    problems: Vec<String>,
+}
+
+impl Check<'_> {
+    fn problem(&mut self, file: impl AsRef<Path>, what: impl AsRef<str>) {
+        let file = file.as_ref().strip_prefix(&self.repo.root).unwrap_or(file.as_ref());
+        self.problems.push(format!("  {}: {}", file.display(), what.as_ref()));
+    }
+
+    fn expect(&mut self, file: impl AsRef<Path>, what: &str, found: &str, expected: &str) {
+        if found != expected {
+            self.problem(file, format!("{what} is `{found}`, expected `{expected}`"));
+        }
+    }
+
+    fn submodule(&mut self) -> Result<()> {
+        let (repo, commit) = (self.repo, &self.pin.commit);
+        let key = format!("submodule.{SUBMODULE}.update");
+        let update = cmd!(repo.sh, "git config --file .gitmodules {key}").ignore_status().read()?;
+        self.expect(".gitmodules", "`update`", &update, "none");
+        if repo.root.join(".git").exists() {
+            let recorded = repo.submodule_commit()?.unwrap_or_else(|| "absent".into());
+            self.expect(SUBMODULE, "the submodule's commit", &recorded, commit);
+        } else {
+            eprintln!(
+                "note: this is not a Git checkout, so the commit of {SUBMODULE} is not checked"
+            );
+        }
+        if let Some(checked_out) = repo.checked_out_commit().filter(|found| found != commit) {
+            let fix = format!("git submodule update --checkout {SUBMODULE}");
+            self.problem(SUBMODULE, format!("`{checked_out}` is checked out; run `{fix}`"));
+        }
+        let client = repo.root.join(SUBMODULE).join("public");
+        if client.exists() { self.headers(&client) } else { Ok(()) }
+    }
+
+    fn headers(&mut self, client: &Path) -> Result<()> {
+        let ClientHeaders { version, protocol } = ClientHeaders::read(client)?;
+        let (file, pinned) = (client.join(ClientHeaders::VERSION_FILE), self.pin.version());
+        self.expect(file, "the version", &version.to_string(), &pinned.to_string());
+        let (file, pinned) = (client.join(ClientHeaders::PROTOCOL_FILE), self.pin.protocol);
+        self.expect(file, "the protocol", &protocol.to_string(), &pinned.to_string());
+        Ok(())
+    }
+
+    fn manifests(&mut self) -> Result<()> {
+        let root: toml::Value = self.repo.read_toml("Cargo.toml")?;
+        let in_workspace = |keys: &[&str]| {
+            keys.iter().try_fold(root.get("workspace")?, |value, key| value.get(key))
+        };
+        let shared = (in_workspace(&["package", "version"]).and_then(toml::Value::as_str))
+            .context("Cargo.toml has no `workspace.package.version`")?;
+        let arguments = ["metadata", "--format-version=1", "--no-deps"];
+        let members: Metadata = serde_json::from_str(&self.repo.cargo().args(arguments).read()?)?;
+
+        // Whoever depends on a client crate or on a published crate of ours needs exactly this.
+        let mut exact: Vec<(&str, String)> =
+            self.pin.client_crates()?.map(|(name, version)| (name, format!("={version}"))).into();
+        let published = members.packages.iter().filter(|package| package.publish.is_none());
+        exact.extend(published.map(|package| (package.name.as_str(), format!("={shared}"))));
+        let declared = |name: &str| {
+            let entry = in_workspace(&["dependencies", name])?;
+            Some(entry.get("version").unwrap_or(entry).as_str().unwrap_or("*"))
+        };
+
+        for (name, expected) in &exact {
+            if let Some(found) = declared(name) {
+                self.expect("Cargo.toml", &format!("the requirement on `{name}`"), found, expected);
+            }
+        }
+        for package in &members.packages {
+            let manifest = &package.manifest_path;
+            self.expect(manifest, "the version", &package.version.to_string(), shared);
+            for dependency in &package.dependencies {
+                let (name, found) = (&dependency.name, dependency.req.to_string());
+                let inherited = declared(name)
+                    .is_some_and(|text| text.parse().is_ok_and(|req| dependency.req == req));
+                // A path alone is never published, and an inherited requirement was checked above.
+                if inherited || (dependency.path.is_some() && found == "*") {
+                    continue;
+                }
+                if let Some((_, expected)) = exact.iter().find(|(exact, _)| exact == name) {
+                    self.expect(
+                        manifest,
+                        &format!("the requirement on `{name}`"),
+                        &found,
+                        expected,
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn lock_file(&mut self) -> Result<()> {
+        for (name, version) in self.pin.client_crates()? {
+            let found = self.repo.locked_versions(name)?;
+            let found = if found.is_empty() { "absent".into() } else { found.join(" and ") };
+            self.expect("Cargo.lock", &format!("`{name}`"), &found, &version.to_string());
+        }
+        Ok(())
+    }
+}

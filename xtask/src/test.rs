@@ -1,0 +1,30 @@
+//! `cargo xtask test`: all that CI runs.
+
+use anyhow::{Result, anyhow};
+
+use crate::check_versions;
+use crate::repo::Repo;
+
+pub fn run(repo: &Repo) -> Result<()> {
+    // The tests would do this on demand, but a registry's failure is clearer on its own.
+    eprintln!("Setting up the test tools in {}", test_support::tools_dir().display());
+    std::panic::catch_unwind(|| {
+        test_support::cmake();
+        if cfg!(target_os = "linux") {
+            test_support::upstream_capture(tracy_versions::pinned().protocol);
+            test_support::upstream_capture(66);
+        }
+    })
+    .map_err(|_| {
+        anyhow!("cannot set up the test tools: they need Python 3 with `venv`, and PyPI")
+    })?;
+
+    repo.cargo().args(["fmt", "--all", "--check"]).run()?;
+    for features in [None, Some("--all-features")] {
+        let clippy = repo.cargo().args(["clippy", "--locked", "--workspace", "--all-targets"]);
+        clippy.args(features).args(["--", "-D", "warnings"]).run()?;
+    }
+    check_versions::run(repo)?;
+    repo.cargo().args(["test", "--locked", "--workspace", "--no-fail-fast"]).run()?;
+    Ok(())
+}

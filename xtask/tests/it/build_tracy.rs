@@ -1,0 +1,194 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::time::SystemTime;
+
+use test_support::{upstream_capture, write_pkg_config_file, write_stand_in_tree};
+use tracy_versions::pinned;
+
+use crate::checkout::{Checkout, assert_says, ends_with, succeeds};
+
+/// The tests take turns in one output folder, so that the client is compiled once.
+struct Build {
+    checkout: Checkout,
+    out: PathBuf,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Build {
+    fn new() -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        static CLEAN: Once = Once::new();
+        let checkout = Checkout::new();
+        let out = Path::new(env!("CARGO_TARGET_TMPDIR")).join("build tracy");
+        CLEAN.call_once(|| drop(fs::remove_dir_all(&out)));
+        Self { checkout, out, _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) }
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.checkout.xtask(&["build-tracy", "--offline", "--out-dir"]);
+        command.arg(&self.out).args(arguments).current_dir(self.checkout.path(""));
+        command.env("CMAKE", test_support::cmake()).env_remove("CPM_SOURCE_CACHE");
+        command
+            .env("PKG_CONFIG_LIBDIR", self.checkout.path("pkgconfig"))
+            .env_remove("PKG_CONFIG_PATH");
+        command
+    }
+
+    /// As `command`, with a stand-in tree at `tree` whose capture program really records.
+    fn command_with_tree(&self, tree: &str, arguments: &[&str]) -> Command {
+        if !self.checkout.path(tree).exists() {
+            write_stand_in_tree(&self.checkout.path(tree), pinned());
+        }
+        for module in ["capstone", "freetype2", "x11", "dbus-1", "openssl"] {
+            write_pkg_config_file(&self.checkout.path("pkgconfig"), module, "6.0");
+        }
+        let real = format!("-DREAL_CAPTURE={}", upstream_capture(pinned().protocol).display());
+        let mut command =
+            self.command(&["--cmake-arg", &real, "--cmake-arg", "-DCPM_zstd_SOURCE=."]);
+        command.arg("--require-upstream").args(arguments);
+        command
+    }
+
+    fn modified(&self, files: &[&str]) -> Vec<SystemTime> {
+        let time = |file| fs::metadata(self.out.join(file)).unwrap().modified().unwrap();
+        files.iter().map(time).collect()
+    }
+}
+
+#[test]
+fn without_source_it_finishes_with_the_built_in_recorder() {
+    let build = Build::new();
+    let output = succeeds(&mut build.command(&[]));
+    assert_says(&output, "because vendor/tracy is not checked out and the build is offline");
+    assert_eq!(output.matches("ok: 100 zones recorded and read back").count(), 2, "{output}");
+
+    let leftover = build.out.join("bin/tracy-capture");
+    fs::create_dir_all(build.out.join("bin")).unwrap();
+    drop(fs::remove_file(&leftover));
+    std::os::unix::fs::symlink(upstream_capture(66), &leftover).unwrap();
+    assert_says(&succeeds(&mut build.command(&[])), "left from an earlier build");
+    fs::remove_file(leftover).unwrap();
+
+    let output = ends_with(1, &mut build.command(&["--require-upstream"]));
+    assert_says(&output, "error: Tracy's source is not available");
+}
+
+#[test]
+fn a_given_capture_program_must_speak_the_pinned_protocol() {
+    let build = Build::new();
+    let output = succeeds(build.command(&["--capture"]).arg(upstream_capture(pinned().protocol)));
+    assert_says(&output, "--capture ok: 100 zones recorded and read back");
+    let output = ends_with(1, build.command(&["--capture"]).arg(upstream_capture(66)));
+    assert_says(&output, "is Tracy 0.11.0 (protocol 66)");
+    assert_says(&output, &format!("cannot talk to Tracy {}", pinned().version));
+}
+
+#[test]
+fn builds_a_tree_once_and_a_missing_glfw_costs_only_the_gui() {
+    let build = Build::new();
+    let command =
+        || build.command_with_tree("tree", &["--source", "tree", "--cmake-arg", "-DLEGACY=ON"]);
+    let output = succeeds(&mut command());
+    assert_says(&output, "GLFW, for tracy-profiler");
+    assert_says(&output, "glfw has not been downloaded");
+    assert_says(&output, "--source ok: 100 zones recorded and read back");
+    assert_says(&output, "tracy-profiler - - skipped: its build failed");
+
+    write_pkg_config_file(&build.checkout.path("pkgconfig"), "glfw3", "3.4");
+    let output = succeeds(&mut command());
+    assert_says(&output, &format!("tracy-profiler {} --source ok", pinned().version));
+
+    let files = [
+        "bin/tracy-capture",
+        "bin/tracy-csvexport",
+        "bin/tracy-profiler",
+        "lib/libTracyClient.a",
+        "lib/pkgconfig/tracy.pc",
+        "include/tracy/tracy/Tracy.hpp",
+    ];
+    let before = build.modified(&files);
+    let output = succeeds(&mut command());
+    assert_eq!(output.matches("up to date").count(), 5, "{output}");
+    assert!(!output.contains("Building") && !output.contains("Configuring"), "{output}");
+    assert_eq!(build.modified(&files), before);
+}
+
+#[test]
+fn the_submodule_serves_the_client_and_the_tools() {
+    let build = Build::new();
+    let output =
+        succeeds(&mut build.command_with_tree("vendor/tracy", &["--tools", "csvexport,profiler"]));
+    assert_says(
+        &output,
+        &format!(
+            "client, static {} (protocol {}) vendor/tracy",
+            pinned().version,
+            pinned().protocol
+        ),
+    );
+    assert_says(&output, &format!("tracy-csvexport {} vendor/tracy ok", pinned().version));
+    assert_says(&output, "tracy-profiler - - skipped: needs");
+    assert!(!output.contains("tracy-capture"), "{output}");
+}
+
+#[test]
+fn a_capture_program_that_only_shakes_hands_fails_the_check() {
+    let build = Build::new();
+    let arguments = ["--source", "tree", "--tools", "capture", "--cmake-arg", "-DREAL_CAPTURE="];
+    let output = ends_with(1, &mut build.command_with_tree("tree", &arguments));
+    assert_says(&output, "--source FAILED");
+    assert_says(&output, "this stand-in cannot record");
+}
+
+#[test]
+fn refuses_another_version_and_a_machine_without_cmake() {
+    let build = Build::new();
+    let old = tracy_versions::releases().first().unwrap();
+    write_stand_in_tree(&build.checkout.path("old"), old);
+    let output = ends_with(1, &mut build.command(&["--require-upstream", "--source", "old"]));
+    assert_says(&output, &format!("is Tracy {}, but {} is needed", old.version, pinned().version));
+
+    let mut command = build.command_with_tree("tree", &["--source", "tree"]);
+    let output = ends_with(1, command.env("CMAKE", "false"));
+    assert_says(&output, "CMake 3.16 or later, for tracy-capture, tracy-csvexport");
+}
+
+#[test]
+fn pkg_config_gives_c_programs_the_defines_and_the_libraries() {
+    let mut build = Build::new();
+    build.out = build.checkout.path("out");
+    succeeds(&mut build.command(&["--define", "TRACY_FIBERS", "--define", "TRACY_ON_DEMAND"]));
+    let program = "#include <tracy/TracyC.h>\n\
+                   #if !defined(TRACY_ONLY_LOCALHOST) || !defined(TRACY_NO_BROADCAST)\n#error\n#endif\n\
+                   int main(void) { ___tracy_fiber_enter(\"a\"); ___tracy_fiber_leave(); }\n";
+    build.checkout.write("fibers.c", program);
+    for package in ["tracy", "tracy-static"] {
+        let script = format!("eval cc fibers.c $(pkg-config --cflags --libs {package}) && ./a.out");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script]).env("PKG_CONFIG_PATH", build.out.join("lib/pkgconfig"));
+        succeeds(shell.current_dir(build.checkout.path("")));
+    }
+}
+
+#[test]
+fn install_deps_runs_the_package_manager_and_probes_again() {
+    let build = Build::new();
+    // `sudo` and `apt-get` are scripts that "install" GLFW by writing its pkg-config file.
+    write_pkg_config_file(&build.checkout.path("archive"), "glfw3", "3.4");
+    for (name, script) in [
+        ("bin/sudo", "exec \"$@\""),
+        ("bin/apt-get", "case \"$*\" in *libglfw3-dev*) cp archive/glfw3.pc pkgconfig/;; esac"),
+    ] {
+        build.checkout.write(name, &format!("#!/bin/sh\n{script}\n"));
+        build.checkout.run("chmod", &["+x", name]);
+    }
+    let path =
+        format!("{}:{}", build.checkout.path("bin").display(), std::env::var("PATH").unwrap());
+    let arguments = ["--source", "tree", "--tools", "profiler", "--cmake-arg", "-DLEGACY=ON"];
+    let command = || build.command_with_tree("tree", &arguments);
+    assert_says(&ends_with(1, command().env("PATH", &path)), "apt-get install -y");
+    let output = succeeds(command().arg("--install-deps").env("PATH", &path));
+    assert_says(&output, &format!("tracy-profiler {} --source ok", pinned().version));
+}

@@ -1,0 +1,6 @@
+//! Runs xtask on small checkouts, with real Git, Cargo, CMake, compiler and capture programs.
+
+#[cfg(target_os = "linux")]
+mod build_tracy;
+mod checkout;
+mod versions;
