@@ -1,1 +1,44 @@
-//! A streaming reader and writer for the Tracy profiler's trace files.
+//! A streaming reader and writer for the Tracy profiler's `.tracy` files, versions 0.11.0 to 0.15.0.
+//!
+//! A trace is a flat sequence of [`Record`]s in file order. [`read`] hands them to a [`Visitor`] one at a
+//! time and [`Writer`] takes the same sequence, so neither holds the trace in memory. The sequence is the
+//! same for every file version: what a version lacks is read as a default and skipped when written.
+//!
+//! ```no_run
+//! use tracy_trace::{Names, Record};
+//!
+//! let mut names = Names::default();
+//! tracy_trace::for_each(std::fs::File::open("game.tracy")?, |record| {
+//!     names.observe(&record);
+//!     if let Record::ZoneStart(zone) = record {
+//!         println!("{} at {} ns", names.place(zone.location).name, zone.time);
+//!     }
+//! })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod codec;
+mod container;
+mod date;
+mod error;
+mod layout;
+mod names;
+mod pending_file;
+mod read;
+pub mod records;
+mod references;
+mod source_roots;
+mod warning;
+mod write;
+
+pub use date::utc_date;
+pub use error::Error;
+pub use layout::FileVersion;
+pub use names::{Names, Place};
+pub use pending_file::PendingFile;
+pub use read::{Visitor, for_each, read, read_version};
+pub use records::{List, Record};
+pub use references::{LocationId, StackId, StringId, StringRef};
+pub use source_roots::{LocalSource, SourceRoots};
+pub use warning::Warning;
+pub use write::Writer;

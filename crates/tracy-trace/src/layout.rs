@@ -1,0 +1,64 @@
+//! Every difference between file versions.
+
+use std::fmt;
+
+/// The version in a trace's header: that of the Tracy that wrote it. A Tracy opens no newer file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileVersion(pub u8, pub u8, pub u8);
+
+impl FileVersion {
+    /// The oldest version that is read and written.
+    pub const OLDEST: Self = Self(0, 11, 0);
+    /// The newest version that is read and written.
+    pub const NEWEST: Self = Self(0, 15, 0);
+
+    /// How many threads may use one lock.
+    pub fn threads_per_lock(self) -> usize {
+        if Layout::of(self).wide_locks { 0xFFFF } else { 64 }
+    }
+
+    /// Whether plot colours are stored as `0xBBGGRR` rather than as the client's `0xRRGGBB`.
+    pub fn swaps_plot_colors(self) -> bool {
+        self >= Self(0, 14, 1)
+    }
+}
+
+impl fmt::Display for FileVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0, self.1, self.2)
+    }
+}
+
+/// Which optional pieces a version holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Layout {
+    pub thread_groups: bool,
+    pub dies: bool,
+    pub waking_cpu: bool,
+    pub queue_delay: bool,
+    pub gpu_notes: bool,
+    pub message_severity: bool,
+    /// One list of sections with no categories, written only by builds between two releases.
+    pub flat_sections: bool,
+    pub sections: bool,
+    pub any_sections: bool,
+    pub wide_locks: bool,
+}
+
+impl Layout {
+    pub(crate) fn of(version: FileVersion) -> Self {
+        let since = |minor, patch| version >= FileVersion(0, minor, patch);
+        Self {
+            thread_groups: since(11, 1),
+            dies: since(11, 2),
+            waking_cpu: since(11, 3),
+            queue_delay: !since(12, 3),
+            gpu_notes: since(12, 4),
+            message_severity: since(13, 2),
+            flat_sections: version == FileVersion(0, 13, 4),
+            sections: since(13, 5),
+            any_sections: since(13, 4),
+            wide_locks: since(14, 2),
+        }
+    }
+}
