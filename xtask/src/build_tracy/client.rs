@@ -91,7 +91,7 @@ impl Client {
         let compiler = client.compiler()?;
         let compiler_version = Command::new(compiler.get_program()).arg("--version").output();
         let mut hasher = DefaultHasher::new();
-        (format!("{compiler:?}"), compiler_version.ok().map(|o| o.stdout), &files)
+        (command_line(&compiler), compiler_version.ok().map(|o| o.stdout), &files)
             .hash(&mut hasher);
         client.fingerprint = format!("{:016x}", hasher.finish());
 
@@ -197,6 +197,11 @@ impl Client {
         }
         Ok(())
     }
+}
+
+/// The program and its arguments, without the copy of the whole environment that `cc` adds.
+pub fn command_line(command: &Command) -> String {
+    format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>())
 }
 
 /// Runs a compiler with its output in `log`, and quotes its first error.

@@ -13,7 +13,7 @@ use tempfile::{NamedTempFile, TempDir};
 use tracy_record::{ConnectError, Connection, Control, Destination};
 use tracy_trace::{Names, Record};
 
-use super::client::{Client, run_compiler};
+use super::client::{Client, command_line, run_compiler};
 use crate::repo::write_whole;
 
 const SOURCE: &str = include_str!("trial.cpp");
@@ -41,7 +41,7 @@ impl Trial {
             command.current_dir(&folder).args(["trial.cpp", "-o"]).arg(&program).args(link_flags);
 
             let stamp = program.with_extension("inputs");
-            let inputs = format!("{}\n{command:?}\n{SOURCE}", client.fingerprint);
+            let inputs = format!("{}\n{}\n{SOURCE}", client.fingerprint, command_line(&command));
             if !program.is_file() || !fs::read_to_string(&stamp).is_ok_and(|old| old == inputs) {
                 write_whole(&stamp, b"")?;
                 run_compiler(&mut command, &out.join("build/trial.log"))

@@ -109,7 +109,7 @@ fn builds_a_tree_once_and_a_missing_glfw_costs_only_the_gui() {
         "include/tracy/tracy/Tracy.hpp",
     ];
     let before = build.modified(&files);
-    let output = succeeds(&mut command());
+    let output = succeeds(command().env("UNRELATED", "as in another terminal"));
     assert_eq!(output.matches("up to date").count(), 5, "{output}");
     assert!(!output.contains("Building") && !output.contains("Configuring"), "{output}");
     assert_eq!(build.modified(&files), before);
