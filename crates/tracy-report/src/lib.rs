@@ -1,1 +1,7 @@
-//! Summaries and other reports from Tracy traces.
+//! Summaries of Tracy traces, as text and as JSON.
+
+mod profile;
+mod text;
+
+pub use profile::{Profile, Zone};
+pub use text::Harmless;

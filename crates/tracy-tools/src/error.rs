@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use tracy_report::Harmless;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, what is known about it, and how to fix it.
@@ -40,6 +42,11 @@ impl Error {
         self
     }
 
+    #[must_use]
+    pub fn with_status(self, status: u8) -> Self {
+        Self { status, ..self }
+    }
+
     pub fn exit_status(&self) -> u8 {
         self.status
     }
@@ -73,7 +80,7 @@ impl Display for Error {
 }
 
 /// Later lines are indented past the label, so that no text can pass for a label of its own.
-fn write_labelled(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::Result {
+pub fn write_labelled(f: &mut impl Write, label: &str, text: &str) -> fmt::Result {
     f.write_str(label)?;
     for (index, line) in text.trim_end().lines().enumerate() {
         if index > 0 {
@@ -82,22 +89,6 @@ fn write_labelled(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::R
         write!(f, "{}", Harmless(line))?;
     }
     Ok(())
-}
-
-/// Shows text with the characters that steer a terminal written as escapes.
-pub struct Harmless<'a>(pub &'a str);
-
-impl Display for Harmless<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| {
-            let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if c.is_control() || reorders_text {
-                write!(f, "{}", c.escape_default())
-            } else {
-                f.write_char(c)
-            }
-        })
-    }
 }
 
 /// Puts what was being done in front of a failure's cause.

@@ -1,0 +1,5 @@
+//! `tracy-tools`.
+
+fn main() -> std::process::ExitCode {
+    tracy_tools::main(false)
+}

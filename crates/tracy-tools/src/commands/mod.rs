@@ -1,0 +1,52 @@
+//! The command line. Each command's arguments and work are in a module of its own.
+
+mod record;
+mod recording;
+mod report;
+mod run;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::cargo::Purpose;
+use crate::error::Result;
+
+/// Record and read Tracy traces, with tools that match your project's Tracy
+#[derive(clap::Parser)]
+#[command(name = "tracy-tools", version, arg_required_else_help = true)]
+pub enum Command {
+    /// Build a Cargo project, record it, and show where the time went
+    Run(Box<run::Args>),
+    /// Record a Cargo project's tests, one trace for each executable
+    Test(Box<run::SuiteArgs>),
+    /// Record a Cargo project's benchmarks, one trace for each executable
+    Bench(Box<run::SuiteArgs>),
+    /// Record any instrumented command, or a program that is already running
+    Record(record::Args),
+    /// Show where a trace's time went
+    Report(report::Args),
+}
+
+/// Exits on `--help` and on wrong usage.
+pub fn parse(is_cargo_subcommand: bool) -> Command {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    // Cargo passes the subcommand's name first.
+    if is_cargo_subcommand && arguments.get(1).is_some_and(|first| first == "tracy") {
+        arguments.remove(1);
+    }
+    let name = if is_cargo_subcommand { "cargo tracy" } else { "tracy-tools" };
+    let matches = Command::command().bin_name(name).get_matches_from(arguments);
+    Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
+impl Command {
+    /// Returns the exit status.
+    pub fn execute(self) -> Result<u8> {
+        match self {
+            Self::Run(args) => run::run(*args),
+            Self::Test(args) => run::suite(*args, Purpose::Test),
+            Self::Bench(args) => run::suite(*args, Purpose::Bench),
+            Self::Record(args) => record::record(args),
+            Self::Report(args) => report::report(args),
+        }
+    }
+}

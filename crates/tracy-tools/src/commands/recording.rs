@@ -1,0 +1,89 @@
+//! What the commands that record have in common.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::report;
+use crate::error::{Error, Result};
+use crate::session::{Outcome, Plan};
+use crate::terminal::{self, short_path};
+use crate::units;
+
+const HEADING: &str = "Recording";
+const ZONES_IN_SUMMARY: usize = 15;
+
+#[derive(clap::Args)]
+pub struct RecordingArgs {
+    /// Stop recording after this long, such as `10s`; a program that was started runs on
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = HEADING)]
+    duration: Option<Duration>,
+    /// Stop recording once this much has arrived, such as `500MB`; the trace is usually smaller
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size, help_heading = HEADING)]
+    max_size: Option<u64>,
+    #[command(flatten)]
+    pub sources: SourceArgs,
+    /// Do not print the hottest zones
+    #[arg(long, help_heading = HEADING)]
+    no_summary: bool,
+}
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// A folder besides the project from which source files may be read
+    #[arg(long, value_name = "DIR")]
+    source_root: Vec<PathBuf>,
+}
+
+impl SourceArgs {
+    /// The only folders from which sources are read.
+    pub fn roots(&self, project: Option<&Path>) -> Result<Vec<PathBuf>> {
+        if let Some(missing) = self.source_root.iter().find(|root| !root.is_dir()) {
+            return Err(Error::usage(format!(
+                "`--source-root {}` is not a folder",
+                missing.display()
+            )));
+        }
+        let project = project.map_or_else(current_project, |root| vec![root.into()]);
+        Ok(self.source_root.iter().cloned().chain(project).collect())
+    }
+}
+
+/// The current folder, and the Cargo packages and workspace around it. A home folder or the file system's
+/// root is no project: it holds more than a trace should ever name.
+fn current_project() -> Vec<PathBuf> {
+    let (here, home) =
+        (std::env::current_dir().unwrap_or_default(), std::env::home_dir().unwrap_or_default());
+    let folders =
+        here.ancestors().filter(|&folder| folder == here || folder.join("Cargo.toml").is_file());
+    folders
+        .filter(|folder| folder.parent().is_some() && !home.starts_with(folder))
+        .map(Into::into)
+        .collect()
+}
+
+impl RecordingArgs {
+    pub fn plan(
+        &self,
+        output: PathBuf,
+        project: Option<&Path>,
+        likely_protocol: Option<u32>,
+    ) -> Result<Plan> {
+        let mut options = tracy_record::Options::default();
+        (options.duration, options.max_bytes) = (self.duration, self.max_size);
+        options.source_roots = self.sources.roots(project)?;
+        Ok(Plan { output, options, likely_protocol })
+    }
+
+    /// Prints each trace's summary, warnings and path, and returns the exit status.
+    pub fn conclude(&self, outcome: &Outcome) -> Result<u8> {
+        for trace in &outcome.traces {
+            if !self.no_summary {
+                let profile = report::load(&trace.path)?;
+                terminal::to_stdout(|out| profile.write_text(ZONES_IN_SUMMARY, out))?;
+            }
+            trace.warnings.iter().for_each(|warning| terminal::warning(&warning.message));
+            terminal::status("Saved", short_path(&trace.path));
+        }
+        Ok(outcome.status)
+    }
+}

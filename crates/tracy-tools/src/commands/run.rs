@@ -1,0 +1,141 @@
+//! `run`, `test` and `bench`: build with Cargo, then record.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::recording::RecordingArgs;
+use crate::cargo::{self, Build, CargoArgs, Executable, Purpose};
+use crate::error::{Context, Result};
+use crate::platform::{self, Interrupt};
+use crate::session::{self, Ports};
+use crate::terminal::{self, short_path};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to save the trace [default: target/tracy/NAME.tracy]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Record instrumented child processes too, each into a file of its own (Linux)
+    #[arg(long)]
+    children: bool,
+    #[command(flatten)]
+    recording: RecordingArgs,
+    #[command(flatten)]
+    cargo: CargoArgs,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct SuiteArgs {
+    /// The folder for the traces [default: target/tracy]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Run the remaining executables after one fails
+    #[arg(long)]
+    no_fail_fast: bool,
+    #[command(flatten)]
+    recording: RecordingArgs,
+    #[command(flatten)]
+    cargo: CargoArgs,
+    /// Run only what has this in its name
+    filter: Option<OsString>,
+    /// Arguments for each executable
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let build = build(&args.cargo, Purpose::Run)?;
+    let executable = build.executables.first().context("Cargo built no executable")?;
+    let output = match args.output {
+        Some(output) => output,
+        None => trace_folder(&build, None)?.join(format!("{}.tracy", executable.target_name)),
+    };
+    let ports = if args.children { Ports::Default } else { Ports::Private };
+    record(&build, executable, &args.arguments, output, ports, &args.recording)
+}
+
+/// `test` and `bench`: a trace for each executable that has a client.
+pub fn suite(args: SuiteArgs, purpose: Purpose) -> Result<u8> {
+    let build = build(&args.cargo, purpose)?;
+    let arguments: Vec<OsString> = args.filter.into_iter().chain(args.arguments).collect();
+    let runs_nothing = arguments
+        .iter()
+        .any(|argument| ["--list", "--help", "-h"].iter().any(|flag| argument == flag));
+    let (mut taken_names, mut status) = (HashSet::new(), 0);
+    for executable in &build.executables {
+        let own_status = if executable.client_sys.is_none() || runs_nothing {
+            terminal::status("Running", format!("`{}` unrecorded", short_path(&executable.path)));
+            let exit = executable.command().args(&arguments).env_remove("TRACY_NO_EXIT").status();
+            platform::exit_code(
+                exit.with_context(|| format!("cannot start `{}`", executable.path.display()))?,
+            )
+        } else {
+            let name = suite_trace_name(executable, purpose, &mut taken_names);
+            let output = trace_folder(&build, args.output.as_deref())?.join(name);
+            record(&build, executable, &arguments, output, Ports::Default, &args.recording)?
+        };
+        status = if status == 0 { own_status } else { status };
+        if let Some(interrupt) = Interrupt::latest() {
+            return Ok(if status == 0 { interrupt.exit_code() } else { status });
+        } else if status != 0 && !args.no_fail_fast {
+            break;
+        }
+    }
+    Ok(status)
+}
+
+/// A library and a binary can share a name, and so can the tests of two packages.
+fn suite_trace_name(
+    executable: &Executable,
+    purpose: Purpose,
+    taken: &mut HashSet<String>,
+) -> String {
+    let (kind, target) =
+        (if purpose == Purpose::Bench { "bench" } else { "test" }, &executable.target_name);
+    let package = executable.package_dir.file_name().unwrap_or_default().to_string_lossy();
+    let plain = [format!("{kind}-{target}"), format!("{kind}-{package}-{target}")];
+    let mut names = plain
+        .into_iter()
+        .chain((2..u32::MAX).map(|number| format!("{kind}-{package}-{target}-{number}")));
+    names.find(|name| taken.insert(name.clone())).unwrap_or_default() + ".tracy"
+}
+
+fn build(args: &CargoArgs, purpose: Purpose) -> Result<Build> {
+    let build = cargo::build(args, purpose)?;
+    build.warnings.iter().for_each(terminal::warning);
+    Ok(build)
+}
+
+fn trace_folder(build: &Build, chosen: Option<&Path>) -> Result<PathBuf> {
+    let folder = chosen.map_or_else(|| build.target_dir.join("tracy"), Into::into);
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create `{}`", folder.display()))?;
+    Ok(folder)
+}
+
+fn record(
+    build: &Build,
+    executable: &Executable,
+    arguments: &[OsString],
+    output: PathBuf,
+    ports: Ports,
+    recording: &RecordingArgs,
+) -> Result<u8> {
+    let release = executable
+        .client_sys
+        .as_ref()
+        .and_then(|version| tracy_versions::release_of_client_sys(&version.to_string()));
+    let plan = recording.plan(
+        output,
+        Some(&build.workspace_root),
+        release.map(|release| release.protocol),
+    )?;
+    let mut command = executable.command();
+    command.args(arguments);
+    terminal::status("Recording", format!("`{}`", short_path(&executable.path)));
+    recording.conclude(&session::launch(command, plan, ports)?)
+}

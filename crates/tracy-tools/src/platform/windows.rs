@@ -1,0 +1,46 @@
+#![allow(unsafe_code, reason = "std cannot catch Ctrl-C")]
+
+use std::process::{Child, ExitStatus};
+
+use super::Interrupt;
+
+const SIGINT: i32 = 2;
+
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    fn SetConsoleCtrlHandler(handler: extern "system" fn(u32) -> i32, add: i32) -> i32;
+}
+
+/// From now on Ctrl-C and Ctrl-Break show in [`Interrupt::latest`] instead of ending the process.
+pub fn catch_interrupts() {
+    extern "system" fn handle(event: u32) -> i32 {
+        let is_keyboard = event <= 1;
+        if is_keyboard {
+            Interrupt::note(SIGINT, true);
+        }
+        is_keyboard.into()
+    }
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the handler is a plain function that lives as long as the process.
+    ONCE.call_once(|| _ = unsafe { SetConsoleCtrlHandler(handle, 1) });
+}
+
+/// Only the process that we started is followed here.
+pub fn adopt_orphans() {}
+
+pub fn reap(_process: u32) {}
+
+/// The console sends Ctrl-C to every process on it.
+pub fn pass_on(interrupt: Interrupt, _process: u32) {
+    debug_assert!(interrupt.reached_children);
+}
+
+/// Ends a child at once.
+pub fn kill(child: &mut Child, _descendants: &[u32]) {
+    let _ = child.kill();
+}
+
+/// The low byte of the status, which is never 0 for a failure.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    (status.code().unwrap_or(1) as u8).max(u8::from(!status.success()))
+}

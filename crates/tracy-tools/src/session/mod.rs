@@ -1,0 +1,48 @@
+//! Getting from a program to saved traces: starting it or connecting to it, and seeing the recordings
+//! through whatever it and the user do.
+
+mod attach;
+mod finder;
+mod job;
+mod launch;
+
+use std::path::PathBuf;
+
+pub use attach::attach;
+
+pub use launch::launch;
+
+/// What to record, and where to.
+#[derive(Clone)]
+pub struct Plan {
+    /// For the first client. Others get files beside it.
+    pub output: PathBuf,
+    pub options: tracy_record::Options,
+    /// Tried first.
+    pub likely_protocol: Option<u32>,
+}
+
+/// Which ports the clients of a started command listen on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ports {
+    /// A free one, which only one process can have.
+    Private,
+    /// The client's own twenty, so that every process of a tree finds one. Needs Linux.
+    Default,
+    /// The one that the user named.
+    Fixed(u16),
+}
+
+/// A saved trace.
+pub struct Trace {
+    pub path: PathBuf,
+    pub warnings: Vec<tracy_trace::Warning>,
+}
+
+/// What came of a session. Failures were printed already, and show in the status.
+#[derive(Default)]
+pub struct Outcome {
+    pub traces: Vec<Trace>,
+    /// The program's own, but never 0 after a failure of ours.
+    pub status: u8,
+}
