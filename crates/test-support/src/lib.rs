@@ -5,12 +5,15 @@
 
 mod cache;
 mod client;
+mod contents;
 mod python;
+mod soundness;
 mod stand_in;
 
 use std::path::{Path, PathBuf};
 
 pub use client::{client_source, compile_with_client};
+pub use contents::Contents;
 pub use python::{cmake, upstream_capture};
 pub use stand_in::{write_pkg_config_file, write_stand_in_tree};
 
@@ -34,4 +37,14 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+/// The folder of traces written by Tracy's own capture program, if `TRACY_REFERENCE_DIR` names one.
+/// They are not part of this repository, so tests that need them do nothing without it.
+pub fn reference_dir() -> Option<PathBuf> {
+    let folder = std::env::var_os("TRACY_REFERENCE_DIR").map(PathBuf::from);
+    if folder.is_none() {
+        eprintln!("skipped: TRACY_REFERENCE_DIR is not set");
+    }
+    folder
 }

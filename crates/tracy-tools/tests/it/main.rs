@@ -1,0 +1,5 @@
+//! The executables, run as a user would run them.
+#![cfg(target_os = "linux")]
+
+mod cargo_run;
+mod support;
