@@ -9,11 +9,15 @@
 //! # Ok::<(), tracy_versions::ParseVersionError>(())
 //! ```
 
+mod bindings;
 #[rustfmt::skip]
 mod catalog;
+mod lock;
 mod release;
 mod version;
 
+pub use bindings::client_compiles_with;
+pub use lock::{LockedClient, locked_clients};
 pub use release::{Asset, ClientCrates, Platform, Release};
 pub use version::{ParseVersionError, Version, VersionRange};
 

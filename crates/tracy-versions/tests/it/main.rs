@@ -43,3 +43,33 @@ fn names_any_protocol() {
     }
     assert!(describe_protocol(u32::MAX).starts_with("a Tracy newer than"));
 }
+
+#[test]
+fn a_lock_file_tells_its_clients_and_what_brings_them_in() {
+    let package = |name: &str, version: &str, published: bool, dependencies: &[&str]| {
+        let source = if published { "source = \"registry+x\"\n" } else { "" };
+        let list: String = dependencies.iter().map(|entry| format!(" \"{entry}\",\n")).collect();
+        format!(
+            "[[package]]\nname = \"{name}\"\nversion = \"{version}\"\n{source}dependencies = [\n{list}]\n\n"
+        )
+    };
+    let lock = [
+        package("engine", "0.1.0", false, &["tracing-tracy"]),
+        package("game", "0.1.0", false, &["engine", "tracy-client-sys 0.28.0"]),
+        package("tracing-tracy", "0.12.0", true, &["tracy-client"]),
+        package("tracy-client", "0.19.1", true, &["tracy-client-sys 0.31.0 (registry+x)"]),
+        package("tracy-client-sys", "0.28.0", false, &[]),
+        package("tracy-client-sys", "0.31.0", true, &[]),
+        "[[patch.unused]]\nname = \"tracy-client-sys\"\nversion = \"0.1.0\"\n".to_owned(),
+    ]
+    .concat();
+    for text in [format!("\u{feff}{}", lock.replace('\n', "\r\n")), lock.clone()] {
+        let clients = tracy_versions::locked_clients(&text);
+        assert_eq!(
+            Vec::from_iter(clients.iter().map(|c| (c.version, c.source, c.through))),
+            [("0.28.0", None, None), ("0.31.0", Some("registry+x"), Some("tracing-tracy"))]
+        );
+    }
+    // A file that is being written must not cause a panic.
+    assert!((0..lock.len()).all(|end| tracy_versions::locked_clients(&lock[..end]).len() <= 2));
+}

@@ -1,0 +1,140 @@
+//! Finds the Tracy clients in a `Cargo.lock`.
+//!
+//! The shims do this each time they start, so it is one pass over the lines and no TOML parser.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+const CLIENT_SYS: &str = "tracy-client-sys";
+const CLIENT: &str = "tracy-client";
+
+/// One `tracy-client-sys` in a lock file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LockedClient<'a> {
+    /// The crate's version, which is not Tracy's.
+    pub version: &'a str,
+    /// Where it comes from, such as `registry+URL` or `git+URL#COMMIT`. A path has no source.
+    pub source: Option<&'a str>,
+    /// The dependency that brings it in, unless the project names it itself.
+    pub through: Option<&'a str>,
+}
+
+/// Every `tracy-client-sys` in the text of a lock file of version 2 or later, in the file's order.
+///
+/// ```
+/// let lock = "[[package]]\nname = \"tracy-client-sys\"\nversion = \"0.31.0\"\n";
+/// assert_eq!(tracy_versions::locked_clients(lock)[0].version, "0.31.0");
+/// ```
+pub fn locked_clients(lock_file: &str) -> Vec<LockedClient<'_>> {
+    if !lock_file.contains(CLIENT_SYS) {
+        return Vec::new();
+    }
+    let lock = Lock::scan(lock_file);
+    (lock.packages.iter().enumerate())
+        .filter(|(_, package)| package.name == CLIENT_SYS)
+        .map(|(index, package)| LockedClient {
+            version: package.version,
+            source: package.source,
+            through: lock.through(index),
+        })
+        .collect()
+}
+
+#[derive(Default)]
+struct Lock<'a> {
+    packages: Vec<Package<'a>>,
+    /// Each is `name`, `name version` or `name version (source)`.
+    dependencies: Vec<&'a str>,
+}
+
+#[derive(Default)]
+struct Package<'a> {
+    name: &'a str,
+    version: &'a str,
+    source: Option<&'a str>,
+    dependencies: Range<usize>,
+}
+
+impl<'a> Lock<'a> {
+    fn scan(text: &'a str) -> Self {
+        let mut lock = Self::default();
+        let mut in_package = false;
+        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_ascii) {
+            if let Some(header) = line.strip_prefix('[') {
+                // `[[patch.unused]]` has the same keys, but is not built.
+                in_package = header.trim_start_matches(['[', ' ']).starts_with("package");
+                let dependencies = lock.dependencies.len()..lock.dependencies.len();
+                lock.packages
+                    .extend(in_package.then(|| Package { dependencies, ..<_>::default() }));
+                continue;
+            }
+            let Some(package) = lock.packages.last_mut().filter(|_| in_package) else { continue };
+            let mut strings = quoted(line);
+            if line.starts_with(['"', '\'']) || line.starts_with("dependencies") {
+                lock.dependencies.extend(strings);
+                package.dependencies.end = lock.dependencies.len();
+            } else if line.starts_with("name") {
+                package.name = strings.next().unwrap_or_default();
+            } else if line.starts_with("version") {
+                package.version = strings.next().unwrap_or_default();
+            } else if line.starts_with("source") {
+                package.source = strings.next();
+            }
+        }
+        lock
+    }
+
+    /// The outermost published crate between the project and the client, else the innermost local.
+    fn through(&self, client: usize) -> Option<&'a str> {
+        let chain = self.chain_to(client);
+        let between = chain.get(1..chain.len() - 1)?.iter().map(|&index| &self.packages[index]);
+        let mut others = between.clone().filter(|package| package.name != CLIENT);
+        let published = others.clone().find(|package| package.source.is_some());
+        published.or(others.next_back()).or(between.clone().next()).map(|package| package.name)
+    }
+
+    /// A shortest chain from a package that nothing depends on, down to `target`.
+    fn chain_to(&self, target: usize) -> Vec<usize> {
+        let mut seen = vec![false; self.packages.len()];
+        let mut pending = VecDeque::from([vec![target]]);
+        let mut chain = vec![target];
+        while let Some(next) = pending.pop_front() {
+            chain = next;
+            let dependents = self.dependents(&self.packages[chain[0]]);
+            if dependents.is_empty() {
+                break;
+            }
+            for dependent in dependents {
+                if !std::mem::replace(&mut seen[dependent], true) {
+                    pending.push_back([&[dependent], &chain[..]].concat());
+                }
+            }
+        }
+        chain
+    }
+
+    fn dependents(&self, wanted: &Package) -> Vec<usize> {
+        let names_it = |entry: &&str| {
+            entry.strip_prefix(wanted.name).is_some_and(|rest| {
+                rest.is_empty() || rest.split(' ').take(2).eq(["", wanted.version])
+            })
+        };
+        (0..self.packages.len())
+            .filter(|&index| {
+                self.dependencies[self.packages[index].dependencies.clone()].iter().any(names_it)
+            })
+            .collect()
+    }
+}
+
+/// The strings on a line. Cargo writes none with an escape.
+fn quoted(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let start = rest.bytes().position(|byte| matches!(byte, b'"' | b'\'' | b'#'))?;
+        let quote = Some(char::from(rest.as_bytes()[start])).filter(|&mark| mark != '#')?;
+        let (string, after) = rest[start + 1..].split_once(quote)?;
+        rest = after;
+        Some(string)
+    })
+}
