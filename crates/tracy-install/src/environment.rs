@@ -1,3 +1,5 @@
+//! The environment, and every variable of our own that the product reads.
+
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -6,6 +8,27 @@ use std::process::Command;
 
 /// The target triple of this program, which is also the one that tools are built for.
 pub const HOST_TARGET: &str = env!("TRACY_INSTALL_TARGET");
+
+/// Names the Tracy version to use, in place of the project's.
+pub const TRACY_TOOLS_VERSION: &str = "TRACY_TOOLS_VERSION";
+/// Names the store's folder.
+pub const TRACY_TOOLS_HOME: &str = "TRACY_TOOLS_HOME";
+/// An `https://`, `http://` or `file://` base that holds the archives under their own file names.
+pub const TRACY_TOOLS_MIRROR: &str = "TRACY_TOOLS_MIRROR";
+/// Forbids the network when it is `1` or `true`.
+pub const TRACY_TOOLS_OFFLINE: &str = "TRACY_TOOLS_OFFLINE";
+/// Cargo's own switch, which acts as [`TRACY_TOOLS_OFFLINE`].
+pub const CARGO_NET_OFFLINE: &str = "CARGO_NET_OFFLINE";
+/// The seconds that a download may stay silent before it is tried again.
+pub const TRACY_TOOLS_HTTP_TIMEOUT: &str = "TRACY_TOOLS_HTTP_TIMEOUT";
+/// When it is `1`, a shim prints [`SHIM_IDENTITY`] and exits with status 0.
+pub const TRACY_TOOLS_IDENTIFY: &str = "TRACY_TOOLS_IDENTIFY";
+/// What a shim answers to [`TRACY_TOOLS_IDENTIFY`].
+pub const SHIM_IDENTITY: &str = "tracy-tools shim";
+/// Set by a shim to the executable that it starts, so that a wrapper cannot lead back to it forever.
+pub const TRACY_TOOLS_DISPATCHED: &str = "TRACY_TOOLS_DISPATCHED";
+/// Turns colour off when it is not empty.
+pub const NO_COLOR: &str = "NO_COLOR";
 
 /// The variables that probes and builds see: this process's own, with overrides.
 ///
@@ -28,6 +51,41 @@ impl Environment {
         value.filter(|value| !value.is_empty())
     }
 
+    /// Whether a variable forbids the network.
+    pub fn is_offline(&self) -> bool {
+        let is_on = |value: OsString| value == "1" || value.eq_ignore_ascii_case("true");
+        [TRACY_TOOLS_OFFLINE, CARGO_NET_OFFLINE]
+            .iter()
+            .any(|name| self.var(name).is_some_and(is_on))
+    }
+
+    /// The window system of the desktop in use. `None` without one, and on macOS and Windows.
+    pub fn window_system(&self) -> Option<WindowSystem> {
+        let session = self.var("XDG_SESSION_TYPE").unwrap_or_default();
+        if !cfg!(target_os = "linux") {
+            None
+        } else if self.var("WAYLAND_DISPLAY").is_some() || session == "wayland" {
+            Some(WindowSystem::Wayland)
+        } else {
+            (self.var("DISPLAY").is_some() || session == "x11").then_some(WindowSystem::X11)
+        }
+    }
+
+    pub(crate) fn store_root(&self) -> Option<PathBuf> {
+        let folder = |name| self.var(name).map(PathBuf::from);
+        folder(TRACY_TOOLS_HOME).or_else(|| {
+            let data = if cfg!(windows) {
+                folder("LOCALAPPDATA")?
+            } else if cfg!(target_os = "macos") {
+                env::home_dir()?.join("Library/Application Support")
+            } else {
+                let chosen = folder("XDG_DATA_HOME").filter(|path| path.is_absolute());
+                chosen.or_else(|| Some(env::home_dir()?.join(".local/share")))?
+            };
+            Some(data.join("tracy-tools"))
+        })
+    }
+
     pub(crate) fn is_overridden(&self, name: &str) -> bool {
         self.overrides.contains_key(OsStr::new(name))
     }
@@ -45,5 +103,24 @@ impl Environment {
     pub(crate) fn find_program(&self, name: &str) -> Option<PathBuf> {
         let file_name = format!("{name}{}", env::consts::EXE_SUFFIX);
         env::split_paths(&self.var("PATH")?).map(|dir| dir.join(&file_name)).find(|p| p.is_file())
+    }
+}
+
+/// What the GUI draws with on Linux. One build serves only one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowSystem {
+    /// Upstream's default.
+    Wayland,
+    /// Upstream's `LEGACY` build.
+    X11,
+}
+
+impl WindowSystem {
+    /// The CMake argument that selects it.
+    pub fn cmake_argument(self) -> &'static str {
+        match self {
+            Self::Wayland => "-DLEGACY=OFF",
+            Self::X11 => "-DLEGACY=ON",
+        }
     }
 }

@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 
 use tracy_versions::{Version, describe_protocol};
 
-use crate::Tool;
+use crate::{Digest, Probe, Tool};
 
-/// Why a tool could not be built or trusted.
+/// Why a tool could not be obtained or trusted.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -78,6 +78,94 @@ pub enum Error {
     /// The program builds tools, but its `main` does not call [`crate::run_worker_if_asked`].
     #[error("this program must call `tracy_install::run_worker_if_asked` at the start of `main`")]
     NoWorker,
+    /// No way of obtaining some tools served.
+    #[error(
+        "cannot install {} {version}",
+        tools.iter().map(|tool| format!("`{tool}`")).collect::<Vec<_>>().join(", ")
+    )]
+    Unavailable {
+        /// The version.
+        version: Version,
+        /// The tools that were not installed.
+        tools: Vec<Tool>,
+        /// Why each way did not serve.
+        reasons: Vec<String>,
+        /// What this machine lacks, if that stopped a build.
+        probe: Option<Box<Probe>>,
+    },
+    /// An archive is not the one that was expected.
+    #[error("`{url}` has the wrong SHA-256 digest\nexpected {expected}\n   found {found}")]
+    WrongDigest {
+        /// Where it came from.
+        url: String,
+        /// The catalog's digest, or the user's.
+        expected: Digest,
+        /// The archive's digest.
+        found: Digest,
+    },
+    /// The mirror is not a URL that can be used.
+    #[error(
+        "`TRACY_TOOLS_MIRROR` must start with `https://`, `http://` or `file://`, but is `{mirror}`"
+    )]
+    BadMirror {
+        /// The variable's value.
+        mirror: String,
+    },
+    /// Nothing vouches for an archive of this version.
+    #[error("Tracy {version} is not in the catalog")]
+    NotInCatalog {
+        /// The version.
+        version: Version,
+    },
+    /// The tool is younger than the version.
+    #[error("Tracy {version} has no `{tool}`")]
+    NotInVersion {
+        /// The tool.
+        tool: Tool,
+        /// The version.
+        version: Version,
+    },
+    /// A link would replace a tool that was installed.
+    #[error("`{tool}` {version} is already installed")]
+    AlreadyInstalled {
+        /// The tool.
+        tool: Tool,
+        /// The version.
+        version: Version,
+    },
+    /// A folder has nothing to link.
+    #[error("`{}` holds none of Tracy's executables", path.display())]
+    NoTools {
+        /// The folder.
+        path: PathBuf,
+    },
+    /// The executable to link is the store's own.
+    #[error("`{}` is already in the store", path.display())]
+    InStore {
+        /// The executable.
+        path: PathBuf,
+    },
+    /// The executable is one of ours, which would end up running itself.
+    #[error("`{}` is a shim of tracy-tools, not one of Tracy's own executables", path.display())]
+    Shim {
+        /// The executable.
+        path: PathBuf,
+    },
+    /// Nothing tells which version to file an executable under.
+    #[error(
+        "cannot tell which version `{}` belongs to: it {}",
+        path.display(),
+        protocol.map_or("prints none".into(), |protocol| format!("is {}", describe_protocol(protocol)))
+    )]
+    UnknownVersion {
+        /// The executable.
+        path: PathBuf,
+        /// The protocol of a capture program.
+        protocol: Option<u32>,
+    },
+    /// There is no folder for the store.
+    #[error("there is no home folder for the store; set `TRACY_TOOLS_HOME`")]
+    NoHome,
     /// An executable did not behave as the tool does.
     #[error("`{}` does not work as `{tool}`: {reason}", path.display())]
     NotTheTool {

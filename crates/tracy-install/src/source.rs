@@ -10,27 +10,31 @@ use crate::error::{Error, failed_to};
 #[derive(Clone, Debug)]
 pub struct SourceTree {
     root: PathBuf,
-    release: &'static Release,
+    headers: ClientHeaders,
 }
 
 impl SourceTree {
     /// Opens the tree at `root`, and refuses it unless its headers state `release`.
-    pub fn open(root: &Path, release: &'static Release) -> Result<Self, Error> {
-        let root = path::absolute(root).map_err(failed_to("open", root))?;
-        fs::read_dir(&root).map_err(failed_to("open", &root))?;
-        let tree = Self { root, release };
-        let found = ClientHeaders::read(&tree.client_dir())?;
-        let (path, expected) = (tree.root.clone(), release.version);
-        if found.version != expected {
-            return Err(Error::WrongVersion { path, found: found.version, expected });
+    pub fn open(root: &Path, release: &Release) -> Result<Self, Error> {
+        Self::open_version(root, release.version)
+    }
+
+    /// As [`SourceTree::open`], for a version that the catalog may lack.
+    pub(crate) fn open_version(root: &Path, expected: Version) -> Result<Self, Error> {
+        let path = path::absolute(root).map_err(failed_to("open", root))?;
+        fs::read_dir(&path).map_err(failed_to("open", &path))?;
+        let headers = ClientHeaders::read(&path.join("public"))?;
+        if headers.version != expected {
+            return Err(Error::WrongVersion { path, found: headers.version, expected });
         }
         // Commits between two releases keep the older version number.
-        if found.protocol != release.protocol {
-            let expected_protocol = release.protocol;
-            let found = found.protocol;
+        if let Some(release) = tracy_versions::release(expected)
+            && headers.protocol != release.protocol
+        {
+            let (found, expected_protocol) = (headers.protocol, release.protocol);
             return Err(Error::WrongProtocol { path, found, expected, expected_protocol });
         }
-        Ok(tree)
+        Ok(Self { root: path, headers })
     }
 
     /// The tree's top folder, as an absolute path.
@@ -38,9 +42,14 @@ impl SourceTree {
         &self.root
     }
 
-    /// The release that the tree holds.
-    pub fn release(&self) -> &'static Release {
-        self.release
+    /// The version that the tree holds.
+    pub fn version(&self) -> Version {
+        self.headers.version
+    }
+
+    /// The protocol that its client and tools speak.
+    pub fn protocol(&self) -> u32 {
+        self.headers.protocol
     }
 
     /// The folder with the client's source.

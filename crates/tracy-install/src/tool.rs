@@ -1,4 +1,7 @@
 use std::fmt;
+use std::str::FromStr;
+
+use tracy_versions::Version;
 
 /// One of upstream's executables. It displays as its name, such as `tracy-capture`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -8,27 +11,56 @@ pub enum Tool {
     Capture,
     /// Exports a trace's statistics as CSV.
     CsvExport,
+    /// Rewrites a trace in its own file version.
+    Update,
+    /// Joins traces.
+    Merge,
+    /// Converts a Chrome trace.
+    ImportChrome,
+    /// Converts a Fuchsia trace.
+    ImportFuchsia,
+    /// Records every client that announces itself.
+    CaptureDaemon,
     /// The GUI.
     Profiler,
 }
 
 impl Tool {
-    /// Every tool, the GUI last.
-    pub const ALL: &[Tool] = &[Tool::Capture, Tool::CsvExport, Tool::Profiler];
+    /// Every tool, the capture program first and the GUI last.
+    pub const ALL: &[Tool] = &[
+        Tool::Capture,
+        Tool::CsvExport,
+        Tool::Update,
+        Tool::Merge,
+        Tool::ImportChrome,
+        Tool::ImportFuchsia,
+        Tool::CaptureDaemon,
+        Tool::Profiler,
+    ];
 
     /// The name of the executable and of its CMake target.
     pub fn name(self) -> &'static str {
         match self {
             Tool::Capture => "tracy-capture",
             Tool::CsvExport => "tracy-csvexport",
+            Tool::Update => "tracy-update",
+            Tool::Merge => "tracy-merge",
+            Tool::ImportChrome => "tracy-import-chrome",
+            Tool::ImportFuchsia => "tracy-import-fuchsia",
+            Tool::CaptureDaemon => "tracy-capture-daemon",
             Tool::Profiler => "tracy-profiler",
         }
+    }
+
+    /// The name without `tracy-`.
+    pub fn short_name(self) -> &'static str {
+        &self.name()["tracy-".len()..]
     }
 
     /// The tool called `name`, with or without the `tracy-` prefix.
     pub fn from_name(name: &str) -> Option<Tool> {
         let name = name.strip_prefix("tracy-").unwrap_or(name);
-        Tool::ALL.iter().copied().find(|tool| tool.name().strip_prefix("tracy-") == Some(name))
+        Tool::ALL.iter().copied().find(|tool| tool.short_name() == name)
     }
 
     /// The executable's file name on this system.
@@ -36,12 +68,17 @@ impl Tool {
         format!("{}{}", self.name(), std::env::consts::EXE_SUFFIX)
     }
 
+    /// Whether that version of Tracy has the tool.
+    pub fn is_in(self, version: Version) -> bool {
+        !matches!(self, Tool::Merge | Tool::CaptureDaemon) || version >= Version::new(0, 14, 0)
+    }
+
     /// The folder of its CMake project in upstream's tree.
     pub(crate) fn project(self) -> &'static str {
         match self {
-            Tool::Capture => "capture",
-            Tool::CsvExport => "csvexport",
-            Tool::Profiler => "profiler",
+            Tool::CaptureDaemon => "capture",
+            Tool::ImportChrome | Tool::ImportFuchsia => "import",
+            _ => self.short_name(),
         }
     }
 }
@@ -51,3 +88,17 @@ impl fmt::Display for Tool {
         f.pad(self.name())
     }
 }
+
+impl FromStr for Tool {
+    type Err = ParseToolError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Tool::from_name(name.trim()).ok_or(ParseToolError)
+    }
+}
+
+/// Text that names no [`Tool`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected one of {}", Tool::ALL.iter().map(|t| t.short_name()).collect::<Vec<_>>().join(", "))]
+#[non_exhaustive]
+pub struct ParseToolError;

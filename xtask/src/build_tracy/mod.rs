@@ -1,18 +1,18 @@
 //! `cargo xtask build-tracy`: the pinned client and its tools, checked against each other.
 
 mod client;
+mod install;
 mod source;
 mod table;
 mod tools;
 mod trial;
 
-use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use tracy_install::{Identity, SourceTree, Tool};
+use tracy_install::{Environment, Identity, Origin, SourceTree, Tool};
 use tracy_versions::Release;
 
 use crate::repo::{self, Repo, SUBMODULE};
@@ -29,8 +29,12 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
     /// The tools to build
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_tool,
-          default_value = "capture,csvexport,profiler")]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        default_value = "capture,csvexport,profiler"
+    )]
     tools: Vec<Tool>,
     /// Pass an argument to CMake, such as -DLEGACY=ON (repeatable)
     #[arg(long = "cmake-arg", value_name = "ARG", allow_hyphen_values = true)]
@@ -50,6 +54,9 @@ pub struct Options {
     /// Run the command that installs missing system packages
     #[arg(long)]
     install_deps: bool,
+    /// File the tools in the store once they have passed, so that the shims run them
+    #[arg(long)]
+    install: bool,
     /// Where everything goes [default: target/tracy]
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
@@ -57,8 +64,7 @@ pub struct Options {
 
 impl Options {
     fn offline(&self) -> bool {
-        let is_on = |name| env::var(name).is_ok_and(|value| value == "1" || value == "true");
-        self.offline || is_on("TRACY_TOOLS_OFFLINE") || is_on("CARGO_NET_OFFLINE")
+        self.offline || Environment::default().is_offline()
     }
 
     /// The tools asked for that do not exist yet, the GUI last.
@@ -72,15 +78,13 @@ impl Options {
     }
 }
 
-fn parse_tool(name: &str) -> Result<Tool, &'static str> {
-    Tool::from_name(name).ok_or("expected `capture`, `csvexport` or `profiler`")
-}
-
 /// One of upstream's tools that passed [`tracy_install::verify`].
 struct Verified {
     path: PathBuf,
     identity: Identity,
     origin: String,
+    /// For the receipt: its source and CMake's arguments, if it was built here.
+    build: Option<(Origin, Vec<String>)>,
 }
 
 pub fn run(repo: &Repo, options: &Options) -> Result<()> {
@@ -131,12 +135,13 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
             source::HINT
         ),
     }
-    table.into_result()
+    table.into_result()?;
+    if options.install { install::file_in_store(&tools, release) } else { Ok(()) }
 }
 
 fn given_capture(path: &Path, release: &Release) -> Result<Verified> {
     let identity = tracy_install::verify(Tool::Capture, path, release)?;
-    Ok(Verified { path: path::absolute(path)?, identity, origin: "--capture".into() })
+    Ok(Verified { path: path::absolute(path)?, identity, origin: "--capture".into(), build: None })
 }
 
 /// The client's folder, and its origin for the table.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use tracy_install::{
-    Builder, Environment, Need, PackageManager, Probe, Progress, SourceTree, Tool,
+    Builder, Environment, Need, Origin, PackageManager, Probe, Progress, SourceTree, Tool,
 };
 use tracy_versions::Release;
 
@@ -25,7 +25,9 @@ impl Plan {
     pub fn new(tree: &SourceTree, out: &Path, options: &Options) -> Result<Self> {
         let mut builder = Builder::new(tree.clone(), &out.join("build"));
         builder.download_cache = out.join("downloads");
-        builder.cmake_args = options.cmake_args.clone();
+        let desktop = builder.environment.window_system();
+        builder.cmake_args.extend(desktop.map(|system| system.cmake_argument().into()));
+        builder.cmake_args.extend(options.cmake_args.iter().cloned());
         builder.offline = options.offline();
 
         let tools = options.tools_to_build();
@@ -73,8 +75,7 @@ impl Plan {
         let built = self.builder.build(tool, &self.probe, &mut |step| display.show(step));
         display.end_line();
         let built = built?;
-        let identity =
-            tracy_install::verify(tool, &built.executable, self.builder.source.release())?;
+        let identity = tracy_install::verify(tool, &built.executable, tracy_versions::pinned())?;
 
         let path = self.bin.join(tool.file_name());
         let place = || -> io::Result<()> {
@@ -89,7 +90,8 @@ impl Plan {
         place().with_context(|| format!("cannot write `{}`", path.display()))?;
         let origin =
             format!("{}{}", self.origin, if built.unchanged { ", up to date" } else { "" });
-        Ok(Verified { path, identity, origin })
+        let tree = Origin::SourceTree { path: self.builder.source.root().display().to_string() };
+        Ok(Verified { path, identity, origin, build: Some((tree, built.options)) })
     }
 }
 

@@ -30,6 +30,8 @@ impl Build {
         let mut command = self.checkout.xtask(&["build-tracy", "--offline", "--out-dir"]);
         command.arg(&self.out).args(arguments).current_dir(self.checkout.path(""));
         command.env("CMAKE", test_support::cmake()).env_remove("CPM_SOURCE_CACHE");
+        command.env("TRACY_TOOLS_HOME", self.checkout.path("store"));
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("XDG_SESSION_TYPE");
         command
             .env("PKG_CONFIG_LIBDIR", self.checkout.path("pkgconfig"))
             .env_remove("PKG_CONFIG_PATH");
@@ -191,4 +193,19 @@ fn install_deps_runs_the_package_manager_and_probes_again() {
     assert_says(&ends_with(1, command().env("PATH", &path)), "apt-get install -y");
     let output = succeeds(command().arg("--install-deps").env("PATH", &path));
     assert_says(&output, &format!("tracy-profiler {} --source ok", pinned().version));
+}
+
+#[test]
+fn install_files_what_was_built_in_the_store() {
+    use tracy_install::{Origin, Store, Tool};
+    let build = Build::new();
+    let arguments = ["--source", "tree", "--tools", "capture", "--install"];
+    succeeds(&mut build.command_with_tree("tree", &arguments));
+    let store = Store::at(&build.checkout.path("store")).unwrap();
+    let entry = store.entry(pinned().version, Tool::Capture).unwrap();
+    let (receipt, executable) = (entry.receipt.unwrap(), entry.executable.unwrap());
+    assert!(executable.starts_with(store.root()));
+    tracy_install::verify(Tool::Capture, &executable, pinned()).unwrap();
+    assert!(matches!(receipt.origin, Origin::SourceTree { .. }));
+    assert!(receipt.build_options.contains(&"-DNO_ISA_EXTENSIONS=ON".to_owned()));
 }

@@ -69,6 +69,8 @@ pub struct Built {
     pub executable: PathBuf,
     /// Whether the executable of an earlier build was still up to date.
     pub unchanged: bool,
+    /// The arguments that CMake got.
+    pub options: Vec<String>,
 }
 
 impl Builder {
@@ -87,7 +89,7 @@ impl Builder {
 
     /// Looks for everything that building `tools` requires or can use.
     pub fn probe(&self, tools: &[Tool]) -> Probe {
-        Probe::run(self, tools)
+        Probe::run(self.source.version(), tools, &self.cmake_args, self.offline, &self.environment)
     }
 
     /// Builds `tool`, with the system libraries that `probe` found.
@@ -101,13 +103,16 @@ impl Builder {
         if !missing.is_empty() {
             return Err(Error::MissingRequirements { tool, missing });
         }
-        let project = self.source.root().join(tool.project());
+        // Before the importers shared a project, each had its own.
+        let own = self.source.root().join(tool.short_name());
+        let has_own = own.join("CMakeLists.txt").is_file();
+        let project = if has_own { own } else { self.source.root().join(tool.project()) };
         if !project.join("CMakeLists.txt").is_file() {
             let reason = format!("it has no `{}/CMakeLists.txt`", tool.project());
             return Err(Error::NotTracySource { path: self.source.root().to_owned(), reason });
         }
         let work_dir = create_dir(&self.work_dir)?;
-        let out_dir = create_dir(&work_dir.join(tool.project()))?;
+        let out_dir = create_dir(&work_dir.join(tool.short_name()))?;
         let download_cache = match self.environment.var("CPM_SOURCE_CACHE") {
             Some(cache) => create_dir(Path::new(&cache))?,
             None => create_dir(&self.download_cache)?,
@@ -138,7 +143,12 @@ impl Builder {
             Error::BuildFailed { tool, first_error, log }
         })?;
         fs::write(&stamp_file, stamp).map_err(failed_to("write", &stamp_file))?;
-        Ok(Built { unchanged: before.is_some() && before == modified(&executable), executable })
+        let options = job.arguments.iter().map(|option| option.to_string_lossy().into()).collect();
+        Ok(Built {
+            options,
+            unchanged: before.is_some() && before == modified(&executable),
+            executable,
+        })
     }
 
     fn run_worker(

@@ -35,7 +35,7 @@ pub(super) fn cmake_arguments(
         // CMake 4 refuses the oldest of the dependencies otherwise.
         "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
     ];
-    if builder.source.release().version >= Version::new(0, 14, 0) {
+    if builder.source.version() >= Version::new(0, 14, 0) {
         // Link-time optimisation breaks some toolchains.
         ours.push("-DNO_LTO=ON");
     }

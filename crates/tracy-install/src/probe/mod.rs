@@ -4,16 +4,17 @@ mod dependency;
 mod packages;
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 
 use tracy_versions::Version;
 
 use crate::builder::switch;
-use crate::{Builder, Environment, Tool};
+use crate::{Environment, Tool};
 use dependency::*;
 use packages::Packages;
 pub use packages::{InstallCommand, PackageManager};
 
-/// The state of this machine for a build, from [`Builder::probe`].
+/// The state of this machine for a build, from [`crate::Builder::probe`].
 #[derive(Clone, Debug)]
 pub struct Probe {
     findings: Vec<Finding>,
@@ -47,10 +48,22 @@ pub enum Need {
 }
 
 impl Probe {
-    pub(crate) fn run(builder: &Builder, tools: &[Tool]) -> Self {
-        let environment = builder.environment.clone();
+    /// Looks for what `install` needs to build `tools` of `version` for the desktop in use.
+    pub fn for_version(version: Version, tools: &[Tool], environment: &Environment) -> Self {
+        let desktop = environment.window_system().map(|system| system.cmake_argument().into());
+        Self::run(version, tools, desktop.as_slice(), environment.is_offline(), environment)
+    }
+
+    pub(crate) fn run(
+        version: Version,
+        tools: &[Tool],
+        cmake_args: &[OsString],
+        offline: bool,
+        environment: &Environment,
+    ) -> Self {
+        let environment = environment.clone();
         let probe = Probe { findings: Vec::new(), arguments: Vec::new(), environment };
-        let mut survey = Survey { builder, probe, searched: HashMap::new() };
+        let mut survey = Survey { version, cmake_args, offline, probe, searched: HashMap::new() };
         for &tool in tools {
             survey.toolchain(tool);
             survey.libraries(tool);
@@ -94,7 +107,9 @@ const LINUX: bool = cfg!(target_os = "linux");
 ///
 /// zstd is absent: every version bundles or downloads it, and none can use the system's.
 struct Survey<'a> {
-    builder: &'a Builder,
+    version: Version,
+    cmake_args: &'a [OsString],
+    offline: bool,
     probe: Probe,
     searched: HashMap<&'static str, Option<String>>,
 }
@@ -114,7 +129,7 @@ impl Survey<'_> {
             );
         }
         // Dependencies are cloned, and from 0.12 some are patched.
-        if !self.builder.offline {
+        if !self.offline {
             self.note(tool, Need::Required, GIT);
             if cfg!(unix) && self.since(12) {
                 self.note(tool, Need::Required, PATCH);
@@ -185,15 +200,15 @@ impl Survey<'_> {
 
     /// Whether the tree is Tracy 0.`minor` or later.
     fn since(&self, minor: u8) -> bool {
-        self.builder.source.release().version >= Version::new(0, minor, 0)
+        self.version >= Version::new(0, minor, 0)
     }
 
     fn switch(&self, name: &str) -> Option<bool> {
-        switch(&self.builder.cmake_args, name)
+        switch(self.cmake_args, name)
     }
 
     fn find(&mut self, dependency: Dependency) -> Option<String> {
-        let search = || dependency.find(&self.builder.environment);
+        let search = || dependency.find(&self.probe.environment);
         self.searched.entry(dependency.name).or_insert_with(search).clone()
     }
 

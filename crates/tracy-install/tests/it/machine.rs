@@ -39,7 +39,8 @@ impl Machine {
     /// Builds and verifies `tool`, and returns what its project decided.
     pub fn decisions(&self, tool: Tool) -> String {
         let executable = self.build(tool).unwrap().executable;
-        tracy_install::verify(tool, &executable, self.builder.source.release()).unwrap();
+        let release = tracy_versions::release(self.builder.source.version()).unwrap();
+        tracy_install::verify(tool, &executable, release).unwrap();
         let decisions = fs::read_to_string(executable.with_file_name("decisions.txt")).unwrap();
         decisions.lines().collect::<Vec<_>>().join(", ")
     }

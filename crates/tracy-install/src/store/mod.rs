@@ -1,0 +1,118 @@
+//! The store: Tracy's executables, side by side by version.
+//!
+//! ```text
+//! v1/VERSION/TOOL.json      the receipt; an entry exists exactly when this does
+//! v1/VERSION/TOOL.RANDOM/   the entry's files, unless it is a link
+//! v1/VERSION/work.RANDOM/   an installation in progress
+//! v1/VERSION/cache/         downloads and logs
+//! v1/VERSION.lock           held by whoever writes
+//! ```
+//!
+//! Renaming a receipt into place is the one step that changes what readers see, so they take no lock.
+
+mod link;
+mod receipt;
+mod write;
+
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+use tracy_versions::Version;
+
+use crate::error::{Error, failed_to};
+use crate::{Environment, Tool};
+pub(crate) use link::find_in;
+pub use link::{LinkOptions, Linked};
+pub use receipt::{Origin, Receipt};
+pub use write::LockedVersion;
+
+/// The version of the layout. Another layout gets another folder, so the two can share a root.
+const LAYOUT: &str = "v1";
+
+/// The folder where Tracy's executables are kept.
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+/// One tool of one version in the store.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The version that it is filed under.
+    pub version: Version,
+    /// The tool.
+    pub tool: Tool,
+    /// Its receipt, if that can be read.
+    pub receipt: Option<Receipt>,
+    /// The executable, or why it cannot be used.
+    pub executable: Result<PathBuf, String>,
+}
+
+impl Store {
+    /// The store in `TRACY_TOOLS_HOME`, or else in the platform's data folder. It need not exist.
+    pub fn from_env() -> Result<Self, Error> {
+        Self::at(&Environment::default().store_root().ok_or(Error::NoHome)?)
+    }
+
+    /// The store in `root`. It need not exist.
+    pub fn at(root: &Path) -> Result<Self, Error> {
+        Ok(Self { root: path::absolute(root).map_err(failed_to("find", root))? })
+    }
+
+    /// The store's top folder, as an absolute path.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The executable, if it is installed and is still what was checked.
+    pub fn find(&self, version: Version, tool: Tool) -> Option<PathBuf> {
+        self.entry(version, tool)?.executable.ok()
+    }
+
+    /// The versions for which [`Store::find`] finds `tool`, oldest first.
+    pub fn versions_with(&self, tool: Tool) -> Vec<Version> {
+        self.versions().into_iter().filter(|&version| self.find(version, tool).is_some()).collect()
+    }
+
+    /// The protocol that the capture program filed under `version` spoke when it was checked.
+    pub fn protocol_of(&self, version: Version) -> Option<u32> {
+        self.entry(version, Tool::Capture)?.receipt?.protocol
+    }
+
+    /// The entry, usable or not, if there is one.
+    pub fn entry(&self, version: Version, tool: Tool) -> Option<Entry> {
+        let (receipt, executable) = match Receipt::read(&self.receipt_path(version, tool))? {
+            Ok(receipt) => {
+                let executable = receipt.locate(&self.folder(version));
+                (Some(receipt), executable)
+            }
+            Err(reason) => (None, Err(reason)),
+        };
+        Some(Entry { version, tool, receipt, executable })
+    }
+
+    /// Every entry, oldest version first.
+    pub fn entries(&self) -> Vec<Entry> {
+        let of = |version| Tool::ALL.iter().filter_map(move |&tool| self.entry(version, tool));
+        self.versions().into_iter().flat_map(of).collect()
+    }
+
+    /// The versions that have a folder, if only for downloads, oldest first.
+    pub fn versions(&self) -> Vec<Version> {
+        let folders = fs::read_dir(self.root.join(LAYOUT)).into_iter().flatten().flatten();
+        let mut versions: Vec<Version> =
+            folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok()).collect();
+        versions.sort_unstable();
+        versions.dedup();
+        versions
+    }
+
+    fn folder(&self, version: Version) -> PathBuf {
+        self.root.join(LAYOUT).join(version.to_string())
+    }
+
+    fn receipt_path(&self, version: Version, tool: Tool) -> PathBuf {
+        self.folder(version).join(format!("{tool}.json"))
+    }
+}

@@ -1,0 +1,74 @@
+use serde_json::{Value, json};
+use tracy_install::{Entry, Origin, Store};
+use tracy_report::Harmless;
+
+use crate::error::Result;
+use crate::terminal;
+
+/// The version of the JSON output.
+const SCHEMA: u32 = 1;
+
+#[derive(clap::Args)]
+#[group(id = "list")]
+pub struct Args {
+    /// The form of the output
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn list(args: &Args) -> Result<()> {
+    let store = Store::from_env()?;
+    let entries = store.entries();
+    if args.format == Format::Json {
+        let tools: Vec<_> = entries.iter().map(as_json).collect();
+        let all =
+            json!({"schema": SCHEMA, "store": store.root().to_string_lossy(), "tools": tools});
+        return terminal::to_stdout(|out| writeln!(out, "{all:#}"));
+    }
+    if entries.is_empty() {
+        let root = store.root().display();
+        terminal::note(format!("`{root}` holds no tools; `cargo tracy install` gets them"));
+    }
+    terminal::to_stdout(|out| {
+        entries.iter().try_for_each(|entry| {
+            writeln!(out, "{:8} {:20} {}", entry.version, entry.tool, Harmless(&describe(entry)))
+        })
+    })
+}
+
+fn describe(entry: &Entry) -> String {
+    let receipt = match (&entry.executable, &entry.receipt) {
+        (Err(problem), _) => return format!("unusable: {problem}; install or link it again"),
+        (Ok(_), None) => return String::new(),
+        (Ok(_), Some(receipt)) => receipt,
+    };
+    let origin = match &receipt.origin {
+        Origin::Prebuilt { archive, .. } => format!("from {archive}"),
+        Origin::SourceArchive { archive: source, .. } | Origin::SourceTree { path: source } => {
+            format!("built from {source}")
+        }
+        Origin::Link { path } => format!("linked to {path}"),
+        _ => "installed".to_owned(),
+    };
+    receipt.protocol.map_or(origin.clone(), |protocol| format!("{origin} (protocol {protocol})"))
+}
+
+fn as_json(entry: &Entry) -> Value {
+    let receipt = entry.receipt.as_ref();
+    json!({
+        "version": entry.version.to_string(),
+        "tool": entry.tool.name(),
+        "path": entry.executable.as_ref().ok().map(|path| path.to_string_lossy()),
+        "problem": entry.executable.as_ref().err(),
+        "protocol": receipt.and_then(|receipt| receipt.protocol),
+        "origin": receipt.map(|receipt| &receipt.origin),
+        "sha256": receipt.map(|receipt| &receipt.sha256),
+        "build_options": receipt.map(|receipt| &receipt.build_options),
+    })
+}

@@ -1,0 +1,39 @@
+use tracy_install::{Store, Tool};
+use tracy_versions::Version;
+
+use super::progress::Reporter;
+use crate::error::{Error, Result};
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[group(id = "uninstall")]
+pub struct Args {
+    /// The Tracy version. Linked executables are forgotten, never deleted
+    version: Version,
+    /// Remove only these tools, and keep the version's downloads
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    tools: Vec<Tool>,
+}
+
+pub fn uninstall(Args { version, tools }: &Args) -> Result<()> {
+    let (store, version) = (Store::from_env()?, *version);
+    let absent = |what: String| {
+        Error::new(format!("{what} {version} is not installed")).hint("see `cargo tracy list`")
+    };
+    if !store.versions().contains(&version) {
+        return Err(absent("Tracy".into()));
+    }
+    if let Some(tool) = tools.iter().find(|&&tool| store.entry(version, tool).is_none()) {
+        return Err(absent(format!("`{tool}`")));
+    }
+    let locked = store.lock(version, &mut |event| Reporter::new(version).show(event))?;
+    for &tool in if tools.is_empty() { Tool::ALL } else { tools } {
+        if locked.remove(tool)? {
+            terminal::status("Removed", format!("{tool} {version}"));
+        }
+    }
+    if tools.is_empty() {
+        locked.remove_cache()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! Rivals, kills and full disks.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Stdio;
+
+use super::server::{Answer::*, Server};
+use super::*;
+use crate::support::Ran;
+
+const CLEAN: [&str; 3] = ["cache", "tracy-capture", "tracy-capture.json"];
+
+#[test]
+fn ten_installs_at_once_build_once() {
+    let user = User::new();
+    let archive = source_archive(&user.tree("0.15.0"));
+    let server = Server::new(SOURCE, &archive, &[Honest]);
+    let start = |()| user.install(&server.url, &archive).stderr(Stdio::piped()).spawn().unwrap();
+    let all =
+        [(); 10].map(start).map(|child| Ran::from(child.wait_with_output().unwrap()).exits(0));
+    assert_eq!(all.iter().filter(|ran| ran.stderr.contains("Configuring")).count(), 1);
+    assert_eq!(server.offsets(), [0]);
+    assert_eq!(user.contents("0.15.0"), CLEAN);
+}
+
+/// Kills the command and its children when it announces `stage`.
+fn kill_at(stage: &str, command: &mut Command) {
+    let mut child = command.process_group(0).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains(stage)), "it never said `{stage}`");
+    run(Command::new("sh").args(["-c", &format!("kill -9 -{}", child.id())])).exits(0);
+    assert_eq!(child.wait().unwrap().signal(), Some(9));
+}
+
+#[test]
+fn a_kill_at_any_stage_leaves_the_store_as_it_was() {
+    let user = User::new();
+    let old = prebuilt(83);
+    run(&mut user.install(&Server::new(PREBUILT, &old, &[Honest]).url, &old)).exits(0);
+    let before = user.list();
+
+    // While `hold` exists the new program stays in its check, so that no kill comes too late.
+    let real = test_support::upstream_capture(83);
+    let held = format!("[ -e hold ] && sleep 10\nexec '{}' \"$@\"", real.display());
+    let held = format!("-DREAL_CAPTURE={}", user.script("held", &held).display());
+    fs::write(user.path("hold"), "").unwrap();
+    let archive = source_archive(&user.tree("0.15.0"));
+    let server = Server::new(SOURCE, &archive, &[Cut(1000), Stall(0), Honest]);
+    let install = || {
+        let mut command = user.install(&server.url, &archive);
+        command.args(["--force", "--cmake-arg", &held]).env("TMPDIR", user.path(""));
+        command.env("TRACY_TOOLS_HTTP_TIMEOUT", "1");
+        command
+    };
+    for stage in ["the server stalled", "Unpacking", "Configuring", "Building", "Checking"] {
+        kill_at(stage, &mut install());
+        assert_eq!(user.list(), before, "{stage}");
+    }
+    assert_eq!(
+        server.offsets(),
+        [0, 1000, 1000],
+        "the second run resumes the first one's download"
+    );
+    assert_ne!(user.contents("0.15.0"), CLEAN);
+    run(&mut user.tools(&["install", "0.15.0", "--tools", "capture"])).exits(0).says("Present");
+    assert_eq!(user.contents("0.15.0"), CLEAN);
+
+    fs::remove_file(user.path("hold")).unwrap();
+    run(&mut install()).exits(0);
+    assert_eq!(user.list()[0]["origin"]["kind"], "source_archive");
+    assert_eq!(user.contents("0.15.0"), CLEAN);
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_store_as_it_was() {
+    let user = User::new();
+    let archive = source_archive(&user.tree("0.15.0"));
+    let server = Server::new(SOURCE, &archive, &[Honest]);
+    // A limit on the size of files stands in for a full disk.
+    let limited = |inner: Command| {
+        let mut command = Command::new("sh");
+        command.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh"]).env_clear();
+        command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        run(command.arg(inner.get_program()).args(inner.get_args()).current_dir(user.path("")))
+    };
+    let real = test_support::upstream_capture(83);
+    run(user.tools(&["link"]).arg(&real)).exits(0);
+    let before = user.list();
+    let mut install = user.install(&server.url, &archive);
+    install.arg("--force");
+    limited(install).exits(1).says("cannot write").says(".part");
+    limited(user.tools(&["link", real.to_str().unwrap(), "--as", "0.15.0"]))
+        .exits(1)
+        .says("capture.json");
+    assert_eq!(user.list(), before);
+    assert_eq!(user.contents("0.15.0"), ["tracy-capture.json"]);
+}
