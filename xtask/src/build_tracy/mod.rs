@@ -190,7 +190,7 @@ fn check(
     table.add("built-in recorder", env!("CARGO_PKG_VERSION"), "this repository", outcome);
 
     for (tool, verified) in tools {
-        let Verified { path, identity, origin } = match verified {
+        let Verified { path, identity, origin, .. } = match verified {
             Ok(verified) => verified,
             Err(reason) => {
                 table.add(tool.name(), "-", "-", Outcome::Skipped(reason.clone()));
