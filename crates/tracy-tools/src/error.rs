@@ -47,6 +47,11 @@ impl Error {
         Self { status, ..self }
     }
 
+    /// The message, the notes and the hints.
+    pub fn parts(&self) -> (&str, &[String], &[String]) {
+        (&self.message, &self.notes, &self.hints)
+    }
+
     pub fn exit_status(&self) -> u8 {
         self.status
     }

@@ -92,6 +92,10 @@ pub struct CargoArgs {
     /// Both `--locked` and `--offline`
     #[arg(long, help_heading = BUILD)]
     pub frozen: bool,
+
+    /// Use this Tracy's tools, whatever the project asks for
+    #[arg(long = "tracy", value_name = "VERSION")]
+    pub explicit: Option<tracy_versions::Version>,
 }
 
 impl CargoArgs {

@@ -3,44 +3,62 @@
 //! The source is `cargo tree`. Unlike the lock file and `cargo metadata`, it leaves out what is
 //! optional and off, for another platform, or only for build scripts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use cargo_metadata::Package;
 use cargo_metadata::semver::Version;
-use cargo_metadata::{Package, PackageId};
 
 use super::args::valued;
 use super::invoke::{Cargo, stdout_of};
+use super::repair::WRAPPER_CRATE;
 use super::select::Selection;
 use super::{Executable, quoted_list};
 use crate::error::{Error, Result};
+pub use crate::lockstep::CLIENT_CRATE;
+use crate::lockstep::Origin;
 
-pub const CLIENT_CRATE: &str = "tracy-client-sys";
+/// A `tracy-client-sys` among a package's dependencies.
+pub struct Client<'a> {
+    /// As Cargo prints it.
+    pub printed: &'a str,
+    pub version: &'a Version,
+    features: &'a str,
+    /// A shortest way from the package to it, each as `name version`.
+    pub chain: Vec<String>,
+    /// The published versions of `tracy-client` that stand on it.
+    pub wrappers: Vec<Version>,
+}
 
-/// The version of `tracy-client-sys` in each selected package that has an enabled one.
-pub struct Clients(BTreeMap<PackageId, Version>);
-
-impl Clients {
-    /// Fails when no package has a client, or one has two.
-    pub fn require(cargo: &Cargo, selection: &Selection) -> Result<Self> {
-        let graph = Graph::read(tree(cargo, selection).stderr(Stdio::inherit()))?;
-        let mut clients = BTreeMap::new();
-        for package in &selection.packages {
-            let mut versions = graph.enabled_clients(package);
-            if versions.len() > 1 {
-                return Err(several(package, &versions));
-            }
-            clients.extend(versions.pop_first().map(|version| (package.id.clone(), version)));
-        }
-        if clients.is_empty() { Err(missing(cargo, selection, &graph)) } else { Ok(Self(clients)) }
+impl Client<'_> {
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.split(',').any(|feature| feature == name)
     }
 
-    pub fn of(&self, package: &Package) -> Option<&Version> {
-        self.0.get(&package.id)
+    pub fn origin(&self) -> Origin {
+        if custom_source(self.printed).is_some() { Origin::Custom } else { Origin::Registry }
+    }
+
+    pub fn path(&self) -> Option<PathBuf> {
+        custom_source(self.printed).map(PathBuf::from).filter(|path| path.is_dir())
+    }
+
+    /// `` `tracy-client-sys 0.31.0`, through `tracing-tracy 0.12.0` ``.
+    pub fn describe(&self) -> String {
+        let between = self.chain.get(1..self.chain.len() - 1).unwrap_or_default();
+        let through = if between.is_empty() { "" } else { ", through " };
+        format!("`{CLIENT_CRATE} {}`{through}{}", self.version, quoted_list(between))
     }
 }
 
-fn tree(cargo: &Cargo, selection: &Selection) -> Command {
+/// The path or git address after a package's version.
+fn custom_source(printed: &str) -> Option<&str> {
+    let source = printed.split_once(" (")?.1.strip_suffix(')')?;
+    (!source.starts_with("registry `")).then_some(source)
+}
+
+pub fn tree(cargo: &Cargo, selection: &Selection) -> Command {
     let dev = if selection.uses_dev_dependencies() { ",dev" } else { "" };
     let mut command = cargo.command("tree");
     command.arg(format!("--edges=normal,no-proc-macro{dev}"));
@@ -54,11 +72,21 @@ fn tree(cargo: &Cargo, selection: &Selection) -> Command {
 pub struct Graph {
     roots: Vec<String>,
     dependencies: BTreeMap<String, Vec<String>>,
-    /// Each `tracy-client-sys`, and whether its `enable` feature is on.
-    clients: BTreeMap<String, (Version, bool)>,
+    /// Each `tracy-client-sys`, and its features.
+    clients: BTreeMap<String, (Version, String)>,
 }
 
 impl Graph {
+    pub fn of(cargo: &Cargo, selection: &Selection) -> Result<Self> {
+        Self::read(tree(cargo, selection).stderr(Stdio::inherit()))
+    }
+
+    /// Fails when no selected package has a client.
+    pub fn require_client(&self, cargo: &Cargo, selection: &Selection) -> Result<()> {
+        let has_one = selection.packages.iter().any(|p| !self.enabled_clients(p).is_empty());
+        if has_one { Ok(()) } else { Err(missing(cargo, selection, self)) }
+    }
+
     /// Only the packages that the user's flags select.
     pub fn roots(cargo: &Cargo) -> Result<Self> {
         let mut command = cargo.command("tree");
@@ -66,7 +94,7 @@ impl Graph {
         Self::read(command.stderr(Stdio::inherit()))
     }
 
-    fn read(tree: &mut Command) -> Result<Self> {
+    pub fn read(tree: &mut Command) -> Result<Self> {
         // Colour would reach the lines that are parsed here.
         let text = stdout_of(tree.args(["--prefix=depth", "--format=|{f}|{p}", "--color=never"]))?;
         let mut graph = Self::default();
@@ -80,8 +108,7 @@ impl Graph {
             siblings.push(package.to_owned());
             ancestors.push(package);
             if let Some(version) = version_of(package, CLIENT_CRATE) {
-                let enabled = features.split(',').any(|feature| feature == "enable");
-                graph.clients.insert(package.to_owned(), (version, enabled));
+                graph.clients.insert(package.to_owned(), (version, features.to_owned()));
             }
         }
         Ok(graph)
@@ -96,20 +123,45 @@ impl Graph {
             .find(|root| version_of(root, &package.name).as_ref() == Some(&package.version))
     }
 
-    fn clients_of(&self, package: &Package) -> impl Iterator<Item = &(Version, bool)> {
-        let mut reached = BTreeSet::new();
-        let mut pending = Vec::from_iter(self.root(package));
-        while let Some(next) = pending.pop() {
-            if reached.insert(next) {
-                pending.extend(self.dependencies.get(next).into_iter().flatten());
+    /// Oldest first.
+    fn clients_of(&self, package: &Package) -> Vec<Client<'_>> {
+        let mut parents: BTreeMap<&str, Option<&str>> = BTreeMap::new();
+        let mut pending = VecDeque::from_iter(self.root(package).map(|root| (&**root, None)));
+        while let Some((next, parent)) = pending.pop_front() {
+            if !parents.contains_key(next) {
+                parents.insert(next, parent);
+                pending.extend(self.dependencies_of(next).map(|child| (child, Some(next))));
             }
         }
-        reached.into_iter().filter_map(|package| self.clients.get(package))
+        let mut clients = Vec::new();
+        for (printed, (version, features)) in &self.clients {
+            if !parents.contains_key(&**printed) {
+                continue;
+            }
+            let mut chain: Vec<String> =
+                std::iter::successors(Some(&**printed), |package| parents[package])
+                    .map(|package| {
+                        package.split(" (").next().unwrap_or(package).replacen(" v", " ", 1)
+                    })
+                    .collect();
+            chain.reverse();
+            let wrappers = (parents.keys())
+                .filter(|user| custom_source(user).is_none())
+                .filter(|user| self.dependencies_of(user).any(|child| child == printed))
+                .filter_map(|user| version_of(user, WRAPPER_CRATE))
+                .collect();
+            clients.push(Client { printed, version, features, chain, wrappers });
+        }
+        clients.sort_by_key(|client| client.version);
+        clients
     }
 
-    fn enabled_clients(&self, package: &Package) -> BTreeSet<Version> {
-        let enabled = self.clients_of(package).filter(|(_, enabled)| *enabled);
-        enabled.map(|(version, _)| version.clone()).collect()
+    fn dependencies_of<'a>(&'a self, printed: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.dependencies.get(printed).into_iter().flatten().map(String::as_str)
+    }
+
+    pub fn enabled_clients(&self, package: &Package) -> Vec<Client<'_>> {
+        self.clients_of(package).into_iter().filter(|client| client.has_feature("enable")).collect()
     }
 }
 
@@ -123,18 +175,10 @@ fn version_of(printed: &str, name: &str) -> Option<Version> {
     printed.strip_prefix(name)?.strip_prefix(" v")?.split(' ').next()?.parse().ok()
 }
 
-fn several(package: &Package, versions: &BTreeSet<Version>) -> Error {
-    let clients = quoted_list(versions.iter().map(|version| format!("{CLIENT_CRATE} {version}")));
-    let oldest = versions.first().expect("there are several");
-    Error::new(format!("`{}` has more than one Tracy client: {clients}", package.name))
-        .note("a program can hold only one, so its dependencies must agree on the version")
-        .hint(format!("`cargo tree --invert {CLIENT_CRATE}@{oldest}` shows what needs the oldest"))
-}
-
 fn missing(cargo: &Cargo, selection: &Selection, graph: &Graph) -> Error {
     let names = quoted_list(selection.packages.iter().map(|package| &package.name));
     let mut error = Error::new(format!("this build of {names} has no Tracy client"));
-    if selection.packages.iter().any(|package| graph.clients_of(package).next().is_some()) {
+    if selection.packages.iter().any(|package| !graph.clients_of(package).is_empty()) {
         error = error.note(format!("`{CLIENT_CRATE}` is in it, but with its `enable` feature off"));
     }
     for package in &selection.packages {

@@ -5,7 +5,10 @@ mod clients;
 mod compile;
 mod config;
 mod flags;
+mod inspect;
 mod invoke;
+mod locate;
+mod repair;
 mod run_env;
 mod select;
 #[cfg(test)]
@@ -17,13 +20,18 @@ use std::process::Command;
 
 pub use args::CargoArgs;
 use cargo_metadata::semver::Version;
+pub use inspect::{Inspection, check};
+pub use locate::locked_client_folder;
+pub use repair::fix;
 
-use self::clients::Clients;
+use self::clients::Graph;
 use self::config::Config;
+use self::inspect::Asker;
 use self::invoke::Cargo;
 use self::run_env::RunEnv;
 use self::select::Selection;
 use crate::error::{Error, Result};
+use crate::lockstep::Finding;
 
 /// Our flags make every crate differ from an ordinary build, so ours goes in a folder of its own.
 const BUILD_FOLDER: &str = "tracy-build";
@@ -59,6 +67,8 @@ pub struct Executable {
     pub working_dir: PathBuf,
     /// The version of `tracy-client-sys` whose client is linked in.
     pub client_sys: Option<Version>,
+    /// That client's protocol, from the catalog or its own headers.
+    pub protocol: Option<u32>,
 }
 
 impl Executable {
@@ -78,7 +88,14 @@ pub fn build(args: &CargoArgs, purpose: Purpose) -> Result<Build> {
 fn build_with(cargo: &Cargo, purpose: Purpose) -> Result<Build> {
     let metadata = cargo.metadata()?;
     let selection = Selection::new(cargo, &metadata, purpose)?;
-    let clients = Clients::require(cargo, &selection)?;
+    let graph = Graph::of(cargo, &selection)?;
+    graph.require_client(cargo, &selection)?;
+    let inspection = inspect::inspect(cargo, &metadata, &selection, &graph, Asker::Build)?;
+    let errors = inspection.findings.iter().filter(|finding| finding.is_error);
+    // Of several conflicts, only one carries the remedy.
+    if let Some(error) = errors.min_by_key(|error| error.fix.is_empty() && error.hints.is_empty()) {
+        return Err(error.to_error());
+    }
 
     let config = Config::load(cargo)?;
     let target_dir = match &cargo.args.target_dir {
@@ -92,10 +109,11 @@ fn build_with(cargo: &Cargo, purpose: Purpose) -> Result<Build> {
     let mut executables = Vec::new();
     for (package, artifact, path) in output.executables(&selection) {
         let package_dir = select::folder_of(package);
-        let client_sys = match clients.of(package) {
-            Some(version) if output.holds_client(path)? => Some(version.clone()),
+        let client = match graph.enabled_clients(package).pop() {
+            Some(client) if output.holds_client(path)? => Some(client),
             _ => None,
         };
+        let identified = client.as_ref().and_then(|client| inspection.clients.get(client.printed));
         executables.push(Executable {
             path: path.to_owned(),
             target_name: artifact.target.name.clone(),
@@ -103,7 +121,8 @@ fn build_with(cargo: &Cargo, purpose: Purpose) -> Result<Build> {
             env: run_env.of(package, artifact, path)?,
             working_dir: if purpose == Purpose::Run { &cargo.cwd } else { package_dir }.to_owned(),
             package_dir: package_dir.to_owned(),
-            client_sys,
+            protocol: identified.and_then(|client| client.tracy.protocol),
+            client_sys: client.map(|client| client.version.clone()),
         });
     }
     if executables.is_empty() {
@@ -114,7 +133,8 @@ fn build_with(cargo: &Cargo, purpose: Purpose) -> Result<Build> {
         return Err(clients::unused(&executables));
     }
 
-    let warnings = Vec::from_iter(output.has_outside_client().then(|| {
+    let mut warnings = Vec::from_iter(inspection.findings.iter().map(Finding::to_warning));
+    warnings.extend(output.has_outside_client().then(|| {
         "the Tracy client is the library that `TRACY_CLIENT_LIB` names; \
          it broadcasts on the network unless it was built with `TRACY_NO_BROADCAST`"
             .to_owned()

@@ -10,7 +10,9 @@ use super::invoke::stdout_of;
 use super::*;
 
 /// Stands in for the client wherever a test is about Cargo, which saves a C++ build each time.
-const STAND_IN: [(&str, &str); 2] = [
+const STAND_IN: [(&str, &str); 4] = [
+    ("sys/tracy/common/TracyVersion.hpp", "Major = 0\nMinor = 13\nPatch = 1"),
+    ("sys/tracy/common/TracyProtocol.hpp", "ProtocolVersion = 76"),
     (
         "sys/Cargo.toml",
         "[package]\nname = 'tracy-client-sys'\nversion = '0.28.0'\nedition = '2021'\n\
@@ -103,6 +105,7 @@ fn is_optimised_with_lines_and_leaves_the_release_build_alone() {
 
     let program = project.program(&[]);
     assert_eq!(program.client_sys, Some(Version::new(0, 28, 0)));
+    assert_eq!(program.protocol, Some(76));
     let output = stdout_of(&mut program.command()).unwrap();
     assert!(output.starts_with("true false\n") && output.contains("main.rs:4"), "{output}");
 
