@@ -1,5 +1,6 @@
 //! This repository's own tasks: `cargo xtask --help`.
 
+mod bench;
 mod build_tracy;
 mod bump_tracy;
 mod catalog;
@@ -39,6 +40,8 @@ enum Task {
     },
     /// Set up what the tests need, then run format, lint, check-versions and every test
     Test,
+    /// Measure every speed and memory target, and fail if one is missed
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
         Task::CheckVersions => check_versions::run(&repo),
         Task::BumpTracy { version } => bump_tracy::run(&repo, version),
         Task::Test => test::run(&repo),
+        Task::Bench(options) => bench::run(&repo, &options),
     });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

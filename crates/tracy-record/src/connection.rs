@@ -50,8 +50,9 @@ impl Connection {
                 .map_err(ConnectError::Dropped)?;
             match read(&mut stream, 1, deadline)?[0] {
                 WELCOME => {
-                    let dialect =
-                        Dialect::of(protocol).ok_or(ConnectError::UnsupportedProtocol(protocol))?;
+                    let Some(dialect) = Dialect::of(protocol) else {
+                        return Err(ConnectError::UnsupportedProtocol { protocol, stream });
+                    };
                     return read_welcome(&mut stream, dialect, deadline)
                         .map(|welcome| Self { stream, welcome });
                 }
@@ -80,6 +81,16 @@ impl Connection {
     /// The name of the client's executable.
     pub fn program(&self) -> String {
         String::from_utf8_lossy(&self.welcome.program).into_owned()
+    }
+
+    /// Whether the client can be connected to again after this connection.
+    pub fn is_on_demand(&self) -> bool {
+        self.welcome.on_demand
+    }
+
+    /// The socket, and the welcome that was read from it, for passing the client on to another recorder.
+    pub fn into_parts(self) -> (TcpStream, Vec<u8>) {
+        (self.stream, self.welcome.bytes)
     }
 
     /// Receives events until the client ends, `control` says so, or a limit in `options` is reached.

@@ -51,11 +51,13 @@ impl Control {
         self.bytes.load(Relaxed)
     }
 
-    pub(crate) fn is_stopped(&self) -> bool {
+    /// Whether [`Self::stop`] was called.
+    pub fn is_stopped(&self) -> bool {
         self.stop.load(Relaxed)
     }
 
-    pub(crate) fn has_program_ended(&self) -> bool {
+    /// Whether [`Self::program_ended`] was called.
+    pub fn has_program_ended(&self) -> bool {
         self.program_ended.load(Relaxed)
     }
 

@@ -17,10 +17,14 @@ pub enum ConnectError {
     /// The other side answered as no Tracy client does.
     #[error("what answers there is not a Tracy client: {0}")]
     NotAClient(String),
-    /// The client's protocol is not among [`PROTOCOLS`](crate::PROTOCOLS). Finding that out used up its
-    /// connection, unless it is an on-demand client.
-    #[error("the client is {}, which the built-in recorder does not speak", tracy_versions::describe_protocol(*.0))]
-    UnsupportedProtocol(u32),
+    /// The client's protocol is not among [`PROTOCOLS`](crate::PROTOCOLS).
+    #[error("the client is {}, which the built-in recorder does not speak", tracy_versions::describe_protocol(*protocol))]
+    UnsupportedProtocol {
+        /// The one that it accepted.
+        protocol: u32,
+        /// Its connection, which is its only one unless it is an on-demand client. The welcome comes next on it.
+        stream: std::net::TcpStream,
+    },
 }
 
 /// Why a recording could not be kept or saved.

@@ -5,8 +5,11 @@
 mod cargo;
 mod commands;
 mod error;
+mod lockstep;
 mod platform;
+mod project;
 mod session;
+mod shim;
 mod terminal;
 mod units;
 
@@ -14,7 +17,14 @@ use std::process::ExitCode;
 
 #[doc(hidden)]
 pub fn main(is_cargo_subcommand: bool) -> ExitCode {
+    tracy_install::run_worker_if_asked();
     exit(commands::parse(is_cargo_subcommand).execute())
+}
+
+#[doc(hidden)]
+pub fn shim_main(tool: tracy_install::Tool) -> ExitCode {
+    tracy_install::run_worker_if_asked();
+    exit(shim::main(tool))
 }
 
 fn exit(outcome: error::Result<u8>) -> ExitCode {

@@ -1,9 +1,13 @@
 //! The command line. Each command's arguments and work are in a module of its own.
 
+mod check;
+mod doctor;
 mod record;
 mod recording;
 mod report;
 mod run;
+pub mod store;
+mod tools;
 
 use clap::{CommandFactory, FromArgMatches};
 
@@ -24,6 +28,18 @@ pub enum Command {
     Record(record::Args),
     /// Show where a trace's time went
     Report(report::Args),
+    /// Open Tracy's GUI, in a version that can read the trace
+    View(tools::ViewArgs),
+    /// Check that the project and its Tracy tools are in lockstep
+    Check(check::Args),
+    /// Say whether this machine can record, sample, build Tracy's tools and show its GUI
+    Doctor(doctor::Args),
+    #[command(flatten)]
+    Store(store::Command),
+    /// Print the path of the tool that would run
+    Which(tools::WhichArgs),
+    /// Run one of Tracy's own tools, in the version that the project needs
+    Exec(tools::ExecArgs),
 }
 
 /// Exits on `--help` and on wrong usage.
@@ -47,6 +63,12 @@ impl Command {
             Self::Bench(args) => run::suite(*args, Purpose::Bench),
             Self::Record(args) => record::record(args),
             Self::Report(args) => report::report(args),
+            Self::Check(args) => check::check(args),
+            Self::Doctor(args) => doctor::doctor(args),
+            Self::View(args) => tools::view(args),
+            Self::Which(args) => tools::which(args),
+            Self::Exec(args) => tools::exec(args),
+            Self::Store(command) => command.execute(),
         }
     }
 }

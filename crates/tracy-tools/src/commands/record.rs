@@ -2,9 +2,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use tracy_install::{Store, Tool};
+
 use super::recording::RecordingArgs;
-use crate::error::Result;
-use crate::session::{self, Ports};
+use crate::error::{Error, Result};
+use crate::session::{self, Engine, Ports};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +34,14 @@ pub fn record(args: Args) -> Result<u8> {
         .unwrap_or("trace".as_ref());
     let output =
         args.output.unwrap_or_else(|| OsString::from_iter([name, ".tracy".as_ref()]).into());
+    if args.recording.engine == Engine::Upstream
+        && Store::from_env()?.versions_with(Tool::Capture).is_empty()
+    {
+        return Err(Error::new(
+            "`--engine upstream` needs a `tracy-capture`, and none is installed",
+        )
+        .hint("run `cargo tracy install`, or adopt one with `cargo tracy link PATH`"));
+    }
     let plan = args.recording.plan(output, None, None)?;
     let outcome = match args.command.split_first() {
         Some((program, arguments)) => {

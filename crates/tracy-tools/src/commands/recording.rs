@@ -5,15 +5,18 @@ use std::time::Duration;
 
 use super::report;
 use crate::error::{Error, Result};
-use crate::session::{Outcome, Plan};
+use crate::session::{Engine, Outcome, Plan};
 use crate::terminal::{self, short_path};
-use crate::units;
+use crate::{project, units};
 
 const HEADING: &str = "Recording";
 const ZONES_IN_SUMMARY: usize = 15;
 
 #[derive(clap::Args)]
 pub struct RecordingArgs {
+    /// What records
+    #[arg(long, value_enum, default_value_t = Engine::Builtin, help_heading = HEADING)]
+    pub engine: Engine,
     /// Stop recording after this long, such as `10s`; a program that was started runs on
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = HEADING)]
     duration: Option<Duration>,
@@ -43,22 +46,9 @@ impl SourceArgs {
                 missing.display()
             )));
         }
-        let project = project.map_or_else(current_project, |root| vec![root.into()]);
+        let project = project.map_or_else(project::current_folders, |root| vec![root.into()]);
         Ok(self.source_root.iter().cloned().chain(project).collect())
     }
-}
-
-/// The current folder, and the Cargo packages and workspace around it. A home folder or the file system's
-/// root is no project: it holds more than a trace should ever name.
-fn current_project() -> Vec<PathBuf> {
-    let (here, home) =
-        (std::env::current_dir().unwrap_or_default(), std::env::home_dir().unwrap_or_default());
-    let folders =
-        here.ancestors().filter(|&folder| folder == here || folder.join("Cargo.toml").is_file());
-    folders
-        .filter(|folder| folder.parent().is_some() && !home.starts_with(folder))
-        .map(Into::into)
-        .collect()
 }
 
 impl RecordingArgs {
@@ -71,7 +61,7 @@ impl RecordingArgs {
         let mut options = tracy_record::Options::default();
         (options.duration, options.max_bytes) = (self.duration, self.max_size);
         options.source_roots = self.sources.roots(project)?;
-        Ok(Plan { output, options, likely_protocol })
+        Ok(Plan { output, options, likely_protocol, engine: self.engine })
     }
 
     /// Prints each trace's summary, warnings and path, and returns the exit status.

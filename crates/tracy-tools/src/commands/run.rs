@@ -6,10 +6,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::recording::RecordingArgs;
+use tracy_install::Tool;
+
 use crate::cargo::{self, Build, CargoArgs, Executable, Purpose};
 use crate::error::{Context, Result};
 use crate::platform::{self, Interrupt};
-use crate::session::{self, Ports};
+use crate::session::{self, Engine, Ports};
 use crate::terminal::{self, short_path};
 
 #[derive(clap::Args)]
@@ -20,6 +22,9 @@ pub struct Args {
     /// Record instrumented child processes too, each into a file of its own (Linux)
     #[arg(long)]
     children: bool,
+    /// Watch the program live in Tracy's GUI instead of saving a trace
+    #[arg(long, conflicts_with_all = ["output", "engine"])]
+    gui: bool,
     #[command(flatten)]
     recording: RecordingArgs,
     #[command(flatten)]
@@ -48,7 +53,10 @@ pub struct SuiteArgs {
     arguments: Vec<OsString>,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(mut args: Args) -> Result<u8> {
+    if args.gui {
+        args.recording.engine = Engine::Viewer;
+    }
     let build = build(&args.cargo, Purpose::Run)?;
     let executable = build.executables.first().context("Cargo built no executable")?;
     let output = match args.output {
@@ -125,17 +133,29 @@ fn record(
     ports: Ports,
     recording: &RecordingArgs,
 ) -> Result<u8> {
-    let release = executable
-        .client_sys
-        .as_ref()
-        .and_then(|version| tracy_versions::release_of_client_sys(&version.to_string()));
-    let plan = recording.plan(
-        output,
-        Some(&build.workspace_root),
-        release.map(|release| release.protocol),
-    )?;
+    if let Some(protocol) = executable.protocol {
+        prepare_engine(recording.engine, protocol, &executable.target_name)?;
+    }
+    let plan = recording.plan(output, Some(&build.workspace_root), executable.protocol)?;
     let mut command = executable.command();
     command.args(arguments);
     terminal::status("Recording", format!("`{}`", short_path(&executable.path)));
     recording.conclude(&session::launch(command, plan, ports)?)
+}
+
+/// Makes sure of upstream's tool before the program starts. The GUI is installed on first use.
+fn prepare_engine(engine: Engine, protocol: u32, program: &str) -> Result<()> {
+    let tool = match engine {
+        Engine::Builtin => return Ok(()),
+        Engine::Upstream => Tool::Capture,
+        Engine::Viewer => Tool::Profiler,
+    };
+    let release = tracy_versions::releases().iter().rfind(|release| release.protocol == protocol);
+    match (session::tool_for(tool, protocol, program), release) {
+        (Err(_), Some(release)) if tool == Tool::Profiler => {
+            super::store::install_for_use(release.version, tool)
+        }
+        (found, _) => found,
+    }
+    .map(drop)
 }

@@ -7,7 +7,9 @@ mod system;
 
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::SeqCst};
 
-pub use system::{adopt_orphans, catch_interrupts, exit_code, kill, pass_on, reap};
+pub use system::{
+    adopt_orphans, become_program, catch_interrupts, exit_code, kill, pass_on, reap, spawn_detached,
+};
 
 static INTERRUPTS: AtomicU32 = AtomicU32::new(0);
 static LAST_SIGNAL: AtomicI32 = AtomicI32::new(0);

@@ -1,7 +1,8 @@
 #![allow(unsafe_code, reason = "std has no signals, and waits only for children that it started")]
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ExitStatus};
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
 
 use super::Interrupt;
 
@@ -62,6 +63,16 @@ fn send(signal: i32, process: u32) {
         // SAFETY: takes two integers and touches no memory.
         unsafe { libc::kill(process, signal) };
     }
+}
+
+/// Replaces this process, so that streams, signals and the exit status are the program's own.
+pub fn become_program(command: &mut Command) -> io::Result<u8> {
+    Err(command.exec())
+}
+
+/// Starts a program that the terminal's Ctrl-C does not reach.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
 }
 
 /// The status as a shell reports it.

@@ -1,6 +1,8 @@
 #![allow(unsafe_code, reason = "std cannot catch Ctrl-C")]
 
-use std::process::{Child, ExitStatus};
+use std::io;
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
 
 use super::Interrupt;
 
@@ -38,6 +40,18 @@ pub fn pass_on(interrupt: Interrupt, _process: u32) {
 /// Ends a child at once.
 pub fn kill(child: &mut Child, _descendants: &[u32]) {
     let _ = child.kill();
+}
+
+/// A process cannot be replaced here, so this one waits, leaves Ctrl-C to the program, and exits as it does.
+pub fn become_program(command: &mut Command) -> io::Result<u8> {
+    catch_interrupts();
+    std::process::exit(command.status()?.code().unwrap_or(1))
+}
+
+/// Starts a program that the console's Ctrl-C does not reach.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()
 }
 
 /// The low byte of the status, which is never 0 for a failure.

@@ -3,10 +3,10 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use tracy_record::{ConnectError, Connection};
+use tracy_record::Destination;
 
-use super::job::{Job, claim, explain_refusal};
-use super::{Outcome, Plan};
+use super::job::{Job, claim};
+use super::{Link, Outcome, Plan, Refusal};
 use crate::error::{Error, Result};
 use crate::platform::{self, Interrupt};
 use crate::terminal::{self, LiveLine};
@@ -16,18 +16,16 @@ const DEFAULT_PORT: u16 = 8086;
 /// A machine that has vanished closes no connection.
 const SILENCE_LIMIT: Duration = Duration::from_secs(120);
 
-/// Waits for a client at `target`, which is `HOST:PORT`, `HOST` or `:PORT`, and records it.
-pub fn attach(target: &str, mut plan: Plan) -> Result<Outcome> {
-    let addresses = resolve(target)?;
+/// Waits for a client at `target`, and records it.
+pub fn attach(target: &str, plan: Plan) -> Result<Outcome> {
     let destination = claim(&plan.output)?;
-    platform::catch_interrupts();
-    let connection = wait_for_client(target, &addresses, plan.likely_protocol)?;
-    terminal::status(
-        "Recording",
-        format!("`{}` at {target}; interrupt to stop and save", connection.program()),
-    );
+    record_attached(wait_for_client(target, plan.likely_protocol)??, destination, plan)
+}
+
+pub fn record_attached(link: Link, destination: Destination, mut plan: Plan) -> Result<Outcome> {
+    terminal::status("Recording", format!("`{}`; interrupt to stop and save", link.program()));
     plan.options.silence_limit = Some(SILENCE_LIMIT);
-    let job = Job::start(connection, destination, plan.options)?;
+    let job = Job::start(plan.engine, link, destination, plan.options)?;
     let mut progress = LiveLine::default();
     while !job.is_finished() {
         match Interrupt::latest() {
@@ -37,17 +35,17 @@ pub fn attach(target: &str, mut plan: Plan) -> Result<Outcome> {
             Some(_) => job.control.stop(),
             None => {}
         }
-        progress.show(format!(
-            "{:>12} zones, {:.1} MB",
-            job.control.zones(),
-            job.control.bytes() as f64 / 1e6
-        ));
+        if job.control.bytes() > 0 {
+            progress.show(format!(
+                "{:>12} zones, {:.1} MB",
+                job.control.zones(),
+                job.control.bytes() as f64 / 1e6
+            ));
+        }
         std::thread::sleep(POLL);
     }
     drop(progress);
-    let mut outcome = Outcome::default();
-    job.finish(&mut outcome);
-    Ok(outcome)
+    Ok(job.finish())
 }
 
 fn resolve(target: &str) -> Result<Vec<SocketAddr>> {
@@ -69,26 +67,29 @@ fn resolve(target: &str) -> Result<Vec<SocketAddr>> {
     Ok(addresses.map_err(unknown)?.collect())
 }
 
-fn wait_for_client(
+/// `target` is `HOST:PORT`, `HOST` or `:PORT`.
+pub fn wait_for_client(
     target: &str,
-    addresses: &[SocketAddr],
     likely_protocol: Option<u32>,
-) -> Result<Connection> {
+) -> Result<Result<Link, Refusal>> {
+    let addresses = resolve(target)?;
+    platform::catch_interrupts();
     let mut tell_at = Some(Instant::now() + Duration::from_millis(500));
     loop {
-        for &address in addresses {
-            match Connection::open(address, likely_protocol) {
-                Err(ConnectError::Unreachable(cause)) => {
+        for &address in &addresses {
+            match Link::open(address, likely_protocol) {
+                Err(refusal) if refusal.is_unreachable() => {
                     if tell_at.take_if(|time| Instant::now() > *time).is_some() {
                         terminal::status(
                             "Waiting",
                             format!(
-                                "for a Tracy client at {target} ({cause}); interrupt to give up"
+                                "for a Tracy client at {target} ({}); interrupt to give up",
+                                refusal.cause
                             ),
                         );
                     }
                 }
-                answer => return answer.map_err(|error| explain_refusal(error, address)),
+                answer => return Ok(answer),
             }
         }
         if let Some(interrupt) = Interrupt::latest() {

@@ -5,10 +5,9 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use tracy_record::{ConnectError, Connection};
+use tracy_record::ConnectError;
 
-use super::Ports;
-use super::job::explain_refusal;
+use super::{Link, Ports, Refusal};
 use crate::error::{Context, Error, Result};
 use crate::platform::clients::{self, Client, Listener};
 use crate::terminal;
@@ -20,7 +19,8 @@ const LISTEN_LIMIT: Duration = Duration::from_secs(1);
 
 /// The result of a handshake with one of our clients.
 pub struct Found {
-    pub connection: Result<Connection>,
+    pub link: Result<Link>,
+    pub address: SocketAddr,
     /// Known where the process tree can be seen.
     pub client: Option<Client>,
 }
@@ -93,12 +93,12 @@ impl Finder {
             {
                 continue;
             }
-            match Connection::open(address, self.likely_protocol) {
-                Ok(connection) => {
-                    return Some(self.settle(client, check_process(connection, client, tree)));
+            match Link::open(address, self.likely_protocol) {
+                Ok(link) => {
+                    return Some(self.settle(client, address, check_process(link, client, tree)));
                 }
-                Err(error @ (ConnectError::UsedUp | ConnectError::UnsupportedProtocol(_))) => {
-                    refusal = Some(explain_refusal(error, address));
+                Err(used_up @ Refusal { cause: ConnectError::UsedUp, .. }) => {
+                    refusal = Some(used_up)
                 }
                 // The program may have a server of its own on such a port.
                 Err(_) => {}
@@ -107,13 +107,13 @@ impl Finder {
         if refusal.is_none() && is_overdue {
             self.give_up(client);
         }
-        refusal.map(|error| self.settle(client, Err(error)))
+        refusal.map(|refusal| self.settle(client, refusal.address, Err(refusal.into())))
     }
 
-    fn settle(&mut self, client: Client, connection: Result<Connection>) -> Found {
+    fn settle(&mut self, client: Client, address: SocketAddr, link: Result<Link>) -> Found {
         self.waiting.remove(&client);
         self.settled.insert(client);
-        Found { connection, client: Some(client) }
+        Found { link, address, client: Some(client) }
     }
 
     fn give_up(&mut self, client: Client) {
@@ -138,14 +138,14 @@ impl Finder {
         let port = self.port.filter(|_| !self.has_answered)?;
         let loopbacks: [SocketAddr; 2] =
             [(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()];
-        let connection = loopbacks.into_iter().find_map(|address| {
-            match Connection::open(address, self.likely_protocol) {
-                Err(ConnectError::Unreachable(_)) => None,
-                answer => Some(answer.map_err(|error| explain_refusal(error, address))),
+        let (address, link) = loopbacks.into_iter().find_map(|address| {
+            match Link::open(address, self.likely_protocol) {
+                Err(refusal) if refusal.is_unreachable() => None,
+                answer => Some((address, answer.map_err(Error::from))),
             }
         })?;
         self.has_answered = true;
-        Some(Found { connection, client: None })
+        Some(Found { link, address, client: None })
     }
 }
 
@@ -156,10 +156,11 @@ fn has_free_default_port(listeners: &[Listener]) -> bool {
 }
 
 /// A port can change hands between looking and connecting.
-fn check_process(connection: Connection, client: Client, tree: &[u32]) -> Result<Connection> {
+fn check_process(link: Link, client: Client, tree: &[u32]) -> Result<Link> {
+    let Link::Spoken(connection) = &link else { return Ok(link) };
     let reported = connection.process_id();
     if tree.iter().any(|&process| u64::from(process) == reported) || client.has_inner_id(reported) {
-        return Ok(connection);
+        return Ok(link);
     }
     let error = format!(
         "process {reported} answered in place of process {}, and was not recorded",

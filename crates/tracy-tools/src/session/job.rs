@@ -1,31 +1,42 @@
 //! One client being recorded, on a thread of its own.
 
-use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use tracy_record::{ConnectError, Connection, Control, Destination, Ending, Options, Saved};
+use tracy_record::{Control, Destination, Ending, Options, Saved};
 
-use super::{Outcome, Trace};
+use super::{Engine, Link, Outcome, Trace, upstream};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, short_path};
 
 pub struct Job {
     pub control: Arc<Control>,
-    thread: JoinHandle<Result<Saved, tracy_record::Error>>,
+    thread: JoinHandle<Outcome>,
 }
 
 impl Job {
     pub fn start(
-        connection: Connection,
+        engine: Engine,
+        link: Link,
         destination: Destination,
         options: Options,
     ) -> Result<Self> {
         let control = Arc::new(Control::default());
         let shared = control.clone();
-        let record = move || connection.record(destination, &options, &shared)?.save();
-        let thread = std::thread::Builder::new().name("recorder".into()).spawn(record);
+        let work = move || {
+            let outcome = match engine {
+                Engine::Builtin => record(link, destination, &options, &shared).map(Outcome::from),
+                Engine::Upstream => {
+                    upstream::capture(link, destination, &options, &shared).map(Outcome::from)
+                }
+                Engine::Viewer => {
+                    upstream::view(link, &options, &shared).map(|()| Outcome::default())
+                }
+            };
+            outcome.unwrap_or_else(|error| Outcome::failure(&error))
+        };
+        let thread = std::thread::Builder::new().name("recorder".into()).spawn(work);
         Ok(Self { control, thread: thread.context("cannot start the recorder's thread")? })
     }
 
@@ -33,28 +44,67 @@ impl Job {
         self.thread.is_finished()
     }
 
-    /// Waits for the trace and adds it to `outcome`, or prints why there is none.
-    pub fn finish(self, outcome: &mut Outcome) {
-        match self.thread.join() {
-            Ok(Ok(saved)) => outcome.add(saved),
-            Ok(Err(error)) => outcome.fail(&explain(error)),
-            Err(_) => outcome.fail(
+    pub fn finish(self) -> Outcome {
+        self.thread.join().unwrap_or_else(|_| {
+            Outcome::failure(
                 &Error::new("the recorder panicked")
                     .hint("`tracy-tools recover` may save its partial file"),
-            ),
+            )
+        })
+    }
+}
+
+fn record(
+    link: Link,
+    destination: Destination,
+    options: &Options,
+    control: &Control,
+) -> Result<Saved> {
+    match link {
+        Link::Spoken(connection) => connection
+            .record(destination, options, control)
+            .and_then(|all| all.save())
+            .map_err(explain),
+        Link::Foreign { protocol, .. } => {
+            let client = tracy_versions::describe_protocol(protocol);
+            Err(Error::new(format!(
+                "the program was built with {client}, which the built-in recorder does not speak"
+            ))
+            .hint("adopt that Tracy's capture program with `cargo tracy link PATH --as VERSION`")
+            .hint("then start the program again, and record with `--engine upstream`"))
         }
     }
 }
 
 impl Outcome {
-    pub fn add(&mut self, saved: Saved) {
-        match &saved.ending {
+    /// Prints the error.
+    pub fn failure(error: &Error) -> Self {
+        terminal::error(error);
+        Self { traces: Vec::new(), status: error.exit_status() }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.traces.extend(other.traces);
+        self.status = self.status.max(other.status);
+    }
+}
+
+impl From<Trace> for Outcome {
+    fn from(trace: Trace) -> Self {
+        Self { traces: vec![trace], status: 0 }
+    }
+}
+
+impl From<Saved> for Outcome {
+    fn from(Saved { path, ending, warnings, .. }: Saved) -> Self {
+        let mut outcome = Self::default();
+        match ending {
             Ending::Garbage(problem) => {
                 let error = Error::new(format!(
                     "the client sent data that is not Tracy's protocol: {problem}"
                 ));
-                self.fail(
-                    &error.note(format!("what came before it is in `{}`", short_path(&saved.path))),
+                outcome = Self::failure(
+                    &error.note(format!("what came before it is in `{}`", short_path(&path))),
                 );
             }
             Ending::DurationReached | Ending::SizeReached => {
@@ -62,12 +112,8 @@ impl Outcome {
             }
             _ => {}
         }
-        self.traces.push(Trace { path: saved.path, warnings: saved.warnings });
-    }
-
-    pub fn fail(&mut self, error: &Error) {
-        terminal::error(error);
-        self.status = error.exit_status();
+        outcome.traces.push(Trace { path, warnings });
+        outcome
     }
 }
 
@@ -99,21 +145,4 @@ pub fn explain(error: tracy_record::Error) -> Error {
         _ => "give the `FILE.partial` that an interrupted recording left".into(),
     };
     Error::from(error).hint(hint)
-}
-
-/// Adds the fix to a failed handshake.
-pub fn explain_refusal(error: ConnectError, address: SocketAddr) -> Error {
-    let hint = match error {
-        ConnectError::UsedUp => {
-            "restart the program, or build it with the `ondemand` feature to record it more than once"
-        }
-        ConnectError::UnsupportedProtocol(_) => {
-            "add that Tracy's own capture program with `tracy-tools link PATH`, start the program again, and pass \
-             `--engine upstream`"
-        }
-        _ => {
-            "check that a Tracy client listens there, and that no other profiler is connected to it"
-        }
-    };
-    Error::new(format!("cannot record {address}: {error}")).hint(hint)
 }

@@ -1,14 +1,15 @@
 //! Starts a command and records each client in it.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use tracy_record::{Connection, Destination};
+use tracy_record::Destination;
 
 use super::finder::{Finder, Found};
 use super::job::{Job, claim};
-use super::{Outcome, Plan, Ports};
+use super::{Engine, Link, Outcome, Plan, Ports};
 use crate::error::{Context, Error, Result};
 use crate::platform::clients::{self, Client};
 use crate::platform::{self, Interrupt};
@@ -21,6 +22,8 @@ const POLL: Duration = Duration::from_millis(10);
 const SEARCH_INTERVAL: Duration = Duration::from_millis(40);
 /// How long processes that outlive the command get to show a client, which takes 200 ms to start.
 const STRAGGLER_GRACE: Duration = Duration::from_secs(2);
+
+const GREETING_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Runs `command` to its end. Errors are about starting it; later ones are in the [`Outcome`].
 pub fn launch(mut command: Command, mut plan: Plan, ports: Ports) -> Result<Outcome> {
@@ -40,9 +43,21 @@ pub fn launch(mut command: Command, mut plan: Plan, ports: Ports) -> Result<Outc
         Error::new(format!("cannot start `{name}`: {error}"))
             .hint("check the path, and that the file is executable")
     })?;
-    let (jobs, outcome) = Default::default();
-    Launch { plan, finder, first_destination, child, exit: None, jobs, outcome, clients_found: 0 }
-        .supervise(&name)
+    let (jobs, outcome, on_demand) = Default::default();
+    let greeted = Instant::now();
+    Launch {
+        plan,
+        finder,
+        first_destination,
+        child,
+        exit: None,
+        jobs,
+        outcome,
+        clients_found: 0,
+        on_demand,
+        greeted,
+    }
+    .supervise(&name)
 }
 
 struct Launch {
@@ -54,6 +69,8 @@ struct Launch {
     jobs: Vec<(Job, Option<Client>)>,
     outcome: Outcome,
     clients_found: usize,
+    on_demand: Vec<(Option<Client>, SocketAddr)>,
+    greeted: Instant,
 }
 
 impl Launch {
@@ -73,6 +90,7 @@ impl Launch {
                 (tree, searched) = (self.search(), Instant::now());
             }
             self.collect_jobs();
+            self.release_on_demand_clients();
 
             if let Some(interrupt) = Interrupt::latest() {
                 if interrupt.is_repeated {
@@ -116,7 +134,7 @@ impl Launch {
             std::thread::sleep(if is_eager { EAGER_POLL } else { POLL });
         };
         if self.clients_found == 0 {
-            self.outcome.fail(&never_connected(name, status));
+            self.outcome.add(Outcome::failure(&never_connected(name, status)));
         }
         self.outcome.status = Some(platform::exit_code(status))
             .filter(|&code| code != 0)
@@ -130,22 +148,27 @@ impl Launch {
         tree.iter()
             .filter(|&&process| process != self.child.id())
             .for_each(|&orphan| platform::reap(orphan));
-        for Found { connection, client } in self.finder.poll(&tree) {
+        for Found { link, address, client } in self.finder.poll(&tree) {
             self.clients_found += 1;
-            match connection.and_then(|connection| self.start_job(connection)) {
+            if self.plan.engine != Engine::Builtin
+                && matches!(&link, Ok(Link::Spoken(connection)) if connection.is_on_demand())
+            {
+                self.on_demand.push((client, address));
+            }
+            match link.and_then(|link| self.start_job(link)) {
                 Ok(job) => self.jobs.push((job, client)),
-                Err(error) => self.outcome.fail(&error),
+                Err(error) => self.outcome.add(Outcome::failure(&error)),
             }
         }
         tree
     }
 
-    fn start_job(&mut self, connection: Connection) -> Result<Job> {
+    fn start_job(&mut self, link: Link) -> Result<Job> {
         let destination = match self.first_destination.take() {
             Some(destination) => destination,
-            None => claim(&numbered(&self.plan.output, self.clients_found, &connection.program()))?,
+            None => claim(&numbered(&self.plan.output, self.clients_found, &link.program()))?,
         };
-        Job::start(connection, destination, self.plan.options.clone())
+        Job::start(self.plan.engine, link, destination, self.plan.options.clone())
     }
 
     fn collect_jobs(&mut self) {
@@ -156,7 +179,18 @@ impl Launch {
         }
         self.jobs
             .extract_if(.., |(job, _)| job.is_finished())
-            .for_each(|(job, _)| job.finish(&mut self.outcome));
+            .for_each(|(job, _)| self.outcome.add(job.finish()));
+    }
+
+    /// An on-demand client that lost its connection early waits at its exit for another. The built-in
+    /// recorder keeps the first one open; upstream's tools do not, so the client is greeted now and then.
+    fn release_on_demand_clients(&mut self) {
+        self.on_demand
+            .retain(|(client, _)| client.map_or(self.exit.is_none(), |client| client.is_running()));
+        if self.jobs.is_empty() && self.greeted.elapsed() > GREETING_INTERVAL {
+            self.on_demand.iter().for_each(|&(_, address)| drop(Link::open(address, None)));
+            self.greeted = Instant::now();
+        }
     }
 }
 

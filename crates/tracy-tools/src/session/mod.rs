@@ -5,10 +5,15 @@ mod attach;
 mod finder;
 mod job;
 mod launch;
+mod link;
+mod upstream;
 
 use std::path::PathBuf;
 
-pub use attach::attach;
+pub use attach::{attach, record_attached, wait_for_client};
+pub use job::claim;
+pub use link::{Link, Refusal};
+pub use upstream::tool_for;
 
 pub use launch::launch;
 
@@ -20,6 +25,19 @@ pub struct Plan {
     pub options: tracy_record::Options,
     /// Tried first.
     pub likely_protocol: Option<u32>,
+    pub engine: Engine,
+}
+
+/// What takes a client's events.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Engine {
+    /// The recorder inside this program
+    Builtin,
+    /// Tracy's own `tracy-capture`, in the version that speaks the client's protocol
+    Upstream,
+    /// Tracy's GUI, live.
+    #[value(skip)]
+    Viewer,
 }
 
 /// Which ports the clients of a started command listen on.

@@ -2,4 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod cargo_run;
+mod check;
+mod shims;
+mod store;
 mod support;

@@ -85,3 +85,76 @@ impl Package {
         command
     }
 }
+
+/// One of `programs/`, linked with the client of this Tracy release.
+pub fn program(name: &str, release: &str, defines: &[&str]) -> String {
+    let source =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/it/programs/{name}.cpp"));
+    let release = tracy_versions::release(release.parse().unwrap()).unwrap();
+    test_support::compile_with_client(source, release, defines).to_str().unwrap().into()
+}
+
+/// A process that a failing test does not leave behind.
+pub struct Running(pub Option<std::process::Child>);
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        use std::process::Stdio;
+        Self(Some(
+            command
+                .stdin(Stdio::null())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        ))
+    }
+
+    /// Starts a client that waits for a recorder, and returns its port too.
+    pub fn client(program: &str, arguments: &[&str]) -> (Self, String) {
+        let port = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port()
+            .to_string();
+        (
+            Self::start(
+                Command::new(program)
+                    .args(arguments)
+                    .env("TRACY_PORT", &port)
+                    .env("TRACY_NO_EXIT", "1"),
+            ),
+            port,
+        )
+    }
+
+    pub fn signal(&self, name: &str) {
+        run(Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", self.0.as_ref().unwrap().id())]))
+        .exits(0);
+    }
+
+    pub fn finish(mut self) -> Ran {
+        wait_until("the process ends", || self.0.as_mut().unwrap().try_wait().unwrap().is_some());
+        self.0.take().unwrap().wait_with_output().unwrap().into()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
+    }
+}
+
+/// The limit only turns a hang into a failure.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !condition() {
+        assert!(started.elapsed().as_secs() < 120, "waited in vain until {what}");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}

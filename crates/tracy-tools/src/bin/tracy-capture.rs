@@ -1,0 +1,5 @@
+//! Becomes upstream's `tracy-capture`, in the version that the project needs.
+
+fn main() -> std::process::ExitCode {
+    tracy_tools::shim_main(tracy_install::Tool::Capture)
+}

@@ -1,0 +1,86 @@
+//! `which`, `exec` and `view`: the shims' work, by name.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use tracy_install::Tool;
+use tracy_versions::Version;
+
+use super::report::unreadable;
+use crate::error::Result;
+use crate::shim::{self, choose::choose};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct VersionArg {
+    /// Use this Tracy instead of the project's
+    #[arg(long, value_name = "VERSION")]
+    pub tracy: Option<Version>,
+}
+
+#[derive(clap::Args)]
+pub struct WhichArgs {
+    /// A tool, such as `capture` or `tracy-profiler`
+    #[arg(value_parser = parse_tool)]
+    tool: Tool,
+    /// A trace that it must read
+    trace: Option<OsString>,
+    /// Say which version it is, and why
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    version: VersionArg,
+}
+
+#[derive(clap::Args)]
+pub struct ExecArgs {
+    #[command(flatten)]
+    version: VersionArg,
+    /// A tool, such as `update`, `merge`, `import-chrome`, `import-fuchsia` or `capture-daemon`, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_names = ["TOOL", "ARGS"])]
+    command: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct ViewArgs {
+    /// The trace to open
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    version: VersionArg,
+}
+
+fn parse_tool(name: &str) -> Result<Tool, String> {
+    let names = || {
+        Tool::ALL.iter().map(|tool| tool.name().trim_start_matches("tracy-")).collect::<Vec<_>>()
+    };
+    Tool::from_name(name).ok_or_else(|| format!("`{name}` is not one of {}", names().join(", ")))
+}
+
+pub fn which(args: WhichArgs) -> Result<u8> {
+    let choice = choose(args.tool, args.version.tracy, args.trace.as_slice())?;
+    let path = choice.path.as_ref().ok_or_else(|| choice.not_installed(args.tool))?;
+    terminal::to_stdout(|out| writeln!(out, "{}", path.display()))?;
+    if args.verbose {
+        terminal::note(format!("{} comes from {}", choice.version, choice.reason));
+    }
+    Ok(0)
+}
+
+pub fn exec(mut args: ExecArgs) -> Result<u8> {
+    let tool = parse_tool(&args.command.remove(0).to_string_lossy())
+        .map_err(crate::error::Error::usage)?;
+    let arguments = args.command.strip_prefix(&["--".into()]).unwrap_or(&args.command);
+    shim::dispatch(tool, args.version.tracy, arguments)
+}
+
+pub fn view(args: ViewArgs) -> Result<u8> {
+    // Found out here, since the viewer may first have to be installed.
+    if let Some(path) = &args.trace {
+        std::fs::File::open(path)
+            .map_err(Into::into)
+            .and_then(tracy_trace::read_version)
+            .map_err(|error| unreadable(path, error))?;
+    }
+    let trace = args.trace.map(std::path::absolute).transpose()?;
+    shim::dispatch(Tool::Profiler, args.version.tracy, trace.map(OsString::from).as_slice())
+}

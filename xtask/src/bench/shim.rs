@@ -1,0 +1,68 @@
+//! What a shim adds to starting a tool, beside what rustup's proxy adds to starting Cargo.
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use xshell::cmd;
+
+use super::measure::wall_times;
+use super::{Bench, Figure};
+
+const NAME: &str = "shim: time added, of rustup's proxy's";
+const AT_MOST: f64 = 0.4;
+const PACKAGES: usize = 1000;
+
+pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
+    let sh = &bench.repo.sh;
+    let (Ok(real_cargo), Ok(rustup)) =
+        (cmd!(sh, "rustup which cargo").quiet().read(), cmd!(sh, "which rustup").quiet().read())
+    else {
+        return Ok(vec![Figure::not_run(NAME, AT_MOST, "rustup is not installed")]);
+    };
+    let project = bench.scratch.path().join("project");
+    sh.write_file(project.join("Cargo.lock"), lock_file(&bench.repo.read("Cargo.lock")?))?;
+    let command = |program: &dyn AsRef<OsStr>, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        // Cargo's variables would give the proxy a shortcut that a user's shell does not.
+        command.env_remove("RUSTUP_TOOLCHAIN").env_remove("LD_LIBRARY_PATH");
+        command
+            .args(arguments)
+            .current_dir(&project)
+            .env("TRACY_TOOLS_HOME", project.join("store"));
+        command
+    };
+    let (capture, shim) = (
+        test_support::upstream_capture(tracy_versions::pinned().protocol),
+        bench.release.join("tracy-capture"),
+    );
+    command(&bench.release.join("tracy-tools"), &["link"]).arg(&capture).output()?;
+    ensure!(
+        command(&shim, &[]).output()? == command(&capture, &[]).output()?,
+        "the shim does not reach the capture program"
+    );
+
+    let proxy = std::path::Path::new(&rustup).with_file_name("cargo");
+    let commands = [
+        command(&shim, &[]),
+        command(&capture, &[]),
+        command(&proxy, &["--version"]),
+        command(&real_cargo, &["--version"]),
+    ];
+    let [shimmed, direct, proxied, unproxied] =
+        wall_times(commands, 300)?.map(|seconds| seconds * 1e3);
+    Ok(vec![Figure::ratio(NAME, shimmed - direct, proxied - unproxied, "ms", AT_MOST)])
+}
+
+/// Our own lock file, with its packages repeated under other names until there are enough.
+fn lock_file(own: &str) -> String {
+    let (header, rest) = own.split_once("[[package]]\n").unwrap_or((own, ""));
+    let packages: Vec<&str> = rest.split("[[package]]\n").collect();
+    let others = packages.iter().filter(|package| !package.contains("tracy")).cycle();
+    let copies = others.take(PACKAGES.saturating_sub(packages.len())).enumerate();
+    let copies = copies.map(|(number, package)| {
+        package.replacen("name = \"", &format!("name = \"copy{number}-"), 1)
+    });
+    let all = copies.chain(packages.iter().map(|&package| package.into()));
+    all.fold(header.into(), |text: String, package| text + "[[package]]\n" + &package)
+}
