@@ -100,16 +100,17 @@ impl<'a> Describer<'a> {
     /// Functions with their lines, innermost first.
     fn stack(&self, id: StackId) -> String {
         let frames = id.0.checked_sub(1).map_or(&[][..], |position| self.stacks[position as usize]);
+        // A function without a name goes by its address.
+        let describe = |name, line| {
+            format!("{}:{line}", self.text(name).split(" + ").next().unwrap_or_default())
+        };
         let functions = frames
             .iter()
             .filter_map(|frame| self.frames.get(frame))
             .flat_map(|frame| &frame.functions);
         format!(
             "[{}]",
-            functions
-                .map(|at| format!("{}:{}", self.text(at.name), at.line))
-                .collect::<Vec<_>>()
-                .join(" < ")
+            functions.map(|at| describe(at.name, at.line)).collect::<Vec<_>>().join(" < ")
         )
     }
 

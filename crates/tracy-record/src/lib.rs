@@ -20,6 +20,8 @@ mod receive;
 mod recording;
 mod sampling;
 mod spool;
+#[cfg(all(test, unix))]
+mod tests;
 mod wire;
 
 pub use connection::Connection;

@@ -36,6 +36,8 @@ pub struct Zone {
     pub outermost_ns: u64,
     /// The time not spent in other zones.
     pub self_ns: u64,
+    /// How many never ended, and are counted up to the last known time.
+    pub open_count: u64,
 }
 
 struct Open {
@@ -72,6 +74,7 @@ impl Profile {
                     let (zone, depth) = zones.entry(ended.location).or_default();
                     *depth -= 1;
                     zone.count += 1;
+                    zone.open_count += u64::from(end.time < 0);
                     zone.total_ns = zone.total_ns.saturating_add(time);
                     zone.outermost_ns =
                         zone.outermost_ns.saturating_add(if *depth == 0 { time } else { 0 });

@@ -43,6 +43,13 @@ pub struct Layout {
     pub sections: bool,
     pub any_sections: bool,
     pub wide_locks: bool,
+    /// Older viewers sort these lists as they load them.
+    pub sorted_plots: bool,
+    pub sorted_wait_samples: bool,
+    /// The viewer looks a GPU context's API up in a table that ends here.
+    pub last_gpu_api: u8,
+    /// For the APIs beyond that: "custom", or Vulkan where that is unknown too.
+    pub fallback_gpu_api: u8,
 }
 
 impl Layout {
@@ -59,6 +66,15 @@ impl Layout {
             sections: since(13, 5),
             any_sections: since(13, 4),
             wide_locks: since(14, 2),
+            sorted_plots: since(13, 3),
+            sorted_wait_samples: since(13, 6),
+            last_gpu_api: match version.1 {
+                ..=11 => 5,
+                12 => 8,
+                13 => 9,
+                _ => 10,
+            },
+            fallback_gpu_api: if since(12, 0) { 7 } else { 2 },
         }
     }
 }

@@ -19,6 +19,7 @@
 
 mod codec;
 mod container;
+mod convert;
 mod date;
 mod error;
 mod layout;
@@ -31,6 +32,7 @@ mod source_roots;
 mod warning;
 mod write;
 
+pub use convert::{Conversion, convert};
 pub use date::utc_date;
 pub use error::Error;
 pub use layout::FileVersion;

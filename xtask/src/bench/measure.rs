@@ -1,7 +1,35 @@
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
 use anyhow::Result;
+
+pub struct Usage {
+    pub cpu_seconds: f64,
+    pub peak_megabytes: f64,
+}
+
+/// Waits for a child that must succeed.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "std does not report a child's resource use")]
+pub fn wait_with_usage(child: Child) -> Result<Usage> {
+    let mut status = 0;
+    // SAFETY: all zeros is a valid `rusage`, and both pointers outlive the call.
+    let (waited, usage) = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage), usage)
+    };
+    anyhow::ensure!(waited > 0 && status == 0, "a measured command failed");
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    Ok(Usage {
+        cpu_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+        peak_megabytes: usage.ru_maxrss as f64 * 1024.0 / 1e6,
+    })
+}
+
+#[cfg(not(unix))]
+pub fn wait_with_usage(_: Child) -> Result<Usage> {
+    anyhow::bail!("resource use is measured only on Unix")
+}
 
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);

@@ -3,6 +3,7 @@
 //! Speeds are ratios to a rival measured in the same run, so that they mean the same on any machine.
 
 mod measure;
+mod recorder;
 mod shim;
 
 use std::path::PathBuf;
@@ -21,6 +22,7 @@ pub struct Options {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Benchmark {
     Shim,
+    Recorder,
 }
 
 /// One target, and what was measured for it.
@@ -80,6 +82,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     for benchmark in if options.only.is_empty() { all } else { &options.only } {
         let figures = match benchmark {
             Benchmark::Shim => shim::run(&bench)?,
+            Benchmark::Recorder => recorder::run(&bench)?,
         };
         for figure in figures {
             let (measured, result) = match figure.measured {

@@ -128,7 +128,10 @@ impl Model {
                 context.threads.tracks[track].timeline.expect_id(f.u32());
             }
             ZoneText => Zones::add_text(context, &staged.text),
-            ZoneValue => Zones::add_text(context, format!("{0} [{0:#x}]", f.u64()).as_bytes()),
+            ZoneValue if self.welcome.dialect.hex_values => {
+                Zones::add_text(context, format!("{0} [{0:#x}]", f.u64()).as_bytes())
+            }
+            ZoneValue => Zones::add_text(context, f.u64().to_string().as_bytes()),
             ZoneName => {
                 Zones::annotate(context, |details| details.name = Some(staged.text.clone()))
             }

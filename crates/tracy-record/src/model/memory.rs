@@ -17,7 +17,7 @@ use crate::wire::queries::Query;
 use crate::wire::welcome::Welcome;
 
 /// Just what a hash table of 2^19 buckets holds.
-const MOST_IN_MAP: usize = 450_000;
+const MOST_IN_MAP: usize = if cfg!(test) { 1000 } else { 450_000 };
 const STILL_LIVE: i64 = -1;
 
 pub struct Memory {

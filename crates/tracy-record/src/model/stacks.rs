@@ -19,8 +19,6 @@ use crate::wire::welcome::Welcome;
 const REMEMBERED_BYTES: usize = 16 << 20;
 /// Larger code would not fit a frame.
 const LARGEST_CODE: u32 = 128 * 1024;
-/// The client's own functions, where they are inlined at the top of a stack that it collected.
-const CLIENT_FILES: [&[u8]; 3] = [b"TracyCallstack.hpp", b"TracyProfiler.hpp", b"TracyScoped.hpp"];
 
 pub struct Stacks {
     stacks: Interner,
@@ -168,12 +166,6 @@ impl Stacks {
         };
         self.functions_due = due;
         let inlined = due > 0;
-        if inlined
-            && frame.functions.is_empty()
-            && CLIENT_FILES.iter().any(|file| path.ends_with(file))
-        {
-            return false;
-        }
         let (line, address, size) = (fields.u32(), fields.u64(), fields.u32().min(0xFF_FFFF));
         let (name, file, image) = (context.name(name), context.name(path), frame.image);
         frame.functions.push(FrameFunction { name, file, line, symbol: address });

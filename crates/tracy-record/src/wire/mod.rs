@@ -27,6 +27,8 @@ pub struct Dialect {
     pub late_releases: bool,
     /// On Linux the client samples only where tracefs or debugfs is mounted.
     pub sampling_needs_tracefs: bool,
+    /// That release's own capture program writes a zone's value in hexadecimal too.
+    pub hex_values: bool,
 }
 
 impl Dialect {
@@ -39,6 +41,7 @@ impl Dialect {
             compact: protocol >= 82,
             late_releases: protocol < 83,
             sampling_needs_tracefs: protocol >= 76,
+            hex_values: protocol >= 74,
         })
     }
 }

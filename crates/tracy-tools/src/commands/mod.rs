@@ -2,6 +2,7 @@
 
 mod check;
 mod doctor;
+mod files;
 mod record;
 mod recording;
 mod report;
@@ -30,6 +31,10 @@ pub enum Command {
     Report(report::Args),
     /// Open Tracy's GUI, in a version that can read the trace
     View(tools::ViewArgs),
+    /// Rewrite a trace so that another Tracy release opens it
+    Convert(files::ConvertArgs),
+    /// Make a trace of a recording whose recorder was killed
+    Recover(files::RecoverArgs),
     /// Check that the project and its Tracy tools are in lockstep
     Check(check::Args),
     /// Say whether this machine can record, sample, build Tracy's tools and show its GUI
@@ -65,6 +70,8 @@ impl Command {
             Self::Report(args) => report::report(args),
             Self::Check(args) => check::check(args),
             Self::Doctor(args) => doctor::doctor(args),
+            Self::Convert(args) => files::convert(args),
+            Self::Recover(args) => files::recover(args),
             Self::View(args) => tools::view(args),
             Self::Which(args) => tools::which(args),
             Self::Exec(args) => tools::exec(args),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::report;
 use crate::error::{Error, Result};
 use crate::session::{Engine, Outcome, Plan};
-use crate::terminal::{self, short_path};
+use crate::terminal;
 use crate::{project, units};
 
 const HEADING: &str = "Recording";
@@ -71,8 +71,7 @@ impl RecordingArgs {
                 let profile = report::load(&trace.path)?;
                 terminal::to_stdout(|out| profile.write_text(ZONES_IN_SUMMARY, out))?;
             }
-            trace.warnings.iter().for_each(|warning| terminal::warning(&warning.message));
-            terminal::status("Saved", short_path(&trace.path));
+            trace.announce();
         }
         Ok(outcome.status)
     }

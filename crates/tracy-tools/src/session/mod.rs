@@ -11,11 +11,13 @@ mod upstream;
 use std::path::PathBuf;
 
 pub use attach::{attach, record_attached, wait_for_client};
-pub use job::claim;
+pub use job::{claim, explain};
 pub use link::{Link, Refusal};
 pub use upstream::tool_for;
 
 pub use launch::launch;
+
+use crate::terminal;
 
 /// What to record, and where to.
 #[derive(Clone)]
@@ -55,6 +57,14 @@ pub enum Ports {
 pub struct Trace {
     pub path: PathBuf,
     pub warnings: Vec<tracy_trace::Warning>,
+}
+
+impl Trace {
+    /// Prints its warnings and its path.
+    pub fn announce(&self) {
+        self.warnings.iter().for_each(|warning| terminal::warning(&warning.message));
+        terminal::status("Saved", terminal::short_path(&self.path));
+    }
 }
 
 /// What came of a session. Failures were printed already, and show in the status.

@@ -10,7 +10,7 @@ use super::choose::Choice;
 use super::getopt;
 use crate::error::{Error, Result};
 use crate::session::{self, Engine, Link, Plan, Refusal};
-use crate::terminal::{self, short_path};
+use crate::terminal;
 
 const USAGE: &str =
     "usage: tracy-capture -o output.tracy [-a address] [-p port] [-f] [-s seconds] [-m memlimit]";
@@ -49,10 +49,7 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
         destination,
         Plan { output, options, likely_protocol: None, engine: Engine::Builtin },
     )?;
-    for trace in &outcome.traces {
-        trace.warnings.iter().for_each(|warning| terminal::warning(&warning.message));
-        terminal::status("Saved", short_path(&trace.path));
-    }
+    outcome.traces.iter().for_each(session::Trace::announce);
     Ok(if outcome.traces.is_empty() && was_understood { UNWRITABLE } else { outcome.status })
 }
 

@@ -3,6 +3,8 @@
 
 mod cargo_run;
 mod check;
+mod clients;
+mod mishaps;
 mod shims;
 mod store;
 mod support;

@@ -1,0 +1,325 @@
+//! Whatever the program or the user does: a valid trace, the program's status, and nothing left waiting.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use test_support::Contents;
+
+use crate::support::{Package, Ran, Running, program, run, tools, wait_until};
+
+struct Scene {
+    folder: tempfile::TempDir,
+    program: String,
+}
+
+impl Scene {
+    fn new() -> Self {
+        Self::with(&[])
+    }
+
+    fn with(defines: &[&str]) -> Self {
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            program: program("mishaps", "0.15.0", defines),
+        }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// With a port of its own, since more than twenty of these may run at once.
+    fn start(&self, flags: &[&str], arguments: &[&str]) -> Running {
+        let port = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port()
+            .to_string();
+        let mut command = tools(
+            self.folder.path(),
+            &["record", "--no-summary", "--port", &port, "-o", "out.tracy"],
+        );
+        Running::start(command.args(flags).arg(&self.program).args(arguments))
+    }
+
+    fn record(&self, arguments: &[&str]) -> Ran {
+        self.start(&[], arguments).finish()
+    }
+
+    /// Starts a case that runs until [`Self::let_end`], and waits until a good part of it has arrived.
+    fn start_long(&self, case: &str) -> (Running, String) {
+        let recorder = self.start(&[], &[case, "running"]);
+        wait_until("events arrive", || {
+            fs::metadata(self.path("out.tracy.partial")).is_ok_and(|file| file.len() > 50_000)
+        });
+        (recorder, fs::read_to_string(self.path("running")).unwrap())
+    }
+
+    fn let_end(&self) {
+        fs::remove_file(self.path("running")).unwrap();
+    }
+
+    fn trace(&self) -> Contents {
+        assert!(!self.path("out.tracy.partial").exists());
+        Contents::read(self.path("out.tracy"))
+    }
+
+    fn shell(&self, script: &str) -> Ran {
+        Running::start(&mut tools(
+            self.folder.path(),
+            &["record", "-o", "out.tracy", "sh", "-c", script, &self.program],
+        ))
+        .finish()
+    }
+}
+
+fn wait_until_gone(process: &str) {
+    let is_running = || {
+        fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
+    };
+    wait_until("the program is gone", || !is_running());
+}
+
+#[test]
+fn exit_inside_a_zone_leaves_it_open_and_the_report_marks_it() {
+    let scene = Scene::new();
+    scene.record(&["exit"]).exits(7).says("`around`");
+    let trace = scene.trace();
+    assert_eq!(
+        (trace.count(&["zone", "before"]), trace.count(&["zone", "around", "ended=false"])),
+        (10, 1)
+    );
+    assert_eq!(trace.warning_codes(), ["open-zones"].into());
+    let report = run(&mut tools(scene.folder.path(), &["report", "out.tracy", "--format", "json"]))
+        .exits(0)
+        .json();
+    let around =
+        report["zones"].as_array().unwrap().iter().find(|zone| zone["name"] == "around").unwrap();
+    assert!(
+        around["open_count"] == 1
+            && around["count"] == 1
+            && report["warnings"][0]["code"] == "open-zones",
+        "{report}"
+    );
+    run(&mut tools(scene.folder.path(), &["report", "out.tracy"])).exits(0).says("still open");
+}
+
+#[test]
+fn a_crash_is_reported_in_full_and_keeps_its_status() {
+    for case in ["abort", "segfault"] {
+        let scene = Scene::new();
+        // The client's crash handler ends every crash with `abort`.
+        scene.record(&[case]).exits(134).says("crashed");
+        let trace = scene.trace();
+        assert_eq!((trace.count(&["zone", "before"]), trace.count(&["crash"])), (10, 1));
+        assert_eq!(trace.warning_codes(), ["crashed", "open-zones"].into());
+    }
+}
+
+#[test]
+fn a_rust_panic_closes_its_zones() {
+    let main = "fn main() { tracy_instrument::zone!(\"doomed\"); panic!(\"on purpose\") }";
+    let package = Package::instrumented("panics", &[("src/main.rs", main)]);
+    run(&mut package.tools(&["run", "-o", "out.tracy"])).exits(101).says("on purpose");
+    assert_eq!(
+        Contents::read(package.root.join("out.tracy")).count(&["zone", "doomed", "ended=true"]),
+        1
+    );
+}
+
+#[test]
+fn a_killed_program_keeps_what_had_arrived() {
+    let scene = Scene::new();
+    let (recorder, process) = scene.start_long("run");
+    run(Command::new("sh").args(["-c", &format!("kill -KILL {process}")])).exits(0);
+    recorder.finish().exits(137).says("without a goodbye");
+    assert!(
+        scene.trace().count(&["zone", "tick"]) > 1000
+            && scene.trace().warning_codes().contains("connection-lost")
+    );
+}
+
+#[test]
+fn a_child_that_holds_the_socket_does_not_hold_the_recorder() {
+    let scene = Scene::new();
+    scene.record(&["fork"]).exits(0).says("without a goodbye");
+    assert_eq!(scene.trace().count(&["zone", "before"]), 10);
+}
+
+#[test]
+fn the_first_signal_saves_and_is_passed_on() {
+    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+        let scene = Scene::new();
+        let (recorder, process) = scene.start_long("run");
+        recorder.signal(signal);
+        recorder.finish().exits(status).says("Saved");
+        assert_eq!(scene.trace().count(&["zone", "before"]), 10);
+        assert_eq!(scene.trace().warning_codes(), ["open-zones", "stopped-early"].into());
+        wait_until_gone(&process);
+    }
+}
+
+#[test]
+fn the_second_signal_quits_and_leaves_no_process() {
+    let scene = Scene::new();
+    let (recorder, process) = scene.start_long("stubborn");
+    recorder.signal("TERM");
+    wait_until("the trace is saved", || !scene.path("out.tracy.partial").exists());
+    recorder.signal("TERM");
+    recorder.finish().exits(143).says("interrupted twice");
+    wait_until_gone(&process);
+    assert_eq!(scene.trace().count(&["zone", "before"]), 10);
+}
+
+#[test]
+fn at_a_limit_the_trace_is_saved_and_the_program_runs_on_to_its_end() {
+    for (defines, limit) in [
+        (&[][..], ["--duration", "1s"]),
+        (&[], ["--max-size", "20kB"]),
+        (&["TRACY_ON_DEMAND"], ["--duration", "1s"]),
+    ] {
+        let scene = Scene::with(defines);
+        let recorder = scene.start(&limit, &["run", "running"]);
+        wait_until("the trace is saved", || {
+            scene.path("out.tracy").exists() && scene.path("running").exists()
+        });
+        scene.let_end();
+        assert_eq!(recorder.finish().exits(0).says(limit[0]).stdout, "ran to the end\n");
+        assert_eq!(scene.trace().count(&["zone", "before"]), 10);
+    }
+}
+
+#[test]
+fn after_sigkill_the_partial_file_is_recovered_and_the_program_can_end() {
+    let scene = Scene::new();
+    let (recorder, process) = scene.start_long("run");
+    let tools = |arguments: &[&str]| run(&mut tools(scene.folder.path(), arguments));
+    tools(&["record", "-o", "out.tracy", "true"]).exits(1).says("another recorder");
+    recorder.signal("KILL");
+    scene.let_end();
+    wait_until_gone(&process);
+    drop(recorder);
+    tools(&["report", "out.tracy.partial"]).exits(1).says("recover");
+    // A new recording must not overwrite it.
+    scene.record(&["exit"]).exits(7).says("out.tracy.1.partial");
+    tools(&["recover", "out.tracy.1.partial", "-o", "saved.tracy"]).exits(0);
+    let trace = Contents::read(scene.path("saved.tracy"));
+    assert!(
+        trace.count(&["zone", "before"]) == 10 && trace.count(&["zone", "around > tick"]) > 1000
+    );
+    assert_eq!(trace.warning_codes(), ["open-zones", "recovered"].into());
+}
+
+#[test]
+fn wrong_instrumentation_is_flagged_and_recording_goes_on() {
+    let scene = Scene::new();
+    scene.record(&["misuse"]).exits(0).says("`outer`");
+    let trace = scene.trace();
+    assert_eq!(
+        (trace.count(&["zone", "ended=true"]), trace.count(&["zone", "around > after"])),
+        (14, 1)
+    );
+    assert_eq!(
+        (
+            trace.count(&["allocation", "size=8 live=false"]),
+            trace.count(&["allocation", "size=4 live=true"])
+        ),
+        (1, 1)
+    );
+    assert_eq!(
+        trace.warning_codes(),
+        ["double-allocation", "free-without-allocation", "misnested-zones", "unmatched-frames"]
+            .into()
+    );
+}
+
+#[test]
+fn an_empty_trace_is_saved_and_flagged() {
+    let scene = Scene::new();
+    scene.record(&["empty"]).exits(0);
+    assert_eq!(scene.trace().warning_codes(), ["empty-trace"].into());
+}
+
+#[test]
+fn zones_a_million_deep_are_recorded_and_reported() {
+    let scene = Scene::new();
+    scene.record(&["deep"]).exits(0).says("1000001 zones were still open");
+    let report = run(&mut tools(scene.folder.path(), &["report", "out.tracy", "--format", "json"]))
+        .exits(0)
+        .json();
+    assert_eq!(report["zone_count"], 1_000_011);
+}
+
+#[test]
+fn a_file_that_the_client_names_is_embedded_only_from_the_project() {
+    let (scene, outside) = (Scene::new(), tempfile::tempdir().unwrap());
+    let secret = outside.path().join("secret.txt");
+    for path in [&secret, &scene.path("own.txt")] {
+        fs::write(path, "text").unwrap();
+        fs::File::open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    std::os::unix::fs::symlink(&secret, scene.path("link.txt")).unwrap();
+    let climbing = Path::new("..").join(outside.path().file_name().unwrap()).join("secret.txt");
+    let embedded = |flags: &[&str], path: &Path| {
+        scene.start(flags, &["name", path.to_str().unwrap()]).finish().exits(0);
+        scene.trace().count(&["source", ".txt"])
+    };
+    assert_eq!(
+        [&secret, &climbing, Path::new("link.txt"), Path::new("own.txt")]
+            .map(|path| embedded(&[], path)),
+        [0, 0, 0, 1]
+    );
+    assert_eq!(embedded(&["--source-root", outside.path().to_str().unwrap()], &secret), 1);
+}
+
+#[test]
+fn without_a_new_trace_the_status_is_not_zero_and_the_old_one_stays() {
+    let scene = Scene::new();
+    fs::write(scene.path("out.tracy"), "old").unwrap();
+    scene.shell("true").exits(1).says("no Tracy client had connected");
+    scene.shell("kill -SEGV $$").exits(139).says("no Tracy client had connected");
+    for (output, problem) in [
+        ("missing/out.tracy", "No such file"),
+        ("/dev/null", "not a regular file"),
+        (".", "not a regular file"),
+    ] {
+        run(&mut tools(scene.folder.path(), &["record", "-o", output, "touch", "started"]))
+            .exits(1)
+            .says(problem);
+    }
+    run(&mut tools(scene.folder.path(), &["record", "./absent"])).exits(1).says("cannot start");
+    assert_eq!(fs::read_dir(&scene.folder).unwrap().count(), 1);
+
+    // A limit on file size stands in for a full disk.
+    let script = r#"trap '' XFSZ; ulimit -f 40; exec "$0" record -o out.tracy "$1" deep"#;
+    let mut limited = Command::new("sh");
+    limited
+        .args(["-c", script, env!("CARGO_BIN_EXE_tracy-tools"), &scene.program])
+        .current_dir(&scene.folder);
+    Running::start(&mut limited).finish().exits(1).says("cannot write `out.tracy`").says("recover");
+    assert_eq!(fs::read(scene.path("out.tracy")).unwrap(), b"old");
+}
+
+/// One test, since these share the twenty default ports.
+#[test]
+fn each_client_of_a_script_gets_a_trace_and_a_strangers_gets_none() {
+    let scene = Scene::new();
+    let mut stranger = Command::new(program("zones", "0.15.0", &[]));
+    let stranger = Running::start(stranger.env_remove("TRACY_PORT").env("TRACY_NO_EXIT", "1"));
+    scene.shell(r#""$0" exit; "$0" exit & "$0" exit; (sleep 0.3; "$0" exit) & exit 0"#).exits(0);
+    let names = ["out.tracy", "out.2-mishaps.tracy", "out.3-mishaps.tracy", "out.4-mishaps.tracy"];
+    assert_eq!(
+        names.map(|name| Contents::read(scene.path(name)).count(&["zone", "before"])),
+        [10; 4]
+    );
+    assert!(
+        !scene.path("out.5-zones.tracy").exists() && !scene.path("out.5-mishaps.tracy").exists()
+    );
+    drop(stranger);
+
+    let crowd =
+        format!("for i in $(seq 22); do {:?} 4000 & done; wait", program("zones", "0.15.0", &[]));
+    scene.shell(&crowd).exits(0).says("none of the 20 ports");
+}

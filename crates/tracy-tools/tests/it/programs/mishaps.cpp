@@ -1,0 +1,65 @@
+// mishaps CASE [FILE]: ten zones named `before`, then what CASE says.
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <thread>
+#include <unistd.h>
+
+#include "tracy/Tracy.hpp"
+#include "tracy/TracyC.h"
+
+static void pause_ms(int time) { std::this_thread::sleep_for(std::chrono::milliseconds(time)); }
+
+// Writes its process id to FILE once connected, and runs until FILE is removed.
+static void run_while_exists(const char* path) {
+    FILE* file = fopen(path, "w");
+    fprintf(file, "%d", getpid());
+    fclose(file);
+    while (access(path, F_OK) == 0) {
+        for (int i = 0; i < 100; i++) { ZoneScopedN("tick"); }
+        pause_ms(5);
+    }
+    puts("ran to the end");
+}
+
+int main(int, char** arguments) {
+    const std::string what = arguments[1];
+    if (what == "empty") return 0;
+    while (!TracyIsConnected) pause_ms(1);
+    for (int i = 0; i < 10; i++) { ZoneScopedN("before"); }
+    ZoneScopedN("around");
+    if (what == "exit") exit(7);
+    if (what == "abort") abort();
+    if (what == "segfault") raise(SIGSEGV);
+    if (what == "stubborn") signal(SIGTERM, SIG_IGN);
+    if (what == "stubborn" || what == "run") run_while_exists(arguments[2]);
+    if (what == "fork") {
+        // The child keeps the client's socket open after its parent has died.
+        if (fork() == 0) { close(1); close(2); sleep(5); _exit(0); }
+        pause_ms(500);
+        _exit(0);
+    }
+    if (what == "misuse") {
+        TracyCZoneN(outer, "outer", 1);
+        TracyCZoneN(inner, "inner", 1);
+        TracyCZoneEnd(outer);
+        TracyCZoneEnd(inner);
+        static char block[8];
+        TracyFree(block);
+        TracyAlloc(block, 8);
+        TracyAlloc(block, 4);
+        FrameMarkEnd("never started");
+        ZoneScopedN("after");
+    }
+    if (what == "deep") {
+        static const ___tracy_source_location_data level = {"level", "main", __FILE__, __LINE__, 0};
+        for (int i = 0; i < 1000000; i++) ___tracy_emit_zone_begin(&level, 1);
+        exit(0);
+    }
+    if (what == "name") {
+        const std::string path = arguments[2];
+        TracyCZoneEnd(___tracy_emit_zone_begin_alloc(___tracy_alloc_srcloc(1, path.data(), path.size(), "f", 1, 0), 1));
+    }
+}

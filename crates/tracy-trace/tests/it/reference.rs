@@ -1,0 +1,41 @@
+//! Traces that Tracy's own capture program wrote.
+
+use std::fs;
+
+use test_support::Contents;
+
+use crate::versions::convert;
+use crate::{releases, unpack};
+
+#[test]
+fn each_is_copied_byte_for_byte_and_converts_to_every_version() {
+    let Some(reference) = test_support::reference_dir() else { return };
+    let paths: Vec<_> = fs::read_dir(reference.join("traces"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    assert!(paths.len() >= 6);
+    let converted = tempfile::NamedTempFile::new().unwrap();
+    for path in paths {
+        let (file, original) = (fs::read(&path).unwrap(), Contents::read(&path));
+        assert_eq!(original.count(&["zone"]), 190);
+        assert!(
+            unpack(&convert(&file, original.version).0) == unpack(&file),
+            "{} differs",
+            path.display()
+        );
+        for version in releases() {
+            fs::write(&converted, convert(&file, version).0).unwrap();
+            let copy = Contents::read(&converted);
+            // Old versions cannot tell the client's own messages from the program's.
+            let kept = |(line, _): &(&String, &u64)| {
+                !line.starts_with("section") && !line.starts_with("message")
+            };
+            assert!(
+                copy.lines.iter().filter(kept).eq(original.lines.iter().filter(kept)),
+                "{} to {version}",
+                path.display()
+            );
+        }
+    }
+}
