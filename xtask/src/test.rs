@@ -18,6 +18,10 @@ pub fn run(repo: &Repo) -> Result<()> {
     .map_err(|_| {
         anyhow!("cannot set up the test tools: they need Python 3 with `venv`, and PyPI")
     })?;
+    if cfg!(unix) {
+        std::panic::catch_unwind(test_support::chromium)
+            .map_err(|_| anyhow!("cannot set up the browser for the tests"))?;
+    }
 
     repo.cargo().args(["fmt", "--all", "--check"]).run()?;
     for features in [None, Some("--all-features")] {

@@ -1,21 +1,25 @@
-//! The real parts that this workspace's tests need: CMake, upstream's capture program and clients.
+//! The real parts that this workspace's tests need: CMake, upstream's capture program, clients and a browser.
 //!
 //! Each function sets its part up once, under a file lock in `target/test-tools/`, and returns its
 //! path. A part that cannot be had is a panic with the cause, so that no test passes without it.
 
+mod browser;
 mod cache;
 mod client;
 mod contents;
 mod python;
 mod soundness;
 mod stand_in;
+mod zones;
 
 use std::path::{Path, PathBuf};
 
+pub use browser::{Browser, chromium};
 pub use client::{client_source, compile_with_client};
 pub use contents::Contents;
 pub use python::{cmake, upstream_capture};
 pub use stand_in::{write_pkg_config_file, write_stand_in_tree};
+pub use zones::{Zone, trace_of};
 
 /// The root folder of this workspace.
 pub fn workspace_root() -> &'static Path {
