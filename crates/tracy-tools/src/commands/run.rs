@@ -11,7 +11,7 @@ use tracy_install::Tool;
 use crate::cargo::{self, Build, CargoArgs, Executable, Purpose};
 use crate::error::{Context, Result};
 use crate::platform::{self, Interrupt};
-use crate::session::{self, Engine, Ports};
+use crate::session::{self, Engine, Plan, Ports};
 use crate::terminal::{self, short_path};
 
 #[derive(clap::Args)]
@@ -19,6 +19,10 @@ pub struct Args {
     /// Where to save the trace [default: target/tracy/NAME.tracy]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Record N runs for `diff`; `-o` then names their folder [default: target/tracy/NAME-runs]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(conflicts_with_all = ["gui", "children", "open"])]
+    repeat: Option<u32>,
     /// Record instrumented child processes too, each into a file of its own (Linux)
     #[arg(long)]
     children: bool,
@@ -59,6 +63,16 @@ pub fn run(mut args: Args) -> Result<u8> {
     }
     let build = build(&args.cargo, Purpose::Run)?;
     let executable = build.executables.first().context("Cargo built no executable")?;
+    if let Some(runs) = args.repeat {
+        let default = || build.target_dir.join(format!("tracy/{}-runs", executable.target_name));
+        let folder = trace_folder(&build, Some(&args.output.unwrap_or_else(default)))?;
+        return super::repeat::record_set(&folder, runs, |output| {
+            let plan = plan(&build, executable, output, &args.recording)?;
+            let mut command = executable.command();
+            command.args(&args.arguments);
+            session::launch(command, plan, Ports::Private)
+        });
+    }
     let output = match args.output {
         Some(output) => output,
         None => trace_folder(&build, None)?.join(format!("{}.tracy", executable.target_name)),
@@ -133,14 +147,23 @@ fn record(
     ports: Ports,
     recording: &RecordingArgs,
 ) -> Result<u8> {
-    if let Some(protocol) = executable.protocol {
-        prepare_engine(recording.engine, protocol, &executable.target_name)?;
-    }
-    let plan = recording.plan(output, Some(&build.workspace_root), executable.protocol)?;
+    let plan = plan(build, executable, output, recording)?;
     let mut command = executable.command();
     command.args(arguments);
     terminal::status("Recording", format!("`{}`", short_path(&executable.path)));
     recording.conclude(&session::launch(command, plan, ports)?)
+}
+
+fn plan(
+    build: &Build,
+    executable: &Executable,
+    output: PathBuf,
+    recording: &RecordingArgs,
+) -> Result<Plan> {
+    if let Some(protocol) = executable.protocol {
+        prepare_engine(recording.engine, protocol, &executable.target_name)?;
+    }
+    recording.plan(output, Some(&build.workspace_root), executable.protocol)
 }
 
 /// Makes sure of upstream's tool before the program starts. The GUI is installed on first use.

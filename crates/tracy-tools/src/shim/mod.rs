@@ -2,6 +2,7 @@
 
 mod capture;
 pub mod choose;
+mod csvexport;
 mod getopt;
 
 use std::env;
@@ -32,6 +33,7 @@ pub fn dispatch(tool: Tool, explicit: Option<Version>, arguments: &[OsString]) -
     let path = match (&choice.path, tool) {
         (Some(path), _) => path.clone(),
         (None, Tool::Capture) => return capture::run(&choice, arguments),
+        (None, Tool::CsvExport) => return csvexport::run(&choice, arguments),
         (None, Tool::Profiler) => crate::commands::store::install_for_use(choice.version, tool)?,
         (None, _) => return Err(choice.not_installed(tool)),
     };

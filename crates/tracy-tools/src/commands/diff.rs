@@ -1,0 +1,134 @@
+//! `diff`: compare two traces, or two folders of repeated runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tracy_report::diff::{Comparison, Rules};
+use tracy_report::{Options, Profile};
+
+use super::report;
+use crate::error::{Context, Error, Result};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Before the change: a trace, or a folder of runs from `run --repeat`
+    base: PathBuf,
+    /// After the change: the same
+    new: PathBuf,
+    /// Exit with 1 if a zone is shown to be slower by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_above: Option<f64>,
+    /// Do not judge zones with less than this share of all zones' time [default: 1]
+    #[arg(long, value_name = "PERCENT", value_parser = parse_share)]
+    min_share: Option<f64>,
+    /// What to write [default: by the output's extension, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Where to write the comparison [default: stdout]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// How many zones text and Markdown list; regressions are always listed
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    top: usize,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+    Html,
+}
+
+pub fn diff(args: Args) -> Result<u8> {
+    let (base, new) = (traces(&args.base)?, traces(&args.new)?);
+    let output = args.output.as_deref();
+    if let Some(existing) = output.and_then(|path| path.canonicalize().ok())
+        && base
+            .iter()
+            .chain(&new)
+            .any(|trace| trace.canonicalize().is_ok_and(|trace| trace == existing))
+    {
+        let error =
+            Error::usage(format!("`{}` is one of the traces to compare", existing.display()));
+        return Err(error.hint("give `-o` another path"));
+    }
+    let mut rules = Rules::default();
+    (rules.fail_above, rules.min_share) =
+        (args.fail_above, args.min_share.unwrap_or(rules.min_share));
+    let comparison = Comparison::new(&load(&base)?, &load(&new)?, &rules);
+
+    let by_extension = || clap::ValueEnum::from_str(output?.extension()?.to_str()?, true).ok();
+    terminal::to_output(output, |out| {
+        match args.format.or_else(by_extension).unwrap_or(Format::Text) {
+            Format::Text => comparison.write_text(args.top, report::stdout_options().width, out),
+            Format::Markdown => comparison.write_markdown(args.top, out),
+            Format::Json => comparison.write_json(out),
+            Format::Html => comparison.write_html(out),
+        }
+    })?;
+    comparison.warnings().iter().for_each(|warning| terminal::warning(&warning.message));
+
+    let regressions = comparison.regressions();
+    if args.fail_above.is_some() && !comparison.has_common_zones() {
+        let error = Error::new("no zone is on both sides, so `--fail-above` has nothing to judge");
+        return Err(error.hint("compare runs of the same instrumented program"));
+    } else if !regressions.is_empty() {
+        return Err(regressions
+            .iter()
+            .fold(Error::new("slower than `--fail-above` allows"), Error::note));
+    }
+    Ok(0)
+}
+
+fn traces(side: &Path) -> Result<Vec<PathBuf>> {
+    if !side.is_dir() {
+        return Ok(vec![side.into()]);
+    }
+    let traces = traces_in(side)?;
+    if traces.is_empty() {
+        let error = Error::new(format!("`{}` holds no `.tracy` file", side.display()));
+        return Err(error.hint(format!(
+            "record some with `cargo tracy run --repeat 10 -o {}`",
+            side.display()
+        )));
+    }
+    Ok(traces)
+}
+
+/// The files of a folder that count as its runs.
+pub fn traces_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || {
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()
+    };
+    let mut paths = list().with_context(|| format!("cannot list `{}`", folder.display()))?;
+    // Archives made on macOS put a hidden `._NAME` beside each file.
+    let is_hidden = |path: &Path| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| extension == "tracy") && !is_hidden(path)
+    });
+    paths.sort();
+    Ok(paths)
+}
+
+fn load(traces: &[PathBuf]) -> Result<Vec<Profile>> {
+    traces.iter().map(|trace| report::load(trace, &Options::default())).collect()
+}
+
+/// `5` or `5%`, as a fraction.
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
+    let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
+    percent.map(|percent| percent / 100.0).ok_or("give a percentage of 0 or more, such as `5`")
+}
+
+fn parse_share(text: &str) -> Result<f64, &'static str> {
+    parse_percent(text)
+        .ok()
+        .filter(|&share| share < 1.0)
+        .ok_or("give a percentage from 0 to below 100")
+}
