@@ -1,5 +1,6 @@
 //! What the commands that record have in common.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -25,9 +26,15 @@ pub struct RecordingArgs {
     max_size: Option<u64>,
     #[command(flatten)]
     pub sources: SourceArgs,
-    /// Do not print the hottest zones
+    /// Show the heatmap in the browser
+    #[arg(long, conflicts_with = "no_summary", help_heading = HEADING)]
+    open: bool,
+    /// Only save the trace: print no summary and write no heatmap
     #[arg(long, help_heading = HEADING)]
     no_summary: bool,
+    /// Those of the latest plan, so that the heatmap sees the sources that the recording saw.
+    #[arg(skip)]
+    planned_roots: RefCell<Vec<PathBuf>>,
 }
 
 #[derive(clap::Args)]
@@ -61,18 +68,44 @@ impl RecordingArgs {
         let mut options = tracy_record::Options::default();
         (options.duration, options.max_bytes) = (self.duration, self.max_size);
         options.source_roots = self.sources.roots(project)?;
+        self.planned_roots.replace(options.source_roots.clone());
         Ok(Plan { output, options, likely_protocol, engine: self.engine })
     }
 
-    /// Prints each trace's summary, warnings and path, and returns the exit status.
+    /// Prints each trace's summary, warnings and path, writes its heatmap, and returns the exit status.
+    ///
+    /// The trace is safe by now, so a report that fails is a warning and leaves the status alone.
     pub fn conclude(&self, outcome: &Outcome) -> Result<u8> {
         for trace in &outcome.traces {
-            if !self.no_summary {
-                let profile = report::load(&trace.path)?;
-                terminal::to_stdout(|out| profile.write_text(ZONES_IN_SUMMARY, out))?;
-            }
+            let heatmap = (!self.no_summary).then(|| self.summarise(&trace.path));
             trace.announce();
+            match heatmap {
+                Some(Ok(heatmap)) => {
+                    terminal::status("Heatmap", terminal::short_path(&heatmap));
+                    if self.open {
+                        report::open(&heatmap);
+                    }
+                }
+                Some(Err(error)) => terminal::warning(format!("no heatmap: {}", error.parts().0)),
+                None => {}
+            }
         }
         Ok(outcome.status)
+    }
+
+    /// Returns the heatmap's path.
+    fn summarise(&self, trace: &Path) -> Result<PathBuf> {
+        let mut options = tracy_report::Options::default();
+        options.source_roots = self.planned_roots.borrow().clone();
+        let profile = report::load(trace, &options)?;
+        let mut text = report::stdout_options();
+        text.top = ZONES_IN_SUMMARY;
+        if let Err(error) = terminal::to_stdout(|out| profile.write_text(&text, out)) {
+            terminal::warning(format!("no summary: {}", error.parts().0));
+        }
+        let heatmap = report::heatmap_path(trace);
+        report::keep_trace(trace, &heatmap)?;
+        terminal::to_output(Some(&heatmap), |out| profile.write_html(out))?;
+        Ok(heatmap)
     }
 }

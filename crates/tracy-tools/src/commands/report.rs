@@ -1,49 +1,290 @@
-use std::fs::File;
-use std::path::{Path, PathBuf};
+//! `report`: a trace in, one of the summaries or exports out.
 
-use tracy_report::Profile;
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::ValueEnum;
+use tracy_report::{Options, Profile, SortKey, Stacks, TextOptions};
 use tracy_trace::FileVersion;
 
+use super::recording::SourceArgs;
 use crate::error::{Error, Result};
-use crate::terminal;
+use crate::terminal::{self, short_path};
+use crate::{platform, units};
+
+const PART: &str = "Part of the trace";
+const TEXT: &str = "Text";
+const THREADS_IN_ERROR: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The trace to read
     trace: PathBuf,
-    /// What to make of it
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    /// Where to write the report [default: stdout]
+    /// What to make of it [default: by the extension of `-o`, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Where to write the report, or `-` for stdout [default: stdout; for HTML, beside the trace]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// How many zones the text lists
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    top: usize,
+    /// Write the heatmap and show it in the browser
+    #[arg(long)]
+    open: bool,
+    #[command(flatten)]
+    sources: SourceArgs,
+    /// What folded stacks are made of [default: samples if there are any, else zones]
+    #[arg(long, value_enum, value_name = "KIND")]
+    stacks: Option<StackKind>,
+    /// Keep only the threads with this id, or this in their name; may be repeated
+    #[arg(long, value_name = "NAME|ID", help_heading = PART)]
+    thread: Vec<String>,
+    /// Leave out what came before this time, such as `1.5s`
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = PART)]
+    from: Option<Duration>,
+    /// Leave out what came after this time
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = PART)]
+    to: Option<Duration>,
+    /// List only what has this in its name, function or file
+    #[arg(long, value_name = "TEXT", help_heading = TEXT)]
+    filter: Option<String>,
+    /// What to rank the zones by [default: self]
+    #[arg(long, value_enum, value_name = "KEY", conflicts_with = "tree", help_heading = TEXT)]
+    sort: Option<Sort>,
+    /// How many zones to list, or 0 for all [default: 20]
+    #[arg(long, value_name = "N", help_heading = TEXT)]
+    top: Option<usize>,
+    /// Show zones under the zones that they ran in
+    #[arg(long, help_heading = TEXT)]
+    tree: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
+    /// The top zones and the hottest lines
     Text,
+    /// Every figure, for scripts
     Json,
+    /// The source heatmap
+    Html,
+    /// A row for each zone, for spreadsheets
+    Csv,
+    /// The timeline as Chrome trace JSON, for Perfetto
+    Chrome,
+    /// Folded stacks, for flame graph tools
+    Folded,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sort {
+    #[value(name = "self", alias = "share")]
+    SelfTime,
+    Total,
+    Count,
+    Mean,
+    Median,
+    P99,
+    Max,
+    Name,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StackKind {
+    Samples,
+    Zones,
+    Gpu,
 }
 
 pub fn report(args: Args) -> Result<u8> {
-    let profile = load(&args.trace)?;
-    terminal::to_output(args.output.as_deref(), |out| match args.format {
-        Format::Text => profile.write_text(args.top, out),
-        Format::Json => profile.write_json(out),
-    })?;
-    if matches!(args.format, Format::Text) {
-        profile.warnings.iter().for_each(|warning| terminal::warning(&warning.message));
+    let format = args.format();
+    args.check_flags(format)?;
+    let output = args.output(format)?;
+    if format == Format::Chrome {
+        write_chrome(&args.trace, output.as_deref())?;
+    } else {
+        let profile = args.load()?;
+        terminal::to_output(output.as_deref(), |out| match format {
+            Format::Json => profile.write_json(out),
+            Format::Html => profile.write_html(out),
+            Format::Csv => profile.write_csv(out),
+            Format::Folded => write_folded(&profile, args.stacks, out),
+            _ => profile.write_text(&args.text_options(output.is_none()), out),
+        })?;
+        if format != Format::Json {
+            profile.warnings().iter().for_each(|warning| terminal::warning(&warning.message));
+        }
+    }
+    if let Some(output) = output {
+        terminal::status("Saved", short_path(&output));
+        if args.open {
+            open(&output);
+        }
     }
     Ok(0)
 }
 
-pub fn load(path: &Path) -> Result<Profile> {
+impl Args {
+    fn format(&self) -> Format {
+        let name = self.output.as_deref().unwrap_or("".as_ref()).to_string_lossy().to_lowercase();
+        let endings = [
+            (".chrome.json", Format::Chrome),
+            (".json", Format::Json),
+            (".html", Format::Html),
+            (".htm", Format::Html),
+            (".csv", Format::Csv),
+            (".folded", Format::Folded),
+        ];
+        let by_name = endings.iter().find(|(ending, _)| name.ends_with(ending)).map(|pair| pair.1);
+        self.format.or(by_name).unwrap_or(if self.open { Format::Html } else { Format::Text })
+    }
+
+    /// A flag that would do nothing is refused, so that nobody takes the whole for a part.
+    fn check_flags(&self, format: Format) -> Result<()> {
+        let (is_text, is_summary) = (format == Format::Text, format != Format::Chrome);
+        let summaries = "any format but `chrome`";
+        let flags = [
+            ("--filter", self.filter.is_some(), is_text, "`--format text`"),
+            ("--sort", self.sort.is_some(), is_text, "`--format text`"),
+            ("--top", self.top.is_some(), is_text, "`--format text`"),
+            ("--tree", self.tree, is_text, "`--format text`"),
+            ("--open", self.open, format == Format::Html, "`--format html`"),
+            ("--stacks", self.stacks.is_some(), format == Format::Folded, "`--format folded`"),
+            ("--thread", !self.thread.is_empty(), is_summary, summaries),
+            ("--from", self.from.is_some(), is_summary, summaries),
+            ("--to", self.to.is_some(), is_summary, summaries),
+        ];
+        if let Some((flag, .., formats)) = flags.iter().find(|(_, given, fits, _)| *given && !fits)
+        {
+            return Err(Error::usage(format!("`{flag}` does not apply to this format"))
+                .hint(format!("leave it out, or use {formats}")));
+        }
+        if self.to.is_some_and(|to| to <= self.from.unwrap_or_default()) {
+            return Err(Error::usage("the time range is empty")
+                .hint("give a `--to` that is later than `--from`"));
+        }
+        Ok(())
+    }
+
+    /// `None` is stdout.
+    fn output(&self, format: Format) -> Result<Option<PathBuf>> {
+        let beside = || (format == Format::Html).then(|| heatmap_path(&self.trace));
+        match self.output.clone().or_else(beside).filter(|path| path != Path::new("-")) {
+            None if self.open => {
+                Err(Error::usage("`--open` needs a file to show").hint("leave out `-o -`"))
+            }
+            Some(path) => keep_trace(&self.trace, &path).map(|()| Some(path)),
+            None => Ok(None),
+        }
+    }
+
+    fn load(&self) -> Result<Profile> {
+        let mut options = Options::default();
+        options.source_roots = self.sources.roots(None)?;
+        (options.threads, options.from, options.to) = (self.thread.clone(), self.from, self.to);
+        let profile = load(&self.trace, &options)?;
+        let exists = |wanted: &str| {
+            profile.threads().any(|(id, name)| name.contains(wanted) || wanted.parse() == Ok(id))
+        };
+        let Some(missing) = self.thread.iter().find(|wanted| !exists(wanted)) else {
+            return Ok(profile);
+        };
+        let whole = load(&self.trace, &Options::default()).unwrap_or(profile);
+        let mut threads: Vec<_> =
+            whole.threads().map(|(id, name)| format!("{name} (id {id})")).collect();
+        let more = threads.split_off(threads.len().min(THREADS_IN_ERROR)).len();
+        threads.extend((more > 0).then(|| format!("and {more} more")));
+        threads.extend(threads.is_empty().then(|| "none".into()));
+        Err(Error::new(format!("no thread matches `{missing}`"))
+            .note(format!("the trace's threads are:\n{}", threads.join("\n")))
+            .hint("give `--thread` an id, or a part of a name"))
+    }
+
+    fn text_options(&self, is_for_stdout: bool) -> TextOptions {
+        let mut options = if is_for_stdout { stdout_options() } else { TextOptions::default() };
+        (options.filter, options.tree) = (self.filter.clone(), self.tree);
+        options.top = self.top.map_or(options.top, |top| if top == 0 { usize::MAX } else { top });
+        options.sort = match self.sort.unwrap_or(Sort::SelfTime) {
+            Sort::SelfTime => SortKey::SelfTime,
+            Sort::Total => SortKey::Total,
+            Sort::Count => SortKey::Count,
+            Sort::Mean => SortKey::Mean,
+            Sort::Median => SortKey::Median,
+            Sort::P99 => SortKey::P99,
+            Sort::Max => SortKey::Max,
+            Sort::Name => SortKey::Name,
+        };
+        options
+    }
+}
+
+fn write_folded(profile: &Profile, kind: Option<StackKind>, out: &mut dyn Write) -> io::Result<()> {
+    let stacks = match kind {
+        None => Stacks::Auto,
+        Some(StackKind::Samples) => Stacks::Samples,
+        Some(StackKind::Zones) => Stacks::Zones,
+        Some(StackKind::Gpu) => Stacks::Gpu,
+    };
+    profile.write_folded(stacks, out)
+}
+
+fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {
+    let source = File::open(trace).map_err(|error| unreadable(trace, error.into()))?;
+    let mut bad_trace = None;
+    let written = terminal::to_output(output, |out| {
+        tracy_report::export::chrome(source, out).map_err(|error| match error {
+            tracy_trace::Error::Io(error) => error,
+            error => {
+                bad_trace = Some(unreadable(trace, error));
+                io::ErrorKind::InvalidData.into()
+            }
+        })
+    });
+    bad_trace.map_or(written, Err)
+}
+
+/// The width and the colours that suit stdout.
+pub fn stdout_options() -> TextOptions {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let columns = variable("COLUMNS").and_then(|text| text.parse().ok()).filter(|&width| width > 0);
+    let has_colors = variable("TERM").or(variable("WT_SESSION")).is_some_and(|term| term != "dumb");
+    let mut options = TextOptions::default();
+    options.width = columns.or_else(platform::terminal_width).unwrap_or(options.width);
+    options.color = has_colors && io::stdout().is_terminal() && variable("NO_COLOR").is_none();
+    options
+}
+
+/// `game.tracy` gives `game.html`. Any other extension stays, so that two traces never share a heatmap.
+pub fn heatmap_path(trace: &Path) -> PathBuf {
+    if trace.extension().is_some_and(|extension| extension == "tracy") {
+        trace.with_extension("html")
+    } else {
+        trace.with_added_extension("html")
+    }
+}
+
+/// Fails if writing `output` would replace the trace, by whatever name or link.
+pub fn keep_trace(trace: &Path, output: &Path) -> Result<()> {
+    if fs::canonicalize(trace).is_ok_and(|trace| fs::canonicalize(output).ok() == Some(trace)) {
+        return Err(Error::usage(format!("`{}` is the trace itself", output.display()))
+            .hint("give the report another name with `-o`"));
+    }
+    Ok(())
+}
+
+/// Shows a page in the browser. It is saved already, so a failure is only a warning.
+pub fn open(page: &Path) {
+    if let Err(cause) = platform::open_in_browser(page) {
+        let page = short_path(page);
+        terminal::warning(format!(
+            "cannot show `{page}`: {cause}; open it yourself, or set BROWSER"
+        ));
+    }
+}
+
+pub fn load(path: &Path, options: &Options) -> Result<Profile> {
     File::open(path)
         .map_err(Into::into)
-        .and_then(Profile::read)
+        .and_then(|file| Profile::read(file, options))
         .map_err(|error| unreadable(path, error))
 }
 

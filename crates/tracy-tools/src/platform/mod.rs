@@ -1,5 +1,6 @@
 //! All that differs between operating systems.
 
+mod browser;
 pub mod clients;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -7,8 +8,10 @@ mod system;
 
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::SeqCst};
 
+pub use browser::open_in_browser;
 pub use system::{
-    adopt_orphans, become_program, catch_interrupts, exit_code, kill, pass_on, reap, spawn_detached,
+    adopt_orphans, become_program, catch_interrupts, exit_code, kill, pass_on, reap,
+    spawn_detached, terminal_width,
 };
 
 static INTERRUPTS: AtomicU32 = AtomicU32::new(0);

@@ -79,3 +79,11 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }
+
+/// The columns of the terminal that stdout is, if it is one.
+pub fn terminal_width() -> Option<usize> {
+    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: this request writes one `winsize`, or nothing if it fails.
+    unsafe { libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &raw mut size) };
+    (size.ws_col > 0).then_some(size.ws_col.into())
+}

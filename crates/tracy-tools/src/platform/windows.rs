@@ -1,6 +1,7 @@
 #![allow(unsafe_code, reason = "std cannot catch Ctrl-C")]
 
 use std::io;
+use std::os::windows::io::{AsRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 
@@ -11,6 +12,7 @@ const SIGINT: i32 = 2;
 #[link(name = "kernel32")]
 unsafe extern "system" {
     fn SetConsoleCtrlHandler(handler: extern "system" fn(u32) -> i32, add: i32) -> i32;
+    fn GetConsoleScreenBufferInfo(console: RawHandle, info: *mut [i16; 11]) -> i32;
 }
 
 /// From now on Ctrl-C and Ctrl-Break show in [`Interrupt::latest`] instead of ending the process.
@@ -57,4 +59,13 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 /// The low byte of the status, which is never 0 for a failure.
 pub fn exit_code(status: ExitStatus) -> u8 {
     (status.code().unwrap_or(1) as u8).max(u8::from(!status.success()))
+}
+
+/// The columns of the console that stdout is, if it is one.
+pub fn terminal_width() -> Option<usize> {
+    let mut info = [0; 11];
+    // SAFETY: `CONSOLE_SCREEN_BUFFER_INFO` is eleven 16-bit numbers, and a bad handle only fails.
+    let is_console = unsafe { GetConsoleScreenBufferInfo(io::stdout().as_raw_handle(), &mut info) };
+    let [_, _, _, _, _, left, _, right, ..] = info;
+    usize::try_from(right - left + 1).ok().filter(|_| is_console != 0)
 }

@@ -1,0 +1,96 @@
+//! The summaries of traces that Tracy's own capture program wrote.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use serde_json::Value;
+use tracy_report::{Options, Profile, Stacks, TextOptions};
+use unicode_width::UnicodeWidthStr;
+
+const EXPORTED: [&str; 5] = ["0.11.0", "0.11.1", "0.12.2", "0.13.1", "0.14.0"];
+const SAMPLED: [&str; 5] = ["0.11.0", "0.11.1", "0.12.2", "0.14.0", "0.15.0"];
+
+fn read(reference: &Path, version: &str) -> Profile {
+    let trace = File::open(reference.join(format!("traces/{version}.tracy"))).unwrap();
+    Profile::read(trace, &Options::default()).unwrap()
+}
+
+fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+    let mut out = Vec::new();
+    write(&mut out).unwrap();
+    String::from_utf8(out).unwrap()
+}
+
+fn json(profile: &Profile) -> Value {
+    serde_json::from_str(&written(|out| profile.write_json(out))).unwrap()
+}
+
+#[test]
+fn counts_and_times_equal_upstreams() {
+    let Some(reference) = test_support::reference_dir() else { return };
+    for version in EXPORTED {
+        let report = json(&read(&reference, version));
+        for (suffix, field) in [("csv", "total_ns"), ("self.csv", "self_ns")] {
+            let table = reference.join(format!("csvexport/{version}.{suffix}"));
+            let table = fs::read_to_string(table).unwrap();
+            // Upstream does not quote names, so its fields are counted from the right.
+            let rows = table.lines().skip(1).map(|row| row.rsplitn(10, ',').collect::<Vec<_>>());
+            let mut theirs: Vec<_> =
+                rows.map(|row| [row[9], row[7], row[4], row[6]].join(" ")).collect();
+            let zones = report["zones"].as_array().unwrap().iter();
+            let mut ours: Vec<_> = zones
+                .map(|zone| {
+                    let name = zone["name"].as_str().unwrap();
+                    format!("{name} {} {} {}", zone["line"], zone["count"], zone[field])
+                })
+                .collect();
+            theirs.sort();
+            ours.sort();
+            assert_eq!(ours, theirs, "{version} {field}");
+        }
+    }
+}
+
+#[test]
+fn the_hottest_sampled_line_is_inside_spin() {
+    let Some(reference) = test_support::reference_dir() else { return };
+    let source = fs::read_to_string(reference.join("scenario.cpp")).unwrap();
+    let first = 1 + source.lines().position(|line| line.contains("void spin(")).unwrap();
+    let length = source.lines().skip(first - 1).position(|line| line == "}").unwrap();
+    for version in SAMPLED {
+        let hottest = &json(&read(&reference, version))["hot_lines"][0];
+        let line = hottest["line"].as_u64().unwrap() as usize;
+        assert!((first..=first + length).contains(&line), "{version}: {hottest}");
+        assert!(hottest["file"].as_str().unwrap().ends_with("scenario.cpp"));
+        assert_eq!(hottest["from"], "samples");
+    }
+}
+
+#[test]
+fn text_fits_every_width() {
+    let Some(reference) = test_support::reference_dir() else { return };
+    for profile in ["0.13.1", "0.15.0"].map(|version| read(&reference, version)) {
+        for (width, tree) in (20..160).flat_map(|width| [(width, false), (width, true)]) {
+            let mut options = TextOptions::default();
+            (options.width, options.tree) = (width, tree);
+            let text = written(|out| profile.write_text(&options, out));
+            assert!(text.contains("leaf") && text.contains("saxpy"), "{text}");
+            assert!(text.lines().all(|line| line.width() <= width), "{width}:\n{text}");
+        }
+    }
+}
+
+#[test]
+fn folded_zones_add_up_to_the_self_times() {
+    let Some(reference) = test_support::reference_dir() else { return };
+    let profile = read(&reference, "0.15.0");
+    let folded = written(|out| profile.write_folded(Stacks::Zones, out));
+    let times = folded.lines().map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap());
+    let report = json(&profile);
+    let zones = report["zones"].as_array().unwrap().iter();
+    assert_eq!(
+        times.sum::<u64>(),
+        zones.map(|zone| zone["self_ns"].as_u64().unwrap()).sum::<u64>()
+    );
+    assert!(written(|out| profile.write_folded(Stacks::Auto, out)).contains("spin"));
+}

@@ -1,0 +1,58 @@
+//! Showing a page to the user.
+
+use std::io;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+/// A browser that still runs after this long is taken to be showing the page.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+const SYSTEM_OPENER: &str = if cfg!(target_os = "macos") {
+    "open"
+} else if cfg!(windows) {
+    "rundll32 url.dll,FileProtocolHandler"
+} else {
+    "xdg-open"
+};
+
+/// Tries each command that `BROWSER` lists, or without it the system's opener. No shell sees the path.
+pub fn open_in_browser(page: &Path) -> io::Result<()> {
+    let page = std::path::absolute(page)?;
+    let browsers = std::env::var_os("BROWSER").filter(|list| !list.is_empty());
+    let mut outcome = Ok(());
+    for browser in std::env::split_paths(&browsers.unwrap_or(SYSTEM_OPENER.into())) {
+        outcome = start(command(&browser, &page))
+            .map_err(|cause| io::Error::other(format!("`{}` failed: {cause}", browser.display())));
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
+}
+
+/// `browser` is a program's path, or words among which `%s` may stand for the page.
+fn command(browser: &Path, page: &Path) -> Command {
+    let line = browser.to_string_lossy();
+    let words: Vec<_> = line.split_whitespace().collect();
+    let (mut command, arguments) = match words.split_first() {
+        Some((program, arguments)) if !browser.is_file() => (Command::new(program), arguments),
+        _ => (Command::new(browser), &[][..]),
+    };
+    command.args(arguments.iter().map(|word| word.replace("%s", &page.to_string_lossy())));
+    command.args(arguments.iter().all(|word| !word.contains("%s")).then_some(page));
+    command
+}
+
+fn start(mut command: Command) -> io::Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let (mut browser, started) = (super::spawn_detached(&mut command)?, Instant::now());
+    while started.elapsed() < PATIENCE {
+        match browser.try_wait()? {
+            Some(status) if status.success() => break,
+            Some(status) => return Err(io::Error::other(status.to_string())),
+            None => std::thread::sleep(Duration::from_millis(10)),
+        }
+    }
+    Ok(())
+}

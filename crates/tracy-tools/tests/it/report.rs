@@ -1,0 +1,136 @@
+//! `report`, and the reports that recording commands make.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::support::{Ran, program, run, tools};
+
+struct Scene(tempfile::TempDir);
+
+impl Scene {
+    fn new() -> Self {
+        Self(tempfile::Builder::new().prefix("report é ").tempdir().unwrap())
+    }
+
+    /// With `a.tracy` in it.
+    fn recorded() -> Self {
+        let scene = Self::new();
+        run(&mut scene.record(&["--no-summary"])).exits(0);
+        assert!(!scene.path("a.html").exists());
+        scene
+    }
+
+    fn record(&self, flags: &[&str]) -> Command {
+        let mut command = tools(self.0.path(), &["record", "-o", "a.tracy"]);
+        command.args(flags).arg(program("report", "0.15.0", &[]));
+        command
+    }
+
+    fn report(&self, flags: &[&str]) -> Ran {
+        run(tools(self.0.path(), &["report", "a.tracy"]).args(flags).env("COLUMNS", "100"))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+}
+
+#[test]
+fn text_is_sorted_filtered_and_harmless() {
+    let scene = Scene::recorded();
+    let text = |flags: &[&str]| scene.report(flags).exits(0).stdout;
+    let first_row = |flags: &[&str]| text(flags).lines().nth(4).unwrap().to_owned();
+    assert!(first_row(&[]).contains("rest") && !text(&[]).contains('\x1b'));
+    assert!(first_row(&["--sort", "total"]).contains("outer"));
+    assert!(first_row(&["--sort", "count"]).contains("日本語"));
+    assert!(first_row(&["--filter", "ASIDE"]).contains("aside"));
+    assert!(text(&["--filter", "nothing"]).contains("none match `nothing`"));
+    assert!(text(&["--top", "1"]).contains("and 3 more"));
+    let tree = text(&["--tree", "--filter", "rest"]);
+    assert!(
+        tree.contains("outer\n") && tree.contains("└ rest") && !tree.contains("aside"),
+        "{tree}"
+    );
+    assert!(text(&[]).lines().all(|line| line.chars().count() <= 100));
+}
+
+#[test]
+fn threads_and_times_select_a_part() {
+    let scene = Scene::recorded();
+    let json =
+        |flags: &[&str]| scene.report(&[flags, &["--format", "json"]].concat()).exits(0).json();
+    assert_eq!(json(&[])["zone_count"], 8);
+    let helper = json(&["--thread", "help"]);
+    assert_eq!((&helper["zone_count"], &helper["zones"][0]["name"]), (&1.into(), &"aside".into()));
+    assert_eq!(json(&["--thread", &helper["threads"][0]["id"].to_string()])["zone_count"], 1);
+    assert_eq!(json(&["--from", "1h"])["zone_count"], 0);
+    scene.report(&["--thread", "nobody"]).exits(1).says("`nobody`").says("helper (id ");
+    scene.report(&["--from", "2s", "--to", "1s"]).exits(2).says("empty");
+    scene.report(&["--format", "csv", "--filter", "a"]).exits(2).says("`--filter`");
+}
+
+#[test]
+fn the_extension_picks_the_format() {
+    let scene = Scene::recorded();
+    for (name, content) in [
+        ("b.JSON", "\"schema\": 1"),
+        ("b.chrome.json", "traceEvents"),
+        ("b.csv", "\ncpu,\"'=1+1; \"\"日本語\"\", \\u{1b}[2J\",\"main\","),
+        ("b.html", "<html"),
+        ("b.txt", "Zones by self time"),
+    ] {
+        assert_eq!(scene.report(&["-o", name]).exits(0).says(name).stdout, "");
+        assert!(scene.read(name).contains(content), "{name}");
+    }
+    scene.report(&["-o", "b.folded", "--stacks", "zones"]).exits(0);
+    assert!(scene.read("b.folded").contains("\nouter;rest "));
+    assert!(scene.read("b.folded").starts_with("=1+1, "));
+    scene.report(&["--format", "html"]).exits(0).says("a.html");
+    assert!(scene.read("a.html").contains("outer"));
+}
+
+#[test]
+fn a_failure_costs_neither_the_trace_nor_the_old_report() {
+    let scene = Scene::recorded();
+    let trace = fs::read(scene.path("a.tracy")).unwrap();
+    scene.report(&["-o", "./a.tracy"]).exits(2).says("the trace itself");
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("a.tracy", scene.path("a.html")).unwrap();
+        scene.report(&["--format", "html"]).exits(2).says("the trace itself");
+    }
+    assert_eq!(fs::read(scene.path("a.tracy")).unwrap(), trace);
+
+    fs::write(scene.path("a.tracy"), &trace[..trace.len() / 2]).unwrap();
+    fs::write(scene.path("old"), "old").unwrap();
+    for format in ["text", "json", "html", "csv", "chrome", "folded"] {
+        scene.report(&["--format", format, "-o", "old"]).exits(1).says("damaged");
+        assert_eq!(scene.read("old"), "old");
+        assert_eq!(scene.report(&["--format", format, "-o", "-"]).exits(1).stdout, "");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn recording_writes_and_opens_the_heatmap() {
+    let scene = Scene::new();
+    let ran = run(scene.record(&["--open"]).env("BROWSER", "./absent:cp %s shown")).exits(0);
+    assert!(ran.says("Heatmap a.html").stdout.contains("outer"));
+    crate::support::wait_until("the page is shown", || {
+        fs::read(scene.path("shown")).ok() == Some(scene.read("a.html").into())
+    });
+    let mut open = tools(scene.0.path(), &["report", "a.tracy", "--open"]);
+    run(open.env("BROWSER", "./absent")).exits(0).says("cannot show `a.html`");
+}
+
+#[test]
+fn a_heatmap_that_fails_hides_neither_the_trace_nor_the_status() {
+    let scene = Scene::new();
+    fs::create_dir(scene.path("a.html")).unwrap();
+    run(scene.record(&[]).arg("7")).exits(7).says("Saved a.tracy").says("no heatmap");
+}
