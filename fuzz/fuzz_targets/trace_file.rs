@@ -1,4 +1,4 @@
-//! The reader, and the analysis on top of it. An input that starts as decompressed bytes do is packed
+//! The reader, and the reports on top of it. An input that starts as decompressed bytes do is packed
 //! first, so that mutations reach the records and not only the codecs.
 #![no_main]
 
@@ -9,5 +9,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         packed.extend(block);
     }
     let file = if input.starts_with(b"tracy") { &packed } else { input };
-    let _ = tracy_report::Profile::read(file);
+    if let Ok(profile) = tracy_report::Profile::read(file, &Default::default()) {
+        let out = &mut std::io::sink();
+        profile.write_html(out).and(profile.write_json(out)).unwrap();
+        profile.write_text(&Default::default(), out).unwrap();
+    }
 });

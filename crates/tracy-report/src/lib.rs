@@ -1,7 +1,25 @@
-//! Summaries of Tracy traces, as text and as JSON.
+//! Reports from Tracy traces: a source heatmap, terminal summaries, comparisons and exports.
+//!
+//! ```no_run
+//! use tracy_report::{Options, Profile};
+//!
+//! let profile = Profile::read(std::fs::File::open("game.tracy")?, &Options::default())?;
+//! profile.write_html(&mut std::fs::File::create("game.html")?)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-mod profile;
+mod analysis;
+mod demangle;
+pub mod diff;
+pub mod export;
+mod histogram;
+mod html;
+mod model;
+mod source;
+mod summary;
 mod text;
+mod units;
 
-pub use profile::{Profile, Zone};
-pub use text::Harmless;
+pub use model::{Options, Profile};
+pub use summary::Stacks;
+pub use text::{Harmless, SortKey, TextOptions};

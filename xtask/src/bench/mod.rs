@@ -4,6 +4,7 @@
 
 mod measure;
 mod recorder;
+mod report;
 mod shim;
 
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ pub struct Options {
 enum Benchmark {
     Shim,
     Recorder,
+    Report,
 }
 
 /// One target, and what was measured for it.
@@ -81,6 +83,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     println!("{:<62} {:>9} {:>8}  {:<7}", "Figure", "Measured", "At most", "Result");
     for benchmark in if options.only.is_empty() { all } else { &options.only } {
         let figures = match benchmark {
+            Benchmark::Report => report::run(&bench)?,
             Benchmark::Shim => shim::run(&bench)?,
             Benchmark::Recorder => recorder::run(&bench)?,
         };

@@ -100,14 +100,12 @@ impl Model {
             }
 
             SourceLocationPayload => staged.location = context.dynamic_location(tail),
-            CallstackPayload => staged.stack = self.stacks.native(context, tail),
-            CallstackAllocPayload => {
-                staged.stack = self.stacks.scripted(context, tail, staged.stack.0 != 0)
-            }
-            CallstackSerial => staged.serial_stack = take(&mut staged.stack),
+            CallstackPayload => self.stacks.stage_native(tail),
+            CallstackAllocPayload => self.stacks.stage_scripted(context, tail),
+            CallstackSerial => staged.serial_stack = self.stacks.take(context),
             Callstack | CallstackAlloc => {
                 let track = context.current_track();
-                context.threads.tracks[track].next_stack = take(&mut staged.stack);
+                context.threads.tracks[track].next_stack = self.stacks.take(context);
             }
             MemNamePayload => staged.pool = f.u64(),
             FrameImageData => staged.image = tail.to_vec(),
@@ -433,8 +431,8 @@ impl Model {
             let difference = fields.i64();
             (fields.u32(), difference)
         };
-        let (time, stack) = (self.context.clock.system(difference), take(&mut self.staged.stack));
-        self.samples.add(&mut self.context, &mut self.stacks, thread, time, stack, is_wait);
+        let time = self.context.clock.system(difference);
+        self.samples.add(&mut self.context, &mut self.stacks, thread, time, is_wait);
     }
 }
 

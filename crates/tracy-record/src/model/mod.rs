@@ -88,7 +88,6 @@ struct Staged {
     text: Vec<u8>,
     second_text: Vec<u8>,
     location: locations::Dynamic,
-    stack: StackId,
     serial_stack: StackId,
     pool: u64,
     image: Vec<u8>,

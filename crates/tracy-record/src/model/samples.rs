@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tracy_trace::records::{HardwareSampleTime, HardwareSamples, Sample, WaitSample};
 use tracy_trace::{List, StackId};
 
-use super::stacks::Stacks;
+use super::stacks::{Stacks, is_in_kernel};
 use super::threads::Track;
 use super::{Context, Out};
 use crate::spool::{Rows, Scratch, Spool};
@@ -48,16 +48,16 @@ impl Samples {
         self.rows.len() > 0
     }
 
-    /// `stack` must be the last one that `stacks` took.
+    /// Takes the stack that `stacks` has staged.
     pub fn add(
         &mut self,
         context: &mut Context,
         stacks: &mut Stacks,
         thread: u32,
         time: i64,
-        stack: StackId,
         is_wait: bool,
     ) {
+        let stack = stacks.take_sampled(context);
         if stack.0 == 0 {
             return;
         }
@@ -71,7 +71,8 @@ impl Samples {
         };
         match held.remove(&track) {
             Some(first) if first.time == time => {
-                let whole = stacks.prepend_to_last(context, &first.frames);
+                stacks.stage_inner(&first.frames);
+                let whole = stacks.take(context);
                 self.file(
                     context,
                     track,
@@ -97,10 +98,10 @@ impl Samples {
         stack: StackId,
         frames: &[u8],
     ) {
-        let is_in_kernel =
-            frames.first_chunk().is_some_and(|&top| u64::from_le_bytes(top) >> 61 == 1);
+        let is_kernels =
+            frames.first_chunk().is_some_and(|&top| is_in_kernel(u64::from_le_bytes(top)));
         context.threads.tracks[track].samples += 1;
-        context.threads.tracks[track].kernel_samples += u64::from(is_in_kernel);
+        context.threads.tracks[track].kernel_samples += u64::from(is_kernels);
         self.rows.push([2 * track as i64 + 1, time, stack.0.into()]);
     }
 

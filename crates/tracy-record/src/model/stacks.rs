@@ -24,6 +24,7 @@ pub struct Stacks {
     stacks: Interner,
     /// The frames of the stack that arrived last, as the file stores them.
     last: Vec<u8>,
+    is_staged: bool,
     asked: FxHashSet<u64>,
     frames: Vec<StackFrame>,
     scripted: FxHashMap<Box<[u8]>, u64>,
@@ -40,11 +41,16 @@ fn address_of(frame: u64) -> u64 {
     ((frame << 2) as i64 >> 2) as u64
 }
 
+pub fn is_in_kernel(frame: u64) -> bool {
+    frame >> 61 == 1
+}
+
 impl Stacks {
     pub fn new(scratch: &Scratch, welcome: &Welcome) -> Self {
         Self {
             stacks: Interner::new(scratch, REMEMBERED_BYTES),
             last: Vec::new(),
+            is_staged: false,
             asked: FxHashSet::default(),
             frames: Vec::new(),
             scripted: FxHashMap::default(),
@@ -59,7 +65,7 @@ impl Stacks {
         &self.last
     }
 
-    pub fn native(&mut self, context: &mut Context, addresses: &[u8]) -> StackId {
+    pub fn stage_native(&mut self, addresses: &[u8]) {
         let frames = addresses
             .as_chunks()
             .0
@@ -67,16 +73,32 @@ impl Stacks {
             .map(|&bytes| u64::from_le_bytes(bytes) & CallStack::ADDRESS_MASK);
         self.last.clear();
         self.last.extend(frames.flat_map(u64::to_le_bytes));
-        self.intern_last(context)
+        self.is_staged = true;
+    }
+
+    /// The stack that was staged for the current event, if one was.
+    pub fn take(&mut self, context: &mut Context) -> StackId {
+        if std::mem::take(&mut self.is_staged) { self.intern_last(context) } else { StackId(0) }
+    }
+
+    /// As [`Self::take`], with each return address moved back into its call. A return address is that of the
+    /// next instruction, which often belongs to the next line, and that line would get the call's time.
+    pub fn take_sampled(&mut self, context: &mut Context) -> StackId {
+        let mut callee_in_kernel = None;
+        for bytes in self.last.as_chunks_mut().0 {
+            let frame = u64::from_le_bytes(*bytes);
+            // Where the kernel interrupted the program, the address is exact.
+            if callee_in_kernel.replace(is_in_kernel(frame)) == Some(is_in_kernel(frame))
+                && frame & CallStack::SCRIPTED == 0
+            {
+                *bytes = frame.saturating_sub(1).to_le_bytes();
+            }
+        }
+        self.take(context)
     }
 
     /// A scripting language's frames, on top of the native stack that came just before, if one did.
-    pub fn scripted(
-        &mut self,
-        context: &mut Context,
-        payload: &[u8],
-        after_native: bool,
-    ) -> StackId {
+    pub fn stage_scripted(&mut self, context: &mut Context, payload: &[u8]) {
         let mut fields = Fields(payload);
         let mut frames = Vec::new();
         for _ in 0..fields.u8() {
@@ -106,17 +128,17 @@ impl Stacks {
             }
             frames.extend(frame.to_le_bytes());
         }
-        if !after_native {
+        if !self.is_staged {
             self.last.clear();
         }
-        self.prepend_to_last(context, &frames)
+        self.stage_inner(&frames);
     }
 
-    /// The stack of `inner` frames called from those that arrived last.
-    pub fn prepend_to_last(&mut self, context: &mut Context, inner: &[u8]) -> StackId {
+    /// Stages `inner` frames, called from those that arrived last.
+    pub fn stage_inner(&mut self, inner: &[u8]) {
         self.last.splice(..0, inner.iter().copied());
         self.last.truncate(8 * usize::from(u16::MAX));
-        self.intern_last(context)
+        self.is_staged = true;
     }
 
     fn intern_last(&mut self, context: &mut Context) -> StackId {

@@ -94,6 +94,18 @@ fn samples_of_every_kind() {
 }
 
 #[test]
+fn a_samples_return_addresses_are_moved_into_their_calls() {
+    const KERNEL: u64 = 0xFFFF_8000_0000_0000;
+    let mut script = Script::new(83);
+    script.stack(&[KERNEL + 8, KERNEL + 16, 0x20, 0x30]);
+    send!(script, CallstackSample16, MAIN, 1u16);
+    assert_eq!(
+        all!(script.record(), CallStack: frames),
+        [[(KERNEL + 8) << 2 >> 2, (KERNEL + 15) << 2 >> 2, 0x20, 0x2F]]
+    );
+}
+
+#[test]
 fn each_width_of_time_difference_starts_where_the_last_ends() {
     let mut script = Script::new(83);
     send!(script, ZoneBegin16, u16::MAX, PLACE);

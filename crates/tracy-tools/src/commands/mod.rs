@@ -1,11 +1,13 @@
 //! The command line. Each command's arguments and work are in a module of its own.
 
 mod check;
+mod diff;
 mod doctor;
 mod files;
 mod record;
 mod recording;
-mod report;
+mod repeat;
+pub mod report;
 mod run;
 pub mod store;
 mod tools;
@@ -29,6 +31,8 @@ pub enum Command {
     Record(record::Args),
     /// Show where a trace's time went
     Report(report::Args),
+    /// Compare two traces, or two folders of repeated runs
+    Diff(diff::Args),
     /// Open Tracy's GUI, in a version that can read the trace
     View(tools::ViewArgs),
     /// Rewrite a trace so that another Tracy release opens it
@@ -72,6 +76,7 @@ impl Command {
             Self::Doctor(args) => doctor::doctor(args),
             Self::Convert(args) => files::convert(args),
             Self::Recover(args) => files::recover(args),
+            Self::Diff(args) => diff::diff(args),
             Self::View(args) => tools::view(args),
             Self::Which(args) => tools::which(args),
             Self::Exec(args) => tools::exec(args),

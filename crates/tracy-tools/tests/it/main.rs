@@ -4,6 +4,10 @@
 mod cargo_run;
 mod check;
 mod clients;
+mod csvexport;
+mod diff;
+mod report;
+mod heatmap;
 mod mishaps;
 mod shims;
 mod store;

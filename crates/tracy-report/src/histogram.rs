@@ -1,0 +1,115 @@
+/// Mantissa bits that pick a bucket: 32 buckets to each doubling.
+const PRECISION: u32 = 5;
+const SHIFT: u32 = f32::MANTISSA_DIGITS - 1 - PRECISION;
+
+/// Counts durations in buckets that grow with their size, so a percentile is within 1.6% of the truth.
+///
+/// Only the buckets between the least and the greatest value exist, which keeps thousands of these small.
+#[derive(Clone, Debug)]
+pub struct Histogram {
+    buckets: Vec<u64>,
+    first_bucket: usize,
+    min: u64,
+    max: u64,
+}
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self { buckets: Vec::new(), first_bucket: 0, min: u64::MAX, max: 0 }
+    }
+}
+
+/// A float's leading bits are a logarithmic scale. One is added so that zero has a place on it.
+#[inline(always)]
+fn bucket_of(value: u64) -> usize {
+    ((value as i64 as f32 + 1.0).to_bits() >> SHIFT) as usize
+}
+
+fn start_of(bucket: usize) -> f64 {
+    f64::from(f32::from_bits((bucket as u32) << SHIFT)) - 1.0
+}
+
+impl Histogram {
+    /// `value` must fit an `i64`.
+    #[inline(always)]
+    pub fn add(&mut self, value: u64) {
+        let bucket = bucket_of(value);
+        // The extremes can change only in the outermost buckets, so the inner ones need no comparison.
+        let inner = self.buckets.len().saturating_sub(2);
+        match self.buckets.get_mut(bucket.wrapping_sub(self.first_bucket)) {
+            Some(count) if bucket.wrapping_sub(self.first_bucket + 1) < inner => *count += 1,
+            _ => self.add_at_edge(bucket, value),
+        }
+    }
+
+    #[inline(never)]
+    fn add_at_edge(&mut self, bucket: usize, value: u64) {
+        if self.buckets.is_empty() {
+            self.first_bucket = bucket;
+        } else if bucket < self.first_bucket {
+            self.buckets.splice(..0, std::iter::repeat_n(0, self.first_bucket - bucket));
+            self.first_bucket = bucket;
+        }
+        let position = bucket - self.first_bucket;
+        if position >= self.buckets.len() {
+            self.buckets.resize(position + 1, 0);
+        }
+        self.buckets[position] += 1;
+        (self.min, self.max) = (self.min.min(value), self.max.max(value));
+    }
+
+    /// 0 for a source that keeps only sums.
+    pub fn count(&self) -> u64 {
+        self.buckets.iter().sum()
+    }
+
+    /// Exact, as is [`Self::max`].
+    pub fn min(&self) -> u64 {
+        self.min.min(self.max)
+    }
+
+    pub fn max(&self) -> u64 {
+        self.max
+    }
+
+    /// The least value that `fraction` of all do not exceed.
+    pub fn quantile(&self, fraction: f64) -> u64 {
+        let (count, mut seen) = (self.count(), 0);
+        let rank = ((count as f64 * fraction).ceil() as u64).max(1);
+        let position = self.buckets.iter().position(|count| {
+            seen += count;
+            seen >= rank
+        });
+        match position.map(|position| self.first_bucket + position) {
+            _ if rank >= count => self.max,
+            Some(bucket) if rank > 1 => {
+                (((start_of(bucket) + start_of(bucket + 1)) / 2.0) as u64).clamp(self.min, self.max)
+            }
+            _ => self.min,
+        }
+    }
+
+    /// The counts in at most `bars` equal steps of the logarithm, from the least value to the greatest.
+    pub fn bars(&self, bars: usize) -> Vec<u64> {
+        self.buckets
+            .chunks(self.buckets.len().div_ceil(bars).max(1))
+            .map(|chunk| chunk.iter().sum())
+            .collect()
+    }
+}
+
+#[test]
+fn quantiles_stay_within_the_stated_error() {
+    let mut values: Vec<u64> = (0..20_000u64).map(|i| (i * 7919 % 20_000).pow(3) / 977).collect();
+    let mut histogram = Histogram::default();
+    values.iter().for_each(|&value| histogram.add(value));
+    values.sort_unstable();
+    assert_eq!((histogram.count(), histogram.min(), histogram.max()), (20_000, 0, values[19_999]));
+    for thousandths in 1..=1000 {
+        let (found, truth) = (
+            histogram.quantile((thousandths as f64 - 1e-9) / 1000.0),
+            values[thousandths * 20 - 1],
+        );
+        assert!(found.abs_diff(truth) as f64 <= 0.016 * truth as f64, "{found} for {truth}");
+    }
+}

@@ -1,0 +1,82 @@
+//! The tables of CPU and GPU cost centres.
+
+use std::fmt::Write;
+
+use maud::{Markup, html};
+
+use super::Report;
+use super::table::{self, Column};
+use crate::histogram::Histogram;
+use crate::model::{Centre, Costs};
+use crate::{Harmless, units};
+
+const ROWS_PER_PAGE: usize = 200;
+const BARS: usize = 16;
+
+const COLUMNS: [Column; 12] = [
+    ("Zone", "Its name, and where it is declared"),
+    ("#Self", "Time that is not inside other zones"),
+    (
+        "#Share",
+        "Self time as a share of the run; threads that work at once can add up to more than 100%",
+    ),
+    ("#Total", "Time inside it, with recursion counted once"),
+    ("#Count", "How often it ran"),
+    ("#Mean", "The mean duration"),
+    ("#Min", "The shortest duration"),
+    ("#Median", "Half were no longer; within 1.6%"),
+    ("#p99", "99% were no longer; within 1.6%"),
+    ("#Max", "The longest duration"),
+    ("#Threads", "On how many threads it ran"),
+    ("#Spread", "Durations from the shortest to the longest, on a logarithmic scale"),
+];
+
+pub fn zones(report: &Report) -> Option<Markup> {
+    view(report, &report.profile.zones, "centres", "cost centres")
+}
+
+pub fn gpu(report: &Report) -> Option<Markup> {
+    let table = view(report, &report.profile.gpu, "gpu", "GPU zones")?;
+    Some(html! { p.muted { "All times are the device's." } (table) })
+}
+
+fn view(report: &Report, costs: &Costs, id: &str, label: &str) -> Option<Markup> {
+    let hottest = costs.centres.first()?.self_ns;
+    let rows = html! { @for (position, centre) in costs.centres.iter().enumerate() { tr id={ (id) "-" (position) } { (row(report, centre, hottest)) } } };
+    Some(table::sortable(label, &COLUMNS, 1, ROWS_PER_PAGE, rows))
+}
+
+fn row(report: &Report, centre: &Centre, hottest: u64) -> Markup {
+    let durations = &centre.durations;
+    html! {
+        td.name {
+            span title=(Harmless(&centre.function)) { (Harmless(&centre.name)) }
+            @if centre.open_count > 0 { " " span.tag title="Counted up to the last known time" { (units::count(centre.open_count)) " never ended" } }
+            @if let Some(file) = centre.file_index { " " (report.place(file, centre.line.max(1))) }
+        }
+        (table::time(centre.self_ns))
+        (table::bar(centre.self_ns, hottest, units::percent(report.profile.share(centre.self_ns))))
+        (table::time(centre.outermost_ns))
+        (table::count(centre.count))
+        (table::time(centre.mean_ns()))
+        @if durations.count() > 0 {
+            @for ns in [durations.min(), durations.quantile(0.5), durations.quantile(0.99), durations.max()] { (table::time(ns)) }
+            (table::count(centre.threads))
+            td.n data-v=(durations.max() / durations.min().max(1)) { (histogram(durations)) }
+        } @else {
+            @for _ in 0..6 { td.n data-v="0" { "–" } }
+        }
+    }
+}
+
+fn histogram(durations: &Histogram) -> Markup {
+    let bars = durations.bars(BARS);
+    let (tallest, mut path) = (bars.iter().copied().max().unwrap_or(1), String::new());
+    let first = (BARS - bars.len()) * 2;
+    for (position, &count) in bars.iter().enumerate().filter(|&(_, &count)| count > 0) {
+        // A single outlier must still show.
+        let height = (16.0 * count as f64 / tallest as f64).ceil().max(2.0);
+        let _ = write!(path, "M{} 16v-{height}", first + 4 * position + 2);
+    }
+    html! { svg.spark viewBox="0 0 64 16" aria-hidden="true" { path d=(path) {} } }
+}

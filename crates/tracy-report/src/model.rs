@@ -1,0 +1,268 @@
+//! What is known about a run, in a size that does not depend on its length. Every report is made from this.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tracy_trace::Warning;
+
+use crate::histogram::Histogram;
+use crate::source::Source;
+
+/// Which part of a trace to look at, and where its sources may be.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The only folders in which sources that the trace lacks are looked for.
+    pub source_roots: Vec<PathBuf>,
+    /// Keeps the zones and samples of the threads whose name holds, or whose id is, one of these. Empty keeps all.
+    pub threads: Vec<String>,
+    /// Leaves out what came before this, counted from the end of the client's start-up.
+    pub from: Option<Duration>,
+    /// Leaves out what came after this.
+    pub to: Option<Duration>,
+}
+
+/// Where a run's time went.
+#[derive(Debug, Default)]
+pub struct Profile {
+    /// The file's version.
+    pub(crate) tracy_version: String,
+    pub(crate) program: String,
+    /// Seconds since 1970.
+    pub(crate) date: u64,
+    pub(crate) host: String,
+    /// From the end of the client's start-up to the program's last event, within the time range.
+    pub(crate) duration_ns: u64,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) threads: Vec<Thread>,
+    pub(crate) zones: Costs,
+    /// In device time. `Centre::threads` counts timelines.
+    pub(crate) gpu: Costs,
+    /// Those of the program's own threads while they ran.
+    pub(crate) sample_count: u64,
+    /// Labelled by function. Each sample counts as one sampling period.
+    pub(crate) sample_tree: Tree,
+    /// The user's files that have any heat, hottest first.
+    pub(crate) files: Vec<File>,
+    /// `Samples` when there are enough of them, else the first kind that any file has.
+    pub(crate) main_heat: Heat,
+    pub(crate) frames: Vec<FrameSet>,
+    pub(crate) plots: Vec<Plot>,
+    pub(crate) pools: Vec<Pool>,
+    /// Longest wait first.
+    pub(crate) locks: Vec<Lock>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Thread {
+    pub id: u64,
+    pub name: String,
+    pub zones: u64,
+    pub samples: u64,
+}
+
+/// Zones, summed by place and by path.
+#[derive(Debug, Default)]
+pub(crate) struct Costs {
+    /// Largest self time first.
+    pub centres: Vec<Centre>,
+    /// Its labels are the centres' names, in the same order.
+    pub tree: Tree,
+}
+
+/// A cost centre: every occurrence of the zones with one name at one place. Span fields are no part of a name.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Centre {
+    pub name: String,
+    pub function: String,
+    /// As the trace spells it.
+    pub file: String,
+    pub line: u32,
+    /// A position in `Profile::files`.
+    pub file_index: Option<usize>,
+    pub count: u64,
+    /// Those that never ended, and are counted up to the last known time.
+    pub open_count: u64,
+    /// Every occurrence, as Tracy sums them.
+    pub total_ns: u64,
+    /// With recursion counted once.
+    pub outermost_ns: u64,
+    pub self_ns: u64,
+    pub threads: u64,
+    /// Of each occurrence's whole duration.
+    pub durations: Histogram,
+}
+
+/// Paths merged over all threads. Parents come before their children. Beyond a fixed size and depth, time
+/// stays with the deepest node that there is room for.
+#[derive(Debug, Default)]
+pub(crate) struct Tree {
+    pub labels: Vec<String>,
+    /// Node 0 is the root, whose label means nothing. Empty if there is nothing in the tree.
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Node {
+    pub label: usize,
+    pub count: u64,
+    pub total_ns: u64,
+    pub self_ns: u64,
+    /// Largest total first.
+    pub children: Vec<usize>,
+}
+
+/// What source lines can be coloured by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Heat {
+    /// Nanoseconds, by line.
+    Samples,
+    /// Nanoseconds of self time, by block.
+    #[default]
+    Zones,
+    /// Nanoseconds of device self time, by block.
+    Gpu,
+    /// Bytes allocated, by line.
+    Bytes,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct File {
+    /// As short as it can be: relative to the project where that is known.
+    pub path: String,
+    /// Absent when neither the trace nor a source root has it.
+    pub source: Option<Source>,
+    /// What a reader should know about the source: that it is missing, or newer than the program.
+    pub notes: Vec<String>,
+    /// Largest amount first within each kind of heat.
+    pub spots: Vec<Spot>,
+}
+
+/// A hot place: one line, or the block that the zones declared on one line cover.
+#[derive(Debug)]
+pub(crate) struct Spot {
+    pub heat: Heat,
+    /// Counted from 1. Where the zone is declared, or the sampled line.
+    pub line: u32,
+    /// Includes `line`. Blocks can nest.
+    pub lines: Range<u32>,
+    pub amount: u64,
+    /// Positions in `gpu.centres` for GPU heat, else in `zones.centres`: those declared here, or for a
+    /// single line, those of the innermost block around it.
+    pub centres: Vec<usize>,
+    /// For a single line: the innermost functions in which the amount arose, largest first.
+    pub functions: Vec<(String, u64)>,
+}
+
+/// A curve in a fixed number of slots, each with the least and the greatest value that fell into it.
+pub(crate) type Series = Vec<Option<(f64, f64)>>;
+
+#[derive(Debug, Default)]
+pub(crate) struct FrameSet {
+    pub name: String,
+    pub total_ns: u64,
+    pub durations: Histogram,
+    /// Number (from 1), start and duration, slowest first.
+    pub slowest: Vec<(u64, u64, u64)>,
+    /// Durations by frame number.
+    pub series: Series,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Plot {
+    pub name: String,
+    /// 0 number, 1 bytes, 2 percent, 3 watts.
+    pub format: u8,
+    pub count: u64,
+    pub min: f64,
+    pub max: f64,
+    pub mean: f64,
+    pub last: f64,
+    /// By time, over `span_ns`.
+    pub series: Series,
+    pub span_ns: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Pool {
+    /// Empty for the default pool.
+    pub name: String,
+    pub allocations: u64,
+    pub allocated_bytes: u64,
+    pub peak_bytes: u64,
+    pub peak_at_ns: u64,
+    /// What was never freed, largest first.
+    pub leaks: Vec<Leak>,
+    /// Live bytes by time, over `span_ns`.
+    pub series: Series,
+    pub span_ns: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Leak {
+    /// A position in `Profile::files` and a line; absent for allocations without a call stack.
+    pub place: Option<(usize, u32)>,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// All locks with one name that are declared at one place.
+#[derive(Debug, Default)]
+pub(crate) struct Lock {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    pub acquisitions: u64,
+    /// Those that began while another thread held the lock.
+    pub contended: u64,
+    pub wait_ns: u64,
+    pub longest_wait_ns: u64,
+    pub hold_ns: u64,
+}
+
+impl Profile {
+    /// What the recorder found doubtful.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// A time as a fraction of the run's duration. Threads that work at once can add up to more than 1.
+    pub(crate) fn share(&self, ns: u64) -> f64 {
+        ns as f64 / self.duration_ns.max(1) as f64
+    }
+
+    /// Every spot of one kind with its file's position, hottest first.
+    pub(crate) fn hottest(&self, heat: Heat) -> Vec<(usize, &Spot)> {
+        let spots = self
+            .files
+            .iter()
+            .enumerate()
+            .flat_map(|(index, file)| file.spots.iter().map(move |spot| (index, spot)));
+        let mut spots: Vec<_> =
+            spots.filter(|(_, spot)| spot.heat == heat && spot.amount > 0).collect();
+        spots.sort_by_key(|(_, spot)| std::cmp::Reverse(spot.amount));
+        spots
+    }
+}
+
+impl Costs {
+    pub fn zone_count(&self) -> u64 {
+        self.centres.iter().map(|centre| centre.count).sum()
+    }
+}
+
+impl Centre {
+    pub fn mean_ns(&self) -> u64 {
+        self.total_ns / self.count.max(1)
+    }
+}
+
+impl File {
+    pub fn total(&self, heat: Heat) -> u64 {
+        self.spots
+            .iter()
+            .filter(|spot| spot.heat == heat)
+            .fold(0, |sum, spot| sum.saturating_add(spot.amount))
+    }
+}

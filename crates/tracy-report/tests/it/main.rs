@@ -1,0 +1,6 @@
+//! Reports of real and made-up traces.
+
+mod diff;
+mod export;
+
+mod summary;
