@@ -34,16 +34,15 @@ impl Histogram {
     #[inline(always)]
     pub fn add(&mut self, value: u64) {
         let bucket = bucket_of(value);
-        // The extremes can change only in the outermost buckets, so the inner ones need no comparison.
-        let inner = self.buckets.len().saturating_sub(2);
+
         match self.buckets.get_mut(bucket.wrapping_sub(self.first_bucket)) {
-            Some(count) if bucket.wrapping_sub(self.first_bucket + 1) < inner => *count += 1,
-            _ => self.add_at_edge(bucket, value),
+            Some(count) if self.min <= value && value <= self.max => *count += 1,
+            _ => self.add_extreme(bucket, value),
         }
     }
 
-    #[inline(never)]
-    fn add_at_edge(&mut self, bucket: usize, value: u64) {
+    #[cold]
+    fn add_extreme(&mut self, bucket: usize, value: u64) {
         if self.buckets.is_empty() {
             self.first_bucket = bucket;
         } else if bucket < self.first_bucket {

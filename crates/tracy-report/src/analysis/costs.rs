@@ -18,8 +18,7 @@ const NO_NODE: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Accumulator {
-    /// A position in `slots`, by the bits of a location's id.
-    slot_of: Vec<u16>,
+    slot_of: SlotTable,
     slots: Vec<Slot>,
     centres: Vec<Centre>,
     tree: TreeBuilder,
@@ -28,12 +27,29 @@ pub struct Accumulator {
     context: u64,
     /// The time in the finished children of the innermost open zone.
     inner_ns: u64,
+    last_end: i64,
     window: Window,
     /// Whether times need no clipping, which saves the hot path the work.
     takes_all: bool,
     is_chosen: bool,
     /// What a zone that never ended is counted up to. Without it, such a zone is left out.
     last_time: Option<i64>,
+}
+
+/// Positions of slots, by the bits of a location's id. Its full size spares the hot path a bounds check.
+struct SlotTable(Box<[u16; 1 << 16]>);
+
+impl Default for SlotTable {
+    fn default() -> Self {
+        Self(Box::new([0; _]))
+    }
+}
+
+impl SlotTable {
+    #[inline(always)]
+    fn get(&self, location: LocationId) -> usize {
+        self.0[usize::from(location.0 as u16)].into()
+    }
 }
 
 /// The running sums of one centre.
@@ -102,11 +118,11 @@ impl Accumulator {
         // Slot 0 takes the locations that the file fails to declare.
         let mut centres =
             vec![Centre { name: "???".into(), file: "???".into(), ..Centre::default() }];
-        let (mut slot_of, mut known) = (vec![0; 1 << 16], FxHashMap::default());
+        let (mut slot_of, mut known) = (SlotTable::default(), FxHashMap::default());
         for id in locations.take(usize::from(u16::MAX)) {
             let place = names.place(id);
             let name = demangle(without_span_fields(&place.name, &place.file)).into_owned();
-            slot_of[usize::from(id.0 as u16)] =
+            slot_of.0[usize::from(id.0 as u16)] =
                 *known.entry((name.clone(), place.file.clone(), place.line)).or_insert_with(|| {
                     let function = demangle(&place.function).into();
                     centres.push(Centre {
@@ -125,22 +141,22 @@ impl Accumulator {
 
     pub fn begin_timeline(&mut self, is_chosen: bool) {
         self.context = ((self.context >> 32) + 1) << 32;
-        self.is_chosen = is_chosen;
+        (self.is_chosen, self.window.latest) = (is_chosen, self.latest());
         self.takes_all = is_chosen && self.window.from <= 0 && self.window.to == i64::MAX;
     }
 
     pub fn latest(&self) -> i64 {
-        self.window.latest
+        self.window.latest.max(self.last_end)
     }
 
     #[inline(always)]
     pub fn leaf(&mut self, location: LocationId, start: i64, end: i64) {
-        self.add(self.slot_of[usize::from(location.0 as u16)].into(), start, end, 0);
+        self.add(self.slot_of.get(location), start, end, 0);
     }
 
     #[inline(always)]
     pub fn start(&mut self, location: LocationId, start: i64) {
-        let position = self.slot_of[usize::from(location.0 as u16)].into();
+        let position = self.slot_of.get(location);
         self.open.push(Open {
             slot: position,
             start,
@@ -170,7 +186,8 @@ impl Accumulator {
         }
         let duration = elapsed(start, end);
         self.inner_ns = self.inner_ns.wrapping_add(duration);
-        self.window.latest = self.window.latest.max(end);
+        // Zones end in order, so the last of a timeline is its latest.
+        self.last_end = end;
         let slot = self.slot_here(position);
         slot.count += 1;
         slot.total_ns = slot.total_ns.wrapping_add(duration);
@@ -203,7 +220,7 @@ impl Accumulator {
         &mut self.slots[position]
     }
 
-    #[inline(never)]
+    #[cold]
     fn move_slot(&mut self, position: usize) {
         self.settle_slot(position);
         let slot = &mut self.slots[position];

@@ -1,18 +1,19 @@
 use std::collections::VecDeque;
 use std::io::{self, BufReader, Read};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
 
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
-use super::workers::Worker;
 use super::{BLOCK, LZ4, MAGIC, ZSTD};
 use crate::Error;
 
 /// Neither codec grows a block by more than a few hundred bytes.
 const LARGEST_PACKED_BLOCK: usize = BLOCK + 4096;
-const BLOCKS_PER_BATCH: usize = 16;
-const BATCHES_IN_FLIGHT: usize = 3;
+const BLOCKS_AHEAD: usize = 16;
+const MOST_HELPERS: usize = 7;
 
-/// A block on its way through a worker. Its buffers are reused.
+/// A block and its buffers, which are reused.
 #[derive(Default)]
 struct Block {
     stream: usize,
@@ -21,98 +22,177 @@ struct Block {
     problem: Option<String>,
 }
 
+enum Slot {
+    Packed(Block),
+    Unpacking,
+    Plain(Block),
+}
+
 /// Why there is no next block.
 pub enum Fault {
     Io(io::Error),
     Damaged(String),
 }
 
-/// Unpacks the container's blocks ahead of the reader, on as many threads as help.
+/// Unpacks the container's blocks ahead of the reader, on a helper thread for each further core.
+///
+/// The reader unpacks too whenever it would have to wait. So no core idles, and threads seldom need waking,
+/// which costs more than a block does.
 pub struct Decompressor<R> {
     source: BufReader<R>,
     streams: usize,
-    workers: Vec<Worker<Vec<Block>, Vec<Block>>>,
+    shared: Arc<Shared>,
+    helpers: Vec<JoinHandle<()>>,
     blocks_read: usize,
-    /// The stream of each block that the workers hold, batch by batch.
-    in_flight: VecDeque<Vec<usize>>,
-    ready: VecDeque<Block>,
-    spare: Vec<Block>,
+    blocks_ahead: usize,
+    spare: Option<Block>,
     /// How the file ended. Reported only after the blocks before it, so that an error names its place.
     end: Option<Result<(), Fault>>,
 }
 
+struct Shared {
+    codec: u8,
+    queue: Mutex<Queue>,
+    changed: Condvar,
+}
+
+struct Queue {
+    slots: VecDeque<Slot>,
+    /// The number of the block at the front.
+    first: usize,
+    /// A stream's decoder is absent while a thread uses it, and inside that, until its first block.
+    decoders: Vec<Option<Option<Stream>>>,
+    sleepers: usize,
+    is_closed: bool,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn announce(&self, queue: &Queue) {
+        if queue.sleepers > 0 {
+            self.changed.notify_all();
+        }
+    }
+
+    /// Unpacks the earliest block whose stream is free, or sleeps until something changes.
+    fn work<'a>(&'a self, mut queue: MutexGuard<'a, Queue>) -> MutexGuard<'a, Queue> {
+        let Some((number, mut block, mut decoder)) = queue.claim() else {
+            queue.sleepers += 1;
+            queue = self.changed.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            queue.sleepers -= 1;
+            return queue;
+        };
+        drop(queue);
+        block.problem = unpack(&mut decoder, self.codec, &mut block).err();
+        let mut queue = self.lock();
+        queue.decoders[block.stream] = Some(decoder);
+        let position = number - queue.first;
+        queue.slots[position] = Slot::Plain(block);
+        self.announce(&queue);
+        queue
+    }
+}
+
+impl Queue {
+    fn claim(&mut self) -> Option<(usize, Block, Option<Stream>)> {
+        (self.first..).zip(&mut self.slots).find_map(|(number, slot)| {
+            let Slot::Packed(block) = slot else { return None };
+            let (decoder, block) = (self.decoders[block.stream].take()?, std::mem::take(block));
+            *slot = Slot::Unpacking;
+            Some((number, block, decoder))
+        })
+    }
+}
+
+impl<R> Drop for Decompressor<R> {
+    fn drop(&mut self) {
+        self.shared.lock().is_closed = true;
+        self.shared.changed.notify_all();
+        self.helpers.drain(..).for_each(|helper| drop(helper.join()));
+    }
+}
+
 impl<R: Read> Decompressor<R> {
     pub fn new(source: R) -> Result<Self, Error> {
-        let mut source = BufReader::with_capacity(4 * BLOCK, source);
+        let mut source = BufReader::with_capacity(BLOCK, source);
         let (codec, streams) = read_preamble(&mut source)?;
-        let threads =
-            std::thread::available_parallelism().map_or(2, usize::from).min(streams).min(8);
-        let start_worker = |_| {
-            let mut decoders: Vec<Option<Stream>> = (0..streams).map(|_| None).collect();
-            Worker::start(move |mut blocks: Vec<Block>| {
-                for block in &mut blocks {
-                    block.problem = unpack(&mut decoders[block.stream], codec, block).err();
-                }
-                blocks
-            })
-        };
+        let decoders = (0..streams).map(|_| Some(None)).collect();
+        let queue =
+            Queue { slots: VecDeque::new(), first: 0, decoders, sleepers: 0, is_closed: false };
+        let shared = Arc::new(Shared { codec, queue: Mutex::new(queue), changed: Condvar::new() });
         Ok(Self {
             source,
             streams,
-            workers: (0..threads).map(start_worker).collect::<io::Result<_>>()?,
+            shared,
+            helpers: Vec::new(),
             blocks_read: 0,
-            in_flight: VecDeque::new(),
-            ready: VecDeque::new(),
-            spare: Vec::new(),
+            blocks_ahead: 0,
+            spare: None,
             end: None,
         })
     }
 
     /// Swaps `current` for the next block. Returns false at the end of the file.
     pub fn advance(&mut self, current: &mut Vec<u8>) -> Result<bool, Fault> {
-        if self.ready.is_empty() {
-            while self.end.is_none() && self.in_flight.len() < BATCHES_IN_FLIGHT {
-                self.submit_batch();
-            }
-            self.collect_batch().map_err(Fault::Io)?;
+        // The first block is read alone, since it is all that a look at the version needs.
+        let wanted = if self.blocks_read == 0 { 1 } else { BLOCKS_AHEAD };
+        while self.end.is_none() && self.blocks_ahead < wanted {
+            self.read_ahead();
         }
-        let Some(mut block) = self.ready.pop_front() else {
+        if self.blocks_ahead == 0 {
             return self.end.replace(Ok(())).unwrap_or(Ok(())).map(|()| false);
+        }
+        let mut queue = self.shared.lock();
+        let mut block = loop {
+            match queue.slots.front_mut() {
+                Some(Slot::Plain(block)) => break std::mem::take(block),
+                _ => queue = self.shared.work(queue),
+            }
         };
+        queue.slots.pop_front();
+        queue.first += 1;
+        self.blocks_ahead -= 1;
         if let Some(problem) = block.problem.take() {
             return Err(Fault::Damaged(format!("a block does not decompress ({problem})")));
         }
         std::mem::swap(current, &mut block.plain);
-        self.spare.push(block);
+        self.spare = Some(block);
         Ok(true)
     }
 
-    fn submit_batch(&mut self) {
-        let mut jobs: Vec<Vec<Block>> = self.workers.iter().map(|_| Vec::new()).collect();
-        let mut order = Vec::new();
-        while self.end.is_none() && order.len() < BLOCKS_PER_BATCH {
-            let mut block = self.spare.pop().unwrap_or_default();
-            match self.read_packed(&mut block.packed) {
-                Ok(true) => {
-                    block.stream = self.blocks_read % self.streams;
-                    self.blocks_read += 1;
-                    order.push(block.stream);
-                    jobs[block.stream % self.workers.len()].push(block);
-                }
-                ended => self.end = Some(ended.map(drop)),
-            }
+    fn read_ahead(&mut self) {
+        let mut block = self.spare.take().unwrap_or_default();
+        match self.read_packed(&mut block.packed) {
+            Ok(true) => block.stream = self.blocks_read % self.streams,
+            ended => return self.end = Some(ended.map(drop)),
         }
-        self.workers.iter().zip(jobs).for_each(|(worker, blocks)| worker.give(blocks));
-        self.in_flight.push_back(order);
+        self.blocks_read += 1;
+        self.blocks_ahead += 1;
+        if self.blocks_read == BLOCKS_AHEAD {
+            self.start_helpers();
+        }
+        let mut queue = self.shared.lock();
+        queue.slots.push_back(Slot::Packed(block));
+        self.shared.announce(&queue);
     }
 
-    fn collect_batch(&mut self) -> io::Result<()> {
-        let Some(order) = self.in_flight.pop_front() else { return Ok(()) };
-        let answers = self.workers.iter().map(|worker| worker.answer().map(Vec::into_iter));
-        let mut answers = answers.collect::<io::Result<Vec<_>>>()?;
-        self.ready
-            .extend(order.iter().filter_map(|stream| answers[stream % self.workers.len()].next()));
-        Ok(())
+    /// Where no thread can be had, the reader does all the work.
+    fn start_helpers(&mut self) {
+        let further_cores = std::thread::available_parallelism().map_or(1, usize::from) - 1;
+        for _ in 0..further_cores.min(self.streams).min(MOST_HELPERS) {
+            let shared = self.shared.clone();
+            self.helpers.extend(std::thread::Builder::new().name("trace codec".into()).spawn(
+                move || {
+                    let mut queue = shared.lock();
+                    while !queue.is_closed {
+                        queue = shared.work(queue);
+                    }
+                },
+            ));
+        }
     }
 
     fn read_packed(&mut self, packed: &mut Vec<u8>) -> Result<bool, Fault> {

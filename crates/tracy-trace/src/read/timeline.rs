@@ -117,5 +117,5 @@ impl<R: Read, V: Visitor> Walk<'_, R, V> {
 
 #[inline(always)]
 fn at<const N: usize>(bytes: &[u8; START_BYTES + END_BYTES], offset: usize) -> [u8; N] {
-    std::array::from_fn(|index| bytes[offset + index])
+    bytes[offset..].first_chunk().copied().unwrap_or([0; N])
 }
