@@ -26,7 +26,7 @@ pub struct Options {
 /// Where a run's time went.
 #[derive(Debug, Default)]
 pub struct Profile {
-    /// The file's version.
+    /// The file's version. Empty for a snapshot of timings.
     pub(crate) tracy_version: String,
     pub(crate) program: String,
     /// Seconds since 1970.
@@ -91,6 +91,17 @@ pub(crate) struct Centre {
     pub self_ns: u64,
     pub threads: u64,
     /// Of each occurrence's whole duration.
+    pub durations: Histogram,
+    /// What the cached results that it reused would have cost to produce again.
+    pub saved_ns: u64,
+    /// For an async function, whose zones are its polls.
+    pub latency: Option<Latency>,
+}
+
+/// Of each finished call, from its first poll to its completion.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Latency {
+    pub total_ns: u64,
     pub durations: Histogram,
 }
 
@@ -227,6 +238,10 @@ impl Profile {
         &self.warnings
     }
 
+    pub(crate) fn is_snapshot(&self) -> bool {
+        self.tracy_version.is_empty()
+    }
+
     /// A time as a fraction of the run's duration. Threads that work at once can add up to more than 1.
     pub(crate) fn share(&self, ns: u64) -> f64 {
         ns as f64 / self.duration_ns.max(1) as f64
@@ -248,13 +263,39 @@ impl Profile {
 
 impl Costs {
     pub fn zone_count(&self) -> u64 {
-        self.centres.iter().map(|centre| centre.count).sum()
+        self.centres.iter().fold(0, |sum, centre| sum.saturating_add(centre.count))
+    }
+
+    pub fn has_savings(&self) -> bool {
+        self.centres.iter().any(|centre| centre.saved_ns > 0)
+    }
+
+    /// The async functions, by their summed latency.
+    pub fn asynchronous(&self) -> Vec<(&Centre, &Latency)> {
+        let mut all: Vec<_> = self
+            .centres
+            .iter()
+            .filter_map(|centre| Some((centre, centre.latency.as_ref()?)))
+            .collect();
+        all.sort_by_key(|(_, latency)| std::cmp::Reverse(latency.total_ns));
+        all
     }
 }
 
 impl Centre {
     pub fn mean_ns(&self) -> u64 {
         self.total_ns / self.count.max(1)
+    }
+}
+
+impl Latency {
+    pub fn calls(&self) -> u64 {
+        self.durations.count()
+    }
+
+    /// Any sum of the function's, as a mean for each call.
+    pub fn per_call(&self, ns: u64) -> u64 {
+        ns / self.calls().max(1)
     }
 }
 

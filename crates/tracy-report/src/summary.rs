@@ -14,7 +14,7 @@ use crate::{Harmless, Profile};
 const SCHEMA: u32 = 1;
 const HOT_LINES: usize = 100;
 const CSV_HEADER: &str = "kind,name,function,file,line,count,open_count,total_ns,outermost_ns,\
-    self_ns,share,mean_ns,min_ns,median_ns,p90_ns,p99_ns,max_ns,thread_count";
+    self_ns,share,mean_ns,min_ns,median_ns,p90_ns,p99_ns,max_ns,thread_count,saved_ns";
 
 /// What folded stacks are made of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +34,8 @@ pub enum Stacks {
 #[derive(Serialize)]
 struct Document<'a> {
     schema: u32,
-    tracy_version: &'a str,
+    /// Absent for a snapshot.
+    tracy_version: Option<&'a str>,
     program: &'a str,
     recorded_at_unix_s: u64,
     duration_ns: u64,
@@ -68,6 +69,17 @@ struct Zone<'a> {
     #[serde(flatten)]
     spread: Spread,
     thread_count: u64,
+    saved_ns: u64,
+    latency: Option<Calls>,
+}
+
+#[derive(Serialize)]
+struct Calls {
+    call_count: u64,
+    total_ns: u64,
+    mean_ns: u64,
+    #[serde(flatten)]
+    spread: Spread,
 }
 
 #[derive(Serialize)]
@@ -118,7 +130,7 @@ impl Profile {
         });
         let document = Document {
             schema: SCHEMA,
-            tracy_version: &self.tracy_version,
+            tracy_version: (!self.is_snapshot()).then_some(&self.tracy_version),
             program: &self.program,
             recorded_at_unix_s: self.date,
             duration_ns: self.duration_ns,
@@ -152,7 +164,7 @@ impl Profile {
                     .join(",");
                 write!(out, "{kind},{texts},{line},{count},{open_count},{total_ns},")?;
                 write!(out, "{outermost_ns},{self_ns},{:.6},", zone.share)?;
-                writeln!(out, "{},{spread},{}", zone.mean_ns, zone.thread_count)?;
+                writeln!(out, "{},{spread},{},{}", zone.mean_ns, zone.thread_count, zone.saved_ns)?;
             }
         }
         Ok(())
@@ -202,6 +214,13 @@ impl Profile {
             mean_ns: centre.mean_ns(),
             spread: (&centre.durations).into(),
             thread_count: centre.threads,
+            saved_ns: centre.saved_ns,
+            latency: centre.latency.as_ref().map(|latency| Calls {
+                call_count: latency.calls(),
+                total_ns: latency.total_ns,
+                mean_ns: latency.per_call(latency.total_ns),
+                spread: (&latency.durations).into(),
+            }),
         })
     }
 

@@ -8,7 +8,9 @@ mod locks;
 mod memory;
 mod plots;
 mod series;
+mod snapshot;
 mod stacks;
+mod tallies;
 
 use std::io::Read;
 use std::ops::ControlFlow;
@@ -23,8 +25,14 @@ use costs::Accumulator;
 const CLIENT_THREAD_PREFIX: &str = "Tracy ";
 
 impl Profile {
-    /// Reads and checks a whole trace, and finds its sources.
-    pub fn read(source: impl Read, options: &Options) -> Result<Self, tracy_trace::Error> {
+    /// Reads and checks a whole trace, or a saved snapshot of timings, and finds its sources.
+    pub fn read(mut source: impl Read, options: &Options) -> Result<Self, tracy_trace::Error> {
+        let mut start = Vec::new();
+        source.by_ref().take(64).read_to_end(&mut start)?;
+        let source = start.as_slice().chain(source);
+        if snapshot::may_be_one(&start) {
+            return snapshot::read(source, options);
+        }
         let mut analysis = Analysis::new(options);
         let version = tracy_trace::read(source, &mut analysis)?;
         Ok(Self { tracy_version: version.to_string(), ..analysis.finish() })
@@ -246,10 +254,11 @@ impl<'a> Analysis<'a> {
             zones: self.zones.finish(),
             gpu: self.gpu.finish(),
             frames: self.frames.finish(&self.names),
-            plots: self.plots.finish(),
+
             locks: self.locks.finish(),
             ..Profile::default()
         };
+        profile.plots = self.plots.finish(&mut profile.zones);
         let (names, stacks) = (&self.names, &self.stacks);
         let declared = profile
             .zones

@@ -31,8 +31,36 @@ const COLUMNS: [Column; 12] = [
     ("#Spread", "Durations from the shortest to the longest, on a logarithmic scale"),
 ];
 
+const SAVED: Column =
+    ("#Saved", "What the cached results that it reused would have cost to produce again");
+
 pub fn zones(report: &Report) -> Option<Markup> {
-    view(report, &report.profile.zones, "centres", "cost centres")
+    let table = view(report, &report.profile.zones, "centres", "cost centres")?;
+    Some(html! { (table) (asynchronous(report)) })
+}
+
+fn asynchronous(report: &Report) -> Markup {
+    let columns = [
+        ("Function", "Its name, and where it is declared"),
+        ("#Latency", "From first poll to completion, over all calls"),
+        ("#Busy", "Time inside its polls, over all calls"),
+        ("#Calls", "How many completed"),
+        ("#Polls", "How often it was polled"),
+        ("#Mean latency", "For each call"),
+        ("#p99 latency", "99% took no longer; within 1.6%"),
+        ("#Mean busy", "For each call"),
+    ];
+    let all = report.profile.zones.asynchronous();
+    let rows = html! { @for &(centre, latency) in &all {
+        tr {
+            (name(report, centre))
+            (table::time(latency.total_ns)) (table::time(centre.outermost_ns))
+            (table::count(latency.calls())) (table::count(centre.count))
+            (table::time(latency.per_call(latency.total_ns))) (table::time(latency.durations.quantile(0.99)))
+            (table::time(latency.per_call(centre.outermost_ns)))
+        }
+    } };
+    html! { @if !all.is_empty() { h2 { "Async functions" } (table::sortable("async functions", &columns, 1, ROWS_PER_PAGE, rows)) } }
 }
 
 pub fn gpu(report: &Report) -> Option<Markup> {
@@ -42,18 +70,26 @@ pub fn gpu(report: &Report) -> Option<Markup> {
 
 fn view(report: &Report, costs: &Costs, id: &str, label: &str) -> Option<Markup> {
     let hottest = costs.centres.first()?.self_ns;
-    let rows = html! { @for (position, centre) in costs.centres.iter().enumerate() { tr id={ (id) "-" (position) } { (row(report, centre, hottest)) } } };
-    Some(table::sortable(label, &COLUMNS, 1, ROWS_PER_PAGE, rows))
+    let has_savings = costs.has_savings();
+    let columns: Vec<_> = COLUMNS.into_iter().chain(has_savings.then_some(SAVED)).collect();
+    let rows = html! { @for (position, centre) in costs.centres.iter().enumerate() { tr id={ (id) "-" (position) } { (row(report, centre, hottest)) @if has_savings { (table::time(centre.saved_ns)) } } } };
+    Some(table::sortable(label, &columns, 1, ROWS_PER_PAGE, rows))
 }
 
-fn row(report: &Report, centre: &Centre, hottest: u64) -> Markup {
-    let durations = &centre.durations;
+fn name(report: &Report, centre: &Centre) -> Markup {
     html! {
         td.name {
             span title=(Harmless(&centre.function)) { (Harmless(&centre.name)) }
             @if centre.open_count > 0 { " " span.tag title="Counted up to the last known time" { (units::count(centre.open_count)) " never ended" } }
             @if let Some(file) = centre.file_index { " " (report.place(file, centre.line.max(1))) }
         }
+    }
+}
+
+fn row(report: &Report, centre: &Centre, hottest: u64) -> Markup {
+    let durations = &centre.durations;
+    html! {
+        (name(report, centre))
         (table::time(centre.self_ns))
         (table::bar(centre.self_ns, hottest, units::percent(report.profile.share(centre.self_ns))))
         (table::time(centre.outermost_ns))

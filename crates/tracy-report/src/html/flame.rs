@@ -28,7 +28,8 @@ pub fn view(report: &Report) -> Option<Markup> {
         .into_iter()
         .filter(|(_, _, tree)| tree.nodes.first().is_some_and(|root| root.total_ns > 0))
         .collect();
-    (!graphs.is_empty()).then(|| html! {
+    // A snapshot does not say which zone ran inside which.
+    (!graphs.is_empty() && !profile.is_snapshot()).then(|| html! {
         p.muted { "Width is total time over all threads, and stronger colour is more self time. Choose a box to zoom in, or one above it to zoom out." }
         @for (title, id, tree) in graphs { h2 { (title) } (Graph::new(id, tree).draw()) }
     })

@@ -27,7 +27,7 @@ pub fn view(report: &Report) -> Markup {
         p.muted {
             @if profile.date != 0 { (tracy_trace::utc_date(profile.date)) " · " }
             @if let Some(cpu) = cpu { (Harmless(cpu.trim())) " · " }
-            @if profile.tracy_version.is_empty() { "Timings" } @else { "Tracy " (profile.tracy_version) }
+            @if profile.is_snapshot() { "Timings" } @else { "Tracy " (profile.tracy_version) }
         }
         (figures(&[("Duration", units::time(profile.duration_ns))].into_iter().chain(counts).collect::<Vec<_>>()))
         @for warning in profile.warnings.iter().filter(|warning| warning.code != NO_SAMPLES) {
@@ -48,6 +48,11 @@ pub fn why_no_samples(report: &Report) -> Option<Markup> {
         .map(|warning| warning.message.as_str());
     let general = "There are no samples, so time is known by zone but not by line. The program was too brief, or its \
                    client did not sample; `cargo tracy doctor` says what a machine needs.";
+    let general = if profile.is_snapshot() {
+        "A snapshot of timings has no samples, so time is known by zone but not by line."
+    } else {
+        general
+    };
     (profile.sample_count == 0).then(|| prose(stored.unwrap_or(general)))
 }
 
