@@ -6,6 +6,7 @@ mod measure;
 mod recorder;
 mod report;
 mod shim;
+mod zones;
 
 use std::path::PathBuf;
 
@@ -25,6 +26,7 @@ enum Benchmark {
     Shim,
     Recorder,
     Report,
+    Zones,
 }
 
 /// One target, and what was measured for it.
@@ -86,6 +88,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
             Benchmark::Report => report::run(&bench)?,
             Benchmark::Shim => shim::run(&bench)?,
             Benchmark::Recorder => recorder::run(&bench)?,
+            Benchmark::Zones => zones::run(&bench)?,
         };
         for figure in figures {
             let (measured, result) = match figure.measured {
