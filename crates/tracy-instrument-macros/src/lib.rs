@@ -3,53 +3,121 @@
 //! Every build of an instrumented program compiles this crate, with profiling on or off, so it
 //! has no dependencies. It also never parses a body: an editor keeps working in a half-typed one.
 
+mod signature;
+
 use proc_macro::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
+
+use signature::Item;
 
 /// Measures each call of a function or method as a zone.
 ///
-/// `#[profile]` names the zone by the function's path, and `#[profile("name")]` by the given name.
+/// `#[profile]` names the zone by the function's path. It takes the arguments of `zone!`, as in
+/// `#[profile("name", color = 0xff8800)]`.
+///
+/// On an `impl` block it measures every method but a `const fn`. A method's own attribute comes
+/// first, and `#[profile(skip)]` leaves the method out.
+///
+/// On an `async fn` each poll is a zone, and each completed call adds its latency to a plot.
 #[proc_macro_attribute]
-pub fn profile(name: TokenStream, item: TokenStream) -> TokenStream {
+pub fn profile(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    if arguments.to_string() == "skip" {
+        return item;
+    }
     // On a refusal the item stays, so that its callers do not add errors of their own.
-    instrument(name, item.clone()).unwrap_or_else(|error| error.into_iter().chain(item).collect())
+    instrument(arguments, item.clone().into_iter().collect())
+        .unwrap_or_else(|error| error.into_iter().chain(item).collect())
 }
 
-fn instrument(name: TokenStream, item: TokenStream) -> Result<TokenStream, TokenStream> {
-    let mut tokens: Vec<TokenTree> = item.into_iter().collect();
-    let fn_keyword = find_fn_keyword(&tokens)?;
-    let Some(body) = tokens.pop().and_then(into_block) else {
-        return Err(error("`#[profile]` needs a function with a body", fn_keyword));
+fn instrument(
+    arguments: TokenStream,
+    mut tokens: Vec<TokenTree>,
+) -> Result<TokenStream, TokenStream> {
+    let (item, keyword) = signature::classify(&tokens);
+    let refuse = |reason| Err(error(reason, keyword));
+    let body = tokens.pop().and_then(into_block);
+    let body = match (item, body) {
+        (Item::Other, _) => return refuse("`#[profile]` goes on a function or an `impl` block"),
+        (Item::ConstFn, _) => {
+            return refuse(
+                "`#[profile]` cannot measure a `const fn`; remove `const` or the attribute",
+            );
+        }
+        (_, None) => return refuse("`#[profile]` needs a function with a body"),
+        (_, Some(body)) => body,
     };
 
-    let mut statements: Vec<TokenTree> = body.stream().into_iter().collect();
-    let start = inner_attributes_len(&statements);
-    // The zone takes its line from this span, so it points at the signature.
-    statements.splice(start..start, macro_call("::tracy_instrument::zone!", name, fn_keyword));
-
-    let mut instrumented = Group::new(Delimiter::Brace, statements.into_iter().collect());
-    instrumented.set_span(body.span());
-    tokens.push(instrumented.into());
+    let mut contents: Vec<TokenTree> = body.stream().into_iter().collect();
+    let rest = contents.split_off(inner_attributes_len(&contents));
+    // A zone takes its line from the span of its macro call, so it points at the signature.
+    match item {
+        Item::Impl if is_named(&arguments) => {
+            return refuse("an `impl` block takes no zone name; put it on a method");
+        }
+        Item::Impl => contents.extend(instrument_methods(&arguments, rest)),
+        Item::AsyncFn => {
+            let typed = signature::type_hint(&tokens).into_iter().chain(rest.clone());
+            let parts = [
+                Group::new(Delimiter::Parenthesis, arguments).into(),
+                braces(rest, body.span()),
+                braces(typed, body.span()),
+            ];
+            contents.extend(lex("::tracy_instrument::__async_body!", keyword));
+            contents.push(braces(parts, keyword));
+        }
+        _ => {
+            contents.extend(macro_call("::tracy_instrument::zone!", arguments, keyword));
+            contents.extend(rest);
+        }
+    }
+    tokens.push(braces(contents, body.span()));
     Ok(tokens.into_iter().collect())
 }
 
-/// Attributes, `pub(..)` and ABI strings are not identifiers, so only qualifiers precede `fn`.
-fn find_fn_keyword(tokens: &[TokenTree]) -> Result<Span, TokenStream> {
-    let mut refusal = None;
-    for token in tokens {
-        let TokenTree::Ident(word) = token else { continue };
-        let reason = match word.to_string().as_str() {
-            "fn" => return refusal.map_or(Ok(word.span()), Err),
-            "pub" | "default" | "unsafe" | "extern" => continue,
-            "const" => "`#[profile]` cannot measure a `const fn`; remove `const` or the attribute",
-            "async" => {
-                "`#[profile]` cannot measure an `async fn`; \
-                 put `zone!` in blocks that hold no `.await`"
-            }
-            _ => break,
-        };
-        refusal = Some(error(reason, word.span()));
+/// Whether the arguments start with a name rather than with `option =`.
+fn is_named(arguments: &TokenStream) -> bool {
+    let second = arguments.clone().into_iter().nth(1);
+    !arguments.is_empty() && !second.is_some_and(|token| is_punct(&token, '='))
+}
+
+fn instrument_methods(arguments: &TokenStream, tokens: Vec<TokenTree>) -> TokenStream {
+    let (mut output, mut item) = (TokenStream::new(), Vec::new());
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        // Braces before `>` or `,` are a constant among generic arguments.
+        let is_body = into_block(token.clone()).is_some()
+            && !tokens.peek().is_some_and(|next| is_punct(next, '>') || is_punct(next, ','));
+        let ends_item = is_body || is_punct(&token, ';');
+        item.push(token);
+        if ends_item {
+            let item = std::mem::take(&mut item);
+            let measured = (!has_own_attribute(&item))
+                .then(|| instrument(arguments.clone(), item.clone()).ok());
+            output.extend(measured.flatten().unwrap_or_else(|| item.into_iter().collect()));
+        }
     }
-    Err(error("`#[profile]` goes on a function or a method", Span::call_site()))
+    output.extend(item);
+    output
+}
+
+fn has_own_attribute(item: &[TokenTree]) -> bool {
+    item.windows(2).any(|pair| {
+        let TokenTree::Group(attribute) = &pair[1] else { return false };
+        let path = attribute
+            .stream()
+            .into_iter()
+            .take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':'));
+        is_punct(&pair[0], '#') && path.last().is_some_and(|name| name.to_string() == "profile")
+    })
+}
+
+fn is_punct(token: &TokenTree, character: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if *punct == character)
+}
+
+fn braces(contents: impl IntoIterator<Item = TokenTree>, span: Span) -> TokenTree {
+    let mut group = Group::new(Delimiter::Brace, contents.into_iter().collect());
+    group.set_span(span);
+    group.into()
 }
 
 fn into_block(token: TokenTree) -> Option<Group> {
@@ -78,14 +146,15 @@ fn error(message: &str, span: Span) -> TokenStream {
 
 /// The statement `path(arguments);`, placed at `span`.
 fn macro_call(path: &str, arguments: TokenStream, span: Span) -> TokenStream {
-    let lex = |text: &str| text.parse::<TokenStream>().expect("fixed text is valid Rust");
-    lex(path)
-        .into_iter()
-        .chain([Group::new(Delimiter::Parenthesis, arguments).into()])
-        .chain(lex(";"))
-        .map(|mut token| {
-            token.set_span(span);
-            token
-        })
-        .collect()
+    let mut arguments = Group::new(Delimiter::Parenthesis, arguments);
+    arguments.set_span(span);
+    lex(path, span).chain([arguments.into()]).chain(lex(";", span)).collect()
+}
+
+fn lex(text: &str, span: Span) -> impl Iterator<Item = TokenTree> {
+    let tokens = text.parse::<TokenStream>().expect("fixed text is valid Rust");
+    tokens.into_iter().map(move |mut token| {
+        token.set_span(span);
+        token
+    })
 }

@@ -22,15 +22,36 @@
 //! The `tracy` feature links the Tracy client, which starts by itself and listens on loopback
 //! only. Without the feature the macros leave no code and evaluate no arguments. The compiler
 //! still checks them, so a program builds with the feature exactly when it builds without it.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `tracy` | The client, on loopback |
+//! | `tracy-remote` | The client, on every interface unless `tracy` is on too |
+//! | `on-demand` | Events are collected only while a recorder is connected |
+//! | `system-tracing` | Context switches and wait stacks |
+//! | `timings` | Counts and times that the program reads itself, with no client |
 
+mod client;
+pub mod cost;
+#[allow(missing_docs, reason = "what has none is only reachable through `__private`")]
+mod future;
+pub mod gpu;
 mod macros;
+pub mod memory;
+#[allow(missing_docs, reason = "what has none is only reachable through `__private`")]
+mod series;
+pub mod sync;
+#[allow(missing_docs, reason = "what has none is only reachable through `__private`")]
+mod text;
+pub mod timings;
+#[allow(missing_docs, reason = "what has none is only reachable through `__private`")]
+mod zone;
 
-// Both back ends have the same items, with the same signatures and auto traits.
-#[cfg_attr(feature = "tracy", path = "enabled.rs")]
-#[cfg_attr(not(feature = "tracy"), path = "disabled.rs")]
-#[allow(missing_docs, reason = "only reachable through `__private`")]
-mod backend;
+use std::borrow::Cow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use series::{FrameImage, FrameImageError, PlotFormat};
+pub use text::Severity;
 /// ```
 /// use tracy_instrument::profile;
 ///
@@ -47,13 +68,25 @@ mod backend;
 /// ```
 pub use tracy_instrument_macros::profile;
 
-/// Whether the `tracy` feature is on. Use it to skip work that only feeds the profiler.
-pub const ENABLED: bool = cfg!(feature = "tracy");
+/// Whether `tracy` or `tracy-remote` is on. Use it to skip work that only feeds the profiler.
+pub const ENABLED: bool = cfg!(feature = "tracy-remote");
+
+/// Our locks guard nothing that a panic could leave half changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn formatted(text: std::fmt::Arguments<'_>) -> Cow<'static, str> {
+    text.as_str().map_or_else(|| Cow::Owned(text.to_string()), Cow::Borrowed)
+}
 
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::backend::*;
+    pub use crate::future::{Measured, of_type};
+    pub use crate::series::{PlotOptions, PlotValue, Series, mark_frame, mark_frame_with_image};
+    pub use crate::text::{MessageOptions, Section, app_info, message, set_thread_name};
+    pub use crate::zone::{Note, Site, Source, ZoneOptions, annotate, function_name};
 
     /// Tracy's names are C strings, so a NUL would cut one short.
     pub const fn checked_name(name: &'static str) -> &'static str {
@@ -63,30 +96,6 @@ pub mod __private {
             index += 1;
         }
         name
-    }
-
-    #[diagnostic::on_unimplemented(message = "`plot!` takes a number, not `{Self}`")]
-    pub trait PlotValue {
-        fn to_f64(self) -> f64;
-    }
-
-    macro_rules! plot_values {
-        ($($number:ty)*) => {$(
-            impl PlotValue for $number {
-                #[inline]
-                fn to_f64(self) -> f64 {
-                    self as f64
-                }
-            }
-        )*};
-    }
-    plot_values!(f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
-
-    impl<T: PlotValue + Copy> PlotValue for &T {
-        #[inline]
-        fn to_f64(self) -> f64 {
-            (*self).to_f64()
-        }
     }
 }
 

@@ -19,8 +19,8 @@ impl Downstream {
         fs::create_dir_all(folder.join("src")).unwrap();
         let manifest = format!(
             "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
-             [dependencies]\ntracy-instrument.path = {:?}\n\
-             [features]\ntracy = ['tracy-instrument/tracy']\n",
+             [features]\ntracy = ['tracy-instrument/tracy']\n\
+             [dependencies]\ntracy-instrument.path = {:?}\n",
             env!("CARGO_MANIFEST_DIR"),
         );
         fs::write(folder.join("Cargo.toml"), manifest).unwrap();
@@ -30,19 +30,30 @@ impl Downstream {
         Self { name, folder, tracy }
     }
 
+    /// Adds lines to the manifest, whose last table is `[dependencies]`.
+    pub fn with_manifest(self, lines: &str) -> Self {
+        let path = self.folder.join("Cargo.toml");
+        fs::write(&path, fs::read_to_string(&path).unwrap() + lines).unwrap();
+        self
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
     pub fn try_cargo(&self, subcommand: &str, args: &[&str]) -> Output {
-        Command::new(env!("CARGO"))
+        self.command(subcommand, args).output().unwrap()
+    }
+
+    pub fn command(&self, subcommand: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO"));
+        command
             .args([subcommand, "--quiet", "--color=never"])
             .args(self.tracy.then_some("--features=tracy"))
             .args(args)
             .current_dir(&self.folder)
-            .env("CARGO_TARGET_DIR", target_dir())
-            .output()
-            .unwrap()
+            .env("CARGO_TARGET_DIR", target_dir());
+        command
     }
 
     /// Returns the standard output of a command that must succeed without a warning.

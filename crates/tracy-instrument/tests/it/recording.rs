@@ -1,12 +1,15 @@
-//! What upstream's capture program records from programs that make no start-up call.
+//! Recording programs that make no start-up call.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
+use std::io::Read;
 use std::net::TcpListener;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use test_support::Contents;
+use tracy_record::{Connection, Control, Destination, Options};
 use tracy_trace::{Names, Record};
 
 use crate::downstream::Downstream;
@@ -16,7 +19,12 @@ const SIGABRT: i32 = 6;
 
 #[test]
 fn every_macro_arrives() {
-    let trace = Trace::record("everything", EVERYTHING);
+    for recorder in [Recorder::Upstream, Recorder::Builtin] {
+        check_every_macro(&Trace::record("everything", EVERYTHING, recorder));
+    }
+}
+
+fn check_every_macro(trace: &Trace) {
     assert!(trace.status.success());
 
     let line_of = |text| EVERYTHING.lines().position(|line| line.contains(text)).unwrap() + 1;
@@ -62,7 +70,7 @@ fn every_macro_arrives() {
 
 #[test]
 fn a_crash_is_reported_with_the_events_before_it() {
-    let trace = Trace::record("crash", include_str!("../programs/crash.rs"));
+    let trace = Trace::record("crash", include_str!("../programs/crash.rs"), Recorder::Upstream);
     assert_eq!(trace.status.signal(), Some(SIGABRT));
     let crash = trace.records.iter().find_map(|record| match record {
         Record::Crash(crash) => Some(trace.names.at_address(crash.message)),
@@ -73,6 +81,58 @@ fn a_crash_is_reported_with_the_events_before_it() {
     assert_eq!(trace.messages(), ["last words"]);
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Recorder {
+    Upstream,
+    Builtin,
+}
+
+/// Runs a program to its end. If its output is piped, the recorder waits for the first byte of it.
+pub fn record(
+    project: &Downstream,
+    mut program: Command,
+    recorder: Recorder,
+) -> (ExitStatus, Contents) {
+    let file = project.folder().join(format!("{recorder:?}.tracy"));
+    let _ = fs::remove_file(&file);
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    program.env("TRACY_PORT", port.to_string()).env("TRACY_NO_EXIT", "1");
+    let mut program = Process(program.stdin(Stdio::piped()).spawn().unwrap());
+    let (address, _) = wait_for("a listener", || program.sockets(&["tcp", "tcp6"]).pop());
+    assert_eq!(address, format!("0100007F:{port:04X}"), "it listens on loopback only");
+    assert_eq!(program.sockets(&["udp", "udp6"]), [], "it does not broadcast");
+    if let Some(output) = &mut program.0.stdout {
+        output.read_exact(&mut [0]).unwrap();
+    }
+
+    let path = file.clone();
+    let recording = std::thread::spawn(move || match recorder {
+        Recorder::Upstream => {
+            let mut capture =
+                Command::new(test_support::upstream_capture(tracy_versions::pinned().protocol));
+            capture.args(["-a", "127.0.0.1", "-p", &port.to_string(), "-o"]).arg(path);
+            let mut capture = Process(capture.stdout(Stdio::null()).spawn().unwrap());
+            assert!(wait_for("the capture's end", || capture.0.try_wait().unwrap()).success());
+        }
+        Recorder::Builtin => {
+            let destination = Destination::create(&path).unwrap();
+            let connection = Connection::open(([127, 0, 0, 1], port).into(), None).unwrap();
+            let recording =
+                connection.record(destination, &Options::default(), &Control::default());
+            recording.unwrap().save().unwrap();
+        }
+    });
+    // Closing its input tells the program that the recorder is there.
+    wait_for("a connection", || {
+        let connected = program.sockets(&["tcp"]).iter().any(|&(_, connected)| connected);
+        (connected || program.0.try_wait().unwrap().is_some()).then_some(())
+    });
+    drop(program.0.stdin.take());
+    let status = wait_for("the program's end", || program.0.try_wait().unwrap());
+    recording.join().unwrap();
+    (status, Contents::read(file))
+}
+
 struct Trace {
     status: ExitStatus,
     names: Names,
@@ -80,37 +140,11 @@ struct Trace {
 }
 
 impl Trace {
-    fn record(name: &str, source: &str) -> Self {
+    fn record(name: &str, source: &str, recorder: Recorder) -> Self {
         let project = Downstream::new(name, source, true);
-        let file = project.folder().join("trace.tracy");
-        let mut capture =
-            Command::new(test_support::upstream_capture(tracy_versions::pinned().protocol));
         let mut program = Command::new(project.build());
-
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        program.env("TRACY_PORT", port.to_string()).env("TRACY_NO_EXIT", "1");
-        let mut program = Process::start(program.stdin(Stdio::piped()));
-        let (address, _) = wait_for("a listener", || program.sockets(&["tcp", "tcp6"]).pop());
-        assert_eq!(address, format!("0100007F:{port:04X}"), "it listens on loopback only");
-        assert_eq!(program.sockets(&["udp", "udp6"]), [], "it does not broadcast");
-
-        capture.args(["-f", "-a", "127.0.0.1", "-p", &port.to_string(), "-o"]).arg(&file);
-        let mut capture = Process::start(&mut capture);
-        // Closing its input tells the program that the recorder is there.
-        wait_for("a connection", || {
-            let connected = program.sockets(&["tcp"]).iter().any(|&(_, connected)| connected);
-            (connected || program.0.try_wait().unwrap().is_some()).then_some(())
-        });
-        drop(program.0.stdin.take());
-        let status = wait_for("the program's end", || program.0.try_wait().unwrap());
-        assert!(wait_for("the capture's end", || capture.0.try_wait().unwrap()).success());
-
-        let (mut names, mut records) = (Names::default(), Vec::new());
-        tracy_trace::for_each(File::open(file).unwrap(), |record| {
-            names.observe(&record);
-            records.push(record);
-        })
-        .unwrap();
+        program.stdout(Stdio::null());
+        let (status, Contents { names, records, .. }) = record(&project, program, recorder);
         Self { status, names, records }
     }
 
@@ -150,10 +184,6 @@ impl Trace {
 struct Process(Child);
 
 impl Process {
-    fn start(command: &mut Command) -> Self {
-        Self(command.stdout(Stdio::null()).spawn().unwrap())
-    }
-
     /// The local address of each socket that it owns, and whether that is connected.
     fn sockets(&self, tables: &[&str]) -> Vec<(String, bool)> {
         let files = fs::read_dir(format!("/proc/{}/fd", self.0.id())).into_iter().flatten();

@@ -1,0 +1,83 @@
+//! Messages, sections and the other events that carry a line of text.
+
+use std::fmt::Arguments;
+use std::marker::PhantomData;
+use std::sync::Mutex;
+
+use crate::{ENABLED, client, formatted, locked};
+
+/// How much a [`message!`](crate::message) matters. The viewer filters by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// A step of the program's flow.
+    Trace,
+    /// A detail for finding faults.
+    Debug,
+    /// Ordinary progress. This is the default.
+    Info,
+    /// Something that may be wrong.
+    Warning,
+    /// A failure that the program survives.
+    Error,
+    /// A failure that ends the program.
+    Fatal,
+}
+
+/// The options of `message!`.
+pub struct MessageOptions {
+    pub severity: Severity,
+    pub color: u32,
+    pub stack: u16,
+}
+
+impl MessageOptions {
+    pub const DEFAULT: Self = Self { severity: Severity::Info, color: 0, stack: 0 };
+}
+
+pub fn message(options: MessageOptions, text: Arguments<'_>) {
+    client::message(&formatted(text), options.severity as i8, options.color, options.stack);
+}
+
+pub fn app_info(text: Arguments<'_>) {
+    client::app_info(&formatted(text));
+}
+
+pub fn set_thread_name(name: Arguments<'_>) {
+    client::set_thread_name(&formatted(name));
+}
+
+/// It stays on its thread, as an end sent from another could arrive before the start.
+pub struct Section {
+    id: u32,
+    recording: Option<u64>,
+    _this_thread: PhantomData<*mut ()>,
+}
+
+impl Section {
+    pub fn enter(category: Option<&'static str>, text: Arguments<'_>) -> Self {
+        let recording = client::recording();
+        let id = client::enter_section(category.map_or(0, category_id), &formatted(text));
+        Self { id, recording, _this_thread: PhantomData }
+    }
+}
+
+impl Drop for Section {
+    #[inline]
+    fn drop(&mut self) {
+        if ENABLED && self.recording.is_some() && self.recording == client::recording() {
+            client::leave_section(self.id);
+        }
+    }
+}
+
+fn category_id(name: &'static str) -> u16 {
+    static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let mut names = locked(&NAMES);
+    let known = names.iter().position(|&known| known == name);
+    let id = u16::try_from(known.unwrap_or(names.len()) + 1).unwrap_or(u16::MAX);
+    if known.is_none() {
+        names.push(name);
+        client::name_section_category(id, name);
+    }
+    id
+}
