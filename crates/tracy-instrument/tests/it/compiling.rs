@@ -15,6 +15,14 @@ fn no_warning_either_way_and_arguments_run_only_with_the_feature() {
 }
 
 #[test]
+fn any_signature_builds_either_way() {
+    for tracy in [false, true] {
+        let source = include_str!("../programs/signatures.rs");
+        Downstream::new("signatures", source, tracy).build();
+    }
+}
+
+#[test]
 fn misuse_fails_to_compile_either_way() {
     let cases = [
         (r#"fn f() { let guard = zone!("a"); }"#, "expected expression, found `let`"),
