@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 pub use browser::{Browser, chromium};
 pub use client::{client_source, compile_with_client};
 pub use contents::Contents;
-pub use python::{cmake, upstream_capture};
+pub use python::{cmake, cuda_package, upstream_capture};
 pub use stand_in::{write_pkg_config_file, write_stand_in_tree};
 pub use zones::{Zone, trace_of};
 

@@ -40,6 +40,14 @@ pub fn upstream_capture(protocol: u32) -> PathBuf {
         .join(format!("iree/_runtime_libs_tracy/iree-tracy-capture{EXE_SUFFIX}"))
 }
 
+/// The folder that holds one of NVIDIA's wheels, such as `nvidia-cuda-cupti-cu12`, unpacked.
+///
+/// Its `include` and `lib` are in `nvidia/cu13` for CUDA 13. For CUDA 12 they are in a folder for
+/// each part, such as `nvidia/cuda_cupti`.
+pub fn cuda_package(name: &str, version: &str) -> PathBuf {
+    package(name, version)
+}
+
 fn cmake_version(cmake: &Path) -> Option<(u32, u32)> {
     let stdout =
         String::from_utf8(Command::new(cmake).arg("--version").output().ok()?.stdout).ok()?;
