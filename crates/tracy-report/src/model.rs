@@ -39,6 +39,8 @@ pub struct Profile {
     pub(crate) zones: Costs,
     /// In device time. `Centre::threads` counts timelines.
     pub(crate) gpu: Costs,
+    /// The zones that launched CUDA work, in the order in which they first ran.
+    pub(crate) phases: Vec<Phase>,
     /// Those of the program's own threads while they ran.
     pub(crate) sample_count: u64,
     /// Labelled by function. Each sample counts as one sampling period.
@@ -103,6 +105,32 @@ pub(crate) struct Centre {
 pub(crate) struct Latency {
     pub total_ns: u64,
     pub durations: Histogram,
+}
+
+/// Every occurrence of a zone that launched CUDA work directly.
+#[derive(Debug, Default)]
+pub(crate) struct Phase {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    /// A position in `Profile::files`.
+    pub file_index: Option<usize>,
+    /// Up to the zone's end, or its last work's if that is later.
+    pub duration_ns: u64,
+    pub launch_count: u64,
+    /// CPU time inside the launching calls.
+    pub launch_ns: u64,
+    /// The part of its duration in which no stream had work.
+    pub idle_ns: u64,
+    /// Kernels, copies and memsets, largest device time first.
+    pub kernels: Vec<Kernel>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Kernel {
+    pub name: String,
+    pub count: u64,
+    pub device_ns: u64,
 }
 
 /// Paths merged over all threads. Parents come before their children. Beyond a fixed size and depth, time
@@ -285,6 +313,16 @@ impl Costs {
 impl Centre {
     pub fn mean_ns(&self) -> u64 {
         self.total_ns / self.count.max(1)
+    }
+}
+
+impl Phase {
+    pub fn gpu_zone_count(&self) -> u64 {
+        self.kernels.iter().map(|kernel| kernel.count).sum()
+    }
+
+    pub fn device_ns(&self) -> u64 {
+        self.kernels.iter().fold(0, |sum, kernel| sum.saturating_add(kernel.device_ns))
     }
 }
 

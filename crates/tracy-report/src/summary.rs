@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::histogram::Histogram;
-use crate::model::{Centre, Costs, FrameSet, Heat, Lock, Plot, Pool, Spot};
+use crate::model::{Centre, Costs, FrameSet, Heat, Lock, Phase, Plot, Pool, Spot};
 use crate::{Harmless, Profile};
 
 /// Raised when a field of the JSON changes its meaning or goes away.
@@ -46,6 +46,7 @@ struct Document<'a> {
     threads: Vec<Value>,
     zones: Vec<Zone<'a>>,
     gpu_zones: Vec<Zone<'a>>,
+    gpu_phases: Vec<Value>,
     hot_lines: Vec<Value>,
     frames: Vec<Frames<'a>>,
     plots: Vec<Value>,
@@ -141,6 +142,7 @@ impl Profile {
             threads: threads.collect(),
             zones: self.zone_rows(&self.zones).collect(),
             gpu_zones: self.zone_rows(&self.gpu).collect(),
+            gpu_phases: self.phases.iter().map(phase_json).collect(),
             hot_lines: hot_lines.map(|(file, spot)| self.hot_line_json(file, spot)).collect(),
             frames: self.frames.iter().map(frames_json).collect(),
             plots: self.plots.iter().map(plot_json).collect(),
@@ -259,6 +261,18 @@ fn frames_json(set: &FrameSet) -> Frames<'_> {
     });
     let (mean_ns, spread) = (total_ns.checked_div(count), (&set.durations).into());
     Frames { name: &set.name, count, total_ns, mean_ns, spread, slowest: slowest.collect() }
+}
+
+fn phase_json(phase: &Phase) -> Value {
+    let kernels = phase.kernels.iter().map(
+        |kernel| json!({"name": kernel.name, "count": kernel.count, "device_ns": kernel.device_ns}),
+    );
+    json!({
+        "name": phase.name, "file": phase.file, "line": phase.line, "duration_ns": phase.duration_ns,
+        "launch_count": phase.launch_count, "launch_ns": phase.launch_ns, "idle_ns": phase.idle_ns,
+        "gpu_zone_count": phase.gpu_zone_count(), "device_ns": phase.device_ns(),
+        "gpu_zones": kernels.collect::<Value>(),
+    })
 }
 
 fn plot_json(plot: &Plot) -> Value {

@@ -1,12 +1,13 @@
 //! The summary for a terminal.
 
+mod extras;
 mod table;
 
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
-use crate::model::{Centre, Costs, Heat, Latency, Spot, Tree};
+use crate::model::{Centre, Costs, Heat, Spot, Tree};
 use crate::{Profile, units};
 use table::{Column, Kind, Screen, Style};
 
@@ -123,6 +124,7 @@ impl Summary<'_> {
         if self.options.tree && profile.zones.centres.is_empty() && profile.sample_count > 0 {
             self.tree("Sampled functions", &profile.sample_tree)?;
         }
+        self.phases()?;
         self.asynchronous()?;
         self.hot_lines()
     }
@@ -186,51 +188,6 @@ impl Summary<'_> {
             self.screen.say(Style::Dim, legend)?;
         }
         Ok(())
-    }
-
-    /// Time spent running, apart from time from start to finish.
-    fn asynchronous(&mut self) -> io::Result<()> {
-        let mut rows = self.profile.zones.asynchronous();
-        rows.retain(|(centre, _)| self.keeps(centre));
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let hidden = rows.split_off(self.options.top.min(rows.len())).len();
-        let times = |title, rank, pick: fn(&Centre, &Latency) -> u64| {
-            Column::new(
-                title,
-                Kind::Figure,
-                rank,
-                rows.iter().map(|&(centre, latency)| units::time(pick(centre, latency))),
-            )
-        };
-        let columns = vec![
-            times("busy", 0, |centre, latency| latency.per_call(centre.outermost_ns)),
-            times("latency", 0, |_, latency| latency.per_call(latency.total_ns)),
-            times("p99", 4, |_, latency| latency.durations.quantile(0.99)),
-            Column::new(
-                "calls",
-                Kind::Figure,
-                2,
-                rows.iter().map(|(_, latency)| units::count(latency.calls())),
-            ),
-            Column::new(
-                "polls",
-                Kind::Figure,
-                5,
-                rows.iter().map(|(centre, _)| units::count(centre.count)),
-            ),
-            Column::new(
-                "function",
-                Kind::Name,
-                0,
-                rows.iter().map(|(centre, _)| centre.name.clone()),
-            ),
-            Column::new("place", Kind::Place, 3, rows.iter().map(|(centre, _)| self.place(centre))),
-        ];
-        self.screen.heading("Async functions, for each call")?;
-        self.screen.table(columns)?;
-        self.more(hidden)
     }
 
     fn tree(&mut self, title: &str, tree: &Tree) -> io::Result<()> {

@@ -38,6 +38,20 @@ pub fn apply(profile: &mut Profile, mut files: Files, lines: Lines) {
             *amount = amount.saturating_add(centre.self_ns);
             centres.push(position);
         }
+        // CUDA's zones have no place of their own, so their heat goes to the zone that launched them.
+        for phase in profile
+            .phases
+            .iter_mut()
+            .filter(|phase| heat == Heat::Gpu && !is_placeholder(&phase.file))
+        {
+            let file = *phase.file_index.insert(files.position(&phase.file));
+            let (amount, centres) =
+                blocks.entry((file, phase.line.clamp(1, u32::MAX - 1))).or_default();
+            *amount = amount.saturating_add(phase.device_ns());
+            centres.extend(phase.kernels.iter().filter_map(|kernel| {
+                costs.centres.iter().position(|centre| centre.name == kernel.name)
+            }));
+        }
         for ((file, line), (amount, centres)) in blocks {
             let File { source, spots, .. } = &mut files.files[file];
             let lines = source.as_ref().map_or(line..line + 1, |source| source.block(line));
@@ -99,5 +113,9 @@ fn rank(profile: &mut Profile, files: Vec<File>) {
         .iter_mut()
         .flat_map(|pool| &mut pool.leaks)
         .filter_map(|leak| Some(&mut leak.place.as_mut()?.0));
-    of_centres.chain(of_leaks).for_each(|position| *position = new_position[*position]);
+    let of_phases = profile.phases.iter_mut().filter_map(|phase| phase.file_index.as_mut());
+    of_centres
+        .chain(of_leaks)
+        .chain(of_phases)
+        .for_each(|position| *position = new_position[*position]);
 }

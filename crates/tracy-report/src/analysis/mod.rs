@@ -4,6 +4,7 @@ mod costs;
 mod files;
 mod frames;
 mod heat;
+mod launches;
 mod locks;
 mod memory;
 mod plots;
@@ -91,6 +92,7 @@ struct Analysis<'a> {
     window: Window,
     zones: Accumulator,
     gpu: Accumulator,
+    launches: Option<Box<launches::Launches>>,
     threads: Vec<Thread>,
     takes_samples: bool,
     frames: frames::Frames,
@@ -106,23 +108,36 @@ impl Visitor for Analysis<'_> {
     #[inline(always)]
     fn zone_start(&mut self, zone: ZoneStart) -> ControlFlow<()> {
         self.zones.start(zone.location, zone.time);
+        if let Some(launches) = &mut self.launches {
+            launches.start(zone, &self.names, &self.window);
+        }
         ControlFlow::Continue(())
     }
 
     #[inline(always)]
     fn zone_end(&mut self, end: ZoneEnd) -> ControlFlow<()> {
         self.zones.end(end.time);
+        if let Some(launches) = &mut self.launches {
+            launches.end(end.time);
+        }
         ControlFlow::Continue(())
     }
 
     #[inline(always)]
     fn leaf_zone(&mut self, zone: ZoneStart, end: ZoneEnd) -> ControlFlow<()> {
         self.zones.leaf(zone.location, zone.time, end.time);
+        if let Some(launches) = &mut self.launches {
+            launches.start(zone, &self.names, &self.window);
+            launches.end(end.time);
+        }
         ControlFlow::Continue(())
     }
 
     fn record(&mut self, record: Record) -> ControlFlow<()> {
         self.names.observe(&record);
+        if let Some(launches) = &mut self.launches {
+            launches.observe(&record);
+        }
         let (names, window) = (&self.names, &mut self.window);
         match record {
             Record::Header(header) => self.header = *header,
@@ -135,6 +150,7 @@ impl Visitor for Analysis<'_> {
             }
             Record::FrameSpan(frame) => self.frames.span(frame.start, frame.end, window),
             Record::Locations(all) => {
+                self.launches = launches::Launches::new(names, costs::location_ids(&all));
                 let ids = costs::location_ids(&all);
                 self.zones = Accumulator::new(names, ids, *window, Some(self.header.last_time));
                 self.gpu = Accumulator::new(
@@ -154,6 +170,7 @@ impl Visitor for Analysis<'_> {
                 let is_chosen =
                     self.options.threads.is_empty() || self.options.threads.iter().any(is_chosen);
                 self.zones.begin_timeline(is_chosen);
+                self.launches.iter_mut().for_each(|launches| launches.is_thread_chosen = is_chosen);
                 self.takes_samples = is_chosen && !name.starts_with(CLIENT_THREAD_PREFIX);
                 if is_chosen {
                     self.threads.push(Thread {
@@ -220,6 +237,7 @@ impl<'a> Analysis<'a> {
             window,
             zones,
             gpu,
+            launches: None,
             threads,
             takes_samples: false,
             frames,
@@ -253,6 +271,7 @@ impl<'a> Analysis<'a> {
             threads: self.threads,
             zones: self.zones.finish(),
             gpu: self.gpu.finish(),
+            phases: self.launches.map(|launches| launches.finish(&self.names)).unwrap_or_default(),
             frames: self.frames.finish(&self.names),
 
             locks: self.locks.finish(),

@@ -32,7 +32,11 @@ impl<'a> Side<'a> {
                 let zone = &mut zones[position];
                 zone.calls[run] += centre.count as f64;
                 zone.ns[run] += centre.self_ns as f64;
-                zone.steady_ns[run] += centre.count as f64 * centre.durations.quantile(0.5) as f64;
+                zone.steady_ns[run] += match centre.durations.count() {
+                    // A snapshot has only its sums to go by.
+                    0 => centre.self_ns as f64,
+                    calls => calls as f64 * centre.durations.quantile(0.5) as f64,
+                };
                 zone.whole_ns += centre.total_ns as f64;
                 positions[run].push(position);
             }

@@ -65,7 +65,25 @@ fn asynchronous(report: &Report) -> Markup {
 
 pub fn gpu(report: &Report) -> Option<Markup> {
     let table = view(report, &report.profile.gpu, "gpu", "GPU zones")?;
-    Some(html! { p.muted { "All times are the device's." } (table) })
+    Some(html! { p.muted { "All times are the device's." } (table) (phases(report)) })
+}
+
+fn phases(report: &Report) -> Markup {
+    let phases = &report.profile.phases;
+    let rows = html! { @for phase in phases {
+        tr {
+            td.name { span { (Harmless(&phase.name)) } @if let Some(file) = phase.file_index { " " (report.place(file, phase.line.max(1))) } }
+            (table::time(phase.duration_ns))
+            (table::count(phase.launch_count)) (table::time(phase.launch_ns))
+            (table::count(phase.gpu_zone_count())) (table::time(phase.device_ns()))
+            (table::bar(phase.idle_ns, phase.duration_ns, units::time(phase.idle_ns)))
+        }
+    } };
+    html! { @if !phases.is_empty() {
+        h2 { "Zones that launch GPU work" }
+        p.muted { "Launching is CPU time inside the calls. The GPU is idle while no stream has work." }
+        (table::plain(&["Zone", "#Took", "#Launches", "#Launching", "#GPU zones", "#GPU busy", "#GPU idle"], rows))
+    } }
 }
 
 fn view(report: &Report, costs: &Costs, id: &str, label: &str) -> Option<Markup> {

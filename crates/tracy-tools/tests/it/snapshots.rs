@@ -33,7 +33,7 @@ fn a_snapshot_gets_every_report_and_can_be_compared() {
         [&json!("parse"), &json!(0.4), &json!(null), &json!(null)]
     );
     tools(&["report", "base.json", "--format", "html"]).exits(0);
-    assert!(fs::read_to_string(folder.path().join("base.html")).unwrap().contains(">Saved<"));
+    assert!(fs::read_to_string(folder.path().join("base.json.html")).unwrap().contains(">Saved<"));
 
     tools(&["diff", "base.json", "base.json", "--fail-above", "5"]).exits(0);
     let slower = tools(&["diff", "base.json", "new.json", "--fail-above", "5"]).exits(1);
