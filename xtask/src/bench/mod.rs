@@ -2,6 +2,7 @@
 //!
 //! Speeds are ratios to a rival measured in the same run, so that they mean the same on any machine.
 
+mod cuda;
 mod measure;
 mod recorder;
 mod report;
@@ -27,6 +28,7 @@ enum Benchmark {
     Recorder,
     Report,
     Zones,
+    Cuda,
 }
 
 /// One target, and what was measured for it.
@@ -89,6 +91,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
             Benchmark::Shim => shim::run(&bench)?,
             Benchmark::Recorder => recorder::run(&bench)?,
             Benchmark::Zones => zones::run(&bench)?,
+            Benchmark::Cuda => cuda::run(&bench)?,
         };
         for figure in figures {
             let (measured, result) = match figure.measured {

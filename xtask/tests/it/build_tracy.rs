@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::SystemTime;
 
-use test_support::{upstream_capture, write_pkg_config_file, write_stand_in_tree};
+use test_support::{CudaToolkit, upstream_capture, write_pkg_config_file, write_stand_in_tree};
 use tracy_versions::pinned;
 
 use crate::checkout::{Checkout, assert_says, ends_with, succeeds};
@@ -208,4 +208,39 @@ fn install_files_what_was_built_in_the_store() {
     tracy_install::verify(Tool::Capture, &executable, pinned()).unwrap();
     assert!(matches!(receipt.origin, Origin::SourceTree { .. }));
     assert!(receipt.build_options.contains(&"-DNO_ISA_EXTENSIONS=ON".to_owned()));
+}
+
+#[test]
+fn the_cpp_cuda_example_links_with_the_client_and_nvidias_packages() {
+    let build = Build::new();
+    succeeds(&mut build.command(&[]));
+    let [object, driver, program] =
+        ["example.o", "libcuda.so", "example"].map(|name| build.checkout.path(name));
+    for toolkit in [CudaToolkit::cuda_12(), CudaToolkit::cuda_13()] {
+        toolkit.compile_example(&build.out, &[], &object);
+        let imports = build.checkout.run("nm", &["--undefined-only", "example.o"]);
+        assert_says(&imports, "cuptiSubscribe");
+
+        // The driver comes with a GPU, not with the toolkit. This one answers CUDA_ERROR_NO_DEVICE.
+        let is_driver_call = |name: &&str| {
+            name.strip_prefix("cu").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+        };
+        let calls = imports.split_whitespace().filter(is_driver_call);
+        let source: Vec<_> = calls.map(|call| format!("int {call}() {{ return 100; }}")).collect();
+        build.checkout.write("driver.c", &source.join("\n"));
+        build.checkout.run("cc", &["-shared", "-fPIC", "driver.c", "-o", "libcuda.so"]);
+
+        toolkit.link_example(&build.out, &object, &driver, &program);
+        let output = ends_with(1, Command::new(&program).arg("saxpy.ptx"));
+        assert_says(&output, "error: `cuInit(0)` failed");
+    }
+}
+
+#[test]
+fn the_cuda_examples_kernel_assembles() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut ptxas = Command::new(CudaToolkit::cuda_12().ptxas());
+    ptxas.args(["--verbose", "--gpu-name=sm_90", "-o"]).arg(folder.path().join("saxpy.cubin"));
+    ptxas.arg(test_support::workspace_root().join("examples/cuda-graph/saxpy.ptx"));
+    assert_says(&succeeds(&mut ptxas), "entry function '_Z5saxpyjfPKfPf'");
 }

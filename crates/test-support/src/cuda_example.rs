@@ -1,0 +1,96 @@
+//! Builds the C++ CUDA example with the host compiler and NVIDIA's wheels.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::cache::run;
+use crate::{cuda_package, workspace_root};
+
+/// The parts of a CUDA toolkit that `TracyCUDA.hpp` needs, for Linux.
+pub struct CudaToolkit {
+    major: u32,
+    runtime: PathBuf,
+    cupti: PathBuf,
+    /// Has the `crt/` headers, which the runtime's own include.
+    compiler: PathBuf,
+}
+
+impl CudaToolkit {
+    /// CUDA 12.9, which runs on the drivers of both CUDA 12 and 13.
+    pub fn cuda_12() -> Self {
+        let part = |name: &str, version| {
+            cuda_package(&format!("nvidia-cuda-{name}-cu12"), version)
+                .join(format!("nvidia/cuda_{name}"))
+        };
+        let (runtime, cupti) = (part("runtime", "12.9.79"), part("cupti", "12.9.79"));
+        Self { major: 12, runtime, cupti, compiler: part("nvcc", "12.9.86") }
+    }
+
+    /// CUDA 13.5.
+    pub fn cuda_13() -> Self {
+        let part = |name: &str, version| {
+            cuda_package(&format!("nvidia-cuda-{name}"), version).join("nvidia/cu13")
+        };
+        let (runtime, cupti) = (part("runtime", "13.5.76"), part("cupti", "13.5.76"));
+        Self { major: 13, runtime, cupti, compiler: part("crt", "13.5.79") }
+    }
+
+    /// The folder with CUPTI's library.
+    pub fn cupti_folder(&self) -> PathBuf {
+        self.cupti.join("lib")
+    }
+
+    /// NVIDIA's PTX assembler, which only [`Self::cuda_12`] has.
+    pub fn ptxas(&self) -> PathBuf {
+        self.compiler.join("bin/ptxas")
+    }
+
+    /// Compiles the example against the client that `build-tracy` put in `tracy`.
+    pub fn compile_example(&self, tracy: &Path, flags: &[&str], object: &Path) {
+        let mut command = compiler();
+        command.args(["-std=c++17", "-c"]).args(pkg_config(tracy, "--cflags")).args(flags);
+        for part in [&self.runtime, &self.cupti, &self.compiler] {
+            command.arg("-isystem").arg(part.join("include"));
+        }
+        let source = workspace_root().join("examples/cuda-graph/cpp/cuda_graph.cpp");
+        run(command.arg(source).arg("-o").arg(object));
+    }
+
+    /// Links it. `driver` is the linker's argument for `libcuda`, which no wheel has.
+    pub fn link_example(&self, tracy: &Path, object: &Path, driver: &Path, program: &Path) {
+        let mut command = compiler();
+        command.arg(object).args(pkg_config(tracy, "--libs")).arg(driver);
+        for (part, name) in [(&self.runtime, "cudart"), (&self.cupti, "cupti")] {
+            let folder = part.join("lib");
+            command.arg(folder.join(format!("lib{name}.so.{}", self.major)));
+            command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
+        }
+        run(command.args(["-pthread", "-o"]).arg(program));
+    }
+}
+
+fn compiler() -> Command {
+    let compiler = env::var("CXX").unwrap_or_else(|_| "c++".into());
+    let mut words = compiler.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or("c++"));
+    command.args(words);
+    command
+}
+
+fn pkg_config(tracy: &Path, flag: &str) -> Vec<String> {
+    let mut command = Command::new(env::var_os("PKG_CONFIG").unwrap_or("pkg-config".into()));
+    command.env("PKG_CONFIG_PATH", tracy.join("lib/pkgconfig")).args([flag, "tracy"]);
+    let mut words = vec![Vec::new()];
+    let mut bytes = run(&mut command).into_iter();
+    while let Some(byte) = bytes.next() {
+        let word = words.last_mut().expect("there is always a word");
+        match byte {
+            b'\\' => word.extend(bytes.next()),
+            b' ' | b'\n' => words.push(Vec::new()),
+            _ => word.push(byte),
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words.into_iter().map(|word| String::from_utf8(word).expect("flags in UTF-8")).collect()
+}
