@@ -5,6 +5,7 @@ mod build_tracy;
 mod bump_tracy;
 mod catalog;
 mod check_versions;
+mod dist;
 mod repo;
 mod test;
 
@@ -42,6 +43,8 @@ enum Task {
     Test,
     /// Measure every speed and memory target, and fail if one is missed
     Bench(bench::Options),
+    /// Pack our executables and what `build-tracy` made into reproducible archives
+    Dist(dist::Options),
 }
 
 fn main() -> ExitCode {
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         Task::BuildTracy(options) => build_tracy::run(&repo, &options),
         Task::CheckVersions => check_versions::run(&repo),
         Task::BumpTracy { version } => bump_tracy::run(&repo, version),
+        Task::Dist(options) => dist::run(&repo, &options),
         Task::Test => test::run(&repo),
         Task::Bench(options) => bench::run(&repo, &options),
     });

@@ -46,13 +46,17 @@ impl CudaToolkit {
         self.compiler.join("bin/ptxas")
     }
 
+    /// A compiler's arguments for finding the headers.
+    pub fn include_flags(&self) -> impl Iterator<Item = PathBuf> {
+        let parts = [&self.runtime, &self.cupti, &self.compiler];
+        parts.into_iter().flat_map(|part| ["-isystem".into(), part.join("include")])
+    }
+
     /// Compiles the example against the client that `build-tracy` put in `tracy`.
     pub fn compile_example(&self, tracy: &Path, flags: &[&str], object: &Path) {
         let mut command = compiler();
         command.args(["-std=c++17", "-c"]).args(pkg_config(tracy, "--cflags")).args(flags);
-        for part in [&self.runtime, &self.cupti, &self.compiler] {
-            command.arg("-isystem").arg(part.join("include"));
-        }
+        command.args(self.include_flags());
         let source = workspace_root().join("examples/cuda-graph/cpp/cuda_graph.cpp");
         run(command.arg(source).arg("-o").arg(object));
     }

@@ -3,4 +3,6 @@
 #[cfg(target_os = "linux")]
 mod build_tracy;
 mod checkout;
+#[cfg(target_os = "linux")]
+mod dist;
 mod versions;

@@ -59,7 +59,7 @@ impl Launches {
         (!cuda_locations.is_empty()).then(|| Box::new(Self { cuda_locations, ..Self::default() }))
     }
 
-    #[inline(never)]
+    #[cold]
     pub fn start(&mut self, zone: ZoneStart, names: &Names, window: &Window) {
         let is_launch = self.cuda_locations.contains(&zone.location);
         let counts = is_launch && self.is_thread_chosen && window.contains(zone.time);
@@ -92,7 +92,7 @@ impl Launches {
         self.open.push(Open { zone, is_launch, visit });
     }
 
-    #[inline(never)]
+    #[cold]
     pub fn end(&mut self, time: i64) {
         let Some(Open { zone, is_launch, visit: Some(visit) }) = self.open.pop() else { return };
         let visit = &mut self.visits[visit];

@@ -15,7 +15,7 @@ mod select;
 mod tests;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use args::CargoArgs;
@@ -60,6 +60,9 @@ pub struct Executable {
     pub path: PathBuf,
     pub target_name: String,
     pub package_dir: PathBuf,
+    pub package_version: String,
+    /// The target triple that it was built for.
+    pub platform: String,
     /// What Cargo passes ahead of the user's arguments.
     pub args: Vec<OsString>,
     /// What Cargo adds to the inherited environment.
@@ -83,6 +86,16 @@ impl Executable {
 /// Builds what `args` select. Cargo's progress and diagnostics go to stderr.
 pub fn build(args: &CargoArgs, purpose: Purpose) -> Result<Build> {
     build_with(&Cargo::from_process(args)?, purpose)
+}
+
+/// Cargo adds a folder above the profile's only for a chosen `--target`, wherever that was chosen.
+fn platform_of<'a>(executable: &'a Path, build_dir: &Path) -> &'a str {
+    let below = executable.parent().and_then(|folder| folder.strip_prefix(build_dir).ok());
+    let mut folders = below.into_iter().flatten().filter_map(|name| name.to_str());
+    match (folders.next(), folders.next()) {
+        (Some(triple), Some(profile)) if !["deps", "examples"].contains(&profile) => triple,
+        _ => tracy_install::HOST_TARGET,
+    }
 }
 
 fn build_with(cargo: &Cargo, purpose: Purpose) -> Result<Build> {
@@ -121,6 +134,8 @@ fn build_with(cargo: &Cargo, purpose: Purpose) -> Result<Build> {
             env: run_env.of(package, artifact, path)?,
             working_dir: if purpose == Purpose::Run { &cargo.cwd } else { package_dir }.to_owned(),
             package_dir: package_dir.to_owned(),
+            package_version: package.version.to_string(),
+            platform: platform_of(path, &build_dir).into(),
             protocol: identified.and_then(|client| client.tracy.protocol),
             client_sys: client.map(|client| client.version.clone()),
         });

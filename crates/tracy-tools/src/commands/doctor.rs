@@ -1,5 +1,7 @@
 //! What this machine can do, and the command for each thing that it cannot.
 
+mod cuda;
+
 use std::env;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
@@ -48,6 +50,7 @@ pub fn doctor(args: Args) -> Result<u8> {
         ("build-client", "build instrumented programs", can_build_client()),
         ("timer", "use the CPU's timer", has_invariant_timer()),
         ("sample", "sample", can_sample(&tracy)),
+        ("cuda", "profile CUDA", cuda::can_profile()),
         ("build-tools", "build Tracy's tools", can_build(&tracy, Tool::Capture, &environment)),
         ("gui", "show the GUI", can_show_gui(&tracy, &environment)),
         ("path", "shims first on PATH", shims_come_first()),

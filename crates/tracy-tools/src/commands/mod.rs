@@ -1,11 +1,15 @@
 //! The command line. Each command's arguments and work are in a module of its own.
 
+mod bundle;
 mod check;
 mod diff;
 mod doctor;
+mod examples;
 mod files;
 mod record;
 mod recording;
+#[cfg(test)]
+mod reference;
 mod repeat;
 pub mod report;
 mod run;
@@ -29,6 +33,8 @@ pub enum Command {
     Bench(Box<run::SuiteArgs>),
     /// Record any instrumented command, or a program that is already running
     Record(record::Args),
+    /// Pack an instrumented program with a recorder, for someone else to run
+    Bundle(Box<bundle::Args>),
     /// Show where a trace's time went
     Report(report::Args),
     /// Compare two traces, or two folders of repeated runs
@@ -49,6 +55,26 @@ pub enum Command {
     Which(tools::WhichArgs),
     /// Run one of Tracy's own tools, in the version that the project needs
     Exec(tools::ExecArgs),
+    /// Print a shell's completion script for `tracy-tools`
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// `program` is how the user calls us.
+fn definition(program: &'static str) -> clap::Command {
+    examples::add_to(Command::command().bin_name(program), program)
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<u8> {
+    // The generator panics when it cannot write, as to a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut definition("tracy-tools"), "tracy-tools", &mut script);
+    // For bash, it spells a name with a hyphen in two ways that then fail to match.
+    let script = String::from_utf8_lossy(&script).replace("tracy__subcmd__tools", "tracy__tools");
+    crate::terminal::to_stdout(|out| out.write_all(script.as_bytes()))?;
+    Ok(0)
 }
 
 /// Exits on `--help` and on wrong usage.
@@ -59,7 +85,7 @@ pub fn parse(is_cargo_subcommand: bool) -> Command {
         arguments.remove(1);
     }
     let name = if is_cargo_subcommand { "cargo tracy" } else { "tracy-tools" };
-    let matches = Command::command().bin_name(name).get_matches_from(arguments);
+    let matches = definition(name).get_matches_from(arguments);
     Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
@@ -71,6 +97,8 @@ impl Command {
             Self::Test(args) => run::suite(*args, Purpose::Test),
             Self::Bench(args) => run::suite(*args, Purpose::Bench),
             Self::Record(args) => record::record(args),
+            Self::Bundle(args) => bundle::bundle(*args),
+            Self::Completions { shell } => completions(shell),
             Self::Report(args) => report::report(args),
             Self::Check(args) => check::check(args),
             Self::Doctor(args) => doctor::doctor(args),

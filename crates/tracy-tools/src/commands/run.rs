@@ -133,7 +133,7 @@ fn build(args: &CargoArgs, purpose: Purpose) -> Result<Build> {
     Ok(build)
 }
 
-fn trace_folder(build: &Build, chosen: Option<&Path>) -> Result<PathBuf> {
+pub fn trace_folder(build: &Build, chosen: Option<&Path>) -> Result<PathBuf> {
     let folder = chosen.map_or_else(|| build.target_dir.join("tracy"), Into::into);
     fs::create_dir_all(&folder).with_context(|| format!("cannot create `{}`", folder.display()))?;
     Ok(folder)

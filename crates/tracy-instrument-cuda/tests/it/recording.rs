@@ -1,0 +1,98 @@
+//! Records laid out by NVIDIA's headers, from CUPTI's buffers to the report.
+
+use serde_json::Value;
+use test_support::Contents;
+use tracy_trace::Record;
+
+use crate::support::{Machine, Recorder};
+
+const RECORDERS: [Recorder; 2] = [Recorder::Upstream, Recorder::Builtin];
+
+/// The count and device time of the GPU zones launched inside a CPU zone.
+fn phase(report: &Value, name: &str) -> [Option<u64>; 2] {
+    let phases = report["gpu_phases"].as_array().unwrap();
+    let phase = phases.iter().find(|phase| phase["name"] == name);
+    let phase = phase.unwrap_or_else(|| panic!("no `{name}` in {phases:?}"));
+    ["gpu_zone_count", "device_ns"].map(|field| phase[field].as_u64())
+}
+
+fn gpu_zones(trace: &Contents, name: &str, ns: u64) -> u64 {
+    trace.count(&["gpu", "api=8", name, &format!(" {ns} ns")])
+}
+
+fn starts(trace: &Contents, name: &str) -> Vec<i64> {
+    let start = |record: &Record| match record {
+        Record::GpuZoneStart(zone) => Some((zone.location, zone.gpu_time)),
+        Record::ZoneStart(zone) => Some((zone.location, zone.time)),
+        _ => None,
+    };
+    let zones = trace.records.iter().filter_map(start);
+    zones.filter(|&(at, _)| trace.names.place(at).name == name).map(|(_, time)| time).collect()
+}
+
+#[test]
+fn two_phases_of_64_000_kernels_are_exact() {
+    for (cuda, recorder) in [13, 12].into_iter().zip(RECORDERS) {
+        let (trace, report) = Machine::with_stand_in(cuda).record("phases", recorder);
+        assert_eq!(report["gpu_zone_count"], 128_000);
+        for (name, ns) in [("singles", 1500), ("graphs", 1100)] {
+            assert_eq!(gpu_zones(&trace, "saxpy(int, float, float*, float*)", ns), 64_000);
+            assert_eq!(phase(&report, name), [Some(64_000), Some(64_000 * ns)], "{recorder:?}");
+        }
+        assert_eq!(starts(&trace, "cuLaunchKernel").len(), 64_000);
+        assert_eq!(starts(&trace, "cuGraphLaunch").len(), 2_000);
+        // Each buffer came last first. Only a new calibration may step back.
+        let starts = starts(&trace, "saxpy(int, float, float*, float*)");
+        assert!(starts.windows(2).filter(|pair| pair[1] < pair[0]).count() < 10);
+        assert_eq!(trace.warning_codes(), [].into());
+    }
+}
+
+#[test]
+fn every_kind_of_record_arrives_even_when_late() {
+    for (cuda, recorder) in [12, 13].into_iter().zip(RECORDERS) {
+        let (trace, report) = Machine::with_stand_in(cuda).record("mixed", recorder);
+        let lines = &trace.lines;
+        for (name, ns, count) in [
+            ("memcpy HtoD", 11, 1),
+            ("memcpy PtoP", 12, 1),
+            ("memset", 13, 1),
+            ("maths::reduce", 14, 1),
+            ("kernel", 15, 1),
+            ("overlapping", 500, 2),
+            ("spread", 16, 300),
+            ("late", 17, 1),
+            ("test device 1 stream 7", 50, 1),
+        ] {
+            assert_eq!(gpu_zones(&trace, name, ns), count, "{name}: {lines:#?}");
+        }
+        assert_eq!(report["gpu_zone_count"], 309);
+        assert_eq!(starts(&trace, "f").len(), 1, "a C name is not demangled");
+        assert_eq!(phase(&report, "mixed"), [Some(7), Some(11 + 12 + 13 + 14 + 15 + 1000)]);
+
+        // A runtime call and the driver call inside it are one zone.
+        let launches = starts(&trace, "cuLaunchKernel");
+        assert_eq!((starts(&trace, "cudaLaunchKernel").len(), launches.len()), (1, 302));
+        let delay = starts(&trace, "late")[0] - launches[0];
+        assert!(delay.abs() < 500_000_000, "the late kernel is {delay} ns from its launch");
+
+        let blocks = |what| trace.count(&["allocation", "CUDA device memory", what]);
+        let found = ["size=", "size=4096 live=false", "size=1536 live=true"].map(blocks);
+        assert_eq!(found, [3, 2, 1], "{lines:#?}");
+
+        assert_eq!(trace.warning_codes(), ["cuda-dropped-records", "cuda-saw-nothing"].into());
+        for part in ["`test` has lost 5 of", "`idle` saw no kernel"] {
+            assert!(trace.warnings.iter().any(|warning| warning.message.contains(part)), "{part}");
+        }
+    }
+}
+
+#[test]
+fn an_on_demand_client_gets_only_the_work_after_it_connects() {
+    let machine = Machine::with_stand_in(13);
+    for recorder in RECORDERS {
+        let (trace, report) = machine.record("on-demand", recorder);
+        assert_eq!(gpu_zones(&trace, "test device 1 stream 7", 50), 1, "{:#?}", trace.lines);
+        assert_eq!(report["gpu_zone_count"], 1);
+    }
+}

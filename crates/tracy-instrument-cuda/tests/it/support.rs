@@ -1,0 +1,157 @@
+use std::fs;
+use std::io::Read;
+use std::net::TcpListener;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+use test_support::{Contents, CudaToolkit};
+use tracy_record::{Connection, Control, Destination, Options};
+
+const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs");
+
+pub fn toolkit(cuda: u32) -> CudaToolkit {
+    if cuda == 12 { CudaToolkit::cuda_12() } else { CudaToolkit::cuda_13() }
+}
+
+/// A folder of libraries that the program takes for the machine's own.
+pub struct Machine {
+    pub folder: TempDir,
+    cuda: u32,
+}
+
+impl Machine {
+    pub fn with_driver(cuda: u32) -> Self {
+        let machine = Self { folder: TempDir::new().unwrap(), cuda };
+        succeed(&mut machine.compiler("driver.c", "libcuda.so.1"));
+        machine
+    }
+
+    pub fn with_stand_in(cuda: u32) -> Self {
+        let (machine, name) = (Self::with_driver(cuda), format!("libcupti.so.{cuda}"));
+        let folder = machine.folder.path();
+        let mut compiler = machine.compiler("cupti.c", &name);
+        succeed(compiler.args(toolkit(cuda).include_flags()));
+        symlink(name, folder.join("libcupti.so")).unwrap();
+        machine
+    }
+
+    fn compiler(&self, source: &str, library: &str) -> Command {
+        let mut command = Command::new("cc");
+        command.args(["-shared", "-fPIC", "-pthread"]).arg(Path::new(PROGRAMS).join(source));
+        command.arg("-o").arg(self.folder.path().join(library));
+        command
+    }
+
+    pub fn command(&self, scenario: &str) -> Command {
+        let mut command = Command::new(launcher(scenario == "on-demand"));
+        command.arg(scenario).env_clear().env("LD_LIBRARY_PATH", self.folder.path());
+        command.env("DRIVER_VERSION", (self.cuda * 1000).to_string());
+        command
+    }
+
+    /// The trace, and its report as JSON.
+    pub fn record(&self, scenario: &str, recorder: Recorder) -> (Contents, serde_json::Value) {
+        let file = self.folder.path().join(format!("{recorder:?}.tracy"));
+        let mut command = self.command(scenario);
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        command.env("TRACY_PORT", port.to_string()).env("TRACY_NO_EXIT", "1");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut program = Process(command.spawn().unwrap());
+        let mut ready = [0];
+        program.0.stdout.as_mut().unwrap().read_exact(&mut ready).unwrap();
+        assert_eq!(&ready, b"\n", "the context did not start");
+        drop(program.0.stdin.take());
+        match recorder {
+            Recorder::Upstream => {
+                let protocol = tracy_versions::pinned().protocol;
+                let mut capture = Command::new(test_support::upstream_capture(protocol));
+                capture.args(["-a", "127.0.0.1", "-p", &port.to_string(), "-o"]).arg(&file);
+                Process(capture.stdout(Stdio::null()).spawn().unwrap()).succeed();
+            }
+            Recorder::Builtin => {
+                let destination = Destination::create(&file).unwrap();
+                let connection =
+                    wait_for(|| Connection::open(([127, 0, 0, 1], port).into(), None).ok());
+                let recording =
+                    connection.record(destination, &Options::default(), &Control::default());
+                recording.unwrap().save().unwrap();
+            }
+        }
+        program.succeed();
+        let profile = tracy_report::Profile::read(fs::File::open(&file).unwrap(), &<_>::default());
+        let mut json = Vec::new();
+        profile.unwrap().write_json(&mut json).unwrap();
+        (Contents::read(file), serde_json::from_slice(&json).unwrap())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Recorder {
+    Upstream,
+    Builtin,
+}
+
+/// Builds the program as a crate outside the workspace.
+fn launcher(on_demand: bool) -> &'static Path {
+    static BUILT: [OnceLock<PathBuf>; 2] = [const { OnceLock::new() }; 2];
+    BUILT[usize::from(on_demand)].get_or_init(|| {
+        let (name, features) =
+            if on_demand { ("cuda-on-demand", "'on-demand'") } else { ("cuda-launcher", "") };
+        let (tools, root) = (test_support::tools_dir(), test_support::workspace_root());
+        let (folder, target) = (tools.join("downstream").join(name), tools.join("nested-target"));
+        let manifest = format!(
+            "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
+             [[bin]]\nname = '{name}'\npath = '{PROGRAMS}/launcher.rs'\n\
+             [dependencies]\nlibloading = '*'\n\
+             tracy-client = {{ version = '*', default-features = false }}\n\
+             tracy-instrument = {{ path = {:?}, features = [{features}] }}\n\
+             tracy-instrument-cuda = {{ path = {:?}, features = ['tracy'] }}\n",
+            root.join("crates/tracy-instrument"),
+            env!("CARGO_MANIFEST_DIR"),
+        );
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+        fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+        let mut cargo = Command::new(env!("CARGO"));
+        succeed(cargo.arg("build").current_dir(folder).env("CARGO_TARGET_DIR", &target));
+        target.join("debug").join(name)
+    })
+}
+
+/// Returns the standard output.
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Ends with the test, so that a failure leaves nothing waiting.
+struct Process(Child);
+
+impl Process {
+    fn succeed(mut self) {
+        assert!(wait_for(|| self.0.try_wait().unwrap()).success());
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        if let Some(value) = poll() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}

@@ -1,0 +1,76 @@
+use std::io::Read;
+use std::thread::sleep;
+use std::time::Duration;
+
+use tracy_instrument::zone;
+use tracy_instrument_cuda::{Context, Error};
+
+fn gpu(work: &str) {
+    unsafe {
+        let library = libloading::Library::new("libcupti.so").unwrap();
+        library.get::<extern "C" fn()>(work.as_bytes()).unwrap()();
+    }
+}
+
+/// The test closes the input when the recorder has connected.
+fn wait_for_recorder() {
+    println!();
+    std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
+    while !tracy_client::Client::is_connected() {
+        sleep(Duration::from_millis(1));
+    }
+}
+
+fn run(scenario: &str) -> Result<(), Error> {
+    let mut cuda = Context::named("test")?;
+    cuda.start()?;
+    match scenario {
+        "phases" => {
+            wait_for_recorder();
+            {
+                zone!("singles");
+                gpu("singles");
+            }
+            zone!("graphs");
+            gpu("graphs");
+        }
+        "mixed" => {
+            wait_for_recorder();
+            gpu("launch_late");
+            sleep(Duration::from_millis(2300));
+            {
+                zone!("mixed");
+                gpu("mixed");
+            }
+            cuda.collect();
+            gpu("deliver_late");
+            gpu("streams");
+            let mut idle = Context::named("idle")?;
+            assert_eq!(idle.start(), Err(Error::Busy));
+            cuda.stop();
+            gpu("one");
+            idle.start()?;
+            idle.stop();
+            cuda.start()?;
+            gpu("one");
+        }
+        "on-demand" => {
+            gpu("streams");
+            gpu("one");
+            cuda.collect();
+            wait_for_recorder();
+            gpu("one");
+            // Only the background thread can send it.
+            std::mem::forget(cuda);
+            sleep(Duration::from_secs(2));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn main() {
+    if let Err(error) = run(&std::env::args().nth(1).unwrap()) {
+        println!("{error}");
+    }
+}

@@ -1,0 +1,62 @@
+//! The examples at the top of each command's help.
+
+/// Each is a command line without the program's name, and what it does.
+const EXAMPLES: &[(&str, &str)] = &[
+    ("run --open", "record this project, and show its heatmap"),
+    ("run --example scene -F simd -- --frames 100", "an example, with a feature and arguments"),
+    ("run --repeat 10 -o base", "ten traces, for `diff`"),
+    ("test physics", "the tests with `physics` in their name"),
+    ("bench --bench parse", "one benchmark executable"),
+    ("record -o job.tracy -- ./job.sh input", "a command and its instrumented children"),
+    ("record --connect localhost:8086 --duration 10s", "a program that is running"),
+    ("bundle --include assets", "an archive for someone else to run"),
+    ("report game.tracy --sort p99 --top 10", "the ten zones with the worst tail"),
+    ("report game.tracy --format html --open", "the heatmap"),
+    ("diff base.tracy new.tracy", "what changed"),
+    ("diff base new --fail-above 5", "fail if a zone is over 5% slower"),
+    ("view game.tracy", "the timeline"),
+    ("convert game.tracy --to 0.12.2 -o old.tracy", "for someone with an older Tracy"),
+    ("recover game.tracy.partial -o game.tracy", "after the recorder was killed"),
+    ("check --fix", "put Cargo.lock and .tracy-version right"),
+    ("doctor", "each \"no\" comes with its fix"),
+    ("install", "capture and csvexport, for this project's Tracy"),
+    ("install 0.13.1 --tools profiler", "the GUI of another version"),
+    ("link /opt/tracy/bin", "use the tools in that folder"),
+    ("list", "what is installed"),
+    ("uninstall 0.13.1", "every tool of that version"),
+    ("which -v capture", "the path, the version and the reason"),
+    ("exec import-chrome in.json out.tracy", "one of the tools without a shim"),
+    ("completions zsh", "print the script for zsh"),
+];
+
+/// Gives each subcommand its examples. `program` is how the user calls us.
+pub fn add_to(command: clap::Command, program: &str) -> clap::Command {
+    command.mut_subcommands(|subcommand| {
+        let own = EXAMPLES
+            .iter()
+            .filter(|(line, _)| line.split(' ').next() == Some(subcommand.get_name()));
+        let lines: String =
+            own.map(|(line, purpose)| format!("\n  {program} {line}  # {purpose}")).collect();
+        subcommand
+            .before_help(format!("Examples:{lines}"))
+            .help_template("{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}")
+    })
+}
+
+#[test]
+fn every_command_has_examples_and_each_one_parses() {
+    let command = super::definition("tracy-tools");
+    for subcommand in command.get_subcommands() {
+        assert!(
+            subcommand.get_before_help().unwrap().to_string().contains('#'),
+            "{}",
+            subcommand.get_name()
+        );
+    }
+    for (line, _) in EXAMPLES {
+        command
+            .clone()
+            .try_get_matches_from(["tracy-tools"].into_iter().chain(line.split(' ')))
+            .unwrap();
+    }
+}

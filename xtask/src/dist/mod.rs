@@ -1,0 +1,133 @@
+//! `cargo xtask dist`: archives that work wherever they are unpacked, and come out the same each time.
+
+mod archive;
+mod licences;
+
+use std::env::{self, consts::EXE_SUFFIX};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+use tracy_install::{HOST_TARGET, Tool};
+use xshell::cmd;
+
+use crate::repo::{self, Repo};
+use archive::Files;
+
+const EXECUTABLES: [&str; 5] =
+    ["cargo-tracy", "tracy-tools", "tracy-capture", "tracy-csvexport", "tracy-profiler"];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// What `build-tracy` made [default: target/tracy]
+    #[arg(long, value_name = "DIR")]
+    tracy_dir: Option<PathBuf>,
+    /// Where the archives go [default: target/dist]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// Pack the executables in this folder instead of building them
+    #[arg(long, value_name = "DIR")]
+    executables: Option<PathBuf>,
+}
+
+pub fn run(repo: &Repo, options: &Options) -> Result<()> {
+    let metadata = repo.metadata()?;
+    let target: &Path = metadata.target_directory.as_ref();
+    let tracy = options.tracy_dir.clone().unwrap_or_else(|| target.join("tracy"));
+    let out = options.out_dir.clone().unwrap_or_else(|| target.join("dist"));
+    let mut files = client(&tracy)?;
+    let executables =
+        options.executables.clone().map_or_else(|| build(repo, &target.join("dist-build")), Ok)?;
+    for name in EXECUTABLES.map(|name| format!("{name}{EXE_SUFFIX}")) {
+        files.add_file(&format!("bin/{name}"), &executables.join(name), true)?;
+    }
+    for name in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
+        files.add_file(name, &repo.root.join(name), false)?;
+    }
+    files.add_folder("docs", &repo.root.join("docs"))?;
+    let tracy_licence = repo::client_crate(&metadata)?.1.join("LICENSE");
+    files.add_file("licenses/tracy/LICENSE", &tracy_licence, false)?;
+    licences::add(repo, &metadata, &mut files)?;
+
+    let mut upstream = Files::default();
+    for (name, path) in
+        Tool::ALL.iter().map(|tool| (tool.file_name(), tracy.join("bin").join(tool.file_name())))
+    {
+        if path.is_file() {
+            files.add_file(&format!("upstream/{name}"), &path, true)?;
+            upstream.add_file(&name, &path, true)?;
+        }
+    }
+
+    let name = format!("tracy-tools-{HOST_TARGET}-v{}", env!("CARGO_PKG_VERSION"));
+    let mut archives = vec![(format!("{name}.tar.gz"), files.to_tar_gz(&name, date(repo)?)?)];
+    if !upstream.is_empty() {
+        // Named and laid out as upstream's own release archive, which is what `install` asks a mirror for.
+        upstream.add_file("LICENSE", &tracy_licence, false)?;
+        archives.push((
+            format!("{}-{}.zip", env::consts::OS, tracy_versions::pinned().version),
+            upstream.to_zip()?,
+        ));
+    }
+    for (name, bytes) in archives {
+        let checksum = format!("{:x}  {name}\n", Sha256::digest(&bytes));
+        repo::write_whole(&out.join(&name), &bytes)?;
+        repo::write_whole(&out.join(format!("{name}.sha256")), checksum.as_bytes())?;
+        print!("{checksum}");
+    }
+    eprintln!("The archives are in {}.", out.display());
+    Ok(())
+}
+
+/// The client's libraries and headers, with pkg-config files that find them from their own place.
+fn client(tracy: &Path) -> Result<Files> {
+    ensure!(
+        tracy.join("lib/pkgconfig").is_dir(),
+        "`{}` holds no client\n  hint: run `cargo xtask build-tracy` first",
+        tracy.display()
+    );
+    let mut files = Files::default();
+    files.add_folder("include", &tracy.join("include"))?;
+    files.add_folder("lib", &tracy.join("lib"))?;
+    for entry in fs::read_dir(tracy.join("lib/pkgconfig"))? {
+        let entry = entry?;
+        let text = fs::read_to_string(entry.path())?;
+        let lines = text.lines().map(|line| {
+            if line.starts_with("prefix=") { "prefix=${pcfiledir}/../.." } else { line }
+        });
+        let text: String = lines.flat_map(|line| [line, "\n"]).collect();
+        files.add(&format!("lib/pkgconfig/{}", entry.file_name().display()), text.into(), false);
+    }
+    Ok(files)
+}
+
+/// Builds without this machine's paths, which would otherwise end up in panic messages.
+fn build(repo: &Repo, folder: &Path) -> Result<PathBuf> {
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let remapped = [
+        (cargo_home.context("cannot find Cargo's home folder")?, "/cargo"),
+        (repo.root.clone(), ""),
+    ];
+    let flags = remapped
+        .map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()))
+        .join("\x1f");
+    let cargo = repo
+        .cargo()
+        .args(["build", "--locked", "--release", "--package", "tracy-tools", "--target-dir"])
+        .arg(folder);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_PROFILE_RELEASE_STRIP", "true").run()?;
+    Ok(folder.join("release"))
+}
+
+/// The date of every file: `SOURCE_DATE_EPOCH`, or else the last commit's.
+fn date(repo: &Repo) -> Result<u64> {
+    let seconds =
+        env::var("SOURCE_DATE_EPOCH").or_else(|_| cmd!(repo.sh, "git log -1 --format=%ct").read());
+    seconds
+        .ok()
+        .and_then(|text| text.trim().parse().ok())
+        .context("there is no commit to take the date from: set SOURCE_DATE_EPOCH")
+}
