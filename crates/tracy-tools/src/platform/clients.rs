@@ -1,6 +1,6 @@
 //! Finds the Tracy clients among our own descendants, and the ports that they own, through Linux's `/proc`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
@@ -26,47 +26,6 @@ pub struct Listener {
     pub address: SocketAddr,
     /// The same in every process that inherited the socket.
     pub inode: u64,
-}
-
-/// The processes below this one, parents first.
-pub fn descendants() -> Vec<u32> {
-    let own = std::process::id();
-    let by_parent =
-        (!Path::new(&format!("/proc/{own}/task/{own}/children")).exists()).then(children_by_parent);
-    let (mut tree, mut next) = (vec![own], 0);
-    while let Some(&parent) = tree.get(next) {
-        let children = by_parent
-            .as_ref()
-            .map_or_else(|| children(parent), |all| all.get(&parent).cloned().unwrap_or_default());
-        // A process that is adopted during the walk can show up twice.
-        let unseen: Vec<u32> = children.into_iter().filter(|child| !tree.contains(child)).collect();
-        tree.extend(unseen);
-        next += 1;
-    }
-    tree.split_off(1)
-}
-
-fn children(process: u32) -> Vec<u32> {
-    let of_thread = |thread| {
-        let list = read(format!("/proc/{process}/task/{thread}/children"));
-        list.split_whitespace().filter_map(|child| child.parse().ok()).collect::<Vec<u32>>()
-    };
-    numbered_entries(format!("/proc/{process}/task")).flat_map(of_thread).collect()
-}
-
-/// For kernels that do not list a thread's children.
-fn children_by_parent() -> HashMap<u32, Vec<u32>> {
-    let mut all = HashMap::<u32, Vec<u32>>::new();
-    for process in numbered_entries("/proc".into()) {
-        let stat = read(format!("/proc/{process}/stat"));
-        // The name in parentheses may hold anything.
-        if let Some(parent) =
-            stat.rsplit_once(") ").and_then(|(_, rest)| rest.split(' ').nth(1)?.parse().ok())
-        {
-            all.entry(parent).or_default().push(process);
-        }
-    }
-    all
 }
 
 pub fn name(process: u32) -> String {
@@ -137,23 +96,13 @@ fn parse_listener(row: &str) -> Option<Listener> {
 }
 
 /// Processes come and go while they are looked at, so what cannot be read is empty.
-fn read(path: String) -> String {
+pub(super) fn read(path: String) -> String {
     fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).unwrap_or_default()
 }
 
-fn numbered_entries(folder: String) -> impl Iterator<Item = u32> {
+pub(super) fn numbered_entries(folder: String) -> impl Iterator<Item = u32> {
     fs::read_dir(folder)
         .into_iter()
         .flatten()
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
-}
-
-#[cfg(all(test, target_os = "linux"))]
-#[test]
-fn both_ways_of_listing_children_see_one() {
-    let mut child =
-        std::process::Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
-    assert!(descendants().contains(&child.id()));
-    assert!(children_by_parent()[&std::process::id()].contains(&child.id()));
-    child.wait().unwrap();
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::windows::io::{AsRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 
 use super::Interrupt;
@@ -39,8 +40,12 @@ pub fn pass_on(interrupt: Interrupt, _process: u32) {
     debug_assert!(interrupt.reached_children);
 }
 
-/// Ends a child at once.
+/// Ends a child, and all processes below it, at once.
 pub fn kill(child: &mut Child, _descendants: &[u32]) {
+    // By its full path, since a bare name is also looked for beside this executable.
+    let windows = std::env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into());
+    let mut taskkill = Command::new(Path::new(&windows).join(r"System32\taskkill.exe"));
+    let _ = taskkill.args(["/T", "/F", "/PID", &child.id().to_string()]).output();
     let _ = child.kill();
 }
 

@@ -11,7 +11,7 @@ use super::finder::{Finder, Found};
 use super::job::{Job, claim};
 use super::{Engine, Link, Outcome, Plan, Ports};
 use crate::error::{Context, Error, Result};
-use crate::platform::clients::{self, Client};
+use crate::platform::clients::Client;
 use crate::platform::{self, Interrupt};
 use crate::terminal;
 
@@ -94,7 +94,7 @@ impl Launch {
 
             if let Some(interrupt) = Interrupt::latest() {
                 if interrupt.is_repeated {
-                    platform::kill(&mut self.child, &clients::descendants());
+                    platform::kill(&mut self.child, &platform::descendants_to_stop());
                     return Err(quit(interrupt, !self.jobs.is_empty()));
                 }
                 stopping.get_or_insert_with(|| {
@@ -104,8 +104,9 @@ impl Launch {
                 // Only once the traces are saved, since the program must be alive to give its names.
                 if self.jobs.is_empty() && !std::mem::replace(&mut passed_on, true) {
                     let root = self.exit.is_none().then(|| self.child.id());
-                    let others =
-                        clients::descendants().into_iter().filter(|&process| Some(process) != root);
+                    let others = platform::descendants_to_stop()
+                        .into_iter()
+                        .filter(|&process| Some(process) != root);
                     root.into_iter()
                         .chain(others)
                         .for_each(|process| platform::pass_on(interrupt, process));
@@ -144,7 +145,7 @@ impl Launch {
 
     /// Starts recording any new clients, and returns the processes that are left.
     fn search(&mut self) -> Vec<u32> {
-        let tree = clients::descendants();
+        let tree = platform::descendants();
         tree.iter()
             .filter(|&&process| process != self.child.id())
             .for_each(|&orphan| platform::reap(orphan));
