@@ -21,7 +21,7 @@ pub const TRACY_TOOLS_OFFLINE: &str = "TRACY_TOOLS_OFFLINE";
 pub const CARGO_NET_OFFLINE: &str = "CARGO_NET_OFFLINE";
 /// The seconds that a download may stay silent before it is tried again.
 pub const TRACY_TOOLS_HTTP_TIMEOUT: &str = "TRACY_TOOLS_HTTP_TIMEOUT";
-/// When it is `1`, a shim prints [`SHIM_IDENTITY`] and exits with status 0.
+/// When it is `1`, a shim prints `tracy-tools shim` and exits with status 0.
 pub const TRACY_TOOLS_IDENTIFY: &str = "TRACY_TOOLS_IDENTIFY";
 /// What a shim answers to [`TRACY_TOOLS_IDENTIFY`].
 pub const SHIM_IDENTITY: &str = "tracy-tools shim";

@@ -1,5 +1,7 @@
 //! Obtains, checks and keeps the Tracy profiler's own executables.
 //!
+//! It is internal to `tracy-tools`: its interface can change in any release.
+//!
 //! The [`Store`] holds them. An [`Installer`] fills it from archives or source, and [`Store::link`]
 //! with executables that exist already. The steps of a build, in order:
 //!

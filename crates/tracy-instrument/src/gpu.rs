@@ -134,7 +134,7 @@ impl Context {
     }
 
     /// Tells the GPU's clock at this moment again, to undo its drift from the CPU's.
-    pub fn synchronize(&mut self, now: i64) {
+    pub fn calibrate(&mut self, now: i64) {
         if let Some(timeline) = &self.timeline {
             client::gpu_sync(timeline.id, now);
         }

@@ -8,6 +8,7 @@ use crate::{ENABLED, client, formatted, locked};
 
 /// How much a [`message!`](crate::message) matters. The viewer filters by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Severity {
     /// A step of the program's flow.
     Trace,

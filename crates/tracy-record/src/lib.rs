@@ -1,6 +1,8 @@
 //! Records a Tracy client into a `.tracy` file, in bounded memory. It speaks the protocols of Tracy 0.11.0
 //! to 0.15.0.
 //!
+//! It is internal to `tracy-tools`: its interface can change in any release.
+//!
 //! ```no_run
 //! use tracy_record::{Connection, Control, Destination, Options};
 //!

@@ -1,5 +1,7 @@
 //! Reports from Tracy traces: a source heatmap, terminal summaries, comparisons and exports.
 //!
+//! It is internal to `tracy-tools`: its interface can change in any release.
+//!
 //! ```no_run
 //! use tracy_report::{Options, Profile};
 //!

@@ -11,6 +11,7 @@ mod project;
 mod session;
 mod shim;
 mod terminal;
+mod traces;
 mod units;
 
 use std::process::ExitCode;

@@ -4,9 +4,24 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
+use tracy_install::environment::NO_COLOR;
+use tracy_report::TextOptions;
 use tracy_trace::PendingFile;
 
 use crate::error::{Context, Error, Result, write_labelled};
+use crate::lockstep::Finding;
+use crate::platform;
+
+/// The value of `--format`, for commands that print one small document.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+pub fn finding(finding: &Finding) {
+    to_stderr(&finding.to_string());
+}
 
 pub fn error(error: &Error) {
     to_stderr(&error.to_string());
@@ -87,4 +102,15 @@ pub fn short_path(path: &Path) -> impl Display {
         .and_then(|here| path.strip_prefix(here).ok())
         .unwrap_or(path)
         .display()
+}
+
+/// The width and the colours that suit stdout.
+pub fn stdout_options() -> TextOptions {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let columns = variable("COLUMNS").and_then(|text| text.parse().ok()).filter(|&width| width > 0);
+    let has_colors = variable("TERM").or(variable("WT_SESSION")).is_some_and(|term| term != "dumb");
+    let mut options = TextOptions::default();
+    options.width = columns.or_else(platform::terminal_width).unwrap_or(options.width);
+    options.color = has_colors && io::stdout().is_terminal() && variable(NO_COLOR).is_none();
+    options
 }

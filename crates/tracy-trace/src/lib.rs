@@ -1,5 +1,7 @@
 //! A streaming reader and writer for the Tracy profiler's `.tracy` files, versions 0.11.0 to 0.15.0.
 //!
+//! It is internal to `tracy-tools`: its interface can change in any release.
+//!
 //! A trace is a flat sequence of [`Record`]s in file order. [`read`] hands them to a [`Visitor`] one at a
 //! time and [`Writer`] takes the same sequence, so neither holds the trace in memory. The sequence is the
 //! same for every file version: what a version lacks is read as a default and skipped when written.

@@ -1,5 +1,7 @@
 //! The catalog of Tracy releases: their protocols, commits, archives and client crates.
 //!
+//! It is internal to `tracy-tools`: its interface can change in any release.
+//!
 //! The catalog is a static table, so looking something up does no I/O.
 //!
 //! ```

@@ -44,7 +44,7 @@ impl Snapshot {
         let zones = self.zones().iter().map(|zone| {
             format!(
                 "\n  {{\"name\": {}, \"file\": {}, \"line\": {}, \"count\": {}, \
-                 \"total_ns\": {}, \"self_ns\": {}, \"saved_ns\": {}}}",
+                 \"outermost_ns\": {}, \"self_ns\": {}, \"saved_ns\": {}}}",
                 Quoted(zone.name()),
                 Quoted(zone.file()),
                 zone.line(),
@@ -55,7 +55,7 @@ impl Snapshot {
             )
         });
         format!(
-            "{{\"tracy_timings\": {FORMAT_VERSION}, \"program\": {}, \"date\": {}, \
+            "{{\"tracy_timings\": {FORMAT_VERSION}, \"program\": {}, \"recorded_at_unix_s\": {}, \
              \"duration_ns\": {}, \"zones\": [{}]}}\n",
             Quoted(&name.unwrap_or_default().to_string_lossy()),
             self.date.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),

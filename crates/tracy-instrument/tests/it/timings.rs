@@ -25,7 +25,11 @@ fn a_program_reads_and_saves_its_timings() {
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "no partial file is left");
 
     let text = fs::read_to_string(file).unwrap();
-    assert!(text.starts_with(r#"{"tracy_timings": 1, "program": "timings-off", "date": "#));
+    assert!(
+        text.starts_with(
+            r#"{"tracy_timings": 1, "program": "timings-off", "recorded_at_unix_s": "#
+        )
+    );
     let saved: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(zone(&saved, "odd \"name\"\\\n\u{1b}é")["count"], 1);
     assert_eq!(zone(&saved, "cache hit")["saved_ns"], 3_000_000_000_u64);
@@ -87,15 +91,12 @@ mod example {
     fn same_times(snapshot: &Value, trace: &Value) -> bool {
         zones(snapshot).iter().all(|ours| {
             let theirs = zone(trace, ours["name"].as_str().unwrap());
-            [("self_ns", "self_ns"), ("total_ns", "outermost_ns")].iter().all(
-                |&(key, their_key)| {
-                    let [time, their_time, count] =
-                        [&ours[key], &theirs[their_key], &ours["count"]]
-                            .map(|n| n.as_f64().unwrap());
-                    eprintln!("{} {key}: {time} against {their_time}", ours["name"]);
-                    (time - their_time).abs() <= 0.02 * their_time + 20_000.0 * count
-                },
-            )
+            ["self_ns", "outermost_ns"].iter().all(|key| {
+                let [time, their_time, count] =
+                    [&ours[key], &theirs[key], &ours["count"]].map(|n| n.as_f64().unwrap());
+                eprintln!("{} {key}: {time} against {their_time}", ours["name"]);
+                (time - their_time).abs() <= 0.02 * their_time + 20_000.0 * count
+            })
         })
     }
 

@@ -86,5 +86,5 @@ fn main() {
     std::thread::spawn(|| inner.resolve(1200, 1300)).join().unwrap();
     outer.resolve(1100, 1600);
     drop(queue.zone("abandoned", |_| ()));
-    queue.synchronize(2000);
+    queue.calibrate(2000);
 }

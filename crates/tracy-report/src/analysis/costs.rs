@@ -1,20 +1,17 @@
 //! Sums zones by cost centre and by path. Nearly all of a large trace comes through here.
 
-use std::cmp::Reverse;
-
 use rustc_hash::FxHashMap;
 use tracy_trace::records::Locations;
 use tracy_trace::{LocationId, Names};
 
+use super::tree::{NO_NODE, TreeBuilder};
 use super::{Window, elapsed};
 use crate::demangle::demangle;
 use crate::histogram::Histogram;
-use crate::model::{Centre, Costs, Node, Tree};
+use crate::model::{Centre, Costs};
 
-const MOST_NODES: usize = 100_000;
-const DEEPEST_NODE: usize = 200;
-/// The node of zones that the tree has no room for, and of all inside them.
-const NO_NODE: u32 = u32::MAX;
+/// The parent of a slot that this timeline has not used yet.
+const UNPLACED: u32 = u32::MAX - 1;
 
 #[derive(Default)]
 pub struct Accumulator {
@@ -23,8 +20,10 @@ pub struct Accumulator {
     centres: Vec<Centre>,
     tree: TreeBuilder,
     open: Vec<Open>,
-    /// The timeline's number, and below it the node that new zones go under.
-    context: u64,
+    /// The slots that this timeline has used.
+    placed: Vec<usize>,
+    /// The node that new zones go under.
+    parent: u32,
     /// The time in the finished children of the innermost open zone.
     inner_ns: u64,
     last_end: i64,
@@ -58,7 +57,7 @@ impl SlotTable {
 /// that node only when the parent changes.
 #[derive(Default)]
 struct Slot {
-    context: u64,
+    parent: u32,
     node: u32,
     depth: u32,
     count: u64,
@@ -68,21 +67,14 @@ struct Slot {
     durations: Histogram,
     /// The count and the total when it took `node`.
     mark: (u64, u64),
-    counted_timeline: u64,
+    count_before_timeline: u64,
 }
 
 struct Open {
     slot: usize,
     start: i64,
-    outer_context: u64,
+    outer_parent: u32,
     outer_inner_ns: u64,
-}
-
-/// Builds a [`Tree`] of bounded size.
-#[derive(Default)]
-pub struct TreeBuilder {
-    nodes: Vec<(Node, u32, usize)>,
-    by_parent_and_label: FxHashMap<(u32, usize), u32>,
 }
 
 pub fn location_ids(all: &Locations) -> impl Iterator<Item = LocationId> + use<> {
@@ -135,12 +127,15 @@ impl Accumulator {
                     (centres.len() - 1) as u16
                 });
         }
-        let slots = centres.iter().map(|_| Slot { node: NO_NODE, ..Slot::default() }).collect();
+        let slots = centres
+            .iter()
+            .map(|_| Slot { parent: UNPLACED, node: NO_NODE, ..Slot::default() })
+            .collect();
         Self { slot_of, slots, centres, window, last_time, ..Self::default() }
     }
 
     pub fn begin_timeline(&mut self, is_chosen: bool) {
-        self.context = ((self.context >> 32) + 1) << 32;
+        self.end_timeline();
         (self.is_chosen, self.window.latest) = (is_chosen, self.latest());
         self.takes_all = is_chosen && self.window.from <= 0 && self.window.to == i64::MAX;
     }
@@ -160,20 +155,19 @@ impl Accumulator {
         self.open.push(Open {
             slot: position,
             start,
-            outer_context: self.context,
+            outer_parent: self.parent,
             outer_inner_ns: self.inner_ns,
         });
         let slot = self.slot_here(position);
         slot.depth += 1;
-        let node = u64::from(slot.node);
-        (self.context, self.inner_ns) = (self.context >> 32 << 32 | node, 0);
+        (self.parent, self.inner_ns) = (slot.node, 0);
     }
 
     #[inline(always)]
     pub fn end(&mut self, end: i64) {
         let Some(zone) = self.open.pop() else { return };
         let inner_ns = self.inner_ns;
-        (self.context, self.inner_ns) = (zone.outer_context, zone.outer_inner_ns);
+        (self.parent, self.inner_ns) = (zone.outer_parent, zone.outer_inner_ns);
         self.slots[zone.slot].depth -= 1;
         self.add(zone.slot, zone.start, end, inner_ns);
     }
@@ -214,7 +208,7 @@ impl Accumulator {
 
     #[inline(always)]
     fn slot_here(&mut self, position: usize) -> &mut Slot {
-        if self.slots[position].context != self.context {
+        if self.slots[position].parent != self.parent {
             self.move_slot(position);
         }
         &mut self.slots[position]
@@ -224,23 +218,31 @@ impl Accumulator {
     fn move_slot(&mut self, position: usize) {
         self.settle_slot(position);
         let slot = &mut self.slots[position];
-        (slot.context, slot.node) = (self.context, self.tree.child(self.context as u32, position));
+        self.placed.extend((slot.parent == UNPLACED).then_some(position));
+        (slot.parent, slot.node) = (self.parent, self.tree.child(self.parent, position));
     }
 
-    /// Credits a slot's node, and its timeline, with what was added since it took that node.
+    /// Credits a slot's node with what was added since it took that node.
     fn settle_slot(&mut self, position: usize) {
         let slot = &mut self.slots[position];
         let (count, total_ns) = std::mem::replace(&mut slot.mark, (slot.count, slot.total_ns));
         if slot.count > count {
             self.tree.add(slot.node, slot.count - count, slot.total_ns.wrapping_sub(total_ns));
-            let timeline = slot.context >> 32;
-            self.centres[position].threads +=
-                u64::from(std::mem::replace(&mut slot.counted_timeline, timeline) != timeline);
         }
     }
 
+    fn end_timeline(&mut self) {
+        while let Some(position) = self.placed.pop() {
+            self.settle_slot(position);
+            let slot = &mut self.slots[position];
+            self.centres[position].threads += u64::from(slot.count > slot.count_before_timeline);
+            (slot.parent, slot.count_before_timeline) = (UNPLACED, slot.count);
+        }
+        self.parent = 0;
+    }
+
     pub fn finish(mut self) -> Costs {
-        (0..self.slots.len()).for_each(|position| self.settle_slot(position));
+        self.end_timeline();
         let summed = self.centres.into_iter().zip(self.slots).map(|(centre, slot)| Centre {
             count: slot.count,
             total_ns: slot.total_ns,
@@ -259,59 +261,6 @@ impl Accumulator {
             tree: self.tree.finish(labels, |old| new_position[old]),
             centres: centres.into_iter().map(|(_, centre)| centre).collect(),
         }
-    }
-}
-
-impl TreeBuilder {
-    /// The node for `label` under `parent`. The root is node 0.
-    pub fn child(&mut self, parent: u32, label: usize) -> u32 {
-        if self.nodes.is_empty() {
-            self.nodes.push((Node::default(), 0, 0));
-        }
-        if let Some(&node) = self.by_parent_and_label.get(&(parent, label)) {
-            return node;
-        }
-        match self.nodes.get(parent as usize) {
-            Some(&(_, _, depth)) if depth < DEEPEST_NODE && self.nodes.len() < MOST_NODES => {
-                let node = self.nodes.len() as u32;
-                self.nodes.push((Node { label, ..Node::default() }, parent, depth + 1));
-                self.by_parent_and_label.insert((parent, label), node);
-                node
-            }
-            _ => NO_NODE,
-        }
-    }
-
-    pub fn add(&mut self, node: u32, count: u64, total_ns: u64) {
-        if let Some((node, ..)) = self.nodes.get_mut(node as usize) {
-            node.count = node.count.saturating_add(count);
-            node.total_ns = node.total_ns.saturating_add(total_ns);
-        }
-    }
-
-    /// Drops the nodes that nothing was added to, with all below them.
-    pub fn finish(self, labels: Vec<String>, new_label: impl Fn(usize) -> Option<usize>) -> Tree {
-        let (mut nodes, mut kept) = (vec![Node::default()], vec![Some(0)]);
-        for (node, parent, _) in self.nodes.into_iter().skip(1) {
-            let place = kept[parent as usize].zip(new_label(node.label)).filter(|_| node.count > 0);
-            kept.push(place.map(|(parent, label)| {
-                let position = nodes.len();
-                nodes[parent].children.push(position);
-                nodes.push(Node { label, ..node });
-                position
-            }));
-        }
-        for position in 0..nodes.len() {
-            let mut children = std::mem::take(&mut nodes[position].children);
-            children.sort_by_key(|&child| Reverse(nodes[child].total_ns));
-            let inner_ns =
-                children.iter().fold(0u64, |sum, &child| sum.saturating_add(nodes[child].total_ns));
-            let node = &mut nodes[position];
-            node.total_ns = if position == 0 { inner_ns } else { node.total_ns };
-            (node.self_ns, node.children) = (node.total_ns.saturating_sub(inner_ns), children);
-        }
-        nodes.truncate(if nodes.len() == 1 { 0 } else { usize::MAX });
-        Tree { labels, nodes }
     }
 }
 

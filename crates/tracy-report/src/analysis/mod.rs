@@ -12,6 +12,7 @@ mod series;
 mod snapshot;
 mod stacks;
 mod tallies;
+mod tree;
 
 use std::io::Read;
 use std::ops::ControlFlow;

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use serde::Deserialize;
 
-use super::costs::TreeBuilder;
+use super::tree::TreeBuilder;
 use super::{files, heat};
 use crate::demangle::demangle;
 use crate::model::{Centre, Costs, Options, Profile};
@@ -20,7 +20,7 @@ struct Versioned {
 #[derive(Deserialize)]
 struct Snapshot {
     program: String,
-    date: u64,
+    recorded_at_unix_s: u64,
     duration_ns: u64,
     zones: Vec<Zone>,
 }
@@ -31,7 +31,7 @@ struct Zone {
     file: String,
     line: u32,
     count: u64,
-    total_ns: u64,
+    outermost_ns: u64,
     self_ns: u64,
     saved_ns: u64,
 }
@@ -70,7 +70,7 @@ pub fn read(source: impl Read, options: &Options) -> Result<Profile, tracy_trace
 }
 
 fn profile(
-    Snapshot { program, date, duration_ns, mut zones }: Snapshot,
+    Snapshot { program, recorded_at_unix_s: date, duration_ns, mut zones }: Snapshot,
     options: &Options,
 ) -> Profile {
     zones.sort_by_key(|zone| std::cmp::Reverse(zone.self_ns));
@@ -84,8 +84,8 @@ fn profile(
             file: zone.file,
             line: zone.line,
             count: zone.count,
-            total_ns: zone.total_ns,
-            outermost_ns: zone.total_ns,
+            total_ns: zone.outermost_ns,
+            outermost_ns: zone.outermost_ns,
             self_ns: zone.self_ns,
             saved_ns: zone.saved_ns,
             ..Centre::default()

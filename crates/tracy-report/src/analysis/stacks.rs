@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::records::{CallStack, FrameFunction, StackFrame};
 use tracy_trace::{Names, StackId, StringId};
 
-use super::costs::TreeBuilder;
 use super::files::{Files, Owner};
 use super::heat::Lines;
+use super::tree::TreeBuilder;
 use crate::demangle::demangle;
 use crate::model::{Heat, Tree};
 

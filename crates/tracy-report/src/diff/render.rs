@@ -83,7 +83,7 @@ impl Comparison {
 
     /// Writes every figure. `schema` rises when a field changes its meaning or goes.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let side = |at: usize| json!({"program": self.programs[at], "runs": self.runs[at]});
+        let side = |at: usize| json!({"program": self.programs[at], "run_count": self.runs[at]});
         let lone = |zones: &[Lone]| {
             zones.iter().map(|zone| zone.place.json(zone.calls, zone.ns)).collect::<Value>()
         };
@@ -95,7 +95,7 @@ impl Comparison {
             "schema": 1,
             "base": side(0),
             "new": side(1),
-            "confidence": self.together.interval.map(|_| CONFIDENCE),
+            "confidence_percent": self.together.interval.map(|_| in_percent(CONFIDENCE)),
             "fail_above_percent": self.rules.fail_above.map(in_percent),
             "min_share_percent": in_percent(self.rules.min_share),
             "regressed": !self.regressions().is_empty(),

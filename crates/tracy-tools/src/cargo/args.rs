@@ -93,7 +93,7 @@ pub struct CargoArgs {
     #[arg(long, help_heading = BUILD)]
     pub frozen: bool,
 
-    /// Use this Tracy's tools, whatever the project asks for
+    /// Check against this Tracy in place of the project's, so that a mismatch only warns
     #[arg(long = "tracy", value_name = "VERSION")]
     pub explicit: Option<tracy_versions::Version>,
 }

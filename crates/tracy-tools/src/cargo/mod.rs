@@ -52,7 +52,14 @@ pub struct Build {
     /// At least one has a client. For [`Purpose::Run`] there is exactly one.
     pub executables: Vec<Executable>,
     /// For the command to print.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Finding>,
+}
+
+impl Build {
+    /// The one executable of a build for [`Purpose::Run`].
+    pub fn program(&self) -> &Executable {
+        &self.executables[0]
+    }
 }
 
 #[derive(Debug)]
@@ -148,11 +155,11 @@ fn build_with(cargo: &Cargo, purpose: Purpose) -> Result<Build> {
         return Err(clients::unused(&executables));
     }
 
-    let mut warnings = Vec::from_iter(inspection.findings.iter().map(Finding::to_warning));
+    let mut warnings = inspection.findings;
     warnings.extend(output.has_outside_client().then(|| {
-        "the Tracy client is the library that `TRACY_CLIENT_LIB` names; \
-         it broadcasts on the network unless it was built with `TRACY_NO_BROADCAST`"
-            .to_owned()
+        let message = "the Tracy client is the library that `TRACY_CLIENT_LIB` names";
+        Finding::new("outside-client", false, message.into())
+            .note("it broadcasts on the network unless it was built with `TRACY_NO_BROADCAST`")
     }));
     Ok(Build {
         workspace_root: metadata.workspace_root.clone().into(),

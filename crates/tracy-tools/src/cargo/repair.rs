@@ -220,7 +220,8 @@ fn update_lock_file(args: &CargoArgs, steps: &[Step]) -> Result<Inspection> {
     if args.locked || args.frozen {
         return Err(Error::usage(
             "the fix changes Cargo.lock, which `--locked` and `--frozen` forbid",
-        ));
+        )
+        .hint("leave that flag out"));
     }
     let cargo = Cargo::from_process(args)?;
     let path = cargo.metadata()?.workspace_root.join("Cargo.lock").canonicalize()?;

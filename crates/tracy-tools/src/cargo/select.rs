@@ -95,7 +95,7 @@ fn select_program<'a>(
     let flags: Vec<String> = args.target_flags().collect();
     if flags.len() > 1 || flags.len() > args.bin.len() + args.example.len() {
         return Err(Error::usage(format!(
-            "`run` starts one program, so it cannot take {}",
+            "this command is for one program, so it cannot take {}",
             quoted_list(flags)
         ))
         .hint("choose one with `--bin NAME` or `--example NAME`"));

@@ -74,7 +74,7 @@ impl Project {
 
     fn program(&self, flags: &[&str]) -> Executable {
         let build = self.build(Purpose::Run, flags).unwrap_or_else(|error| panic!("{error}"));
-        assert_eq!(build.warnings, [""; 0]);
+        assert!(build.warnings.is_empty(), "{:?}", build.warnings);
         let [program] = build.executables.try_into().unwrap();
         program
     }

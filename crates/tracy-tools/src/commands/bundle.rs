@@ -10,7 +10,7 @@ use serde_json::json;
 use tracy_install::HOST_TARGET;
 use tracy_trace::PendingFile;
 
-use crate::cargo::{self, CargoArgs, Executable, Purpose};
+use crate::cargo::{CargoArgs, Executable, Purpose};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, short_path};
 
@@ -39,11 +39,11 @@ struct Bundle<'a> {
 
 pub fn bundle(args: Args) -> Result<u8> {
     if let Some(missing) = args.include.iter().chain(&args.recorder).find(|path| !path.exists()) {
-        return Err(Error::usage(format!("`{}` does not exist", missing.display())));
+        return Err(Error::usage(format!("`{}` does not exist", missing.display()))
+            .hint("give `--include` and `--recorder` paths from the current folder"));
     }
-    let build = cargo::build(&args.cargo, Purpose::Run)?;
-    build.warnings.iter().for_each(terminal::warning);
-    let program = build.executables.first().context("Cargo built no executable")?;
+    let build = super::run::build(&args.cargo, Purpose::Run)?;
+    let program = build.program();
     let recorder = match args.recorder {
         Some(recorder) => recorder,
         None if program.platform == HOST_TARGET => {
@@ -66,7 +66,7 @@ pub fn bundle(args: Args) -> Result<u8> {
             "the recorder cannot record {}",
             tracy_versions::describe_protocol(protocol)
         ));
-        return Err(error.hint("run `cargo tracy check`"));
+        return Err(error.hint("update tracy-tools, or move the project to a Tracy that it knows"));
     }
     let name = format!(
         "{}-instrumented-{}-{}",
@@ -169,9 +169,9 @@ impl Bundle<'_> {
         let client = program.client_sys.as_ref().map(ToString::to_string);
         let release = client.as_deref().and_then(tracy_versions::release_of_client_sys);
         let manifest = json!({
-            "schema": 1, "program": program.target_name, "version": program.package_version, "target": program.platform,
+            "schema": 1, "program": program.target_name, "program_version": program.package_version, "target": program.platform,
             "tracy_version": release.map(|release| release.version.to_string()), "protocol": program.protocol,
-            "tracy_client_sys": client, "bundled_by": env!("CARGO_PKG_VERSION"),
+            "client_sys_version": client, "tracy_tools_version": env!("CARGO_PKG_VERSION"),
         });
         format!("{manifest:#}\n")
     }

@@ -1,6 +1,5 @@
 //! `check`: is the project in lockstep?
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -10,7 +9,7 @@ use tracy_versions::Version;
 use crate::cargo::{self, CargoArgs, Inspection};
 use crate::error::Result;
 use crate::lockstep::{Finding, Step};
-use crate::terminal;
+use crate::terminal::{self, Format};
 
 const SCHEMA: u32 = 1;
 
@@ -63,12 +62,6 @@ pub struct Args {
     frozen: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub fn check(args: Args) -> Result<u8> {
     let cargo = CargoArgs {
         explicit: args.explicit,
@@ -112,9 +105,7 @@ fn print(inspection: &Inspection, fixed: &[Step]) -> Result<()> {
             writeln!(out, "{} from {}", client.tracy.name(), Harmless(&client.tracy.reason))
         })
     })?;
-    for finding in &inspection.findings {
-        let _ = writeln!(io::stderr(), "{finding}");
-    }
+    inspection.findings.iter().for_each(terminal::finding);
     if inspection.is_in_lockstep() && !inspection.clients.is_empty() {
         terminal::status("Checked", "the project is in lockstep");
     }

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use tracy_report::diff::{Comparison, Rules};
 use tracy_report::{Options, Profile};
 
-use super::report;
 use crate::error::{Context, Error, Result};
-use crate::terminal;
+use crate::terminal::{self, short_path};
+use crate::traces;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Before the change: a trace, or a folder of runs from `run --repeat`
+    /// Before the change: a trace, a snapshot of timings, or a folder of runs from `run --repeat`
     base: PathBuf,
     /// After the change: the same
     new: PathBuf,
@@ -25,12 +25,12 @@ pub struct Args {
     /// What to write [default: by the output's extension, else text]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Where to write the comparison [default: stdout]
+    /// Where to write the comparison, or `-` for stdout [default: stdout]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// How many zones text and Markdown list; regressions are always listed
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    top: usize,
+    /// How many zones text and Markdown list besides regressions, or 0 for all [default: 20]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,37 +39,41 @@ enum Format {
     #[value(alias = "md")]
     Markdown,
     Json,
+    #[value(alias = "htm")]
     Html,
 }
 
 pub fn diff(args: Args) -> Result<u8> {
-    let (base, new) = (traces(&args.base)?, traces(&args.new)?);
-    let output = args.output.as_deref();
-    if let Some(existing) = output.and_then(|path| path.canonicalize().ok())
-        && base
-            .iter()
-            .chain(&new)
-            .any(|trace| trace.canonicalize().is_ok_and(|trace| trace == existing))
-    {
-        let error =
-            Error::usage(format!("`{}` is one of the traces to compare", existing.display()));
-        return Err(error.hint("give `-o` another path"));
+    let (base, new) = (runs_of(&args.base)?, runs_of(&args.new)?);
+    let output = args.output.as_deref().filter(|&path| path != Path::new("-"));
+    if let Some(output) = output {
+        base.iter().chain(&new).try_for_each(|trace| traces::keep_trace(trace, output))?;
     }
+    let by_extension = || clap::ValueEnum::from_str(output?.extension()?.to_str()?, true).ok();
+    let format = args.format.or_else(by_extension).unwrap_or(Format::Text);
+    let top = match args.top {
+        Some(_) if matches!(format, Format::Json | Format::Html) => {
+            return Err(Error::usage("`--top` does not apply to this format")
+                .hint("leave it out, or use `--format text` or `markdown`"));
+        }
+        Some(0) => usize::MAX,
+        top => top.unwrap_or(20),
+    };
     let mut rules = Rules::default();
     (rules.fail_above, rules.min_share) =
         (args.fail_above, args.min_share.unwrap_or(rules.min_share));
     let comparison = Comparison::new(&load(&base)?, &load(&new)?, &rules);
 
-    let by_extension = || clap::ValueEnum::from_str(output?.extension()?.to_str()?, true).ok();
-    terminal::to_output(output, |out| {
-        match args.format.or_else(by_extension).unwrap_or(Format::Text) {
-            Format::Text => comparison.write_text(args.top, report::stdout_options().width, out),
-            Format::Markdown => comparison.write_markdown(args.top, out),
-            Format::Json => comparison.write_json(out),
-            Format::Html => comparison.write_html(out),
-        }
+    terminal::to_output(output, |out| match format {
+        Format::Text => comparison.write_text(top, terminal::stdout_options().width, out),
+        Format::Markdown => comparison.write_markdown(top, out),
+        Format::Json => comparison.write_json(out),
+        Format::Html => comparison.write_html(out),
     })?;
-    comparison.warnings().iter().for_each(|warning| terminal::warning(&warning.message));
+    if !matches!(format, Format::Json) {
+        comparison.warnings().iter().for_each(|warning| terminal::warning(&warning.message));
+    }
+    output.inspect(|output| terminal::status("Saved", short_path(output)));
 
     let regressions = comparison.regressions();
     if args.fail_above.is_some() && !comparison.has_common_zones() {
@@ -83,7 +87,7 @@ pub fn diff(args: Args) -> Result<u8> {
     Ok(0)
 }
 
-fn traces(side: &Path) -> Result<Vec<PathBuf>> {
+fn runs_of(side: &Path) -> Result<Vec<PathBuf>> {
     if !side.is_dir() {
         return Ok(vec![side.into()]);
     }
@@ -116,7 +120,7 @@ pub fn traces_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn load(traces: &[PathBuf]) -> Result<Vec<Profile>> {
-    traces.iter().map(|trace| report::load(trace, &Options::default())).collect()
+    traces.iter().map(|trace| traces::load(trace, &Options::default())).collect()
 }
 
 /// `5` or `5%`, as a fraction.

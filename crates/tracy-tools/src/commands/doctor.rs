@@ -13,23 +13,18 @@ use tracy_report::Harmless;
 use super::tools::VersionArg;
 use crate::error::Result;
 use crate::lockstep::{self, Resolved};
-use crate::{shim, terminal};
+use crate::shim;
+use crate::terminal::{self, Format};
 
 const SHIMS: [Tool; 3] = [Tool::Capture, Tool::CsvExport, Tool::Profiler];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How to print the findings
+    /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]
     version: VersionArg,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// `Ok` says what was seen, and `Err` what is wrong and how to fix it.
@@ -40,7 +35,8 @@ pub fn doctor(args: Args) -> Result<u8> {
     let resolved = lockstep::resolve(args.version.tracy);
     let lockstep = match &resolved {
         Ok(resolved) if resolved.warnings.is_empty() => Ok(resolved.origin()),
-        _ => Err("The project is out of lockstep. Run `cargo tracy check`.".into()),
+        Ok(_) => Err("The project is out of lockstep. Run `cargo tracy check`.".into()),
+        Err(error) => Err(format!("{}. Run `cargo tracy check`.", error.parts().0)),
     };
     let tracy = resolved.unwrap_or_else(|_| lockstep::pin());
     let environment = Environment::default();
@@ -107,7 +103,7 @@ fn can_build_client() -> Verdict {
             Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().into())
         }
         None => Err(format!(
-            "`{compiler}` does not run. Install a C++ compiler, as the line about Tracy's tools says."
+            "`{compiler}` does not run. Install a C++ compiler, such as `g++` or `clang++`, or name one in `CXX`."
         )),
     }
 }

@@ -7,10 +7,10 @@ use tracy_trace::{FileVersion, PendingFile};
 use tracy_versions::Version;
 
 use super::recording::SourceArgs;
-use super::report::unreadable;
 use crate::error::{Context, Error, Result};
 use crate::session::{self, Outcome};
 use crate::terminal::{self, short_path};
+use crate::traces::unreadable;
 
 #[derive(clap::Args)]
 pub struct ConvertArgs {
@@ -39,8 +39,10 @@ pub fn convert(ConvertArgs { trace, to, output }: ConvertArgs) -> Result<u8> {
     if tracy_versions::release(to).is_none() {
         let known: Vec<_> =
             tracy_versions::releases().iter().map(|release| release.version.to_string()).collect();
-        return Err(Error::usage(format!("cannot convert to {to}"))
-            .hint(format!("choose one of {}", known.join(", "))));
+        return Err(Error::usage(format!(
+            "cannot convert to Tracy {to}, which is not in the catalog"
+        ))
+        .hint(format!("choose one of {}", known.join(", "))));
     }
     let cannot_write = || format!("cannot write `{}`", output.display());
     let source = File::open(&trace).map_err(|error| unreadable(&trace, error.into()))?;

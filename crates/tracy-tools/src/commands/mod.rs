@@ -11,7 +11,7 @@ mod recording;
 #[cfg(test)]
 mod reference;
 mod repeat;
-pub mod report;
+mod report;
 mod run;
 pub mod store;
 mod tools;

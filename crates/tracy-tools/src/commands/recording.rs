@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::report;
 use crate::error::{Error, Result};
 use crate::session::{Engine, Outcome, Plan};
 use crate::terminal;
+use crate::traces;
 use crate::{project, units};
 
 const HEADING: &str = "Recording";
@@ -83,7 +83,7 @@ impl RecordingArgs {
                 Some(Ok(heatmap)) => {
                     terminal::status("Heatmap", terminal::short_path(&heatmap));
                     if self.open {
-                        report::open(&heatmap);
+                        traces::open_heatmap(&heatmap);
                     }
                 }
                 Some(Err(error)) => terminal::warning(format!("no heatmap: {}", error.parts().0)),
@@ -97,14 +97,14 @@ impl RecordingArgs {
     fn summarise(&self, trace: &Path) -> Result<PathBuf> {
         let mut options = tracy_report::Options::default();
         options.source_roots = self.planned_roots.borrow().clone();
-        let profile = report::load(trace, &options)?;
-        let mut text = report::stdout_options();
+        let profile = traces::load(trace, &options)?;
+        let mut text = terminal::stdout_options();
         text.top = ZONES_IN_SUMMARY;
         if let Err(error) = terminal::to_stdout(|out| profile.write_text(&text, out)) {
             terminal::warning(format!("no summary: {}", error.parts().0));
         }
-        let heatmap = report::heatmap_path(trace);
-        report::keep_trace(trace, &heatmap)?;
+        let heatmap = traces::heatmap_path(trace);
+        traces::keep_trace(trace, &heatmap)?;
         terminal::to_output(Some(&heatmap), |out| profile.write_html(out))?;
         Ok(heatmap)
     }

@@ -93,7 +93,7 @@ fn the_command_reference_is_current() {
     }
     page.push_str("\n## Build flags\n");
     table(&mut page, cargo.get_arguments());
-    page.push_str("\n## Variables\n\nThe usual proxy and certificate variables, and `BROWSER` and `COLUMNS`, are honoured too.\n\n| Variable | Meaning |\n|---|---|\n");
+    page.push_str("\n## Variables\n\nThe usual proxy and certificate variables are honoured too, as are `BROWSER`, `COLUMNS`, `CXX`, `CMAKE`, `PKG_CONFIG`,\n`CUDA_HOME` and `CUDA_PATH`.\n\n| Variable | Meaning |\n|---|---|\n");
     variables(
         &mut page,
         &fs::read_to_string(root.join("crates/tracy-install/src/environment.rs")).unwrap(),

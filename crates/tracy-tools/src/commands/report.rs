@@ -1,18 +1,18 @@
 //! `report`: a trace in, one of the summaries or exports out.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
 use tracy_report::{Options, Profile, SortKey, Stacks, TextOptions};
-use tracy_trace::FileVersion;
 
 use super::recording::SourceArgs;
 use crate::error::{Error, Result};
 use crate::terminal::{self, short_path};
-use crate::{platform, units};
+use crate::traces::{heatmap_path, keep_trace, load, open_heatmap, unreadable};
+use crate::units;
 
 const PART: &str = "Part of the trace";
 const TEXT: &str = "Text";
@@ -20,7 +20,7 @@ const THREADS_IN_ERROR: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The trace to read
+    /// The trace, or a snapshot of timings
     trace: PathBuf,
     /// What to make of it [default: by the extension of `-o`, else text]
     #[arg(long, value_enum)]
@@ -117,7 +117,7 @@ pub fn report(args: Args) -> Result<u8> {
     if let Some(output) = output {
         terminal::status("Saved", short_path(&output));
         if args.open {
-            open(&output);
+            open_heatmap(&output);
         }
     }
     Ok(0)
@@ -200,7 +200,8 @@ impl Args {
     }
 
     fn text_options(&self, is_for_stdout: bool) -> TextOptions {
-        let mut options = if is_for_stdout { stdout_options() } else { TextOptions::default() };
+        let mut options =
+            if is_for_stdout { terminal::stdout_options() } else { TextOptions::default() };
         (options.filter, options.tree) = (self.filter.clone(), self.tree);
         options.top = self.top.map_or(options.top, |top| if top == 0 { usize::MAX } else { top });
         options.sort = match self.sort.unwrap_or(Sort::SelfTime) {
@@ -240,68 +241,4 @@ fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {
         })
     });
     bad_trace.map_or(written, Err)
-}
-
-/// The width and the colours that suit stdout.
-pub fn stdout_options() -> TextOptions {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let columns = variable("COLUMNS").and_then(|text| text.parse().ok()).filter(|&width| width > 0);
-    let has_colors = variable("TERM").or(variable("WT_SESSION")).is_some_and(|term| term != "dumb");
-    let mut options = TextOptions::default();
-    options.width = columns.or_else(platform::terminal_width).unwrap_or(options.width);
-    options.color = has_colors && io::stdout().is_terminal() && variable("NO_COLOR").is_none();
-    options
-}
-
-/// `game.tracy` gives `game.html`. Any other extension stays, so that two traces never share a heatmap.
-pub fn heatmap_path(trace: &Path) -> PathBuf {
-    if trace.extension().is_some_and(|extension| extension == "tracy") {
-        trace.with_extension("html")
-    } else {
-        trace.with_added_extension("html")
-    }
-}
-
-/// Fails if writing `output` would replace the trace, by whatever name or link.
-pub fn keep_trace(trace: &Path, output: &Path) -> Result<()> {
-    if fs::canonicalize(trace).is_ok_and(|trace| fs::canonicalize(output).ok() == Some(trace)) {
-        return Err(Error::usage(format!("`{}` is the trace itself", output.display()))
-            .hint("give the report another name with `-o`"));
-    }
-    Ok(())
-}
-
-/// Shows a page in the browser. It is saved already, so a failure is only a warning.
-pub fn open(page: &Path) {
-    if let Err(cause) = platform::open_in_browser(page) {
-        let page = short_path(page);
-        terminal::warning(format!(
-            "cannot show `{page}`: {cause}; open it yourself, or set BROWSER"
-        ));
-    }
-}
-
-pub fn load(path: &Path, options: &Options) -> Result<Profile> {
-    File::open(path)
-        .map_err(Into::into)
-        .and_then(|file| Profile::read(file, options))
-        .map_err(|error| unreadable(path, error))
-}
-
-/// Adds the path and the fix to a reader's error.
-pub fn unreadable(path: &Path, cause: tracy_trace::Error) -> Error {
-    use tracy_trace::Error::{Damaged, NotATrace, UnsupportedVersion};
-    let error = Error::new(format!("cannot read `{}`: {cause}", path.display()));
-    match cause {
-        NotATrace if path.extension().is_some_and(|extension| extension == "partial") => {
-            error.hint(format!("make a trace of it with `tracy-tools recover {} -o FILE`", path.display()))
-        }
-        NotATrace => error.hint("give a `.tracy` file"),
-        UnsupportedVersion(version) if version > FileVersion::NEWEST => {
-            error.hint("update with `cargo install tracy-tools`, or open it in the Tracy that wrote it")
-        }
-        UnsupportedVersion(_) => error.hint("upgrade it with the `tracy-update` of a Tracy from 0.11 to 0.14, which reads back to 0.9"),
-        Damaged { .. } => error.hint("copy or download it again; if its recorder left a `.partial` file, `recover` that"),
-        _ => error,
-    }
 }

@@ -62,7 +62,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         args.recording.engine = Engine::Viewer;
     }
     let build = build(&args.cargo, Purpose::Run)?;
-    let executable = build.executables.first().context("Cargo built no executable")?;
+    let executable = build.program();
     if let Some(runs) = args.repeat {
         let default = || build.target_dir.join(format!("tracy/{}-runs", executable.target_name));
         let folder = trace_folder(&build, Some(&args.output.unwrap_or_else(default)))?;
@@ -127,9 +127,9 @@ fn suite_trace_name(
     names.find(|name| taken.insert(name.clone())).unwrap_or_default() + ".tracy"
 }
 
-fn build(args: &CargoArgs, purpose: Purpose) -> Result<Build> {
+pub fn build(args: &CargoArgs, purpose: Purpose) -> Result<Build> {
     let build = cargo::build(args, purpose)?;
-    build.warnings.iter().for_each(terminal::warning);
+    build.warnings.iter().for_each(terminal::finding);
     Ok(build)
 }
 

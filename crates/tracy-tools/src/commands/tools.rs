@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use tracy_install::Tool;
 use tracy_versions::Version;
 
-use super::report::unreadable;
 use crate::error::Result;
 use crate::shim::{self, choose::choose};
 use crate::terminal;
+use crate::traces::unreadable;
 
 #[derive(clap::Args)]
 pub struct VersionArg {

@@ -57,12 +57,6 @@ impl Finding {
         self.all_hints().fold(error, Error::hint)
     }
 
-    /// The text after `warning: `.
-    pub fn to_warning(&self) -> String {
-        let lines = [self.message.clone()].into_iter().chain(self.notes.iter().cloned());
-        lines.chain(self.all_hints()).collect::<Vec<_>>().join("\n")
-    }
-
     fn all_hints(&self) -> impl Iterator<Item = String> {
         let steps: String = self.fix.iter().map(|step| format!("\n  {step}")).collect();
         let fix = (!self.fix.is_empty())

@@ -93,7 +93,8 @@ pub fn wait_for_client(
             }
         }
         if let Some(interrupt) = Interrupt::latest() {
-            let error = Error::new(format!("no client answered at {target}, so there is no trace"));
+            let error = Error::new(format!("no client answered at {target}, so there is no trace"))
+                .hint("start the instrumented program, and check the address and the port");
             return Err(error.with_status(interrupt.exit_code()));
         }
         std::thread::sleep(POLL);

@@ -10,9 +10,9 @@ use tracy_trace::Names;
 
 use super::choose::Choice;
 use super::getopt;
-use crate::commands::report::unreadable;
 use crate::error::{Error, Result};
 use crate::terminal;
+use crate::traces::unreadable;
 
 const USAGE: &str = "usage: tracy-csvexport [OPTION...] TRACE
   -f, --filter TEXT         only zones with TEXT in their name

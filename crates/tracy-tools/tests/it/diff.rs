@@ -55,7 +55,7 @@ fn repeated_runs_replace_an_earlier_set_only_when_all_succeed() {
             .args(rest.split(' ')))
     };
     let runs = || {
-        run(&mut package.tools(&["diff", "runs", "runs", "--format", "json"])).exits(0).json()["base"]["runs"].clone()
+        run(&mut package.tools(&["diff", "runs", "runs", "--format", "json"])).exits(0).json()["base"]["run_count"].clone()
     };
     assert_eq!(repeat("3").exits(0).says("run 3 of 3").stdout, "");
     repeat("2 -- exit with three").exits(3).says("were not replaced");

@@ -7,9 +7,9 @@ use serde_json::json;
 use crate::support::{Package, run, tools};
 
 fn snapshot(parse_ns: u64) -> String {
-    let zone = |name, line, self_ns, saved_ns| json!({"name": name, "file": "main.rs", "line": line, "count": 100, "total_ns": self_ns, "self_ns": self_ns, "saved_ns": saved_ns});
+    let zone = |name, line, self_ns, saved_ns| json!({"name": name, "file": "main.rs", "line": line, "count": 100, "outermost_ns": self_ns, "self_ns": self_ns, "saved_ns": saved_ns});
     let zones = [zone("emit", 5, 300_000_000, 0), zone("parse", 2, parse_ns, 2_000_000_000u64)];
-    json!({"tracy_timings": 1, "program": "server", "date": u32::MAX, "duration_ns": 1_000_000_000, "zones": zones}).to_string()
+    json!({"tracy_timings": 1, "program": "server", "recorded_at_unix_s": u32::MAX, "duration_ns": 1_000_000_000, "zones": zones}).to_string()
 }
 
 #[test]

@@ -67,8 +67,9 @@ impl User {
 
     /// `VERSION TOOL` for each usable entry.
     fn installed(&self) -> Vec<String> {
-        let name =
-            |entry: &Value| format!("{} {}", entry["version"], entry["tool"]).replace('"', "");
+        let name = |entry: &Value| {
+            format!("{} {}", entry["tracy_version"], entry["tool"]).replace('"', "")
+        };
         self.list().iter().filter(|entry| entry["path"].is_string()).map(name).collect()
     }
 

@@ -3,7 +3,7 @@ use tracy_install::{Entry, Origin, Store};
 use tracy_report::Harmless;
 
 use crate::error::Result;
-use crate::terminal;
+use crate::terminal::{self, Format};
 
 /// The version of the JSON output.
 const SCHEMA: u32 = 1;
@@ -11,15 +11,9 @@ const SCHEMA: u32 = 1;
 #[derive(clap::Args)]
 #[group(id = "list")]
 pub struct Args {
-    /// The form of the output
+    /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn list(args: &Args) -> Result<()> {
@@ -62,7 +56,7 @@ fn describe(entry: &Entry) -> String {
 fn as_json(entry: &Entry) -> Value {
     let receipt = entry.receipt.as_ref();
     json!({
-        "version": entry.version.to_string(),
+        "tracy_version": entry.version.to_string(),
         "tool": entry.tool.name(),
         "path": entry.executable.as_ref().ok().map(|path| path.to_string_lossy()),
         "problem": entry.executable.as_ref().err(),

@@ -67,7 +67,7 @@ fn a_kill_at_any_stage_leaves_the_store_as_it_was() {
 
     fs::remove_file(user.path("hold")).unwrap();
     run(&mut install()).exits(0);
-    assert_eq!(user.list()[0]["origin"]["kind"], "source_archive");
+    assert_eq!(user.list()[0]["origin"]["kind"], "source-archive");
     assert_eq!(user.contents("0.15.0"), CLEAN);
 }
 
