@@ -54,8 +54,9 @@ impl SlotTable {
 /// The running sums of one centre.
 ///
 /// A centre nearly always recurs under the same parent, so its slot remembers its node there and adds to
-/// that node only when the parent changes.
+/// that node only when the parent changes. The alignment makes indexing a shift.
 #[derive(Default)]
+#[repr(align(128))]
 struct Slot {
     parent: u32,
     node: u32,
@@ -208,18 +209,20 @@ impl Accumulator {
 
     #[inline(always)]
     fn slot_here(&mut self, position: usize) -> &mut Slot {
-        if self.slots[position].parent != self.parent {
-            self.move_slot(position);
+        if self.slots[position].parent == self.parent {
+            &mut self.slots[position]
+        } else {
+            self.move_slot(position)
         }
-        &mut self.slots[position]
     }
 
     #[cold]
-    fn move_slot(&mut self, position: usize) {
+    fn move_slot(&mut self, position: usize) -> &mut Slot {
         self.settle_slot(position);
         let slot = &mut self.slots[position];
         self.placed.extend((slot.parent == UNPLACED).then_some(position));
         (slot.parent, slot.node) = (self.parent, self.tree.child(self.parent, position));
+        slot
     }
 
     /// Credits a slot's node with what was added since it took that node.

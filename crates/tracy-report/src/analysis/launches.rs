@@ -59,8 +59,17 @@ impl Launches {
         (!cuda_locations.is_empty()).then(|| Box::new(Self { cuda_locations, ..Self::default() }))
     }
 
+    /// Takes the zone in pieces, so that the hot loop can keep them in registers.
     #[cold]
-    pub fn start(&mut self, zone: ZoneStart, names: &Names, window: &Window) {
+    pub fn start(
+        &mut self,
+        location: LocationId,
+        time: i64,
+        extra: u32,
+        names: &Names,
+        window: &Window,
+    ) {
+        let zone = ZoneStart { location, time, extra, children: 0 };
         let is_launch = self.cuda_locations.contains(&zone.location);
         let counts = is_launch && self.is_thread_chosen && window.contains(zone.time);
         // The runtime's call and the driver's inside it are one launch.

@@ -110,7 +110,7 @@ impl Visitor for Analysis<'_> {
     fn zone_start(&mut self, zone: ZoneStart) -> ControlFlow<()> {
         self.zones.start(zone.location, zone.time);
         if let Some(launches) = &mut self.launches {
-            launches.start(zone, &self.names, &self.window);
+            launches.start(zone.location, zone.time, zone.extra, &self.names, &self.window);
         }
         ControlFlow::Continue(())
     }
@@ -128,7 +128,7 @@ impl Visitor for Analysis<'_> {
     fn leaf_zone(&mut self, zone: ZoneStart, end: ZoneEnd) -> ControlFlow<()> {
         self.zones.leaf(zone.location, zone.time, end.time);
         if let Some(launches) = &mut self.launches {
-            launches.start(zone, &self.names, &self.window);
+            launches.start(zone.location, zone.time, zone.extra, &self.names, &self.window);
             launches.end(end.time);
         }
         ControlFlow::Continue(())
