@@ -1,7 +1,7 @@
 //! Sorted runs of rows on disk.
 //!
 //! A block holds up to 256 rows, column by column: the first value, then each difference from the value
-//! before in the fewest whole bytes that fit them all. That is about 7 bytes a zone, and has no branches.
+//! before in the fewest whole bytes that fit them all. That is about 7 bytes a zone.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -119,23 +119,30 @@ impl RunReader {
 
 fn encode<const N: usize>(rows: &[[i64; N]], out: &mut [u8]) -> usize {
     out[0] = (rows.len() - 1) as u8;
-    let mut at = 1;
-    let mut steps = [0u64; BLOCK_ROWS];
-    for column in 0..N {
-        let mut all_bits = 0;
-        for (step, pair) in steps.iter_mut().zip(rows.windows(2)) {
+    // Row by row, so that the rows are fetched once and the columns are worked on side by side.
+    let (mut steps, mut all_bits) = ([[0u64; N]; BLOCK_ROWS], [0; N]);
+    for (steps, pair) in steps.iter_mut().zip(rows.windows(2)) {
+        for column in 0..N {
             let difference = pair[1][column].wrapping_sub(pair[0][column]);
-            *step = ((difference << 1) ^ (difference >> 63)) as u64;
-            all_bits |= *step;
+            steps[column] = ((difference << 1) ^ (difference >> 63)) as u64;
+            all_bits[column] |= steps[column];
         }
-        let width = 8 - all_bits.leading_zeros() as usize / 8;
+    }
+    let (mut at, steps) = (1, &steps[..rows.len() - 1]);
+    for column in 0..N {
+        let width = 8 - all_bits[column].leading_zeros() as usize / 8;
         out[at] = width as u8;
         out[at + 1..at + 9].copy_from_slice(&rows[0][column].to_le_bytes());
         at += 9;
-        for step in &steps[..if width == 0 { 0 } else { rows.len() - 1 }] {
-            out[at..at + 8].copy_from_slice(&step.to_le_bytes());
-            at += width;
+        let (values, out) = (steps.iter().map(|steps| steps[column]), &mut out[at..]);
+        match width {
+            0 => {}
+            1 => out.iter_mut().zip(values).for_each(|(byte, step)| *byte = step as u8),
+            _ => values.enumerate().for_each(|(row, step)| {
+                out[row * width..][..8].copy_from_slice(&step.to_le_bytes());
+            }),
         }
+        at += width * steps.len();
     }
     at
 }
@@ -145,17 +152,22 @@ fn decode<const N: usize>(bytes: &[u8], rows: &mut Vec<[i64; N]>) -> usize {
     rows.resize(usize::from(bytes[0]) + 1, [0; N]);
     let mut at = 1;
     for column in 0..N {
-        let width = usize::from(bytes[at]);
-        let mask = u64::MAX.checked_shr(64 - 8 * width as u32).unwrap_or(0);
-        let mut value = word(at + 1) as i64;
+        let (width, mut value) = (usize::from(bytes[at]), word(at + 1) as i64);
         rows[0][column] = value;
         at += 9;
-        for row in &mut rows[1..] {
-            let step = word(at) & mask;
+        let cells = rows[1..].iter_mut().map(|row| &mut row[column]);
+        let mut advance = |step: u64| {
             value = value.wrapping_add((step >> 1) as i64 ^ -((step & 1) as i64));
-            row[column] = value;
-            at += width;
+            value
+        };
+        match width {
+            0 => cells.for_each(|cell| *cell = advance(0)),
+            1 => cells.zip(&bytes[at..]).for_each(|(cell, &step)| *cell = advance(step.into())),
+            _ => cells.enumerate().for_each(|(row, cell)| {
+                *cell = advance(word(at + row * width) & u64::MAX >> (64 - 8 * width));
+            }),
         }
+        at += width * (rows.len() - 1);
     }
     at
 }
