@@ -20,6 +20,23 @@ jobs:
       - uses: actions/checkout@v4
       - run: cargo xtask test
 
+  oldest-rust:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - name: Check with the `rust-version` of Cargo.toml
+        run: |
+          version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+          rustup toolchain install --profile minimal "$version"
+          cargo "+$version" check --locked --workspace --all-features
+
+  installs:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: .ci/install-check
+
   licences:
     runs-on: ubuntu-24.04
     steps:

@@ -31,6 +31,7 @@ impl Downstream {
     }
 
     /// Adds lines to the manifest, whose last table is `[dependencies]`.
+    #[cfg(target_os = "linux")]
     pub fn with_manifest(self, lines: &str) -> Self {
         let path = self.folder.join("Cargo.toml");
         fs::write(&path, fs::read_to_string(&path).unwrap() + lines).unwrap();

@@ -13,8 +13,8 @@ use tracy_report::Harmless;
 use super::tools::VersionArg;
 use crate::error::Result;
 use crate::lockstep::{self, Resolved};
-use crate::shim;
 use crate::terminal::{self, Format};
+use crate::{platform, shim};
 
 const SHIMS: [Tool; 3] = [Tool::Capture, Tool::CsvExport, Tool::Profiler];
 
@@ -109,8 +109,7 @@ fn can_build_client() -> Verdict {
 }
 
 fn has_invariant_timer() -> Verdict {
-    #[cfg(target_arch = "x86_64")]
-    if std::arch::x86_64::__cpuid(0x8000_0007).edx & 1 << 8 == 0 {
+    if !platform::has_invariant_timer() {
         return Err("There is no invariant TSC, so a client exits at start unless it has the `timer-fallback` feature. \
                     `cargo tracy run` and `tracy-instrument` turn that on."
             .into());

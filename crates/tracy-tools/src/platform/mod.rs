@@ -5,6 +5,7 @@ pub mod clients;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+mod timer;
 mod tree;
 
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::SeqCst};
@@ -14,6 +15,7 @@ pub use system::{
     adopt_orphans, become_program, catch_interrupts, exit_code, kill, pass_on, reap,
     spawn_detached, terminal_width,
 };
+pub use timer::has_invariant_timer;
 pub use tree::{descendants, descendants_to_stop};
 
 static INTERRUPTS: AtomicU32 = AtomicU32::new(0);
