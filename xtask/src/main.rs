@@ -1,5 +1,8 @@
 //! This repository's own tasks: `cargo xtask --help`.
 
+#[macro_use]
+mod printing;
+
 mod bench;
 mod build_tracy;
 mod bump_tracy;

@@ -1,7 +1,7 @@
 use std::fmt;
 
 /// Why CUDA cannot be profiled. Its text says what to do.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// NVIDIA's driver is missing, or older than CUDA 12.
@@ -83,6 +83,13 @@ impl fmt::Display for Error {
                  threads"
             ),
         }
+    }
+}
+
+/// The same text, since this is the form that `unwrap` and a `?` in `main` show.
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
     }
 }
 

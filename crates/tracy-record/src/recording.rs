@@ -93,8 +93,9 @@ impl Recording {
 
     /// Writes the trace, replacing any older one, and removes the partial file.
     pub fn save(mut self) -> Result<Saved, Error> {
+        let was_cut = !matches!(self.ending, Ending::ProgramExited | Ending::ConnectionLost);
         let mut warnings: Vec<_> =
-            self.ending.warning().into_iter().chain(self.model.settle()).collect();
+            self.ending.warning().into_iter().chain(self.model.settle(was_cut)).collect();
         warnings.extend(self.samples_warning());
         let Self { model, ending, destination, .. } = self;
         let zone_count = model.zone_count();
@@ -112,8 +113,8 @@ impl Recording {
         }
         let obstacle = self.ran_here.then(|| sampling_obstacle(welcome.dialect.protocol)).flatten();
         let why = obstacle.unwrap_or_else(|| {
-            "The client's sampler did not start. Build it with the `sampling` and `system-tracing` features, and run \
-             `cargo tracy doctor` on its machine."
+            "The client's sampler did not start. Run `cargo tracy doctor` on its machine; if that can sample, build \
+             `tracy-client` with its `sampling` and `system-tracing` features."
                 .into()
         });
         Some(Warning::new(

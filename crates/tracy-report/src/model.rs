@@ -23,6 +23,13 @@ pub struct Options {
     pub to: Option<Duration>,
 }
 
+impl Options {
+    /// Whether an entry of `threads` is this thread's id, or a part of its name in either case.
+    pub fn names_thread(wanted: &str, id: u64, name: &str) -> bool {
+        name.to_lowercase().contains(&wanted.to_lowercase()) || wanted.parse() == Ok(id)
+    }
+}
+
 /// Where a run's time went.
 #[derive(Debug, Default)]
 pub struct Profile {
@@ -266,7 +273,13 @@ impl Profile {
         &self.warnings
     }
 
-    pub(crate) fn is_snapshot(&self) -> bool {
+    /// The length of the run, or of its chosen part.
+    pub fn duration(&self) -> Duration {
+        Duration::from_nanos(self.duration_ns)
+    }
+
+    /// Whether it comes from a snapshot of timings, which has only sums.
+    pub fn is_snapshot(&self) -> bool {
         self.tracy_version.is_empty()
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::histogram::Histogram;
-use crate::model::{Centre, Costs, FrameSet, Heat, Lock, Phase, Plot, Pool, Spot};
+use crate::model::{Centre, Costs, FrameSet, Heat, Lock, Phase, Plot, Pool, Spot, Tree};
 use crate::{Harmless, Profile};
 
 /// Raised when a field of the JSON changes its meaning or goes away.
@@ -172,14 +172,23 @@ impl Profile {
         Ok(())
     }
 
-    /// Writes `outer;inner NANOSECONDS` for each path with self time, as flame graph tools read it.
-    pub fn write_folded(&self, stacks: Stacks, out: &mut dyn Write) -> io::Result<()> {
-        let tree = match stacks {
+    fn stacks(&self, stacks: Stacks) -> &Tree {
+        match stacks {
             Stacks::Auto if self.sample_tree.nodes.len() > 1 => &self.sample_tree,
             Stacks::Auto | Stacks::Zones => &self.zones.tree,
             Stacks::Samples => &self.sample_tree,
             Stacks::Gpu => &self.gpu.tree,
-        };
+        }
+    }
+
+    /// Whether [`Self::write_folded`] has anything to write.
+    pub fn has_stacks(&self, stacks: Stacks) -> bool {
+        self.stacks(stacks).nodes.len() > 1
+    }
+
+    /// Writes `outer;inner NANOSECONDS` for each path with self time, as flame graph tools read it.
+    pub fn write_folded(&self, stacks: Stacks, out: &mut dyn Write) -> io::Result<()> {
+        let tree = self.stacks(stacks);
         let labels: Vec<_> = tree.labels.iter().map(|label| folded_label(label)).collect();
         // Nodes whose paths read alike are merged on the way down, so that each path has one line.
         let (mut path, mut pending) = (Vec::new(), vec![(0, "", vec![0])]);

@@ -87,6 +87,13 @@ pub fn to_output(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let Some(path) = path.filter(|&path| path != Path::new("-")) else { return to_stdout(write) };
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(Error::new(format!(
+            "cannot write `{}`: it is not a regular file",
+            path.display()
+        ))
+        .hint("name a file, or `-o -` for stdout"));
+    }
     let to_file = || {
         let mut out = BufWriter::new(PendingFile::create(path)?);
         write(&mut out)?;

@@ -53,6 +53,9 @@ pub fn unreadable(path: &Path, cause: tracy_trace::Error) -> Error {
         NotATrace if path.extension().is_some_and(|extension| extension == "partial") => {
             error.hint(format!("make a trace of it with `tracy-tools recover {} -o FILE`", path.display()))
         }
+        NotATrace if path.extension().is_some_and(|extension| extension == "json") => {
+            error.hint("give a `.tracy` file: a snapshot of timings has no timeline")
+        }
         NotATrace => error.hint("give a `.tracy` file"),
         UnsupportedVersion(version) if version > FileVersion::NEWEST => {
             error.hint("update with `cargo install tracy-tools`, or open it in the Tracy that wrote it")

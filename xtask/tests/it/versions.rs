@@ -100,3 +100,13 @@ fn a_bump_that_fails_changes_nothing() {
         assert_eq!(state(), before);
     }
 }
+
+#[test]
+fn a_reader_that_has_left_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let checkout = Checkout::new();
+    let mut check = checkout.xtask(&["check-versions"]);
+    let status = check.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
+    assert_eq!(status.code(), Some(0));
+}

@@ -71,6 +71,6 @@ fn run(scenario: &str) -> Result<(), Error> {
 
 fn main() {
     if let Err(error) = run(&std::env::args().nth(1).unwrap()) {
-        println!("{error}");
+        println!("{error:?}");
     }
 }

@@ -22,16 +22,21 @@ impl Model {
     }
 
     /// Files all that was still open, and returns what is doubtful about the data.
-    pub fn settle(&mut self) -> Vec<Warning> {
+    pub fn settle(&mut self, was_cut: bool) -> Vec<Warning> {
         let left_open = self.zones.settle(&mut self.context);
         self.gpu.settle(&mut self.context);
         self.memory.settle(&mut self.context);
         self.samples.settle(&mut self.context);
         let open_zones = left_open.map(|(count, location)| {
             let (zones, place) = (if count == 1 { "zone was" } else { "zones were" }, self.describe(location));
+            let fix = if was_cut {
+                "That is usual when a recording ends before its program."
+            } else {
+                "To close them, return from `main` instead of calling `exit`, and join threads first."
+            };
             let message = format!(
                 "{count} {zones} still open at the end (innermost: {place}), and reports count such zones up to the last \
-                 known time. To close them, return from `main` instead of calling `exit`, and join threads first."
+                 known time. {fix}"
             );
             Warning::new("open-zones", message)
         });

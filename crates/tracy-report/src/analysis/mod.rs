@@ -166,8 +166,7 @@ impl Visitor for Analysis<'_> {
             Record::Message(message) if message.source == 0 => drop(window.admit(message.time)),
             Record::Thread(thread) => {
                 let name = names.thread(thread.id);
-                let is_chosen =
-                    |wanted: &String| name.contains(wanted) || *wanted == thread.id.to_string();
+                let is_chosen = |wanted: &String| Options::names_thread(wanted, thread.id, &name);
                 let is_chosen =
                     self.options.threads.is_empty() || self.options.threads.iter().any(is_chosen);
                 self.zones.begin_timeline(is_chosen);
@@ -216,38 +215,23 @@ impl Visitor for Analysis<'_> {
 
 impl<'a> Analysis<'a> {
     fn new(options: &'a Options) -> Self {
-        let (
-            names,
-            header,
-            zones,
-            gpu,
-            threads,
-            frames,
-            plots,
-            memory,
-            locks,
-            stacks,
-            sources,
-            warnings,
-        ) = Default::default();
-        let window = Window::new(0, options);
         Self {
             options,
-            names,
-            header,
-            window,
-            zones,
-            gpu,
+            window: Window::new(0, options),
             launches: None,
-            threads,
             takes_samples: false,
-            frames,
-            plots,
-            memory,
-            locks,
-            stacks,
-            sources,
-            warnings,
+            names: Default::default(),
+            header: Default::default(),
+            zones: Default::default(),
+            gpu: Default::default(),
+            threads: Default::default(),
+            frames: Default::default(),
+            plots: Default::default(),
+            memory: Default::default(),
+            locks: Default::default(),
+            stacks: Default::default(),
+            sources: Default::default(),
+            warnings: Default::default(),
         }
     }
 

@@ -72,37 +72,57 @@ pub fn bundle(args: Args) -> Result<u8> {
         "{}-instrumented-{}-{}",
         program.target_name, program.package_version, program.platform
     );
-    let path =
-        super::run::trace_folder(&build, args.output.as_deref())?.join(format!("{name}.tar.gz"));
+    let folder = super::run::trace_folder(&build, args.output.as_deref())?;
+    let real_folder = fs::canonicalize(&folder)?;
+    let holds_it =
+        |path: &&PathBuf| path.canonicalize().is_ok_and(|path| real_folder.starts_with(path));
+    if let Some(outer) = args.include.iter().find(holds_it) {
+        return Err(Error::usage(format!(
+            "`{}` holds the folder that the bundle goes in",
+            outer.display()
+        ))
+        .hint("include only what the program needs, or choose another folder with `-o`"));
+    }
+    let path = folder.join(format!("{name}.tar.gz"));
     let bundle = Bundle { program, name, recorder, included: &args.include };
     bundle.write(&path).with_context(|| format!("cannot write `{}`", path.display()))?;
     terminal::status("Bundled", short_path(&path));
     Ok(0)
 }
 
+/// Adds a file, or a folder and all in it, each with its name in the archive.
+fn list(item: PathBuf, inside: PathBuf, all: &mut Vec<(PathBuf, PathBuf)>) -> io::Result<()> {
+    all.push((item.clone(), inside.clone()));
+    let named = |error: io::Error| io::Error::other(format!("`{}`: {error}", item.display()));
+    if fs::metadata(&item).map_err(named)?.is_dir() {
+        for entry in fs::read_dir(&item).map_err(named)? {
+            let name = entry?.file_name();
+            list(item.join(&name), inside.join(name), all)?;
+        }
+    }
+    Ok(())
+}
+
 impl Bundle<'_> {
     fn write(&self, path: &Path) -> io::Result<()> {
+        // Listed first, so that no link can lead to the archive as it grows.
+        let mut contents = Vec::new();
+        let program = [self.program.path.clone()].into_iter().chain(self.debug_files());
+        for item in program.chain(self.included.iter().cloned()) {
+            let name = fs::canonicalize(&item)?;
+            let name = item.file_name().or(name.file_name()).unwrap_or_default();
+            list(item.clone(), Path::new("program").join(name), &mut contents)?;
+        }
         let mut archive = tar::Builder::new(GzEncoder::new(
             PendingFile::create(path)?,
             flate2::Compression::default(),
         ));
-        let (top, executable) = (Path::new(&self.name), &self.program.path);
-        let suffix = if self.is_for_windows() { ".exe" } else { "" };
-        // Its date stays, since reports use it to tell whether a source file has changed.
-        for file in [executable.clone()]
-            .into_iter()
-            .chain(self.debug_files())
-            .chain(self.included.iter().cloned())
-        {
-            let inside = top
-                .join("program")
-                .join(std::path::absolute(&file)?.file_name().unwrap_or_default());
-            if file.is_dir() {
-                archive.append_dir_all(inside, &file)?
-            } else {
-                archive.append_path_with_name(&file, inside)?
-            }
+        let top = Path::new(&self.name);
+        // Dates stay, since reports use the program's to tell whether a source file has changed.
+        for (item, inside) in contents {
+            archive.append_path_with_name(item, top.join(inside))?;
         }
+        let suffix = if self.is_for_windows() { ".exe" } else { "" };
         let mut add = |name: &str, mode: u32, size: u64, content: &mut dyn Read| {
             let mut header = tar::Header::new_gnu();
             header.set_mode(mode);
@@ -182,7 +202,7 @@ impl Bundle<'_> {
             "This is {name}, built to record where its time goes.\n\n\
              1. Run {script} with the arguments that you would give {name}.\n\
              2. Use the program, and end it as usual or with Ctrl-C.\n\
-             3. Send back {name}.tracy, which is saved in the folder that you ran it from.\n\n\
+             3. Send back {name}.tracy, which is saved in the folder that you ran it from.\n   That folder must be writable.\n\n\
              Nothing is installed, and the recorder sends nothing over the network. The trace holds times, the names\n\
              and texts that the program logs, paths of its libraries, and your user name, host name, system and CPU.\n"
         )

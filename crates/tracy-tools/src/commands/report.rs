@@ -103,6 +103,7 @@ pub fn report(args: Args) -> Result<u8> {
         write_chrome(&args.trace, output.as_deref())?;
     } else {
         let profile = args.load()?;
+        args.check_fit(&profile)?;
         terminal::to_output(output.as_deref(), |out| match format {
             Format::Json => profile.write_json(out),
             Format::Html => profile.write_html(out),
@@ -165,6 +166,20 @@ impl Args {
         Ok(())
     }
 
+    /// Refuses what a snapshot cannot answer, and tells why a report will be empty.
+    fn check_fit(&self, profile: &Profile) -> Result<()> {
+        let needs_spread = matches!(self.sort, Some(Sort::Median | Sort::P99 | Sort::Max));
+        if profile.is_snapshot() && (self.tree || needs_spread) {
+            let flag = if self.tree { "`--tree`" } else { "this `--sort`" };
+            return Err(Error::new(format!("a snapshot has only sums, so {flag} does not apply"))
+                .hint("leave it out, or record a trace"));
+        }
+        if self.from.is_some() && profile.duration().is_zero() {
+            terminal::warning("the trace ends before `--from`");
+        }
+        Ok(())
+    }
+
     /// `None` is stdout.
     fn output(&self, format: Format) -> Result<Option<PathBuf>> {
         let beside = || (format == Format::Html).then(|| heatmap_path(&self.trace));
@@ -183,7 +198,7 @@ impl Args {
         (options.threads, options.from, options.to) = (self.thread.clone(), self.from, self.to);
         let profile = load(&self.trace, &options)?;
         let exists = |wanted: &str| {
-            profile.threads().any(|(id, name)| name.contains(wanted) || wanted.parse() == Ok(id))
+            profile.threads().any(|(id, name)| Options::names_thread(wanted, id, name))
         };
         let Some(missing) = self.thread.iter().find(|wanted| !exists(wanted)) else {
             return Ok(profile);
@@ -225,6 +240,9 @@ fn write_folded(profile: &Profile, kind: Option<StackKind>, out: &mut dyn Write)
         Some(StackKind::Zones) => Stacks::Zones,
         Some(StackKind::Gpu) => Stacks::Gpu,
     };
+    if !profile.has_stacks(stacks) {
+        terminal::warning("the trace has no stacks of this kind; choose another with `--stacks`");
+    }
     profile.write_folded(stacks, out)
 }
 

@@ -58,7 +58,7 @@ impl From<Refusal> for Error {
     fn from(Refusal { cause, address }: Refusal) -> Self {
         let hint = match cause {
             ConnectError::UsedUp => {
-                "restart the program, or build it with the `ondemand` feature to record it more than once"
+                "restart the program, or to record it more than once, build it with the feature\n`tracy-instrument/on-demand` or `tracy-client/ondemand`"
             }
             _ => {
                 "check that a Tracy client listens there, and that no other profiler is connected to it"

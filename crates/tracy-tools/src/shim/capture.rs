@@ -26,6 +26,9 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
     terminal::note(format!(
         "using the built-in recorder, as `tracy-capture` {version} is not installed (`cargo tracy install {version}` does that)"
     ));
+    if arguments.first().is_some_and(|first| first == "--help") {
+        return terminal::to_stdout(|out| writeln!(out, "{USAGE}")).map(|()| 0);
+    }
     let Flags { output, target, overwrite, duration } = Flags::parse(arguments)
         .map_err(|problem| Error::new(problem).hint(USAGE).with_status(WRONG_USAGE_OR_PROTOCOL))?;
     if !overwrite && output.symlink_metadata().is_ok() {

@@ -18,6 +18,11 @@ fn a_bundle_records_with_an_empty_environment_and_its_trace_is_reported_at_home(
     run(&mut package.tools(&["bundle", "--include", "absent"]))
         .exits(2)
         .says("`absent` does not exist");
+    run(&mut package.tools(&["bundle", "--include", "assets", "-o", "assets"]))
+        .exits(2)
+        .says("holds the folder");
+    fs::create_dir(package.root.join("out")).unwrap();
+    std::os::unix::fs::symlink("../out", package.root.join("assets/leads to the bundle")).unwrap();
     // The debug build is large, and a link to it does as well in a test.
     let recorder = package.root.join("recorder");
     fs::write(

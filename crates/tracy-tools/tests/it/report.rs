@@ -65,10 +65,15 @@ fn threads_and_times_select_a_part() {
     let json =
         |flags: &[&str]| scene.report(&[flags, &["--format", "json"]].concat()).exits(0).json();
     assert_eq!(json(&[])["zone_count"], 8);
-    let helper = json(&["--thread", "help"]);
+    let helper = json(&["--thread", "HELP"]);
     assert_eq!((&helper["zone_count"], &helper["zones"][0]["name"]), (&1.into(), &"aside".into()));
     assert_eq!(json(&["--thread", &helper["threads"][0]["id"].to_string()])["zone_count"], 1);
     assert_eq!(json(&["--from", "1h"])["zone_count"], 0);
+    scene.report(&["--from", "1h"]).exits(0).says("ends before `--from`");
+    scene
+        .report(&["--format", "folded", "--stacks", "gpu"])
+        .exits(0)
+        .says("no stacks of this kind");
     scene.report(&["--thread", "nobody"]).exits(1).says("`nobody`").says("helper (id ");
     scene.report(&["--from", "2s", "--to", "1s"]).exits(2).says("empty");
     scene.report(&["--format", "csv", "--filter", "a"]).exits(2).says("`--filter`");

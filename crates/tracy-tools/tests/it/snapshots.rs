@@ -40,6 +40,10 @@ fn a_snapshot_gets_every_report_and_can_be_compared() {
     assert!(slower.stderr.contains("parse") && !slower.stderr.contains("emit"), "{slower:?}");
 
     tools(&["report", "base.json", "--thread", "main"]).exits(1).says("only sums");
+    for flag in ["--tree", "--sort=p99"] {
+        tools(&["report", "base.json", flag]).exits(1).says("only sums");
+    }
+    tools(&["report", "base.json", "--format", "chrome"]).exits(1).says("no timeline");
     write("cut.json", &snapshot(1)[..50]);
     tools(&["report", "cut.json"]).exits(1).says("whole snapshot");
     write("future.json", r#"{"tracy_timings": 2}"#);

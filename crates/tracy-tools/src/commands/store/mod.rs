@@ -6,6 +6,8 @@ mod list;
 mod progress;
 mod uninstall;
 
+use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+
 use tracy_install::PackageManager;
 
 use crate::error::{Error, Result};
@@ -62,6 +64,9 @@ fn explain(cause: tracy_install::Error) -> Error {
             error
                 .note(format!("the catalog has {}", known.join(", ")))
                 .hint("update tracy-tools, or pass `--sha256 DIGEST` or `--source DIR`")
+        }
+        Io { source, .. } if matches!(source.kind(), PermissionDenied | ReadOnlyFilesystem) => {
+            error.hint("if that is in the store, set `TRACY_TOOLS_HOME` to a folder that you can write to")
         }
         NotInVersion { .. } => error.hint("choose a later version"),
         AlreadyInstalled { .. } => error.hint("pass `--force` to replace it"),
