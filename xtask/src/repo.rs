@@ -28,9 +28,9 @@ impl Repo {
         Ok(Self { root, sh })
     }
 
-    /// The Cargo that started us.
+    /// The Cargo that started us. Not echoed, since xshell's echo panics on a closed pipe.
     pub fn cargo(&self) -> Cmd<'_> {
-        self.sh.cmd(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+        self.sh.cmd(env::var_os("CARGO").unwrap_or_else(|| "cargo".into())).quiet()
     }
 
     /// Reads a file that people edit, whatever their editor did to its line ends and its start.

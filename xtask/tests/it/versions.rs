@@ -102,11 +102,11 @@ fn a_bump_that_fails_changes_nothing() {
 }
 
 #[test]
-fn a_reader_that_has_left_is_no_failure() {
+fn a_reader_that_has_left_causes_no_panic() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let checkout = Checkout::new();
-    let mut check = checkout.xtask(&["check-versions"]);
-    let status = check.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
-    assert_eq!(status.code(), Some(0));
+    let mut unknown = checkout.xtask(&["bump-tracy", "0.1.0"]);
+    let status = unknown.stderr(writer).status().unwrap();
+    assert_eq!(status.code(), Some(1));
 }

@@ -33,7 +33,7 @@ fn a_zone_that_is_a_fifth_slower_fails_and_the_same_program_passes() {
 
     diff("base slow --fail-above 5 --min-share 90").exits(1).says("all zones together");
     diff("base slow --fail-above nan").exits(2);
-    diff("base slow -o base/0.tracy").exits(2).says("one of the traces");
+    diff("base slow -o base/0.tracy").exits(2).says("is the trace itself");
     diff("base .").exits(1).says("holds no `.tracy` file");
     fs::write(here.join("other.tracy"), trace_of(&[])).unwrap();
     diff("base other.tracy --fail-above 5").exits(1).says("nothing to judge");
