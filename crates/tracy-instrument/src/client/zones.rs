@@ -47,10 +47,16 @@ pub fn begin(location: Location, stack_frames: u16) -> u64 {
     let context = if stack_frames == 0 {
         call!(___tracy_emit_zone_begin(location.0, 1))
     } else {
+        rarely();
         call!(___tracy_emit_zone_begin_callstack(location.0, depth(stack_frames), 1))
     };
     STACK.with(|stack| stack.push(context))
 }
+
+/// Moves the code after it out of the usual path.
+#[cold]
+#[inline(always)]
+fn rarely() {}
 
 #[inline]
 pub fn end(ticket: u64) {
@@ -89,7 +95,7 @@ impl Stack {
     fn push(&self, context: ZoneContext) -> u64 {
         let (len, ticket) = (self.len.get(), self.last_ticket.get() + 1);
         if len == self.capacity.get() {
-            self.grow();
+            return self.grow_and_push(context);
         }
         // SAFETY: `len` is below the capacity.
         unsafe { self.zones.get().add(len).write(Open { ticket, context }) };
@@ -126,8 +132,10 @@ impl Stack {
         }
     }
 
+    /// In one call, so that the usual path has no registers to save.
     #[cold]
-    fn grow(&self) {
+    #[inline(never)]
+    fn grow_and_push(&self, context: ZoneContext) -> u64 {
         let capacity = (self.capacity.get() * 2).max(64);
         // SAFETY: the size is not zero.
         let zones = unsafe { System.alloc(layout(capacity)) }.cast::<Open>();
@@ -141,12 +149,13 @@ impl Stack {
         self.replace_block(zones, capacity);
         // This follows the thread's first event, so it is destroyed before the client's own state.
         let _ = END_AT_EXIT.try_with(|_| ());
+        self.push(context)
     }
 
     fn replace_block(&self, zones: *mut Open, capacity: usize) {
         let (old, old_capacity) = (self.zones.replace(zones), self.capacity.replace(capacity));
         if old_capacity > 0 {
-            // SAFETY: `grow` allocated it with this layout.
+            // SAFETY: `grow_and_push` allocated it with this layout.
             unsafe { System.dealloc(old.cast(), layout(old_capacity)) };
         }
     }
