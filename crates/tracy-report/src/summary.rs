@@ -174,7 +174,7 @@ impl Profile {
 
     fn stacks(&self, stacks: Stacks) -> &Tree {
         match stacks {
-            Stacks::Auto if self.sample_tree.nodes.len() > 1 => &self.sample_tree,
+            Stacks::Auto if self.has_stacks(Stacks::Samples) => &self.sample_tree,
             Stacks::Auto | Stacks::Zones => &self.zones.tree,
             Stacks::Samples => &self.sample_tree,
             Stacks::Gpu => &self.gpu.tree,

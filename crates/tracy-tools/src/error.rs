@@ -52,6 +52,18 @@ impl Error {
         (&self.message, &self.notes, &self.hints)
     }
 
+    /// The whole report, under this label.
+    pub fn write_as(&self, label: &str, f: &mut impl Write) -> fmt::Result {
+        write_labelled(f, label, &self.message)?;
+        for (label, texts) in [("  note: ", &self.notes), ("  hint: ", &self.hints)] {
+            for text in texts {
+                f.write_char('\n')?;
+                write_labelled(f, label, text)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn exit_status(&self) -> u8 {
         self.status
     }
@@ -73,14 +85,7 @@ impl<E: std::error::Error> From<E> for Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_labelled(f, "error: ", &self.message)?;
-        for (label, texts) in [("  note: ", &self.notes), ("  hint: ", &self.hints)] {
-            for text in texts {
-                f.write_char('\n')?;
-                write_labelled(f, label, text)?;
-            }
-        }
-        Ok(())
+        self.write_as("error: ", f)
     }
 }
 

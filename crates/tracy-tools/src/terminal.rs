@@ -81,23 +81,22 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result
     }
 }
 
-/// Writes data to a file that appears whole or not at all, or to stdout if there is no path or it is `-`.
+/// Writes data to a file that appears whole or not at all, or to stdout if there is no path.
 pub fn to_output(
     path: Option<&Path>,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let Some(path) = path.filter(|&path| path != Path::new("-")) else { return to_stdout(write) };
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return Err(Error::new(format!(
-            "cannot write `{}`: it is not a regular file",
-            path.display()
-        ))
-        .hint("name a file, or `-o -` for stdout"));
-    }
-    let to_file = || {
-        let mut out = BufWriter::new(PendingFile::create(path)?);
+    let Some(path) = path else { return to_stdout(write) };
+    let to_file = || -> Result<()> {
+        let file = PendingFile::create(path).map_err(|error| match error.kind() {
+            io::ErrorKind::InvalidInput => {
+                Error::from(error).hint("name a file, or `-o -` for stdout")
+            }
+            _ => error.into(),
+        })?;
+        let mut out = BufWriter::new(file);
         write(&mut out)?;
-        out.into_inner()?.commit()
+        Ok(out.into_inner().map_err(io::Error::from)?.commit()?)
     };
     to_file().with_context(|| format!("cannot write `{}`", path.display()))
 }

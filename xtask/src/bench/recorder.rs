@@ -1,7 +1,6 @@
 //! The built-in recorder beside upstream's capture program, each connecting to a flood of events.
 
 use std::fs;
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -107,7 +106,7 @@ fn record(
     let source = bench.repo.root.join("xtask/src/bench/flood.cpp");
     let mut program =
         Command::new(test_support::compile_with_client(source, tracy_versions::pinned(), &[]));
-    let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
+    let port = test_support::free_port().to_string();
     program
         .args([kind, &count.to_string()])
         .env("TRACY_PORT", &port)

@@ -1,7 +1,6 @@
 //! What one zone costs, with `tracy` and with `timings`, beside its rivals in the same process.
 
 use std::collections::BTreeMap;
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -68,7 +67,7 @@ fn build(bench: &Bench, feature: &str) -> Result<PathBuf> {
 
 /// With a recorder connected, the client reuses its queue's memory, as it does in real use.
 fn recorded(bench: &Bench, program: PathBuf) -> Result<BTreeMap<String, f64>> {
-    let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
+    let port = test_support::free_port().to_string();
     let mut capture =
         Command::new(test_support::upstream_capture(tracy_versions::pinned().protocol))
             .args(["-f", "-a", "127.0.0.1", "-p", &port, "-o"])

@@ -1,14 +1,12 @@
 use std::fs;
 use std::io::Read;
-use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use test_support::{Contents, CudaToolkit};
+use test_support::{Contents, CudaToolkit, Process, free_port, wait_for};
 use tracy_record::{Connection, Control, Destination, Options};
 
 const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs");
@@ -57,7 +55,7 @@ impl Machine {
     pub fn record(&self, scenario: &str, recorder: Recorder) -> (Contents, serde_json::Value) {
         let file = self.folder.path().join(format!("{recorder:?}.tracy"));
         let mut command = self.command(scenario);
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = free_port();
         command.env("TRACY_PORT", port.to_string()).env("TRACY_NO_EXIT", "1");
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut program = Process(command.spawn().unwrap());
@@ -74,8 +72,9 @@ impl Machine {
             }
             Recorder::Builtin => {
                 let destination = Destination::create(&file).unwrap();
-                let connection =
-                    wait_for(|| Connection::open(([127, 0, 0, 1], port).into(), None).ok());
+                let connection = wait_for("a connection", || {
+                    Connection::open(([127, 0, 0, 1], port).into(), None).ok()
+                });
                 let recording =
                     connection.record(destination, &Options::default(), &Control::default());
                 recording.unwrap().save().unwrap();
@@ -127,31 +126,4 @@ pub fn succeed(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
-}
-
-/// Ends with the test, so that a failure leaves nothing waiting.
-struct Process(Child);
-
-impl Process {
-    fn succeed(mut self) {
-        assert!(wait_for(|| self.0.try_wait().unwrap()).success());
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    loop {
-        if let Some(value) = poll() {
-            return value;
-        }
-        assert!(Instant::now() < deadline, "gave up waiting");
-        std::thread::sleep(Duration::from_millis(5));
-    }
 }

@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
-use std::net::TcpListener;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, ExitStatus, Stdio};
 
-use test_support::Contents;
+use test_support::{Contents, Process, free_port, wait_for};
 use tracy_record::{Connection, Control, Destination, Options};
 use tracy_trace::{Names, Record};
 
@@ -95,12 +93,12 @@ pub fn record(
 ) -> (ExitStatus, Contents) {
     let file = project.folder().join(format!("{recorder:?}.tracy"));
     let _ = fs::remove_file(&file);
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = free_port();
     program.env("TRACY_PORT", port.to_string()).env("TRACY_NO_EXIT", "1");
     let mut program = Process(program.stdin(Stdio::piped()).spawn().unwrap());
-    let (address, _) = wait_for("a listener", || program.sockets(&["tcp", "tcp6"]).pop());
+    let (address, _) = wait_for("a listener", || sockets(&program, &["tcp", "tcp6"]).pop());
     assert_eq!(address, format!("0100007F:{port:04X}"), "it listens on loopback only");
-    assert_eq!(program.sockets(&["udp", "udp6"]), [], "it does not broadcast");
+    assert_eq!(sockets(&program, &["udp", "udp6"]), [], "it does not broadcast");
     if let Some(output) = &mut program.0.stdout {
         output.read_exact(&mut [0]).unwrap();
     }
@@ -111,8 +109,7 @@ pub fn record(
             let mut capture =
                 Command::new(test_support::upstream_capture(tracy_versions::pinned().protocol));
             capture.args(["-a", "127.0.0.1", "-p", &port.to_string(), "-o"]).arg(path);
-            let mut capture = Process(capture.stdout(Stdio::null()).spawn().unwrap());
-            assert!(wait_for("the capture's end", || capture.0.try_wait().unwrap()).success());
+            Process(capture.stdout(Stdio::null()).spawn().unwrap()).succeed();
         }
         Recorder::Builtin => {
             let destination = Destination::create(&path).unwrap();
@@ -124,7 +121,7 @@ pub fn record(
     });
     // Closing its input tells the program that the recorder is there.
     wait_for("a connection", || {
-        let connected = program.sockets(&["tcp"]).iter().any(|&(_, connected)| connected);
+        let connected = sockets(&program, &["tcp"]).iter().any(|&(_, connected)| connected);
         (connected || program.0.try_wait().unwrap().is_some()).then_some(())
     });
     drop(program.0.stdin.take());
@@ -180,37 +177,14 @@ impl Trace {
     }
 }
 
-/// Ends with the test, so that a failure leaves nothing waiting.
-struct Process(Child);
-
-impl Process {
-    /// The local address of each socket that it owns, and whether that is connected.
-    fn sockets(&self, tables: &[&str]) -> Vec<(String, bool)> {
-        let files = fs::read_dir(format!("/proc/{}/fd", self.0.id())).into_iter().flatten();
-        let owned: Vec<_> = files.flatten().flat_map(|file| fs::read_link(file.path())).collect();
-        let rows: String =
-            tables.iter().flat_map(|t| fs::read_to_string(format!("/proc/net/{t}"))).collect();
-        (rows.lines().map(|row| Vec::from_iter(row.split_whitespace())))
-            .filter(|row| owned.contains(&format!("socket:[{}]", row[9]).into()))
-            .map(|row| (row[1].to_owned(), row[3] == "01"))
-            .collect()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    loop {
-        if let Some(value) = poll() {
-            return value;
-        }
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(5));
-    }
+/// The local address of each socket that it owns, and whether that is connected.
+fn sockets(process: &Process, tables: &[&str]) -> Vec<(String, bool)> {
+    let files = fs::read_dir(format!("/proc/{}/fd", process.0.id())).into_iter().flatten();
+    let owned: Vec<_> = files.flatten().flat_map(|file| fs::read_link(file.path())).collect();
+    let rows: String =
+        tables.iter().flat_map(|t| fs::read_to_string(format!("/proc/net/{t}"))).collect();
+    (rows.lines().map(|row| Vec::from_iter(row.split_whitespace())))
+        .filter(|row| owned.contains(&format!("socket:[{}]", row[9]).into()))
+        .map(|row| (row[1].to_owned(), row[3] == "01"))
+        .collect()
 }

@@ -43,7 +43,7 @@ fn zone<'a>(figures: &'a Value, name: &str) -> &'a Value {
 #[cfg(target_os = "linux")]
 mod example {
     use std::fs::{self, File};
-    use std::net::TcpListener;
+    use std::net::SocketAddr;
     use std::process::{Command, Stdio};
     use std::time::{Duration, Instant};
 
@@ -109,7 +109,7 @@ mod example {
 
         let folder = tempfile::tempdir().unwrap();
         let [snapshot, trace] = ["memo.json", "memo.tracy"].map(|name| folder.path().join(name));
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let address = SocketAddr::from(([127, 0, 0, 1], test_support::free_port()));
         let mut program = Command::new(target.join("debug/memo"));
         program.arg(&snapshot).env("TRACY_PORT", address.port().to_string());
         program.env("TRACY_NO_EXIT", "1").env("TRACY_NO_SYS_TRACE", "1");

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use tracy_versions::Version;
 
 use super::VersionFile;
-use crate::error::{Error, write_labelled};
+use crate::error::Error;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -67,14 +67,7 @@ impl Finding {
 
 impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_labelled(f, if self.is_error { "error: " } else { "warning: " }, &self.message)?;
-        let notes = self.notes.iter().map(|note| ("  note: ", note.clone()));
-        notes.chain(self.all_hints().map(|hint| ("  hint: ", hint))).try_for_each(
-            |(label, text)| {
-                writeln!(f)?;
-                write_labelled(f, label, &text)
-            },
-        )
+        self.to_error().write_as(if self.is_error { "error: " } else { "warning: " }, f)
     }
 }
 

@@ -31,12 +31,7 @@ impl Scene {
 
     /// With a port of its own, since more than twenty of these may run at once.
     fn start(&self, flags: &[&str], arguments: &[&str]) -> Running {
-        let port = std::net::TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port()
-            .to_string();
+        let port = test_support::free_port().to_string();
         let mut command = tools(
             self.folder.path(),
             &["record", "--no-summary", "--port", &port, "-o", "out.tracy"],

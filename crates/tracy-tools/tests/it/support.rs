@@ -112,12 +112,7 @@ impl Running {
 
     /// Starts a client that waits for a recorder, and returns its port too.
     pub fn client(program: &str, arguments: &[&str]) -> (Self, String) {
-        let port = std::net::TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port()
-            .to_string();
+        let port = test_support::free_port().to_string();
         (
             Self::start(
                 Command::new(program)
