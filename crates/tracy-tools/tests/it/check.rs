@@ -93,6 +93,33 @@ fn the_fix_moves_a_wrapper_when_it_must() {
     assert_eq!(versions, ["0.29.0"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_fix_that_fails_after_a_change_puts_the_lock_file_back() {
+    use std::os::unix::fs::PermissionsExt;
+
+    // The real Cargo, except that it fails once it has rewritten the lock file.
+    let script = r#"#!/bin/sh
+"$REAL_CARGO" "$@" || exit
+case "$*" in
+*--dry-run*) ;;
+*--precise*) cp Cargo.lock changed.lock; echo 'error: connection lost' >&2; exit 101 ;;
+esac
+"#;
+    let both = on("old", "tracy-client", "=0.18.5") + &on("new", "tracy-client", "=0.19.1");
+    let package = project("check-undo", &both, &[("failing-cargo", script)]);
+    let (failing, changed) =
+        (package.root.join("failing-cargo"), package.root.join("changed.lock"));
+    fs::set_permissions(&failing, fs::Permissions::from_mode(0o755)).unwrap();
+    let before = lock(&package);
+
+    let mut fix = package.tools(&["check", "--fix"]);
+    let ran = run(fix.env("CARGO", failing).env("REAL_CARGO", env!("CARGO")));
+    ran.exits(1).says("Cargo.lock is as it was").says("connection lost");
+    assert_ne!(fs::read_to_string(changed).unwrap(), before);
+    assert_eq!(lock(&package), before);
+}
+
 #[test]
 fn a_wrapper_that_cannot_compile_gets_other_bindings_or_goes_back() {
     let package = project("check-pair", &on("client", "tracy-client", "=0.19.1"), &[]);
