@@ -45,9 +45,9 @@ mod example {
     use std::fs::{self, File};
     use std::net::SocketAddr;
     use std::process::{Command, Stdio};
-    use std::time::{Duration, Instant};
 
     use serde_json::Value;
+    use test_support::{Process, free_port, wait_for};
     use tracy_record::{Connection, Control, Destination};
 
     use super::zone;
@@ -109,24 +109,17 @@ mod example {
 
         let folder = tempfile::tempdir().unwrap();
         let [snapshot, trace] = ["memo.json", "memo.tracy"].map(|name| folder.path().join(name));
-        let address = SocketAddr::from(([127, 0, 0, 1], test_support::free_port()));
+        let address = SocketAddr::from(([127, 0, 0, 1], free_port()));
         let mut program = Command::new(target.join("debug/memo"));
         program.arg(&snapshot).env("TRACY_PORT", address.port().to_string());
         program.env("TRACY_NO_EXIT", "1").env("TRACY_NO_SYS_TRACE", "1");
-        let mut program = program.stdout(Stdio::null()).spawn().unwrap();
-        let deadline = Instant::now() + Duration::from_secs(60);
-        let connection = loop {
-            match Connection::open(address, None) {
-                Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(5)),
-                result => break result.inspect_err(|_| drop(program.kill())),
-            }
-        };
-        let recording = connection.map(|connection| {
-            let destination = Destination::create(&trace).unwrap();
-            connection.record(destination, &Default::default(), &Control::default()).unwrap()
-        });
-        assert!(program.wait().unwrap().success());
-        recording.unwrap().save().unwrap();
+        let program = Process(program.stdout(Stdio::null()).spawn().unwrap());
+        let connection = wait_for("a connection", || Connection::open(address, None).ok());
+        let destination = Destination::create(&trace).unwrap();
+        let recording = connection.record(destination, &Default::default(), &Control::default());
+        let recording = recording.unwrap();
+        program.succeed();
+        recording.save().unwrap();
 
         let profile = tracy_report::Profile::read(File::open(trace).unwrap(), &Default::default());
         let mut report = Vec::new();
