@@ -10,7 +10,7 @@ use std::{env, fs, thread};
 use serde_json::{Value, json};
 
 /// Only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run \
     --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage \
     --disable-smooth-scrolling --hide-scrollbars --no-proxy-server";
@@ -117,7 +117,7 @@ impl Browser {
         self.opened.push(url.clone());
         let reply = self.call("Page.navigate", json!({"url": url}));
         assert!(reply["errorText"].is_null(), "cannot open {url}: {reply}");
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         // The reply comes first, so an earlier page's event cannot pass for this one's.
         self.is_loaded =
             self.eval("document.readyState + location.href") == format!("complete{url}");
@@ -231,7 +231,7 @@ impl Browser {
         }
         // A browser that has ended shows in `receive`, with its log.
         let _ = self.process.stdin.as_mut().unwrap().write_all(format!("{request}\0").as_bytes());
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         loop {
             let mut message = self.receive(deadline, method);
             if message["id"] == self.last_id {

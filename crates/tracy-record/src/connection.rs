@@ -16,7 +16,7 @@ const HIGHEST_GUESS: u32 = 160;
 
 const WELCOME: u8 = 1;
 const OTHER_PROTOCOL: u8 = 2;
-const USED_UP: u8 = 3;
+const ALREADY_RECORDED: u8 = 3;
 
 /// A client that has said who it is, and has begun to send events.
 ///
@@ -57,7 +57,7 @@ impl Connection {
                         .map(|welcome| Self { stream, welcome });
                 }
                 OTHER_PROTOCOL => {}
-                USED_UP => return Err(ConnectError::UsedUp),
+                ALREADY_RECORDED => return Err(ConnectError::AlreadyRecorded),
                 byte => {
                     return Err(ConnectError::NotAClient(format!(
                         "it answered the handshake with byte {byte:#04x}"

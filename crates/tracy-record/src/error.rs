@@ -10,7 +10,7 @@ pub enum ConnectError {
     Unreachable(#[source] io::Error),
     /// The client was recorded before, and is not an on-demand one.
     #[error("the client has used up its only connection")]
-    UsedUp,
+    AlreadyRecorded,
     /// The other side closed the connection or stayed silent during the handshake.
     #[error("the handshake broke off ({0})")]
     Dropped(#[source] io::Error),

@@ -24,4 +24,4 @@ mod units;
 
 pub use model::{Options, Profile};
 pub use summary::Stacks;
-pub use text::{Harmless, SortKey, TextOptions};
+pub use text::{Escaped, SortKey, TextOptions};

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::histogram::Histogram;
 use crate::model::{Centre, Costs, FrameSet, Heat, Lock, Phase, Plot, Pool, Spot, Tree};
-use crate::{Harmless, Profile};
+use crate::{Escaped, Profile};
 
 /// Raised when a field of the JSON changes its meaning or goes away.
 const SCHEMA: u32 = 1;
@@ -302,7 +302,7 @@ fn lock_json(lock: &Lock) -> Value {
 
 /// Quotes do not stop a spreadsheet from running a formula, but an apostrophe does.
 fn csv_text(text: &str) -> String {
-    let text = Harmless(text).to_string();
+    let text = Escaped(text).to_string();
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
 }
@@ -311,6 +311,6 @@ fn csv_text(text: &str) -> String {
 fn folded_label(label: &str) -> String {
     match label.trim() {
         "" => "(unnamed)".into(),
-        label => Harmless(label).to_string().replace(';', ","),
+        label => Escaped(label).to_string().replace(';', ","),
     }
 }

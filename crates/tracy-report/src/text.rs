@@ -341,18 +341,22 @@ fn counted(count: u64, noun: &str) -> String {
 }
 
 /// Shows text with the characters that steer a terminal written as escapes.
-pub struct Harmless<'a>(pub &'a str);
+pub struct Escaped<'a>(pub &'a str);
 
-impl Display for Harmless<'_> {
+impl Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|c| {
-            if steers_display(c) { write!(f, "{}", c.escape_default()) } else { f.write_char(c) }
+            if is_control_or_bidi(c) {
+                write!(f, "{}", c.escape_default())
+            } else {
+                f.write_char(c)
+            }
         })
     }
 }
 
 /// Control characters, and those that break lines or reorder text.
-pub(crate) fn steers_display(c: char) -> bool {
+pub(crate) fn is_control_or_bidi(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

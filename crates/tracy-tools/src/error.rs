@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use tracy_report::Harmless;
+use tracy_report::Escaped;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -96,7 +96,7 @@ pub fn write_labelled(f: &mut impl Write, label: &str, text: &str) -> fmt::Resul
         if index > 0 {
             write!(f, "\n{:1$}", "", label.len())?;
         }
-        write!(f, "{}", Harmless(line))?;
+        write!(f, "{}", Escaped(line))?;
     }
     Ok(())
 }

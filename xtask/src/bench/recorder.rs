@@ -11,7 +11,7 @@ use super::measure::{median, wait_with_usage};
 use super::{Bench, Figure};
 
 pub const EVENTS: u64 = 20_000_000;
-const MOST_MEGABYTES: f64 = 100.0;
+const MAX_MEGABYTES: f64 = 100.0;
 const ROUNDS: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     figures.push(Figure::new(
         "recorder: peak MB, 20 million zones",
         peak,
-        MOST_MEGABYTES,
+        MAX_MEGABYTES,
         format!("upstream {their_peak:.0} MB"),
     ));
     for (name, kind, count) in [
@@ -68,7 +68,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
         figures.push(Figure::new(
             format!("recorder: peak MB, {name}"),
             run.peak_megabytes,
-            MOST_MEGABYTES,
+            MAX_MEGABYTES,
             detail,
         ));
     }

@@ -13,7 +13,7 @@ use super::recorder::{EVENTS, with_ours, with_upstream};
 use super::{Bench, Figure};
 
 const ROUNDS: usize = 9;
-const MOST_MEGABYTES: f64 = 64.0;
+const MAX_MEGABYTES: f64 = 64.0;
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
@@ -49,7 +49,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
             Figure::new(
                 format!("report: peak MB, {whose} 20 million zones"),
                 peak,
-                MOST_MEGABYTES,
+                MAX_MEGABYTES,
                 "",
             ),
         ]);
@@ -58,7 +58,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     figures.push(Figure::new(
         "report: peak MB, 200 million zones",
         peak,
-        MOST_MEGABYTES,
+        MAX_MEGABYTES,
         format!("{seconds:.1} s"),
     ));
 

@@ -21,7 +21,7 @@ use crate::wire::Fields;
 use clock::DeviceClock;
 
 /// The most that a table in a file may hold.
-const MOST_NOTES: usize = 1 << 16;
+const MAX_NOTES: usize = 1 << 16;
 
 pub struct Gpu {
     devices: Vec<Device>,
@@ -265,7 +265,7 @@ impl Gpu {
 
     pub fn name_note(&mut self, context: &mut Context, note: i64, id: u8, name: StringId) {
         if let Some(device) =
-            self.device(context, id).filter(|device| device.note_names.len() < MOST_NOTES)
+            self.device(context, id).filter(|device| device.note_names.len() < MAX_NOTES)
         {
             device.note_names.insert(note, name);
         }
@@ -276,7 +276,7 @@ impl Gpu {
             (fields.i64(), fields.f64(), fields.u32(), fields.u16());
         let notes =
             self.device(context, fields.u8()).map(|device| device.notes.entry(query).or_default());
-        if let Some(notes) = notes.filter(|notes| notes.len() < MOST_NOTES) {
+        if let Some(notes) = notes.filter(|notes| notes.len() < MAX_NOTES) {
             notes.insert(note, value);
         }
     }

@@ -14,7 +14,7 @@ use crate::wire::queries::Query;
 /// Of each kind, not counting the one that takes all the rest.
 const MOST: usize = i16::MAX as usize - 2;
 /// New dynamic locations are folded from here on, which leaves room for their call sites.
-const MOST_UNFOLDED: usize = MOST - 2048;
+const MAX_UNFOLDED: usize = MOST - 2048;
 const OVERFLOW: &[u8] = b"(too many locations)";
 
 pub struct Locations {
@@ -144,7 +144,7 @@ impl Context {
     }
 
     pub fn dynamic_location(&mut self, payload: &[u8]) -> Dynamic {
-        if let Some(id) = self.dynamic_location_below(payload, MOST_UNFOLDED) {
+        if let Some(id) = self.dynamic_location_below(payload, MAX_UNFOLDED) {
             return Dynamic { id, folded_name: None };
         }
         let spelled = Spelled::parse(payload);

@@ -17,7 +17,7 @@ use crate::wire::queries::Query;
 use crate::wire::welcome::Welcome;
 
 /// Just what a hash table of 2^19 buckets holds.
-const MOST_IN_MAP: usize = if cfg!(test) { 1000 } else { 450_000 };
+const MAX_IN_MAP: usize = if cfg!(test) { 1000 } else { 450_000 };
 const STILL_LIVE: i64 = -1;
 
 pub struct Memory {
@@ -94,7 +94,7 @@ impl Memory {
         size: u64,
         at: Moment,
     ) {
-        if self.in_map >= MOST_IN_MAP {
+        if self.in_map >= MAX_IN_MAP {
             self.evict();
         }
         let (pool, ticket) = (self.pool(context, pool_name), self.allocations.next_ticket());

@@ -20,7 +20,7 @@ use crate::wire::queries::Query;
 const FIBER: i64 = 99;
 const UNKNOWN: i64 = -1;
 /// The most that a table in a file may hold.
-const MOST_ROWS: usize = 1 << 16;
+const MAX_ROWS: usize = 1 << 16;
 
 pub struct Scheduling {
     /// Package, die, core, CPU.
@@ -69,7 +69,7 @@ impl Scheduling {
     }
 
     pub fn add_cpu(&mut self, place: [u32; 4]) {
-        if self.topology.len() < MOST_ROWS {
+        if self.topology.len() < MAX_ROWS {
             self.topology.insert(place);
         }
     }

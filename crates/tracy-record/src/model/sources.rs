@@ -19,7 +19,7 @@ use crate::wire::welcome::Welcome;
 
 const LONGEST_PATH: usize = 4096;
 /// A file can be named under endless spellings, and each is stored.
-const MOST_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 256 << 20;
 
 /// Where the client runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,7 +94,7 @@ impl Sources {
 
     pub fn arrived(&mut self, id: usize, content: &[u8]) {
         if let Some(path) =
-            self.paths.get(id).filter(|_| self.bytes < MOST_BYTES && self.stored.insert(id))
+            self.paths.get(id).filter(|_| self.bytes < MAX_BYTES && self.stored.insert(id))
         {
             self.bytes += content.len();
             self.files.push(&[&(path.len() as u16).to_le_bytes(), path, content]);

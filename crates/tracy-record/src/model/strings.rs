@@ -14,7 +14,7 @@ use crate::wire::queries::Query;
 
 const REMEMBERED_BYTES: usize = 6 << 20;
 /// Zone texts stop short of the last id, so that there is always room for names.
-const MOST_TEXTS: u64 = StringId::MAX as u64 - (1 << 20);
+const MAX_TEXTS: u64 = StringId::MAX as u64 - (1 << 20);
 
 pub struct Strings {
     pool: Interner,
@@ -88,7 +88,7 @@ impl Context {
 
     /// Pools a text, of which a program may make any number.
     pub fn text(&mut self, text: &[u8]) -> StringId {
-        self.intern(text, MOST_TEXTS)
+        self.intern(text, MAX_TEXTS)
     }
 
     fn intern(&mut self, text: &[u8], limit: u64) -> StringId {

@@ -12,7 +12,7 @@ use crate::wire::queries::Query;
 /// Real thread ids have 32 bits, so fibers are numbered from here.
 const FIRST_FIBER_ID: u64 = 1 << 32;
 /// The file's thread table has 16-bit positions and opens with 0.
-const MOST_IN_TABLE: usize = u16::MAX as usize - 1;
+const MAX_IN_TABLE: usize = u16::MAX as usize - 1;
 
 #[derive(Default)]
 pub struct Threads {
@@ -85,13 +85,11 @@ impl Threads {
 
     /// A track's place in [`Self::table`], or 0 if it has none.
     pub fn table_position(track: usize) -> u16 {
-        if track < MOST_IN_TABLE { track as u16 + 1 } else { 0 }
+        if track < MAX_IN_TABLE { track as u16 + 1 } else { 0 }
     }
 
     pub fn table(&self) -> Vec<u64> {
-        [0].into_iter()
-            .chain(self.tracks.iter().take(MOST_IN_TABLE).map(|track| track.id))
-            .collect()
+        [0].into_iter().chain(self.tracks.iter().take(MAX_IN_TABLE).map(|track| track.id)).collect()
     }
 }
 
@@ -133,7 +131,7 @@ impl Context {
 
     fn new_track(&mut self, id: u64, group: i32) -> usize {
         let track = self.threads.tracks.len();
-        if track >= MOST_IN_TABLE {
+        if track >= MAX_IN_TABLE {
             self.faults.note(Fault::TooManyThreads);
         }
         self.threads.tracks.push(Track { id, group, ..Track::default() });

@@ -18,7 +18,7 @@ use runs::RunFile;
 
 const BUFFERED_ROWS: usize = if cfg!(test) { 600 } else { 1 << 16 };
 /// Each run being merged holds a buffer.
-const MOST_RUNS: usize = if cfg!(test) { 4 } else { 256 };
+const MAX_RUNS: usize = if cfg!(test) { 4 } else { 256 };
 
 /// Where spools spill, and the first failure of any of them. A failed spool carries on with rows missing,
 /// so that the hot paths have nothing to check; the owner checks once per frame and before it commits.
@@ -99,8 +99,8 @@ impl<const N: usize> Spool<N> {
     }
 
     pub fn into_rows(mut self) -> Rows<N> {
-        while self.file.run_count() > MOST_RUNS {
-            self.file = merge::with_fewer_runs::<N>(self.file, MOST_RUNS);
+        while self.file.run_count() > MAX_RUNS {
+            self.file = merge::with_fewer_runs::<N>(self.file, MAX_RUNS);
         }
         self.buffer.sort_by_key(key);
         Rows::new(self.file.into_readers().collect(), self.buffer)

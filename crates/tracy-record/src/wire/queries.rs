@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 /// The client queues symbol work in 8,192 slots, and deadlocks if they fill while it shuts down.
-const MOST_IN_FLIGHT: usize = 4096;
+const MAX_IN_FLIGHT: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Query {
@@ -69,7 +69,7 @@ impl Queries {
 
     /// The bytes to send now.
     pub fn take_sendable(&mut self) -> Vec<u8> {
-        let room = MOST_IN_FLIGHT - self.in_flight;
+        let room = MAX_IN_FLIGHT - self.in_flight;
         let next =
             std::iter::from_fn(|| self.names.pop_front().or_else(|| self.symbols.pop_front()));
         let packets: Vec<Packet> = next.take(room).collect();

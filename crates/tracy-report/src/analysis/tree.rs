@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Node, Tree};
 
-const MOST_NODES: usize = 100_000;
+const MAX_NODES: usize = 100_000;
 const DEEPEST_NODE: usize = 200;
 /// The node of zones that the tree has no room for, and of all inside them.
 pub const NO_NODE: u32 = u32::MAX;
@@ -26,7 +26,7 @@ impl TreeBuilder {
             return node;
         }
         match self.nodes.get(parent as usize) {
-            Some(&(_, _, depth)) if depth < DEEPEST_NODE && self.nodes.len() < MOST_NODES => {
+            Some(&(_, _, depth)) if depth < DEEPEST_NODE && self.nodes.len() < MAX_NODES => {
                 let node = self.nodes.len() as u32;
                 self.nodes.push((Node { label, ..Node::default() }, parent, depth + 1));
                 self.by_parent_and_label.insert((parent, label), node);

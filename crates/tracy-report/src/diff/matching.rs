@@ -9,7 +9,7 @@ use super::{Lone, Measured, Place, statistics};
 use crate::Profile;
 
 /// Beyond this many candidate pairs, namesakes are paired in source order.
-const MOST_CANDIDATES: usize = 1 << 20;
+const MAX_CANDIDATES: usize = 1 << 20;
 
 /// The runs of one build.
 pub struct Side<'a> {
@@ -111,7 +111,7 @@ pub fn pair(base: &[Measured], new: &[Measured]) -> Vec<[usize; 2]> {
 
 /// Ways to pair namesakes, likeliest first. Edits keep their order, unless one came or went.
 fn candidates(sides: [&[Measured]; 2], before: &[usize], after: &[usize]) -> Vec<[usize; 2]> {
-    if before.len() == after.len() || before.len().saturating_mul(after.len()) > MOST_CANDIDATES {
+    if before.len() == after.len() || before.len().saturating_mul(after.len()) > MAX_CANDIDATES {
         return before.iter().zip(after).map(|(&from, &to)| [from, to]).collect();
     }
     let mut all: Vec<_> =

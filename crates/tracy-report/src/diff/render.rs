@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::{CONFIDENCE, Change, Comparison, Lone, Place, Verdict};
-use crate::{Harmless, units};
+use crate::{Escaped, units};
 
 /// What the formats for people share. The last two columns are the zone and its place.
 struct Table {
@@ -62,7 +62,7 @@ impl Comparison {
         let body = html! { main {
             h1 { (self.title()) }
             p.worse[!self.regressions().is_empty()] { strong { (self.conclusion()) } }
-            @for warning in self.warnings() { p.warning { (Harmless(&warning.message).to_string()) } }
+            @for warning in self.warnings() { p.warning { (Escaped(&warning.message).to_string()) } }
             @for table in self.tables(usize::MAX) {
                 h2 { (table.title) }
                 div.scroll tabindex="0" { table {
@@ -109,7 +109,7 @@ impl Comparison {
     }
 
     fn title(&self) -> String {
-        self.title_with(|program| Harmless(program).to_string())
+        self.title_with(|program| Escaped(program).to_string())
     }
 
     fn title_with(&self, quote: fn(&str) -> String) -> String {
@@ -246,7 +246,7 @@ impl Place {
         } else {
             format!("{}:{}", self.file_name(), self.line)
         };
-        [&self.name, &place].map(|text| Harmless(text).to_string())
+        [&self.name, &place].map(|text| Escaped(text).to_string())
     }
 
     fn json(&self, calls: f64, ns: f64) -> Value {
@@ -322,7 +322,7 @@ fn code_span(text: &str) -> String {
     if text.is_empty() {
         String::new()
     } else {
-        format!("{fence}{gap}{}{gap}{fence}", Harmless(text))
+        format!("{fence}{gap}{}{gap}{fence}", Escaped(text))
     }
 }
 

@@ -8,7 +8,7 @@ use super::Report;
 use super::table::{self, Column};
 use crate::histogram::Histogram;
 use crate::model::{Centre, Costs};
-use crate::{Harmless, units};
+use crate::{Escaped, units};
 
 const ROWS_PER_PAGE: usize = 200;
 const BARS: usize = 16;
@@ -72,7 +72,7 @@ fn phases(report: &Report) -> Markup {
     let phases = &report.profile.phases;
     let rows = html! { @for phase in phases {
         tr {
-            td.name { span { (Harmless(&phase.name)) } @if let Some(file) = phase.file_index { " " (report.place(file, phase.line.max(1))) } }
+            td.name { span { (Escaped(&phase.name)) } @if let Some(file) = phase.file_index { " " (report.place(file, phase.line.max(1))) } }
             (table::time(phase.duration_ns))
             (table::count(phase.launch_count)) (table::time(phase.launch_ns))
             (table::count(phase.gpu_zone_count())) (table::time(phase.device_ns()))
@@ -97,7 +97,7 @@ fn view(report: &Report, costs: &Costs, id: &str, label: &str) -> Option<Markup>
 fn name(report: &Report, centre: &Centre) -> Markup {
     html! {
         td.name {
-            span title=(Harmless(&centre.function)) { (Harmless(&centre.name)) }
+            span title=(Escaped(&centre.function)) { (Escaped(&centre.name)) }
             @if centre.open_count > 0 { " " span.tag title="Counted up to the last known time" { (units::count(centre.open_count)) " never ended" } }
             @if let Some(file) = centre.file_index { " " (report.place(file, centre.line.max(1))) }
         }

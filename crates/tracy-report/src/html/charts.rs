@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::{figures, table};
 use crate::model::{Profile, Series};
-use crate::{Harmless, units};
+use crate::{Escaped, units};
 
 /// How the space between two slots is drawn.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Shape {
 pub fn frames(profile: &Profile) -> Option<Markup> {
     (!profile.frames.is_empty()).then(|| html! { @for set in &profile.frames {
         @let (durations, count) = (&set.durations, set.durations.count());
-        h2 { (Harmless(&set.name)) }
+        h2 { (Escaped(&set.name)) }
         (figures(&[
             ("Frames", units::count(count)),
             ("Mean", units::time(set.total_ns / count.max(1))),
@@ -40,7 +40,7 @@ pub fn frames(profile: &Profile) -> Option<Markup> {
 pub fn plots(profile: &Profile) -> Option<Markup> {
     (!profile.plots.is_empty()).then(|| html! { @for plot in &profile.plots {
         @let show = |value| plot_value(value, plot.format);
-        h2 { (Harmless(&plot.name)) }
+        h2 { (Escaped(&plot.name)) }
         (figures(&[("Points", units::count(plot.count)), ("Min", show(plot.min)), ("Mean", show(plot.mean)), ("Max", show(plot.max)), ("Last", show(plot.last))]))
         (chart(&plot.series, Shape::Steps, show, ["0", &units::time(plot.span_ns)]))
     } })

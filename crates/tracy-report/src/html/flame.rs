@@ -4,10 +4,10 @@ use maud::{Markup, html};
 
 use super::{Report, scale, short_function};
 use crate::model::Tree;
-use crate::{Harmless, units};
+use crate::{Escaped, units};
 
 /// Only the widest this many boxes are drawn.
-const MOST_BOXES: usize = 1500;
+const MAX_BOXES: usize = 1500;
 
 struct Graph<'a> {
     id: &'static str,
@@ -40,7 +40,7 @@ impl<'a> Graph<'a> {
         let mut widths: Vec<u64> = tree.nodes.iter().map(|node| node.total_ns).collect();
         widths.sort_unstable_by(|one, other| other.cmp(one));
         let narrowest_ns =
-            widths.get(MOST_BOXES).map_or(1, |&first_left_out| first_left_out.saturating_add(1));
+            widths.get(MAX_BOXES).map_or(1, |&first_left_out| first_left_out.saturating_add(1));
         let hottest_self_ns = tree.nodes.iter().map(|node| node.self_ns).max().unwrap_or(0);
         Self { id, tree, has_samples: id == "s", narrowest_ns, hottest_self_ns }
     }
@@ -70,8 +70,8 @@ impl<'a> Graph<'a> {
             .filter(|&&child| self.tree.nodes[child].total_ns >= self.narrowest_ns);
         html! {
             div.box style={ "width:" (format!("{:.3}%", (100.0 * node.total_ns as f64 / parent_ns.max(1) as f64).min(100.0))) } {
-                a id=(id) href={ "#" (id) } class={ "h" (scale::level(node.self_ns, self.hottest_self_ns)) } title={ (Harmless(name)) ": " (figures) } {
-                    span { (Harmless(&short_function(name))) " " small { (units::time(node.total_ns)) } }
+                a id=(id) href={ "#" (id) } class={ "h" (scale::level(node.self_ns, self.hottest_self_ns)) } title={ (Escaped(name)) ": " (figures) } {
+                    span { (Escaped(&short_function(name))) " " small { (units::time(node.total_ns)) } }
                 }
                 @if !node.children.is_empty() { div.inner { @for &child in drawn { (self.node(child, node.total_ns)) } } }
             }

@@ -14,7 +14,7 @@ use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::Harmless;
+use crate::Escaped;
 use crate::model::{File, Heat, Profile};
 use scale::Scale;
 
@@ -58,7 +58,7 @@ impl Profile {
             scales: kinds.into_iter().filter_map(|heat| Scale::of(self, heat)).collect(),
         };
         out.write_all(
-            page(&format!("{} · heatmap", Harmless(&self.program)), report.body())
+            page(&format!("{} · heatmap", Escaped(&self.program)), report.body())
                 .into_string()
                 .as_bytes(),
         )
@@ -86,7 +86,7 @@ impl Report<'_> {
             script { "document.documentElement.className = 'js'" }
             style { (PreEscaped(self.scales.iter().map(Scale::css).collect::<String>())) }
             header {
-                a.program href="#overview" { (Harmless(&profile.program)) }
+                a.program href="#overview" { (Escaped(&profile.program)) }
                 nav aria-label="Views" {
                     a href="#overview" { "Overview" }
                     @if !profile.files.is_empty() { a href="#f0" { "Source" } }
@@ -124,8 +124,8 @@ impl Report<'_> {
 
     /// `main.rs:12`, as a link.
     fn place(&self, file: usize, line: u32) -> Markup {
-        let path = Harmless(&self.profile.files[file].path);
-        html! { a.place href=(self.href(file, line)) title=(path) { (Harmless(self.short_paths[file])) ":" (line) } }
+        let path = Escaped(&self.profile.files[file].path);
+        html! { a.place href=(self.href(file, line)) title=(path) { (Escaped(self.short_paths[file])) ":" (line) } }
     }
 }
 

@@ -2,7 +2,7 @@ use maud::{Markup, html};
 
 use super::scale::Scale;
 use super::{Report, figures, source, table};
-use crate::{Harmless, units};
+use crate::{Escaped, units};
 
 const HOTTEST_LINES: usize = 12;
 const FILES_PER_PAGE: usize = 15;
@@ -23,10 +23,10 @@ pub fn view(report: &Report) -> Markup {
         .map(|(label, count)| (label, units::count(count)));
     let cpu = profile.host.lines().find_map(|line| line.strip_prefix("CPU: "));
     html! {
-        h1 { (Harmless(&profile.program)) }
+        h1 { (Escaped(&profile.program)) }
         p.muted {
             @if profile.date != 0 { (tracy_trace::utc_date(profile.date)) " · " }
-            @if let Some(cpu) = cpu { (Harmless(cpu.trim())) " · " }
+            @if let Some(cpu) = cpu { (Escaped(cpu.trim())) " · " }
             @if profile.is_snapshot() { "Timings" } @else { "Tracy " (profile.tracy_version) }
         }
         (figures(&[("Duration", units::time(profile.duration_ns))].into_iter().chain(counts).collect::<Vec<_>>()))
@@ -59,7 +59,7 @@ pub fn why_no_samples(report: &Report) -> Option<Markup> {
 /// Text in which backticks mark code.
 pub fn prose(text: &str) -> Markup {
     html! { @for (position, piece) in text.split('`').enumerate() {
-        @if position % 2 == 1 { code { (Harmless(piece)) } } @else { (Harmless(piece)) }
+        @if position % 2 == 1 { code { (Escaped(piece)) } } @else { (Escaped(piece)) }
     } }
 }
 
@@ -70,7 +70,7 @@ fn hottest_lines(report: &Report, scale: &Scale) -> Markup {
             td.n { span class={ "chip h" (scale.level(spot.amount)) } { (scale.amount(spot.amount)) } }
             td.n { (scale.share(spot.amount)) }
             td { (report.place(file, spot.line)) }
-            td.name { @if let Some(centre) = source::centres_of(profile, spot).next() { (Harmless(&centre.1.name)) } }
+            td.name { @if let Some(centre) = source::centres_of(profile, spot).next() { (Escaped(&centre.1.name)) } }
             td.excerpt { @if let Some(text) = &profile.files[file].source { code { (source::highlighted(text, spot.line, true)) } } }
         }
     } };
@@ -94,7 +94,7 @@ fn files(report: &Report) -> Markup {
         .collect();
     let rows = html! { @for (position, file) in files.iter().enumerate() {
         tr {
-            td.name { a.place href={ "#f" (position) } { (Harmless(&file.path)) } @if file.source.is_none() { " " span.tag { "no source" } } }
+            td.name { a.place href={ "#f" (position) } { (Escaped(&file.path)) } @if file.source.is_none() { " " span.tag { "no source" } } }
             @for (scale, &greatest) in scales.iter().zip(&greatest) {
                 @let total = file.total(scale.heat);
                 (table::bar(total, greatest, if total == 0 { String::new() } else { scale.amount(total) }))

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::charts::{Shape, chart};
 use super::{Report, figures, table};
 use crate::model::Profile;
-use crate::{Harmless, units};
+use crate::{Escaped, units};
 
 const LEAKS_SHOWN: usize = 20;
 const LOCKS_PER_PAGE: usize = 100;
@@ -14,7 +14,7 @@ pub fn memory(report: &Report) -> Option<Markup> {
     let pools = &report.profile.pools;
     (!pools.is_empty()).then(|| html! { @for pool in pools {
         @let leaked = pool.leaks.iter().fold(0u64, |sum, leak| sum.saturating_add(leak.bytes));
-        h2 { @if pool.name.is_empty() { "Default pool" } @else { (Harmless(&pool.name)) } }
+        h2 { @if pool.name.is_empty() { "Default pool" } @else { (Escaped(&pool.name)) } }
         (figures(&[
             ("Peak", units::bytes(pool.peak_bytes)),
             ("Peak at", units::time(pool.peak_at_ns)),
@@ -54,7 +54,7 @@ pub fn locks(profile: &Profile) -> Option<Markup> {
         LOCKS_PER_PAGE,
         html! { @for lock in &profile.locks {
             tr {
-                td.name { span { (Harmless(&lock.name)) } " " span.place.muted title=(Harmless(&lock.file)) { (Harmless(lock.file.rsplit(['/', '\\']).next().unwrap_or_default())) ":" (lock.line) } }
+                td.name { span { (Escaped(&lock.name)) } " " span.place.muted title=(Escaped(&lock.file)) { (Escaped(lock.file.rsplit(['/', '\\']).next().unwrap_or_default())) ":" (lock.line) } }
                 (table::bar(lock.wait_ns, longest, units::time(lock.wait_ns)))
                 (table::time(lock.longest_wait_ns))
                 (table::time(lock.hold_ns))

@@ -7,10 +7,10 @@ use super::scale::Scale;
 use super::{Report, short_function};
 use crate::model::{Centre, File, Heat, Profile, Spot};
 use crate::source::{Source, Token};
-use crate::{Harmless, units};
+use crate::{Escaped, units};
 
 /// With more lines than this in all, building every file at once would stall the page's opening.
-const MOST_EAGER_LINES: u64 = 10_000;
+const MAX_EAGER_LINES: u64 = 10_000;
 /// Of a file longer than this, only the surroundings of its hot places are shown.
 const LONGEST_WHOLE_FILE: u32 = 5_000;
 const SURROUNDINGS: u32 = 60;
@@ -22,7 +22,7 @@ pub fn views(report: &Report) -> Markup {
         file.source.as_ref().map_or(0, |source| u64::from(source.line_count()))
             + file.spots.len() as u64
     };
-    let is_lazy = files.iter().map(size).sum::<u64>() > MOST_EAGER_LINES;
+    let is_lazy = files.iter().map(size).sum::<u64>() > MAX_EAGER_LINES;
     html! { @for (position, file) in files.iter().enumerate() {
         section.view.file id={ "f" (position) } tabindex="-1" {
             // A browser that runs scripts reads this element as plain text, which the script builds on demand.
@@ -35,7 +35,7 @@ fn view(report: &Report, position: usize, file: &File) -> Markup {
     let last = report.profile.files.len() - 1;
     html! {
         div.title {
-            h1.path { (Harmless(&file.path)) }
+            h1.path { (Escaped(&file.path)) }
             span.pager.muted {
                 @if position > 0 { a href={ "#f" (position - 1) } { "← Hotter" } }
                 span { "File " (position + 1) " of " (last + 1) }
@@ -150,14 +150,14 @@ fn card(report: &Report, scale: &Scale, file: usize, number: usize, spot: &Spot)
                 @for (id, centre) in centres_of(report.profile, spot) {
                     li {
                         span.muted { @if spot.functions.is_empty() { "Zone " } @else { "In zone " } }
-                        a href={ "#" (id) } { (Harmless(&centre.name)) }
+                        a href={ "#" (id) } { (Escaped(&centre.name)) }
                         span.muted {
                             " " (units::count(centre.count)) "× · self " (units::time(centre.self_ns))
                             " · total " (units::time(centre.outermost_ns)) " · mean " (units::time(centre.mean_ns()))
                         }
                     }
                 }
-                @for (function, amount) in &spot.functions { li { span.muted { (scale.amount(*amount)) " in " } code title=(Harmless(function)) { (Harmless(&short_function(function))) } } }
+                @for (function, amount) in &spot.functions { li { span.muted { (scale.amount(*amount)) " in " } code title=(Escaped(function)) { (Escaped(&short_function(function))) } } }
             }
         }
     }

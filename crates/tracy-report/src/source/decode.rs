@@ -29,7 +29,7 @@ pub fn decode(bytes: &[u8], language: Language) -> (String, Vec<String>) {
                 has_hidden = true;
                 text.extend(char::from_u32(0x2400 + c as u32));
             }
-            _ if crate::text::steers_display(c) || matches!(c, '\u{200b}' | '\u{feff}') => {
+            _ if crate::text::is_control_or_bidi(c) || matches!(c, '\u{200b}' | '\u{feff}') => {
                 has_hidden = true;
                 text.push_str(&format!("‹U+{:04X}›", c as u32));
             }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::text::Harmless;
+use crate::text::Escaped;
 
 const GAP: usize = 2;
 /// Figures are left out before a column of text gets narrower than this.
@@ -46,7 +46,7 @@ impl Column {
         rank: u8,
         cells: impl Iterator<Item = String>,
     ) -> Self {
-        let cells: Vec<_> = cells.map(|cell| Harmless(&cell).to_string()).collect();
+        let cells: Vec<_> = cells.map(|cell| Escaped(&cell).to_string()).collect();
         let widest = cells.iter().map(|cell| cell.width()).max().filter(|&width| width > 0);
         Self { title, kind, rank, cells, width: widest.map_or(0, |width| width.max(title.len())) }
     }
@@ -66,7 +66,7 @@ impl Screen<'_> {
     /// Writes a sentence, on as many lines as it takes.
     pub fn say(&mut self, style: Style, text: &str) -> io::Result<()> {
         let mut line = String::new();
-        for word in Harmless(text).to_string().split(' ') {
+        for word in Escaped(text).to_string().split(' ') {
             if !line.is_empty() && line.width() + 1 + word.width() > self.width {
                 writeln!(self.out, "{}", self.paint(style, &std::mem::take(&mut line)))?;
             }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tracy_report::Harmless;
+use tracy_report::Escaped;
 use tracy_versions::Version;
 
 use crate::cargo::{self, CargoArgs, Inspection};
@@ -102,7 +102,7 @@ fn print(inspection: &Inspection, fixed: &[Step]) -> Result<()> {
     fixed.iter().for_each(|step| terminal::status("Fixed", step));
     terminal::to_stdout(|out| {
         inspection.clients.values().try_for_each(|client| {
-            writeln!(out, "{} from {}", client.tracy.name(), Harmless(&client.tracy.reason))
+            writeln!(out, "{} from {}", client.tracy.name(), Escaped(&client.tracy.reason))
         })
     })?;
     inspection.findings.iter().for_each(terminal::finding);

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use tracy_install::{Environment, PackageManager, Probe, Store, Tool};
-use tracy_report::Harmless;
+use tracy_report::Escaped;
 
 use super::tools::VersionArg;
 use crate::error::Result;
@@ -58,7 +58,7 @@ pub fn doctor(args: Args) -> Result<u8> {
                 out,
                 "{:<4}{title:<29}{}",
                 if verdict.is_ok() { "yes" } else { "no" },
-                Harmless(detail)
+                Escaped(detail)
             )
         }),
         Format::Json => {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// A browser that still runs after this long is taken to be showing the page.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 const SYSTEM_OPENER: &str = if cfg!(target_os = "macos") {
     "open"
@@ -47,7 +47,7 @@ fn command(browser: &Path, page: &Path) -> Command {
 fn start(mut command: Command) -> io::Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let (mut browser, started) = (super::spawn_detached(&mut command)?, Instant::now());
-    while started.elapsed() < PATIENCE {
+    while started.elapsed() < TIMEOUT {
         match browser.try_wait()? {
             Some(status) if status.success() => break,
             Some(status) => return Err(io::Error::other(status.to_string())),

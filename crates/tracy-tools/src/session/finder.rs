@@ -97,7 +97,7 @@ impl Finder {
                 Ok(link) => {
                     return Some(self.settle(client, address, check_process(link, client, tree)));
                 }
-                Err(used_up @ Refusal { cause: ConnectError::UsedUp, .. }) => {
+                Err(used_up @ Refusal { cause: ConnectError::AlreadyRecorded, .. }) => {
                     refusal = Some(used_up)
                 }
                 // The program may have a server of its own on such a port.

@@ -57,7 +57,7 @@ impl Refusal {
 impl From<Refusal> for Error {
     fn from(Refusal { cause, address }: Refusal) -> Self {
         let hint = match cause {
-            ConnectError::UsedUp => {
+            ConnectError::AlreadyRecorded => {
                 "restart the program, or to record it more than once, build it with the feature\n`tracy-instrument/on-demand` or `tracy-client/ondemand`"
             }
             _ => {

@@ -16,7 +16,7 @@ const USAGE: &str =
     "usage: tracy-capture -o output.tracy [-a address] [-p port] [-f] [-s seconds] [-m memlimit]";
 
 const WRONG_USAGE_OR_PROTOCOL: u8 = 1;
-const USED_UP: u8 = 2;
+const ALREADY_RECORDED: u8 = 2;
 const HANDSHAKE_DROPPED: u8 = 3;
 const OUTPUT_EXISTS: u8 = 4;
 const UNWRITABLE: u8 = 5;
@@ -39,8 +39,11 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
     let destination = session::claim(&output).map_err(|error| error.with_status(UNWRITABLE))?;
     let link = session::wait_for_client(&target, choice.protocol)?.map_err(
         |Refusal { cause, address }| {
-            let status =
-                if matches!(cause, ConnectError::UsedUp) { USED_UP } else { HANDSHAKE_DROPPED };
+            let status = if matches!(cause, ConnectError::AlreadyRecorded) {
+                ALREADY_RECORDED
+            } else {
+                HANDSHAKE_DROPPED
+            };
             Error::from(Refusal { cause, address }).with_status(status)
         },
     )?;

@@ -11,7 +11,7 @@ use crate::Error;
 /// Neither codec grows a block by more than a few hundred bytes.
 const LARGEST_PACKED_BLOCK: usize = BLOCK + 4096;
 const BLOCKS_AHEAD: usize = 16;
-const MOST_HELPERS: usize = 7;
+const MAX_HELPERS: usize = 7;
 
 /// A block and its buffers, which are reused.
 #[derive(Default)]
@@ -182,7 +182,7 @@ impl<R: Read> Decompressor<R> {
     /// Where no thread can be had, the reader does all the work.
     fn start_helpers(&mut self) {
         let further_cores = std::thread::available_parallelism().map_or(1, usize::from) - 1;
-        for _ in 0..further_cores.min(self.streams).min(MOST_HELPERS) {
+        for _ in 0..further_cores.min(self.streams).min(MAX_HELPERS) {
             let shared = self.shared.clone();
             self.helpers.extend(std::thread::Builder::new().name("trace codec".into()).spawn(
                 move || {

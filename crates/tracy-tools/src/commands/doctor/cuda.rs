@@ -16,7 +16,7 @@ use libloading::Library;
 use super::Verdict;
 
 /// A driver whose GPU is stuck may never answer.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// CUPTI's API versions in CUDA 12 and 13. From 13 on they read as major, minor and update.
 const SUPPORTED_CUPTI: Range<u32> = 18..140_000;
@@ -27,8 +27,8 @@ pub fn can_profile() -> Verdict {
     }
     let (answer, answered) = mpsc::channel();
     std::thread::spawn(move || answer.send(try_both()));
-    answered.recv_timeout(PATIENCE).unwrap_or_else(|_| {
-        Err(format!("CUDA gave no answer in {PATIENCE:?}. Run `nvidia-smi` to check the driver."))
+    answered.recv_timeout(TIMEOUT).unwrap_or_else(|_| {
+        Err(format!("CUDA gave no answer in {TIMEOUT:?}. Run `nvidia-smi` to check the driver."))
     })
 }
 

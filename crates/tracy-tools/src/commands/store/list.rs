@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use tracy_install::{Entry, Origin, Store};
-use tracy_report::Harmless;
+use tracy_report::Escaped;
 
 use crate::error::Result;
 use crate::terminal::{self, Format};
@@ -31,7 +31,7 @@ pub fn list(args: &Args) -> Result<()> {
     }
     terminal::to_stdout(|out| {
         entries.iter().try_for_each(|entry| {
-            writeln!(out, "{:8} {:20} {}", entry.version, entry.tool, Harmless(&describe(entry)))
+            writeln!(out, "{:8} {:20} {}", entry.version, entry.tool, Escaped(&describe(entry)))
         })
     })
 }
