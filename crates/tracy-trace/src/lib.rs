@@ -21,6 +21,7 @@
 
 mod codec;
 mod container;
+pub mod conventions;
 mod convert;
 mod date;
 mod error;

@@ -1,5 +1,4 @@
-/// Marks an app-info entry as a warning. The number is the version of what follows it.
-const PREFIX: &str = "tracy-tools warning v1 ";
+use crate::conventions::WARNING_PREFIX;
 
 /// Something doubtful about a trace. It is stored as app info, so Tracy's own viewer shows it too.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,12 +18,12 @@ impl Warning {
 
     /// The text of the app-info entry that stores this warning.
     pub fn to_app_info(&self) -> String {
-        format!("{PREFIX}{}: {}", self.code, self.message)
+        format!("{WARNING_PREFIX}{}: {}", self.code, self.message)
     }
 
     /// The warning that an app-info entry stores, if it stores one.
     pub fn from_app_info(text: &str) -> Option<Self> {
-        let (code, message) = text.strip_prefix(PREFIX)?.split_once(": ")?;
+        let (code, message) = text.strip_prefix(WARNING_PREFIX)?.split_once(": ")?;
         Some(Self::new(code, message))
     }
 }

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tracy_trace::conventions::CUDA_FILE;
 use tracy_trace::records::{GpuZoneEnd, GpuZoneStart, ZoneStart};
 use tracy_trace::{LocationId, Names, Record, StringId};
 
@@ -14,7 +15,6 @@ use super::{Window, elapsed};
 use crate::demangle::demangle;
 use crate::model::{Kernel, Phase};
 
-const CUDA_FILE: &str = "<cuda>";
 /// The two clocks agree only so well, so work can seem to start before its launch.
 const CLOCK_SLACK_NS: i64 = 1_000_000;
 

@@ -17,14 +17,12 @@ mod tree;
 use std::io::Read;
 use std::ops::ControlFlow;
 
+use tracy_trace::conventions::{OPEN_ZONES_WARNING, PROFILER_THREAD_PREFIX};
 use tracy_trace::records::{Header, ZoneEnd, ZoneStart};
 use tracy_trace::{Names, Record, Visitor, Warning};
 
 use crate::model::{Options, Profile, Thread};
 use costs::Accumulator;
-
-/// The client names its own threads like this. Their samples are none of the program's time.
-const CLIENT_THREAD_PREFIX: &str = "Tracy ";
 
 impl Profile {
     /// Reads and checks a whole trace, or a saved snapshot of timings, and finds its sources.
@@ -171,7 +169,7 @@ impl Visitor for Analysis<'_> {
                     self.options.threads.is_empty() || self.options.threads.iter().any(is_chosen);
                 self.zones.begin_timeline(is_chosen);
                 self.launches.iter_mut().for_each(|launches| launches.is_thread_chosen = is_chosen);
-                self.takes_samples = is_chosen && !name.starts_with(CLIENT_THREAD_PREFIX);
+                self.takes_samples = is_chosen && !name.starts_with(PROFILER_THREAD_PREFIX);
                 if is_chosen {
                     self.threads.push(Thread {
                         id: thread.id,
@@ -291,11 +289,11 @@ impl Profile {
     /// What the built-in recorder would have said, for traces from other recorders.
     fn add_own_warnings(&mut self) {
         let open: u64 = self.zones.centres.iter().map(|centre| centre.open_count).sum();
-        if open > 0 && !self.warnings.iter().any(|warning| warning.code == "open-zones") {
+        if open > 0 && !self.warnings.iter().any(|warning| warning.code == OPEN_ZONES_WARNING) {
             let message = format!(
                 "Zones that never ended ({open}) are counted up to the last known time. Record until the program ends to close them."
             );
-            self.warnings.push(Warning::new("open-zones", message));
+            self.warnings.push(Warning::new(OPEN_ZONES_WARNING, message));
         }
     }
 }

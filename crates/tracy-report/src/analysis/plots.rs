@@ -57,7 +57,7 @@ impl Plots {
 
     /// Returns the ordinary plots, and credits the others to their zones.
     pub fn finish(self, zones: &mut Costs) -> Vec<Plot> {
-        self.tallies.into_iter().for_each(|tally| tally.credit(zones));
+        self.tallies.into_iter().for_each(|tally| tally.add_to(zones));
         let finished = |(plot, series): (Plot, SeriesBuilder)| {
             let (series, span_ns) = series.finish();
             Plot { series, span_ns, ..plot }

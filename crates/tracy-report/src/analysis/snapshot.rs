@@ -3,13 +3,13 @@
 use std::io::{self, Read};
 
 use serde::Deserialize;
+use tracy_trace::conventions::SNAPSHOT_VERSION;
 
 use super::tree::TreeBuilder;
 use super::{files, heat};
 use crate::demangle::demangle;
 use crate::model::{Centre, Costs, Options, Profile};
 
-const FORMAT: u32 = 1;
 const LARGEST: u64 = 256 << 20;
 
 #[derive(Deserialize)]
@@ -59,7 +59,7 @@ pub fn read(source: impl Read, options: &Options) -> Result<Profile, tracy_trace
     let damaged =
         |error| invalid(format!("it is neither a trace nor a whole snapshot of timings: {error}"));
     match serde_json::from_slice(json).map_err(damaged)? {
-        Versioned { tracy_timings: FORMAT } => {
+        Versioned { tracy_timings: SNAPSHOT_VERSION } => {
             Ok(profile(serde_json::from_slice(json).map_err(damaged)?, options))
         }
         Versioned { tracy_timings } => {
@@ -110,4 +110,11 @@ fn profile(
     };
     heat::apply(&mut profile, files, heat::Lines::default());
     profile
+}
+
+/// Serde takes a field's name only as a literal.
+#[test]
+fn the_version_is_read_from_the_conventional_field() {
+    let json = serde_json::json!({tracy_trace::conventions::SNAPSHOT_VERSION_FIELD: 7});
+    assert_eq!(Versioned::deserialize(json).unwrap().tracy_timings, 7);
 }

@@ -1,40 +1,18 @@
-//! Figures that `tracy-instrument` sends about a zone, as plots named `KIND ns: NAME @ FILE:LINE`.
+//! Sums the plots in which `tracy-instrument` sends figures about a zone, and adds the sums to that zone.
+
+use tracy_trace::conventions::{ZonePlot, ZonePlotKind};
 
 use crate::model::{Centre, Costs, Latency};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    /// A point for each finished call of an async function.
-    Latency,
-    /// A point for each cache hit.
-    Saved,
-}
-
 pub struct Tally {
-    kind: Kind,
-    name: String,
-    file: String,
-    line: u32,
+    plot: ZonePlot,
     sums: Latency,
 }
 
 impl Tally {
     /// `None` for an ordinary plot.
-    pub fn for_plot(plot: &str) -> Option<Self> {
-        let (kind, rest) = match plot.split_once(" ns: ")? {
-            ("latency", rest) => (Kind::Latency, rest),
-            ("saved", rest) => (Kind::Saved, rest),
-            _ => return None,
-        };
-        let (name, place) = rest.rsplit_once(" @ ")?;
-        let (file, line) = place.rsplit_once(':')?;
-        Some(Self {
-            kind,
-            name: name.into(),
-            file: file.into(),
-            line: line.parse().ok()?,
-            sums: Latency::default(),
-        })
+    pub fn for_plot(name: &str) -> Option<Self> {
+        Some(Self { plot: ZonePlot::parse(name)?, sums: Latency::default() })
     }
 
     pub fn add(&mut self, ns: f64) {
@@ -44,32 +22,24 @@ impl Tally {
     }
 
     /// Adds the figures to the zone at that place. A saving outside any zone gets a row of its own.
-    pub fn credit(self, costs: &mut Costs) {
-        let here = costs
-            .centres
-            .iter()
-            .enumerate()
-            .filter(|(_, centre)| centre.line == self.line && centre.file == self.file);
-        let found =
-            here.min_by_key(|(_, centre)| centre.name != self.name).map(|(position, _)| position);
-        match (self.kind, found) {
-            _ if self.sums.durations.count() == 0 => {}
-            (Kind::Latency, Some(position)) => costs.centres[position].latency = Some(self.sums),
-            (Kind::Latency, None) => {}
-            (Kind::Saved, Some(position)) => {
-                let saved_ns = &mut costs.centres[position].saved_ns;
-                *saved_ns = saved_ns.saturating_add(self.sums.total_ns);
+    pub fn add_to(self, costs: &mut Costs) {
+        let Self { plot: ZonePlot { kind, name, file, line }, sums } = self;
+        if sums.durations.count() == 0 {
+            return;
+        }
+        let on_that_line =
+            costs.centres.iter_mut().filter(|centre| centre.line == line && centre.file == file);
+        let zone = on_that_line.min_by_key(|centre| centre.name != name);
+        match (kind, zone) {
+            (ZonePlotKind::Latency, Some(zone)) => zone.latency = Some(sums),
+            (ZonePlotKind::Latency, None) => {}
+            (ZonePlotKind::Saved, Some(zone)) => {
+                zone.saved_ns = zone.saved_ns.saturating_add(sums.total_ns);
             }
-            (Kind::Saved, None) => {
-                costs.tree.labels.push(self.name.clone());
-                let Self { name, file, line, sums, .. } = self;
-                costs.centres.push(Centre {
-                    name,
-                    file,
-                    line,
-                    saved_ns: sums.total_ns,
-                    ..Centre::default()
-                });
+            (ZonePlotKind::Saved, None) => {
+                costs.tree.labels.push(name.clone());
+                let saved_ns = sums.total_ns;
+                costs.centres.push(Centre { name, file, line, saved_ns, ..Centre::default() });
             }
         }
     }

@@ -5,6 +5,7 @@ mod render;
 mod statistics;
 
 use tracy_trace::Warning;
+use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use crate::Profile;
 use crate::model::Centre;
@@ -304,7 +305,7 @@ fn doubts(base: &[Profile], new: &[Profile]) -> Vec<Warning> {
         let own = runs
             .iter()
             .flat_map(Profile::warnings)
-            .filter(|warning| warning.code != "no-samples" && seen.insert(&warning.code));
+            .filter(|warning| warning.code != NO_SAMPLES_WARNING && seen.insert(&warning.code));
         doubts.extend(
             own.map(|warning| {
                 Warning::new(&warning.code, format!("in {side}: {}", warning.message))

@@ -1,4 +1,5 @@
 use maud::{Markup, html};
+use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use super::scale::Scale;
 use super::{Report, figures, source, table};
@@ -6,7 +7,6 @@ use crate::{Escaped, units};
 
 const HOTTEST_LINES: usize = 12;
 const FILES_PER_PAGE: usize = 15;
-const NO_SAMPLES: &str = "no-samples";
 
 pub fn view(report: &Report) -> Markup {
     let profile = report.profile;
@@ -30,7 +30,7 @@ pub fn view(report: &Report) -> Markup {
             @if profile.is_snapshot() { "Timings" } @else { "Tracy " (profile.tracy_version) }
         }
         (figures(&[("Duration", units::time(profile.duration_ns))].into_iter().chain(counts).collect::<Vec<_>>()))
-        @for warning in profile.warnings.iter().filter(|warning| warning.code != NO_SAMPLES) {
+        @for warning in profile.warnings.iter().filter(|warning| warning.code != NO_SAMPLES_WARNING) {
             p.warning { strong { "Warning: " } (prose(&warning.message)) }
         }
         @if let Some(why) = why_no_samples(report) { p.note { (why) } }
@@ -44,7 +44,7 @@ pub fn why_no_samples(report: &Report) -> Option<Markup> {
     let stored = profile
         .warnings
         .iter()
-        .find(|warning| warning.code == NO_SAMPLES)
+        .find(|warning| warning.code == NO_SAMPLES_WARNING)
         .map(|warning| warning.message.as_str());
     let general = "There are no samples, so time is known by zone but not by line. The program was too brief, or its \
                    client did not sample; `cargo tracy doctor` says what a machine needs.";

@@ -1,5 +1,6 @@
 //! Reading, writing and converting whole files.
 
+mod conventions;
 mod damage;
 mod reference;
 mod sample;

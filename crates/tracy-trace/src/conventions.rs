@@ -1,0 +1,80 @@
+//! Names that carry a meaning from the code that records to the code that reports.
+//!
+//! Tracy's format has no field for a warning or for a zone's latency, so these travel as ordinary app info,
+//! file names and plots, under the names defined here. Saved files hold these names, so none may change.
+//!
+//! The instrument crates are linked into users' programs and do not depend on this crate. They have their own
+//! copies, which `tests/it/conventions.rs` holds equal to these.
+
+use std::fmt;
+
+/// Marks an app-info entry as a [`Warning`](crate::Warning). The number is the version of what follows it.
+pub const WARNING_PREFIX: &str = "tracy-tools warning v1 ";
+
+/// The code of the warning that some zones never ended.
+pub const OPEN_ZONES_WARNING: &str = "open-zones";
+
+/// The code of the warning that says why a trace has no samples.
+pub const NO_SAMPLES_WARNING: &str = "no-samples";
+
+/// The file name in the source location of a CUDA launch, and of its work on the device.
+pub const CUDA_FILE: &str = "<cuda>";
+
+/// Starts the names of the profiler's own threads, whose samples are not the program's time.
+pub const PROFILER_THREAD_PREFIX: &str = "Tracy ";
+
+/// The JSON field that marks a timing snapshot. Its value is the format's version.
+pub const SNAPSHOT_VERSION_FIELD: &str = "tracy_timings";
+
+/// The version of the timing snapshot's format.
+pub const SNAPSHOT_VERSION: u32 = 1;
+
+/// What the points of a [`ZonePlot`] measure, in nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ZonePlotKind {
+    /// Each point is a finished call of an async function, from its first poll to its completion.
+    Latency,
+    /// Each point is the time that a cache hit saved.
+    Saved,
+}
+
+impl ZonePlotKind {
+    /// How the name of such a plot starts.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Latency => "latency ns: ",
+            Self::Saved => "saved ns: ",
+        }
+    }
+}
+
+/// The name of a plot that holds figures about one zone: `KIND ns: NAME @ FILE:LINE`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ZonePlot {
+    /// What the points measure.
+    pub kind: ZonePlotKind,
+    /// The zone's name.
+    pub name: String,
+    /// The file in which the zone is declared.
+    pub file: String,
+    /// The line on which the zone is declared.
+    pub line: u32,
+}
+
+impl ZonePlot {
+    /// Takes a plot's name apart. Returns `None` for an ordinary plot.
+    pub fn parse(plot_name: &str) -> Option<Self> {
+        let (kind, zone) = [ZonePlotKind::Latency, ZonePlotKind::Saved]
+            .into_iter()
+            .find_map(|kind| Some((kind, plot_name.strip_prefix(kind.prefix())?)))?;
+        let (name, place) = zone.rsplit_once(" @ ")?;
+        let (file, line) = place.rsplit_once(':')?;
+        Some(Self { kind, name: name.into(), file: file.into(), line: line.parse().ok()? })
+    }
+}
+
+impl fmt::Display for ZonePlot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{} @ {}:{}", self.kind.prefix(), self.name, self.file, self.line)
+    }
+}
