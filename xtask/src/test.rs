@@ -1,6 +1,8 @@
 //! `cargo xtask test`: all that CI runs.
 
 use anyhow::{Result, anyhow};
+use test_support::Requirement;
+use xshell::Cmd;
 
 use crate::check_versions;
 use crate::repo::Repo;
@@ -29,6 +31,31 @@ pub fn run(repo: &Repo) -> Result<()> {
         clippy.args(features).args(["--", "-D", "warnings"]).run()?;
     }
     check_versions::run(repo)?;
-    repo.cargo().args(["test", "--locked", "--workspace", "--no-fail-fast"]).run()?;
+    let ordinary = cargo_test(repo).run();
+    let conditional = run_conditional_tests(repo);
+    ordinary?;
+    conditional
+}
+
+fn cargo_test(repo: &Repo) -> Cmd<'_> {
+    repo.cargo().args(["test", "--locked", "--workspace", "--no-fail-fast"])
+}
+
+/// Runs the ignored tests whose requirement this machine meets, and no other ignored test.
+fn run_conditional_tests(repo: &Repo) -> Result<()> {
+    let mut filters = Vec::new();
+    for requirement in Requirement::ALL {
+        let reason = requirement.ignore_reason();
+        if requirement.is_met() {
+            eprintln!("Running each test that {reason}");
+            filters.push(requirement.test_suffix());
+        } else {
+            eprintln!("Not running any test that {reason}");
+        }
+    }
+    // An empty list of filters would select every ignored test.
+    if !filters.is_empty() {
+        cargo_test(repo).args(["--tests", "--", "--ignored"]).args(filters).run()?;
+    }
     Ok(())
 }

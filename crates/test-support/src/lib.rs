@@ -10,6 +10,7 @@ mod contents;
 mod cuda_example;
 mod process;
 mod python;
+mod requirement;
 mod soundness;
 mod stand_in;
 mod zones;
@@ -22,6 +23,7 @@ pub use contents::Contents;
 pub use cuda_example::CudaToolkit;
 pub use process::{Process, free_port, wait_for};
 pub use python::{cmake, cuda_package, upstream_capture};
+pub use requirement::{Requirement, reference_dir};
 pub use stand_in::{write_pkg_config_file, write_stand_in_tree};
 pub use zones::{Zone, trace_of};
 
@@ -45,14 +47,4 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
-}
-
-/// The folder of traces written by Tracy's own capture program, if `TRACY_REFERENCE_DIR` names one.
-/// They are not part of this repository, so tests that need them do nothing without it.
-pub fn reference_dir() -> Option<PathBuf> {
-    let folder = std::env::var_os("TRACY_REFERENCE_DIR").map(PathBuf::from);
-    if folder.is_none() {
-        eprintln!("skipped: TRACY_REFERENCE_DIR is not set");
-    }
-    folder
 }

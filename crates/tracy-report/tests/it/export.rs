@@ -34,8 +34,9 @@ fn a_damaged_trace_writes_nothing_and_a_full_disk_is_an_error() {
 }
 
 #[test]
-fn upstreams_traces_keep_every_kind_of_event() {
-    let Some(reference) = reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn upstreams_traces_keep_every_kind_of_event_with_reference() {
+    let reference = reference_dir();
     for trace in std::fs::read_dir(reference.join("traces")).unwrap() {
         let all = events(std::fs::read(trace.unwrap().path()).unwrap());
         let count =

@@ -26,8 +26,9 @@ fn json(profile: &Profile) -> Value {
 }
 
 #[test]
-fn counts_and_times_equal_upstreams() {
-    let Some(reference) = test_support::reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn counts_and_times_equal_upstreams_with_reference() {
+    let reference = test_support::reference_dir();
     for version in EXPORTED {
         let report = json(&read(&reference, version));
         for (suffix, field) in [("csv", "total_ns"), ("self.csv", "self_ns")] {
@@ -52,8 +53,9 @@ fn counts_and_times_equal_upstreams() {
 }
 
 #[test]
-fn the_hottest_sampled_line_is_inside_spin() {
-    let Some(reference) = test_support::reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn the_hottest_sampled_line_is_inside_spin_with_reference() {
+    let reference = test_support::reference_dir();
     let source = fs::read_to_string(reference.join("scenario.cpp")).unwrap();
     let first = 1 + source.lines().position(|line| line.contains("void spin(")).unwrap();
     let length = source.lines().skip(first - 1).position(|line| line == "}").unwrap();
@@ -67,8 +69,9 @@ fn the_hottest_sampled_line_is_inside_spin() {
 }
 
 #[test]
-fn text_fits_every_width() {
-    let Some(reference) = test_support::reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn text_fits_every_width_with_reference() {
+    let reference = test_support::reference_dir();
     for profile in ["0.13.1", "0.15.0"].map(|version| read(&reference, version)) {
         for (width, tree) in (20..160).flat_map(|width| [(width, false), (width, true)]) {
             let mut options = TextOptions::default();
@@ -81,8 +84,9 @@ fn text_fits_every_width() {
 }
 
 #[test]
-fn folded_zones_add_up_to_the_self_times() {
-    let Some(reference) = test_support::reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn folded_zones_add_up_to_the_self_times_with_reference() {
+    let reference = test_support::reference_dir();
     let profile = read(&reference, "0.15.0");
     let folded = written(|out| profile.write_folded(Stacks::Zones, out));
     let times = folded.lines().map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap());

@@ -147,8 +147,9 @@ fn every_client_gives_the_same_contents() {
 }
 
 #[test]
-fn the_reference_scenario_gives_its_known_contents_with_every_client() {
-    let Some(reference) = test_support::reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn the_reference_scenario_gives_its_known_contents_with_every_client_with_reference() {
+    let reference = test_support::reference_dir();
     for (release, _) in CLIENTS {
         let client = tracy_versions::release(release.parse().unwrap()).unwrap();
         let program = test_support::compile_with_client(

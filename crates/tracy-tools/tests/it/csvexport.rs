@@ -46,8 +46,9 @@ fn flags_choose_the_rows_and_only_fields_that_need_it_are_quoted() {
 }
 
 #[test]
-fn every_mode_gives_upstreams_rows() {
-    let Some(reference) = test_support::reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn every_mode_gives_upstreams_rows_with_reference() {
+    let reference = test_support::reference_dir();
     let folder = tempfile::tempdir().unwrap();
     // Upstream quotes nothing, and orders its rows by a hash.
     let rows = |text: &str| {

@@ -8,8 +8,9 @@ use crate::versions::convert;
 use crate::{releases, unpack};
 
 #[test]
-fn each_is_copied_byte_for_byte_and_converts_to_every_version() {
-    let Some(reference) = test_support::reference_dir() else { return };
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn each_is_copied_byte_for_byte_and_converts_to_every_version_with_reference() {
+    let reference = test_support::reference_dir();
     let paths: Vec<_> = fs::read_dir(reference.join("traces"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
