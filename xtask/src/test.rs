@@ -1,40 +1,69 @@
 //! `cargo xtask test`: all that CI runs.
+//!
+//! This is the only place where testing installs a system package. It also runs the ignored tests
+//! whose [`Requirement`] this machine meets.
 
-use anyhow::{Result, anyhow};
-use test_support::Requirement;
-use xshell::Cmd;
+use std::panic::catch_unwind;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use test_support::{CHROMIUM_HINT, Requirement};
+use xshell::{Cmd, cmd};
 
 use crate::check_versions;
 use crate::repo::Repo;
 
 pub fn run(repo: &Repo) -> Result<()> {
-    // The tests would do this on demand, but a registry's failure is clearer on its own.
-    eprintln!("Setting up the test tools in {}", test_support::tools_dir().display());
-    std::panic::catch_unwind(|| {
-        test_support::cmake();
-        if cfg!(target_os = "linux") {
-            test_support::upstream_capture(tracy_versions::pinned().protocol);
-            test_support::upstream_capture(66);
-        }
-    })
-    .map_err(|_| {
-        anyhow!("cannot set up the test tools: they need Python 3 with `venv`, and PyPI")
-    })?;
-    if cfg!(unix) {
-        std::panic::catch_unwind(test_support::chromium)
-            .map_err(|_| anyhow!("cannot set up the browser for the tests"))?;
+    if cfg!(target_os = "linux") && test_support::find_chromium().is_none() {
+        install_chromium(repo)
+            .with_context(|| format!("cannot install Chromium; {CHROMIUM_HINT}"))?;
     }
-
-    repo.cargo().args(["fmt", "--all", "--check"]).run()?;
-    for features in [None, Some("--all-features")] {
-        let clippy = repo.cargo().args(["clippy", "--locked", "--workspace", "--all-targets"]);
-        clippy.args(features).args(["--", "-D", "warnings"]).run()?;
-    }
+    set_up_tools()?;
+    lint(repo)?;
     check_versions::run(repo)?;
     let ordinary = cargo_test(repo).run();
     let conditional = run_conditional_tests(repo);
     ordinary?;
     conditional
+}
+
+fn install_chromium(repo: &Repo) -> Result<()> {
+    eprintln!(
+        "The tests need Chromium. Installing the system package `chromium` with apt-get; \
+         set CHROME to use a browser of your own instead."
+    );
+    // `-n` fails instead of waiting for a password.
+    let sudo: &[&str] = if test_support::is_root() { &[] } else { &["sudo", "-n"] };
+    let apt_get =
+        || cmd!(repo.sh, "env {sudo...} env DEBIAN_FRONTEND=noninteractive apt-get -qq").quiet();
+    // One broken source fails the update, and the others may still have the package.
+    apt_get().arg("update").ignore_status().run()?;
+    apt_get().args(["install", "-y", "--no-install-recommends", "chromium"]).run()?;
+    ensure!(test_support::find_chromium().is_some(), "it is not on PATH after the installation");
+    Ok(())
+}
+
+/// The tests would do this on demand, but a registry's failure is clearer on its own.
+fn set_up_tools() -> Result<()> {
+    eprintln!("Setting up the test tools in {}", test_support::tools_dir().display());
+    let outcome = catch_unwind(|| {
+        test_support::cmake();
+        if cfg!(target_os = "linux") {
+            test_support::upstream_capture(tracy_versions::pinned().protocol);
+            test_support::upstream_capture(66);
+        }
+    });
+    outcome.map_err(|_| {
+        anyhow!("cannot set up the test tools: they need Python 3 with `venv`, and PyPI")
+    })
+}
+
+fn lint(repo: &Repo) -> Result<()> {
+    repo.cargo().args(["fmt", "--all", "--check"]).run()?;
+    for features in [None, Some("--all-features")] {
+        let clippy = repo.cargo().args(["clippy", "--locked", "--workspace", "--all-targets"]);
+        clippy.args(features).args(["--", "-D", "warnings"]).run()?;
+    }
+    Ok(())
 }
 
 fn cargo_test(repo: &Repo) -> Cmd<'_> {

@@ -1,16 +1,27 @@
 //! Headless Chromium, driven over the DevTools protocol on a pipe. Needs a Unix shell.
+//!
+//! A thread reads Chromium's messages. Each call sends one request and handles events until the
+//! reply arrives, so a test sees them in order and never has to sleep.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-/// Only turns a hang into a failure.
-const TIMEOUT: Duration = Duration::from_secs(120);
+use crate::chromium::{CHROMIUM_HINT, find_chromium};
+use crate::command::is_root;
+use crate::wait::TIMEOUT;
+
+/// How long Chromium gets to quit before it is killed.
+const QUIT_TIMEOUT: Duration = Duration::from_secs(5);
+const ESCAPED_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run \
     --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage \
     --disable-smooth-scrolling --hide-scrollbars --no-proxy-server";
@@ -28,59 +39,21 @@ pub struct Browser {
     problems: Vec<String>,
 }
 
-/// Chromium's path, from `CHROME` or `PATH`. Without one, Debian's is installed if that needs no password.
-pub fn chromium() -> PathBuf {
-    let find = || {
-        let folders: Vec<_> = env::split_paths(&env::var_os("PATH")?).collect();
-        let names = ["chromium", "chromium-browser", "google-chrome"].into_iter();
-        let mut paths = names.flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-        paths.find(|path| path.is_file())
-    };
-    let install = || {
-        fs::create_dir_all(crate::tools_dir()).ok()?;
-        let lock = fs::File::create(crate::tools_dir().join("chromium.lock")).ok()?;
-        lock.lock().ok()?;
-        let sudo = if is_root() { "" } else { "sudo -n" };
-        let apt = format!("{sudo} env DEBIAN_FRONTEND=noninteractive apt-get -qq");
-        let script = format!("{apt} update; {apt} install -y --no-install-recommends chromium");
-        find().or_else(|| {
-            Command::new("sh").args(["-c", &script]).stdin(Stdio::null()).status().ok()?;
-            find()
-        })
-    };
-    env::var_os("CHROME").map(PathBuf::from).or_else(find).or_else(install).expect(
-        "the tests need Chromium: run `sudo apt-get install chromium`, or set CHROME to its path",
-    )
-}
-
-fn is_root() -> bool {
-    Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout.trim_ascii() == b"0")
+/// A value of CSS's `prefers-color-scheme`.
+#[derive(Clone, Copy)]
+pub enum ColorScheme {
+    /// `light`
+    Light,
+    /// `dark`
+    Dark,
 }
 
 impl Browser {
     /// Starts with a blank, light page of 1280 by 900.
     pub fn start() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut process = Command::new("sh")
-            // Chromium reads from descriptor 3 and writes to 4.
-            .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#])
-            .arg(chromium())
-            .args(FLAGS.split_whitespace())
-            .arg("--host-resolver-rules=MAP * ~NOTFOUND")
-            .args(is_root().then_some("--no-sandbox"))
-            .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(fs::File::create(folder.path().join("log")).unwrap())
-            .spawn()
-            .expect("`sh` starts");
-        let (output, (sender, messages)) = (process.stdout.take().unwrap(), mpsc::channel());
-        thread::spawn(move || {
-            let texts = BufReader::new(output).split(0).map_while(Result::ok);
-            texts
-                .filter_map(|text| serde_json::from_slice(&text).ok())
-                .all(|m| sender.send(m).is_ok())
-        });
+        let mut process = start_chromium(folder.path());
+        let messages = read_messages(process.stdout.take().unwrap());
         let mut browser = Self {
             process,
             folder,
@@ -91,29 +64,28 @@ impl Browser {
             is_loaded: false,
             problems: Vec::new(),
         };
-        let tab = browser.call("Target.createTarget", json!({"url": "about:blank"}));
-        let attach = json!({"targetId": tab["targetId"], "flatten": true});
-        browser.session = Some(browser.call("Target.attachToTarget", attach)["sessionId"].take());
-        for domain in ["Page", "Runtime", "Log", "Network"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
-        browser.call("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+        browser.open_tab();
         browser.set_viewport(1280, 900);
-        browser.set_dark(false);
+        browser.set_color_scheme(ColorScheme::Light);
         browser
+    }
+
+    fn open_tab(&mut self) {
+        let tab = self.call("Target.createTarget", json!({"url": "about:blank"}));
+        let attach = json!({"targetId": tab["targetId"], "flatten": true});
+        self.session = Some(self.call("Target.attachToTarget", attach)["sessionId"].take());
+        for domain in ["Page", "Runtime", "Log", "Network"] {
+            self.call(&format!("{domain}.enable"), json!({}));
+        }
+        self.call("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
     }
 
     /// Loads a file afresh, and waits for its `load` event.
     #[track_caller]
     pub fn open(&mut self, file: &Path) {
         let file = fs::canonicalize(file).expect("the page exists");
-        let mut url = "file://".to_owned();
-        for &byte in file.as_os_str().as_encoded_bytes() {
-            match byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
-                true => url.push(byte.into()),
-                false => url += &format!("%{byte:02X}"),
-            }
-        }
+        let path = percent_encode(file.as_os_str().as_encoded_bytes(), ESCAPED_IN_PATH);
+        let url = format!("file://{path}");
         self.opened.push(url.clone());
         let reply = self.call("Page.navigate", json!({"url": url}));
         assert!(reply["errorText"].is_null(), "cannot open {url}: {reply}");
@@ -197,21 +169,25 @@ impl Browser {
     }
 
     /// Sets `prefers-color-scheme`.
-    pub fn set_dark(&mut self, dark: bool) {
-        let scheme =
-            json!({"name": "prefers-color-scheme", "value": if dark { "dark" } else { "light" }});
+    pub fn set_color_scheme(&mut self, scheme: ColorScheme) {
+        let value = match scheme {
+            ColorScheme::Light => "light",
+            ColorScheme::Dark => "dark",
+        };
+        let scheme = json!({"name": "prefers-color-scheme", "value": value});
         self.call("Emulation.setEmulatedMedia", json!({"features": [scheme]}));
     }
 
-    /// Turns the page's own scripts on or off; call it before [`Self::open`]. [`Self::eval`] still works.
-    pub fn set_javascript(&mut self, enabled: bool) {
-        self.call("Emulation.setScriptExecutionDisabled", json!({"value": !enabled}));
+    /// Turns the page's own scripts off; call it before [`Self::open`]. [`Self::eval`] still works.
+    pub fn disable_javascript(&mut self) {
+        self.call("Emulation.setScriptExecutionDisabled", json!({"value": true}));
     }
 
     /// Saves the viewport as a PNG.
     pub fn screenshot(&mut self, file: &Path) {
         let reply = self.call("Page.captureScreenshot", json!({"format": "png"}));
-        fs::write(file, from_base64(reply["data"].as_str().unwrap())).unwrap();
+        let png = BASE64_STANDARD.decode(reply["data"].as_str().unwrap()).unwrap();
+        fs::write(file, png).unwrap();
     }
 
     /// All console errors, exceptions, CSP violations, and requests for anything but the opened files and
@@ -248,27 +224,30 @@ impl Browser {
             let log = fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
             panic!("Chromium ended or stalled during {awaited}:\n{log}");
         };
-        let (event, params) = (message["method"].as_str().unwrap_or_default(), &message["params"]);
-        self.is_loaded |= event == "Page.loadEventFired";
-        let problem = match event {
-            "Runtime.exceptionThrown" => Some(&params["exceptionDetails"]),
-            "Runtime.consoleAPICalled"
-                if params["type"] == "error" || params["type"] == "assert" =>
-            {
-                Some(&params["args"])
-            }
-            "Log.entryAdded" if params["entry"]["level"] == "error" => {
-                Some(&params["entry"]["text"])
-            }
-            "Network.webSocketCreated" => Some(&params["url"]),
-            "Network.requestWillBeSent" => Some(&params["request"]["url"]).filter(|url| {
-                let url = url.as_str().unwrap_or_default();
-                !url.starts_with("data:") && !self.opened.iter().any(|opened| opened == url)
-            }),
-            _ => None,
-        };
-        self.problems.extend(problem.map(|details| format!("{event}: {details}")));
+        if let Some(event) = message["method"].as_str() {
+            self.handle_event(event, &message["params"]);
+        }
         message
+    }
+
+    fn handle_event(&mut self, event: &str, params: &Value) {
+        self.is_loaded |= event == "Page.loadEventFired";
+        let is_console_error = params["type"] == "error" || params["type"] == "assert";
+        let url = &params["request"]["url"];
+        let details = match event {
+            "Runtime.exceptionThrown" => &params["exceptionDetails"],
+            "Runtime.consoleAPICalled" if is_console_error => &params["args"],
+            "Log.entryAdded" if params["entry"]["level"] == "error" => &params["entry"]["text"],
+            "Network.webSocketCreated" => &params["url"],
+            "Network.requestWillBeSent" if !self.may_request(url) => url,
+            _ => return,
+        };
+        self.problems.push(format!("{event}: {details}"));
+    }
+
+    fn may_request(&self, url: &Value) -> bool {
+        let url = url.as_str().unwrap_or_default();
+        url.starts_with("data:") || self.opened.iter().any(|opened| opened == url)
     }
 }
 
@@ -276,7 +255,7 @@ impl Drop for Browser {
     fn drop(&mut self) {
         // Chromium quits when its pipe closes, and takes its child processes along.
         drop(self.process.stdin.take());
-        let deadline = Instant::now() + Duration::from_secs(5);
+        let deadline = Instant::now() + QUIT_TIMEOUT;
         while matches!(self.process.try_wait(), Ok(None)) && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(10));
         }
@@ -284,12 +263,36 @@ impl Drop for Browser {
     }
 }
 
-fn from_base64(text: &str) -> Vec<u8> {
-    const DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let digits: Vec<_> = text.chars().filter_map(|digit| DIGITS.find(digit)).collect();
-    let groups = digits.chunks(4).flat_map(|group| {
-        let bits = group.iter().fold(0, |bits, &digit| bits << 6 | digit as u32);
-        (bits << (32 - 6 * group.len())).to_be_bytes().into_iter().take(group.len() - 1)
+/// Its profile and its log go into `folder`.
+fn start_chromium(folder: &Path) -> Child {
+    let Some(chromium) = find_chromium() else {
+        panic!("this test needs Chromium: {CHROMIUM_HINT}");
+    };
+    Command::new("sh")
+        // Chromium reads from descriptor 3 and writes to 4.
+        .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#])
+        .arg(chromium)
+        .args(FLAGS.split_whitespace())
+        .arg("--host-resolver-rules=MAP * ~NOTFOUND")
+        .args(is_root().then_some("--no-sandbox"))
+        .arg(format!("--user-data-dir={}", folder.join("profile").display()))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(fs::File::create(folder.join("log")).unwrap())
+        .spawn()
+        .expect("`sh` starts")
+}
+
+/// Each message is JSON followed by a zero byte.
+fn read_messages(output: ChildStdout) -> Receiver<Value> {
+    let (sender, messages) = mpsc::channel();
+    thread::spawn(move || {
+        let texts = BufReader::new(output).split(0).map_while(Result::ok);
+        for message in texts.filter_map(|text| serde_json::from_slice(&text).ok()) {
+            if sender.send(message).is_err() {
+                break;
+            }
+        }
     });
-    groups.collect()
+    messages
 }

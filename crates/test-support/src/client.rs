@@ -7,11 +7,10 @@ use std::process::Command;
 
 use tracy_versions::Release;
 
-use crate::cache::{key, once, run};
+use crate::cache::{hash, once, run_step};
 
-/// Keeps every test program off the network and away from system-wide tracing.
-const PRIVATE_DEFINES: [&str; 4] =
-    ["TRACY_ENABLE", "TRACY_ONLY_LOCALHOST", "TRACY_NO_BROADCAST", "TRACY_NO_CONTEXT_SWITCH"];
+/// Keeps every test program from broadcasting and from system-wide tracing.
+const COMMON_DEFINES: [&str; 3] = ["TRACY_ENABLE", "TRACY_NO_BROADCAST", "TRACY_NO_CONTEXT_SWITCH"];
 
 /// The folder with `release`'s client: `TracyClient.cpp`, `tracy/`, `client/` and `common/`.
 pub fn client_source(release: &Release) -> PathBuf {
@@ -25,11 +24,19 @@ pub fn client_source(release: &Release) -> PathBuf {
         );
         fs::write(folder.join("Cargo.toml"), manifest).expect("write a manifest");
         let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-        let json = run(Command::new(cargo)
-            .args(["metadata", "--format-version=1", "--filter-platform=x86_64-unknown-linux-gnu"])
-            .current_dir(folder));
+        let json = run_step(
+            Command::new(cargo)
+                .args([
+                    "metadata",
+                    "--format-version=1",
+                    "--filter-platform=x86_64-unknown-linux-gnu",
+                ])
+                .current_dir(folder),
+        );
         let metadata: serde_json::Value = serde_json::from_slice(&json).expect("Cargo prints JSON");
-        let manifest = (metadata["packages"].as_array().into_iter().flatten())
+        let packages = metadata["packages"].as_array().expect("Cargo lists packages");
+        let manifest = packages
+            .iter()
             .find(|package| package["name"] == "tracy-client-sys")
             .and_then(|package| package["manifest_path"].as_str())
             .expect("Cargo lists the dependency");
@@ -49,11 +56,20 @@ pub fn compile_with_client(
     release: &Release,
     extra_defines: &[&str],
 ) -> PathBuf {
-    let source_file = source_file.as_ref();
+    compile(source_file.as_ref(), release, &[&["TRACY_ONLY_LOCALHOST"], extra_defines].concat())
+}
+
+/// As [`compile_with_client`], but the client listens on every interface. Run the program only in
+/// a `NetworkNamespace`.
+pub fn compile_with_remote_client(source_file: impl AsRef<Path>, release: &Release) -> PathBuf {
+    compile(source_file.as_ref(), release, &[])
+}
+
+fn compile(source_file: &Path, release: &Release, extra_defines: &[&str]) -> PathBuf {
     let text = fs::read(source_file)
         .unwrap_or_else(|error| panic!("cannot read `{}`: {error}", source_file.display()));
     let client = client_source(release);
-    let mut defines = [PRIVATE_DEFINES.as_slice(), extra_defines].concat();
+    let mut defines = [COMMON_DEFINES.as_slice(), extra_defines].concat();
     defines.sort_unstable();
     defines.dedup();
     let program = env::var_os("CXX").unwrap_or_else(|| "c++".into());
@@ -64,18 +80,20 @@ pub fn compile_with_client(
         command
     };
 
-    let client_name = format!("client-{}-{}", release.version, key(format!("{:?}", compiler())));
+    let client_name = format!("client-{}-{}", release.version, hash(format!("{:?}", compiler())));
     let object = once(&client_name, |folder| {
         let source = client.join("TracyClient.cpp");
-        run(compiler().arg("-c").arg(source).arg("-o").arg(folder.join("client.o")));
+        run_step(compiler().arg("-c").arg(source).arg("-o").arg(folder.join("client.o")));
     })
     .join("client.o");
 
     let mut name = source_file.file_stem().expect("a source file has a name").to_owned();
     name.push(EXE_SUFFIX);
     // The path is an input too: it ends up in the program's source locations.
-    once(&format!("program-{}", key((&client_name, source_file, text))), |folder| {
-        run(compiler().arg(source_file).arg(object).arg("-ldl").arg("-o").arg(folder.join(&name)));
+    once(&format!("program-{}", hash((&client_name, source_file, text))), |folder| {
+        run_step(
+            compiler().arg(source_file).arg(object).arg("-ldl").arg("-o").arg(folder.join(&name)),
+        );
     })
     .join(name)
 }

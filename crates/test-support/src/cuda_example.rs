@@ -4,8 +4,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::cache::run;
-use crate::{cuda_package, workspace_root};
+use crate::cache::run_step;
+use crate::paths::workspace_root;
+use crate::python::cuda_package;
 
 /// The parts of a CUDA toolkit that `TracyCUDA.hpp` needs, for Linux.
 pub struct CudaToolkit {
@@ -23,8 +24,12 @@ impl CudaToolkit {
             cuda_package(&format!("nvidia-cuda-{name}-cu12"), version)
                 .join(format!("nvidia/cuda_{name}"))
         };
-        let (runtime, cupti) = (part("runtime", "12.9.79"), part("cupti", "12.9.79"));
-        Self { major: 12, runtime, cupti, compiler: part("nvcc", "12.9.86") }
+        Self {
+            major: 12,
+            runtime: part("runtime", "12.9.79"),
+            cupti: part("cupti", "12.9.79"),
+            compiler: part("nvcc", "12.9.86"),
+        }
     }
 
     /// CUDA 13.5.
@@ -32,8 +37,12 @@ impl CudaToolkit {
         let part = |name: &str, version| {
             cuda_package(&format!("nvidia-cuda-{name}"), version).join("nvidia/cu13")
         };
-        let (runtime, cupti) = (part("runtime", "13.5.76"), part("cupti", "13.5.76"));
-        Self { major: 13, runtime, cupti, compiler: part("crt", "13.5.79") }
+        Self {
+            major: 13,
+            runtime: part("runtime", "13.5.76"),
+            cupti: part("cupti", "13.5.76"),
+            compiler: part("crt", "13.5.79"),
+        }
     }
 
     /// The folder with CUPTI's library.
@@ -58,7 +67,7 @@ impl CudaToolkit {
         command.args(["-std=c++17", "-c"]).args(pkg_config(tracy, "--cflags")).args(flags);
         command.args(self.include_flags());
         let source = workspace_root().join("examples/cuda-graph/cpp/cuda_graph.cpp");
-        run(command.arg(source).arg("-o").arg(object));
+        run_step(command.arg(source).arg("-o").arg(object));
     }
 
     /// Links it. `driver` is the linker's argument for `libcuda`, which no wheel has.
@@ -70,7 +79,7 @@ impl CudaToolkit {
             command.arg(folder.join(format!("lib{name}.so.{}", self.major)));
             command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
         }
-        run(command.args(["-pthread", "-o"]).arg(program));
+        run_step(command.args(["-pthread", "-o"]).arg(program));
     }
 }
 
@@ -85,16 +94,8 @@ fn compiler() -> Command {
 fn pkg_config(tracy: &Path, flag: &str) -> Vec<String> {
     let mut command = Command::new(env::var_os("PKG_CONFIG").unwrap_or("pkg-config".into()));
     command.env("PKG_CONFIG_PATH", tracy.join("lib/pkgconfig")).args([flag, "tracy"]);
-    let mut words = vec![Vec::new()];
-    let mut bytes = run(&mut command).into_iter();
-    while let Some(byte) = bytes.next() {
-        let word = words.last_mut().expect("there is always a word");
-        match byte {
-            b'\\' => word.extend(bytes.next()),
-            b' ' | b'\n' => words.push(Vec::new()),
-            _ => word.push(byte),
-        }
-    }
-    words.retain(|word| !word.is_empty());
+    // As bytes, because pkg-config escapes each byte of a non-ASCII character.
+    let words =
+        shlex::bytes::split(&run_step(&mut command)).expect("pkg-config prints shell words");
     words.into_iter().map(|word| String::from_utf8(word).expect("flags in UTF-8")).collect()
 }

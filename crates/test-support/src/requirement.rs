@@ -6,7 +6,10 @@
 //! Run anywhere else, it fails.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::namespace::NetworkNamespace;
 
 const REFERENCE_VARIABLE: &str = "TRACY_REFERENCE_DIR";
 
@@ -15,16 +18,22 @@ const REFERENCE_VARIABLE: &str = "TRACY_REFERENCE_DIR";
 pub enum Requirement {
     /// Traces and exports from Tracy's own tools. See [`reference_dir`].
     Reference,
+    /// Permission to create a [`NetworkNamespace`], and the `unshare`, `nsenter` and `ip` commands.
+    Namespaces,
+    /// No CUPTI where the product looks for one by default, since it would rightly find it.
+    NoCudaToolkit,
 }
 
 impl Requirement {
     /// Every requirement.
-    pub const ALL: [Self; 1] = [Self::Reference];
+    pub const ALL: [Self; 3] = [Self::Reference, Self::Namespaces, Self::NoCudaToolkit];
 
     /// The text of the test's `#[ignore]` attribute.
     pub fn ignore_reason(self) -> &'static str {
         match self {
             Self::Reference => "needs TRACY_REFERENCE_DIR",
+            Self::Namespaces => "needs user and network namespaces",
+            Self::NoCudaToolkit => "needs a machine without a CUDA toolkit",
         }
     }
 
@@ -32,6 +41,8 @@ impl Requirement {
     pub fn test_suffix(self) -> &'static str {
         match self {
             Self::Reference => "_with_reference",
+            Self::Namespaces => "_with_namespaces",
+            Self::NoCudaToolkit => "_without_cuda_toolkit",
         }
     }
 
@@ -39,8 +50,22 @@ impl Requirement {
     pub fn is_met(self) -> bool {
         match self {
             Self::Reference => env::var_os(REFERENCE_VARIABLE).is_some(),
+            Self::Namespaces => cfg!(target_os = "linux") && NetworkNamespace::new().is_ok(),
+            Self::NoCudaToolkit => !has_cuda_toolkit(),
         }
     }
+
+    /// Fails the test unless the requirement is met.
+    #[track_caller]
+    pub fn assert_met(self) {
+        assert!(self.is_met(), "this test {}", self.ignore_reason());
+    }
+}
+
+fn has_cuda_toolkit() -> bool {
+    let libraries = Command::new("/sbin/ldconfig").arg("-p").output();
+    Path::new("/usr/local/cuda").exists()
+        || libraries.is_ok_and(|list| String::from_utf8_lossy(&list.stdout).contains("libcupti"))
 }
 
 /// The folder of traces written by Tracy's own capture program, which is not part of this

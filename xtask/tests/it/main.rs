@@ -5,4 +5,6 @@ mod build_tracy;
 mod checkout;
 #[cfg(target_os = "linux")]
 mod dist;
+#[cfg(target_os = "linux")]
+mod system_packages;
 mod versions;

@@ -1,8 +1,9 @@
 //! What a program is told when it cannot profile.
 
 use std::os::unix::fs::symlink;
-use std::path::Path;
 use std::process::Command;
+
+use test_support::Requirement;
 
 use crate::support::{Machine, succeed, toolkit};
 
@@ -26,10 +27,9 @@ fn errors_say_what_to_install() {
 }
 
 #[test]
-fn a_missing_cupti_is_an_error() {
-    if Path::new("/usr/local/cuda").exists() {
-        return eprintln!("skipped: this machine has a CUDA Toolkit");
-    }
+#[ignore = "needs a machine without a CUDA toolkit"]
+fn a_missing_cupti_is_an_error_without_cuda_toolkit() {
+    Requirement::NoCudaToolkit.assert_met();
     let parts = ["cannot load CUPTI", "libcupti.so.13", "nvidia-cuda-cupti"];
     check(&mut Machine::with_driver(13).command("start"), &parts);
 }

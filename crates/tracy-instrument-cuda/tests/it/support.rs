@@ -1,12 +1,11 @@
 use std::fs;
-use std::io::Read;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::process::Command;
+use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use test_support::{Contents, CudaToolkit, Process, free_port, wait_for};
+use test_support::{Contents, CudaToolkit, Running, run, wait_for};
 use tracy_record::{Connection, Control, Destination, Options};
 
 const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs");
@@ -29,7 +28,8 @@ impl Machine {
     }
 
     pub fn with_stand_in(cuda: u32) -> Self {
-        let (machine, name) = (Self::with_driver(cuda), format!("libcupti.so.{cuda}"));
+        let machine = Self::with_driver(cuda);
+        let name = format!("libcupti.so.{cuda}");
         let folder = machine.folder.path();
         let mut compiler = machine.compiler("cupti.c", &name);
         succeed(compiler.args(toolkit(cuda).include_flags()));
@@ -45,7 +45,7 @@ impl Machine {
     }
 
     pub fn command(&self, scenario: &str) -> Command {
-        let mut command = Command::new(launcher(scenario == "on-demand"));
+        let mut command = Command::new(launcher(scenario));
         command.arg(scenario).env_clear().env("LD_LIBRARY_PATH", self.folder.path());
         command.env("DRIVER_VERSION", (self.cuda * 1000).to_string());
         command
@@ -54,25 +54,13 @@ impl Machine {
     /// The trace, and its report as JSON.
     pub fn record(&self, scenario: &str, recorder: Recorder) -> (Contents, serde_json::Value) {
         let file = self.folder.path().join(format!("{recorder:?}.tracy"));
-        let mut command = self.command(scenario);
-        let port = free_port();
-        command.env("TRACY_PORT", port.to_string()).env("TRACY_NO_EXIT", "1");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut program = Process(command.spawn().unwrap());
-        let mut ready = [0];
-        program.0.stdout.as_mut().unwrap().read_exact(&mut ready).unwrap();
-        assert_eq!(&ready, b"\n", "the context did not start");
-        drop(program.0.stdin.take());
+        let (mut program, port) = Running::start_client(&mut self.command(scenario));
+        program.wait_for_output("ready");
         match recorder {
-            Recorder::Upstream => {
-                let protocol = tracy_versions::pinned().protocol;
-                let mut capture = Command::new(test_support::upstream_capture(protocol));
-                capture.args(["-a", "127.0.0.1", "-p", &port.to_string(), "-o"]).arg(&file);
-                Process(capture.stdout(Stdio::null()).spawn().unwrap()).succeed();
-            }
+            Recorder::Upstream => test_support::record_with_upstream(port, &file),
             Recorder::Builtin => {
                 let destination = Destination::create(&file).unwrap();
-                let connection = wait_for("a connection", || {
+                let connection = wait_for("the client accepts a connection", || {
                     Connection::open(([127, 0, 0, 1], port).into(), None).ok()
                 });
                 let recording =
@@ -80,7 +68,7 @@ impl Machine {
                 recording.unwrap().save().unwrap();
             }
         }
-        program.succeed();
+        program.finish().exits(0);
         let profile = tracy_report::Profile::read(fs::File::open(&file).unwrap(), &<_>::default());
         let mut json = Vec::new();
         profile.unwrap().write_json(&mut json).unwrap();
@@ -95,35 +83,39 @@ pub enum Recorder {
 }
 
 /// Builds the program as a crate outside the workspace.
-fn launcher(on_demand: bool) -> &'static Path {
-    static BUILT: [OnceLock<PathBuf>; 2] = [const { OnceLock::new() }; 2];
-    BUILT[usize::from(on_demand)].get_or_init(|| {
-        let (name, features) =
-            if on_demand { ("cuda-on-demand", "'on-demand'") } else { ("cuda-launcher", "") };
-        let (tools, root) = (test_support::tools_dir(), test_support::workspace_root());
-        let (folder, target) = (tools.join("downstream").join(name), tools.join("nested-target"));
-        let manifest = format!(
-            "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
-             [[bin]]\nname = '{name}'\npath = '{PROGRAMS}/launcher.rs'\n\
-             [dependencies]\nlibloading = '*'\n\
-             tracy-client = {{ version = '*', default-features = false }}\n\
-             tracy-instrument = {{ path = {:?}, features = [{features}] }}\n\
-             tracy-instrument-cuda = {{ path = {:?}, features = ['tracy'] }}\n",
-            root.join("crates/tracy-instrument"),
-            env!("CARGO_MANIFEST_DIR"),
-        );
-        fs::create_dir_all(&folder).unwrap();
-        fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-        fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
-        let mut cargo = Command::new(env!("CARGO"));
-        succeed(cargo.arg("build").current_dir(folder).env("CARGO_TARGET_DIR", &target));
-        target.join("debug").join(name)
-    })
+fn launcher(scenario: &str) -> &'static Path {
+    static ORDINARY: LazyLock<PathBuf> = LazyLock::new(|| build_launcher("cuda-launcher", ""));
+    static ON_DEMAND: LazyLock<PathBuf> =
+        LazyLock::new(|| build_launcher("cuda-on-demand", "'on-demand'"));
+    if scenario == "on-demand" { &ON_DEMAND } else { &ORDINARY }
+}
+
+fn build_launcher(name: &str, features: &str) -> PathBuf {
+    // Another test process may be building from the files that are about to be written.
+    let _lock = test_support::lock(name);
+    let root = test_support::workspace_root();
+    let folder = test_support::tools_dir().join("downstream").join(name);
+    let target = test_support::tools_dir().join("nested-target");
+    let manifest = format!(
+        "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
+         [[bin]]\nname = '{name}'\npath = '{PROGRAMS}/launcher.rs'\n\
+         [dependencies]\nlibloading = '*'\n\
+         tracy-client = {{ version = '*', default-features = false }}\n\
+         tracy-instrument = {{ path = {:?}, features = [{features}] }}\n\
+         tracy-instrument-cuda = {{ path = {:?}, features = ['tracy'] }}\n",
+        root.join("crates/tracy-instrument"),
+        env!("CARGO_MANIFEST_DIR"),
+    );
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+    fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    succeed(cargo.arg("build").current_dir(folder).env("CARGO_TARGET_DIR", &target));
+    target.join("debug").join(name)
 }
 
 /// Returns the standard output.
+#[track_caller]
 pub fn succeed(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    run(command).exits(0).stdout
 }

@@ -50,6 +50,7 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static char enabled[3][2048], kinds[256];
 static Record pending[1000];
 static size_t count, dropped;
+static _Atomic unsigned flushes;
 /* Launch numbers wrap at 16 bits and at 32. */
 static uint32_t correlation = UINT32_MAX - 1000;
 static uint64_t busy_until;
@@ -78,7 +79,7 @@ API(cuptiGetTimestamp(uint64_t *time), *time = now())
 API(cuptiGetResultString(CUptiResult result, const char **text), *text = "a result")
 API(cuptiActivityEnable(CUpti_ActivityKind kind), kinds[kind] = 1)
 API(cuptiActivityDisable(CUpti_ActivityKind kind), kinds[kind] = 0)
-API(cuptiActivityFlushAll(uint32_t flag), LOCKED(deliver()))
+API(cuptiActivityFlushAll(uint32_t flag), LOCKED(deliver()); flushes++)
 API(cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *out),
     LOCKED(*out = dropped, dropped = 0))
 API(cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc r, CUpti_BuffersCallbackCompleteFunc c),
@@ -196,6 +197,12 @@ void streams(void) {
         RUN("spread", reserve(16), 16, stream);
     }
     wait_for_device();
+}
+
+/* Returns after more rounds of collection than a record is ever held for. Each begins with a flush. */
+void wait_for_collection(void) {
+    unsigned before = flushes;
+    while (flushes < before + 8) nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
 /* A record that is held back while the stream's later work is sent. */

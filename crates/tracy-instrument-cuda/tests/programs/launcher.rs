@@ -1,4 +1,3 @@
-use std::io::Read;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -12,10 +11,9 @@ fn gpu(work: &str) {
     }
 }
 
-/// The test closes the input when the recorder has connected.
+/// The test connects a recorder when it sees `ready`.
 fn wait_for_recorder() {
-    println!();
-    std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
+    println!("ready");
     while !tracy_client::Client::is_connected() {
         sleep(Duration::from_millis(1));
     }
@@ -37,6 +35,7 @@ fn run(scenario: &str) -> Result<(), Error> {
         "mixed" => {
             wait_for_recorder();
             gpu("launch_late");
+            // Any longer will do too: the step back must be over 2^31 ns, which needs a new calibration.
             sleep(Duration::from_millis(2300));
             {
                 zone!("mixed");
@@ -62,7 +61,7 @@ fn run(scenario: &str) -> Result<(), Error> {
             gpu("one");
             // Only the background thread can send it.
             std::mem::forget(cuda);
-            sleep(Duration::from_secs(2));
+            gpu("wait_for_collection");
         }
         _ => {}
     }

@@ -19,14 +19,14 @@ fn a_cost_and_its_cell_take_eight_bytes() {
 
 #[test]
 fn times_saturate() {
-    let most = Cost::MAX_SECONDS;
-    assert_eq!(times(Cost::new(1e9, f64::INFINITY, -1.0, f64::NAN)), [most, most, 0.0, 0.0]);
-    let cost = Cost::new(0.0, most, most, 1.0);
+    let max = Cost::MAX_SECONDS;
+    assert_eq!(times(Cost::new(1e9, f64::INFINITY, -1.0, f64::NAN)), [max, max, 0.0, 0.0]);
+    let cost = Cost::new(0.0, max, max, 1.0);
     assert_eq!(cost.plus_finish(f64::NAN).plus_finish(-5.0), cost);
-    assert_eq!(cost.plus_finish(1e9).finish_seconds(), most);
-    assert_eq!(measure(|| hit(cost)).1.saved_seconds(), most);
+    assert_eq!(cost.plus_finish(1e9).finish_seconds(), max);
+    assert_eq!(measure(|| hit(cost)).1.saved_seconds(), max);
     for bits in 0..=u64::from(u16::MAX) {
-        assert!((0.0..=most).contains(&Cost::from_bits(bits).self_seconds()));
+        assert!((0.0..=max).contains(&Cost::from_bits(bits).self_seconds()));
     }
 }
 
@@ -47,7 +47,8 @@ fn sums_are_not_made_in_half_precision() {
 
 #[test]
 fn measurements_nest() {
-    let (step, start) = (Duration::from_millis(10), Instant::now());
+    let step = Duration::from_millis(10);
+    let start = Instant::now();
     hit(Cost::new(0.0, 64.0, 0.0, 0.0));
     let (inner, outer) = measure(|| {
         sleep(step);

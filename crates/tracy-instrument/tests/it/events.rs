@@ -8,16 +8,18 @@ use tracy_trace::Record;
 use tracy_trace::records::LockEvent;
 
 use crate::downstream::Downstream;
-use crate::recording::{Recorder, record};
+use crate::recorder::{Client, Recorder};
 
 /// Checks each recorder's trace: how many lines hold the parts of each pattern, split at `*`.
 fn check(
     project: &Downstream,
-    program: impl Fn() -> Command,
+    start: impl Fn() -> Client,
     expected: &[(u64, &str)],
 ) -> [Contents; 2] {
     [Recorder::Upstream, Recorder::Builtin].map(|recorder| {
-        let (status, trace) = record(project, program(), recorder);
+        let file = project.folder().join(format!("{recorder:?}.tracy"));
+        let status = start().record(recorder, &file);
+        let trace = Contents::read(file);
         assert!(status.success(), "{recorder:?}: {status}");
         assert_eq!(Vec::from_iter(trace.warning_codes()), [""; 0]);
         assert_eq!(trace.count(&["zone", "ended=false"]), 0, "{recorder:?}");
@@ -38,7 +40,7 @@ fn check_source(
     Downstream::new(name, source, false).with_manifest(dependencies).cargo("check", &[]);
     let project = Downstream::new(name, source, true).with_manifest(dependencies);
     let program = project.build();
-    check(&project, || Command::new(&program), expected)
+    check(&project, || Client::start(&mut Command::new(&program)), expected)
 }
 
 #[test]
@@ -145,12 +147,12 @@ fn on_demand_leaves_out_what_began_before_the_connection() {
         (3, "lock queue"),
         (1, "gpu*late | 20 ns"),
     ];
-    let waiting_for_ready = || {
-        let mut command = Command::new(&program);
-        command.stdout(std::process::Stdio::piped());
-        command
+    let start = || {
+        let mut client = Client::start(&mut Command::new(&program));
+        client.process.wait_for_output("ready");
+        client
     };
-    check(&project, waiting_for_ready, &expected);
+    check(&project, start, &expected);
 }
 
 #[test]
@@ -177,11 +179,11 @@ fn a_rust_plug_in_and_a_c_kernel_share_the_hosts_client() {
     compiler.arg(test_support::client_source(tracy_versions::pinned()));
     assert!(compiler.current_dir(host.folder()).status().unwrap().success());
 
-    let command = || {
+    let start = || {
         let mut command = Command::new(&program);
         command.arg(program.with_file_name("../plugin/libplugin_on.so"));
         command.arg(host.folder().join("kernel.so"));
-        command
+        Client::start(&mut command)
     };
-    check(&host, command, &[(1, "zone*host > plug-in |"), (1, "zone*host > kernel |")]);
+    check(&host, start, &[(1, "zone*host > plug-in |"), (1, "zone*host > kernel |")]);
 }

@@ -6,5 +6,7 @@ mod downstream;
 #[cfg(target_os = "linux")]
 mod events;
 #[cfg(target_os = "linux")]
+mod recorder;
+#[cfg(target_os = "linux")]
 mod recording;
 mod timings;

@@ -41,26 +41,41 @@ fn zone<'a>(figures: &'a Value, name: &str) -> &'a Value {
 }
 
 #[cfg(target_os = "linux")]
-mod example {
+mod beside_a_trace {
     use std::fs::{self, File};
-    use std::net::SocketAddr;
-    use std::process::{Command, Stdio};
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
 
     use serde_json::Value;
-    use test_support::{Process, free_port, wait_for};
-    use tracy_record::{Connection, Control, Destination};
 
     use super::zone;
+    use crate::downstream::Downstream;
+    use crate::recorder::{Client, Recorder};
+
+    /// The two clocks are read a moment apart, and the thread can be descheduled in between. But a
+    /// zone never takes longer than the one around it, whichever clock measures each.
+    #[test]
+    fn a_zones_time_lies_between_the_traces_times_for_its_child_and_its_parent() {
+        const CALIBRATION_ERROR: f64 = 0.02;
+
+        let project = Downstream::new("nested", include_str!("../programs/nested.rs"), true)
+            .with_manifest("tracy-instrument.features = ['timings']");
+        let (snapshot, trace) = record(&project.build());
+        let time = |figures, name, key: &str| zone(figures, name)[key].as_f64().unwrap();
+        let min = time(&trace, "inner", "outermost_ns") * (1.0 - CALIBRATION_ERROR);
+        let max = time(&trace, "outer", "outermost_ns") * (1.0 + CALIBRATION_ERROR);
+        let total = time(&snapshot, "middle", "outermost_ns");
+        assert!((min..=max).contains(&total), "{snapshot} against {trace}");
+        assert!(time(&snapshot, "middle", "self_ns") <= max - 3.0 * 20e6, "{snapshot}");
+    }
 
     /// One test, as both builds write the same executable.
     #[test]
-    fn timings_agree_with_the_trace() {
-        // The two clocks are read a moment apart, and a busy machine can deschedule in between.
-        let tries = (0..5).map(|_| record("tracy,timings"));
-        let mut tries = tries.inspect(|(snapshot, trace)| assert_same_counts(snapshot, trace));
-        let (snapshot, _) = tries.find(|(snapshot, trace)| same_times(snapshot, trace)).unwrap();
+    fn the_examples_counts_and_savings_agree_with_its_trace() {
+        let (snapshot, trace) = record(&build_example("tracy,timings"));
+        assert_same_counts(&snapshot, &trace);
 
-        let (empty, trace) = record("tracy");
+        let (empty, trace) = record(&build_example("tracy"));
         assert!(zones(&empty).is_empty());
         assert_eq!(credited(&trace), ["cache hit"]);
         assert_eq!(credited(&snapshot), credited(&trace));
@@ -87,39 +102,22 @@ mod example {
         }
     }
 
-    /// Within 2%, and 20 µs a visit for the unoptimised instrumentation itself.
-    fn same_times(snapshot: &Value, trace: &Value) -> bool {
-        zones(snapshot).iter().all(|ours| {
-            let theirs = zone(trace, ours["name"].as_str().unwrap());
-            ["self_ns", "outermost_ns"].iter().all(|key| {
-                let [time, their_time, count] =
-                    [&ours[key], &theirs[key], &ours["count"]].map(|n| n.as_f64().unwrap());
-                eprintln!("{} {key}: {time} against {their_time}", ours["name"]);
-                (time - their_time).abs() <= 0.02 * their_time + 20_000.0 * count
-            })
-        })
-    }
-
-    /// The snapshot that the example saved, and the report of its trace.
-    fn record(features: &str) -> (Value, Value) {
+    fn build_example(features: &str) -> PathBuf {
         let target = test_support::tools_dir().join("nested-target");
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["build", "--quiet", "--package=memo", "--features", features]);
-        assert!(cargo.env("CARGO_TARGET_DIR", &target).status().unwrap().success());
+        test_support::run(cargo.env("CARGO_TARGET_DIR", &target)).exits(0);
+        target.join("debug/memo")
+    }
 
+    /// The snapshot that the program saved, and the report of its trace.
+    fn record(program: &Path) -> (Value, Value) {
         let folder = tempfile::tempdir().unwrap();
-        let [snapshot, trace] = ["memo.json", "memo.tracy"].map(|name| folder.path().join(name));
-        let address = SocketAddr::from(([127, 0, 0, 1], free_port()));
-        let mut program = Command::new(target.join("debug/memo"));
-        program.arg(&snapshot).env("TRACY_PORT", address.port().to_string());
-        program.env("TRACY_NO_EXIT", "1").env("TRACY_NO_SYS_TRACE", "1");
-        let program = Process(program.stdout(Stdio::null()).spawn().unwrap());
-        let connection = wait_for("a connection", || Connection::open(address, None).ok());
-        let destination = Destination::create(&trace).unwrap();
-        let recording = connection.record(destination, &Default::default(), &Control::default());
-        let recording = recording.unwrap();
-        program.succeed();
-        recording.save().unwrap();
+        let snapshot = folder.path().join("out.json");
+        let trace = folder.path().join("out.tracy");
+        let mut command = Command::new(program);
+        command.arg(&snapshot).env("TRACY_NO_SYS_TRACE", "1");
+        assert!(Client::start(&mut command).record(Recorder::Builtin, &trace).success());
 
         let profile = tracy_report::Profile::read(File::open(trace).unwrap(), &Default::default());
         let mut report = Vec::new();

@@ -31,7 +31,6 @@ impl<T: Copy> Shape<T> {
 }
 
 fn main() {
-    let _ = std::io::stdin().read_line(&mut String::new());
     app_info!("version {}", Shape::<u8>::SIDES);
     let shape = Shape::new(1);
     shape.area();
@@ -74,7 +73,8 @@ fn main() {
     let waiter = std::thread::spawn(|| *QUEUE.lock().unwrap() += 1);
     drop(held);
     waiter.join().unwrap();
-    let (signal, pause) = (Mutex::named("signal", ()), Duration::from_millis(1));
+    let signal = Mutex::named("signal", ());
+    let pause = Duration::from_millis(1);
     drop(Condvar::new().wait_timeout(signal.lock().unwrap(), pause));
     let table = RwLock::new(1);
     *table.write().unwrap() += 1;

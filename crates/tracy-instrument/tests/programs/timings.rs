@@ -51,7 +51,8 @@ fn main() {
     {
         zone!("odd \"name\"\\\n\u{1b}é");
     }
-    let (last, path) = (snapshot(), std::env::args().nth(1).unwrap());
+    let last = snapshot();
+    let path = std::env::args().nth(1).unwrap();
     last.save(&path).unwrap();
     last.save(&path).unwrap();
     let folder = format!("{path}.folder");
@@ -87,7 +88,8 @@ fn recurse(depth: u32) {
 
 fn recursion_counts_once() {
     let wall = timed(|| recurse(3));
-    let (outer, inner) = (figures("recurse"), figures("between"));
+    let outer = figures("recurse");
+    let inner = figures("between");
     assert_eq!((outer.count(), inner.count(), outer.file()), (3, 3, file!()));
     assert_between(4 * STEP, outer.total_time(), wall);
     assert_between(3 * STEP, outer.self_time(), wall - STEP);
@@ -105,7 +107,8 @@ fn threads_add_up_without_allocating() {
         (1..100_000).for_each(|_| visit());
         assert_eq!(ALLOCATIONS.get(), before);
     };
-    let (start, workers) = (Instant::now(), [(); 4].map(|()| thread::spawn(work)));
+    let start = Instant::now();
+    let workers = [(); 4].map(|()| thread::spawn(work));
     while !workers.iter().all(|worker| worker.is_finished()) {
         if let Some(zone) = snapshot().zone("shared") {
             assert_between(zone.self_time(), zone.total_time(), 4 * start.elapsed());
@@ -124,9 +127,11 @@ fn open_zones_show_and_differences_leave_out_the_idle() {
             barrier.wait();
         });
         barrier.wait();
-        let (start, first) = (Instant::now(), snapshot());
+        let start = Instant::now();
+        let first = snapshot();
         sleep(STEP);
-        let (second, wall) = (snapshot(), start.elapsed());
+        let second = snapshot();
+        let wall = start.elapsed();
         barrier.wait();
         let difference = second.since(&first);
         let open = difference.zone("open").unwrap();
@@ -142,7 +147,8 @@ fn misused_guards_stay_sensible() {
     static SITES: [Site; 3] =
         [Site::new("a", "", 1), Site::lazy(|| "b", "", 2), Site::new("forgotten", "", 3)];
     let wall = timed(|| {
-        let (a, b) = (SITES[0].enter(), SITES[1].enter());
+        let a = SITES[0].enter();
+        let b = SITES[1].enter();
         drop(a);
         sleep(STEP);
         drop(b);
@@ -202,7 +208,8 @@ fn an_async_call_counts_once_and_only_while_polled() {
 }
 
 fn a_saving_goes_to_one_site() {
-    let (before, cached) = (snapshot(), Cost::new(0.5, 1.0, 2.0, 8.0));
+    let before = snapshot();
+    let cached = Cost::new(0.5, 1.0, 2.0, 8.0);
     cost::hit(cached);
     {
         zone!("outer");

@@ -93,11 +93,8 @@ fn the_fix_moves_a_wrapper_when_it_must() {
     assert_eq!(versions, ["0.29.0"]);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_fix_that_fails_after_a_change_puts_the_lock_file_back() {
-    use std::os::unix::fs::PermissionsExt;
-
     // The real Cargo, except that it fails once it has rewritten the lock file.
     let script = r#"#!/bin/sh
 "$REAL_CARGO" "$@" || exit
@@ -107,10 +104,10 @@ case "$*" in
 esac
 "#;
     let both = on("old", "tracy-client", "=0.18.5") + &on("new", "tracy-client", "=0.19.1");
-    let package = project("check-undo", &both, &[("failing-cargo", script)]);
-    let (failing, changed) =
-        (package.root.join("failing-cargo"), package.root.join("changed.lock"));
-    fs::set_permissions(&failing, fs::Permissions::from_mode(0o755)).unwrap();
+    let package = project("check-undo", &both, &[]);
+    let failing = package.root.join("failing-cargo");
+    let changed = package.root.join("changed.lock");
+    test_support::write_executable(&failing, script);
     let before = lock(&package);
 
     let mut fix = package.tools(&["check", "--fix"]);

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use test_support::Contents;
+use test_support::{Contents, Sampling};
 use tracy_trace::Record;
 
-use crate::support::{Running, program, run, tools};
+use crate::support::{Running, program, record, release, run, tools};
+
+/// The releases for which there is a build of upstream's capture program.
+const WITH_UPSTREAM_CAPTURE: [&str; 2] = ["0.11.0", "0.15.0"];
 
 /// A release of each protocol, and the file version that it gets.
 const CLIENTS: [(&str, &str); 6] = [
@@ -21,17 +24,15 @@ const CLIENTS: [(&str, &str); 6] = [
 
 fn ours(program: &str, sources: &Path) -> Contents {
     let folder = tempfile::tempdir().unwrap();
-    run(tools(folder.path(), &["record", "-o", "out.tracy", "--source-root"])
-        .arg(sources)
-        .arg(program))
-    .exits(0);
+    run(record(folder.path(), &["-o", "out.tracy", "--source-root"]).arg(sources).arg(program))
+        .exits(0);
     let trace = Contents::read(folder.path().join("out.tracy"));
     assert!(trace.warning_codes().is_empty(), "{:?}", trace.warnings);
     trace
 }
 
 /// Sources are left out too, since upstream also embeds system headers from outside the project.
-fn steady(trace: &Contents) -> BTreeMap<String, u64> {
+fn reproducible_lines(trace: &Contents) -> BTreeMap<String, u64> {
     let varies = |line: &str| {
         ["sample", "system-plot", "source"].iter().any(|start| line.starts_with(start))
     };
@@ -39,11 +40,8 @@ fn steady(trace: &Contents) -> BTreeMap<String, u64> {
 }
 
 /// Checks that upstream's program records the same, apart from what differs between any two runs.
-fn compare_with_upstream(ours: &Contents, program: &str, release: &str) {
-    let protocol = tracy_versions::release(release.parse().unwrap()).unwrap().protocol;
-    if ![66, 83].contains(&protocol) {
-        return;
-    }
+fn compare_with_upstream(ours: &Contents, program: &str, version: &str) {
+    let protocol = release(version).protocol;
     let folder = tempfile::tempdir().unwrap();
     let (client, port) = Running::client(program, &[]);
     run(Command::new(test_support::upstream_capture(protocol))
@@ -53,11 +51,12 @@ fn compare_with_upstream(ours: &Contents, program: &str, release: &str) {
     client.finish().exits(0);
     let theirs = Contents::read(folder.path().join("out.tracy"));
 
-    let (mut mine, mut other) = (steady(ours), steady(&theirs));
+    let mut mine = reproducible_lines(ours);
+    let mut other = reproducible_lines(&theirs);
     mine.retain(|line, count| other.get(line) != Some(count) || other.remove(line).is_none());
     assert!(
         mine.is_empty() && other.is_empty(),
-        "{release}: only ours {mine:#?}, only upstream's {other:#?}"
+        "{version}: only ours {mine:#?}, only upstream's {other:#?}"
     );
     let sources: Vec<_> = ours.lines.keys().filter(|line| line.starts_with("source")).collect();
     assert!(
@@ -77,32 +76,32 @@ fn compare_with_upstream(ours: &Contents, program: &str, release: &str) {
     assert_eq!(topology(ours), topology(&theirs));
 }
 
-/// Samples need the machine's leave, and a warning says so when they are missing.
-fn expect_samples(trace: &Contents, release: &str, function_and_line: &str) {
-    let protocol = tracy_versions::release(release.parse().unwrap()).unwrap().protocol;
-    match trace.warnings.iter().find(|warning| warning.code == "no-samples") {
-        Some(warning) => {
-            assert_eq!(trace.count(&["sample"]), 0);
-            assert!(
-                tracy_record::sampling_obstacle(protocol)
-                    .is_none_or(|why| warning.message.ends_with(&why))
-            );
-        }
-        None => {
-            assert!(
-                trace.count(&["sample \"Main thread\"", function_and_line]) > 50,
-                "{release}: {:#?}",
-                trace.lines
-            );
+/// Demands samples wherever this machine can take them.
+fn expect_samples(trace: &Contents, version: &str, function_and_line: &str) {
+    let protocol = release(version).protocol;
+    let warning = trace.warnings.iter().find(|warning| warning.code == "no-samples");
+    match Sampling::probe(protocol) {
+        Sampling::Works => {
+            assert!(warning.is_none(), "{version}: {warning:?}");
+            let count = trace.count(&["sample \"Main thread\"", function_and_line]);
+            assert!(count > 50, "{version}: {:#?}", trace.lines);
             assert!(trace.records.iter().any(|record| matches!(record, Record::SymbolCode(_))));
         }
+        Sampling::DoesNotStart => {
+            assert_eq!(trace.count(&["sample"]), 0, "{version}");
+            let cause = tracy_record::sampling_obstacle(protocol).expect("the cause is known");
+            let warning = warning.expect("a warning says that there are no samples");
+            assert!(warning.message.ends_with(&cause), "{version}: {warning:?}");
+        }
+        // To the recorder, this looks like a program that was too short to be sampled.
+        Sampling::Refused => assert_eq!(trace.count(&["sample"]), 0, "{version}"),
     }
 }
 
 #[test]
 fn every_client_gives_the_same_contents() {
-    for (release, file_version) in CLIENTS {
-        let program = program("variety", release, &["TRACY_FIBERS"]);
+    for (version, file_version) in CLIENTS {
+        let program = program("variety", version, &["TRACY_FIBERS"]);
         let trace = ours(&program, Path::new(env!("CARGO_MANIFEST_DIR")));
         assert_eq!(trace.version.to_string(), file_version);
         let expected: &[(&[&str], u64)] = &[
@@ -139,10 +138,17 @@ fn every_client_gives_the_same_contents() {
             (&["source", "variety.cpp"], 1),
         ];
         for (parts, count) in expected {
-            assert_eq!(trace.count(parts), *count, "{release}: {parts:?} in {:#?}", steady(&trace));
+            assert_eq!(
+                trace.count(parts),
+                *count,
+                "{version}: {parts:?} in {:#?}",
+                reproducible_lines(&trace)
+            );
         }
-        expect_samples(&trace, release, "burn:14");
-        compare_with_upstream(&trace, &program, release);
+        expect_samples(&trace, version, "burn:14");
+        if WITH_UPSTREAM_CAPTURE.contains(&version) {
+            compare_with_upstream(&trace, &program, version);
+        }
     }
 }
 
@@ -150,8 +156,8 @@ fn every_client_gives_the_same_contents() {
 #[ignore = "needs TRACY_REFERENCE_DIR"]
 fn the_reference_scenario_gives_its_known_contents_with_every_client_with_reference() {
     let reference = test_support::reference_dir();
-    for (release, _) in CLIENTS {
-        let client = tracy_versions::release(release.parse().unwrap()).unwrap();
+    for (version, _) in CLIENTS {
+        let client = release(version);
         let program = test_support::compile_with_client(
             reference.join("scenario.cpp"),
             client,
@@ -175,7 +181,7 @@ fn the_reference_scenario_gives_its_known_contents_with_every_client_with_refere
         assert_eq!(
             counts.map(|kind| trace.count(&[kind])),
             [190, 22, 20, 20, 2, 40, 4, 14, 300, 8, sections],
-            "{release}"
+            "{version}"
         );
         // Call stacks depend on how each was compiled.
         let zones = |trace: &Contents| {
@@ -188,14 +194,16 @@ fn the_reference_scenario_gives_its_known_contents_with_every_client_with_refere
         };
         assert_eq!(
             zones(&trace),
-            zones(&Contents::read(reference.join(format!("traces/{release}.tracy"))))
+            zones(&Contents::read(reference.join(format!("traces/{version}.tracy"))))
         );
         assert_eq!(
             (trace.count(&["gpu", "| 2000 ns"]), trace.count(&["allocation", "live=true"])),
             (8, 3)
         );
-        expect_samples(&trace, release, "spin:23");
-        compare_with_upstream(&trace, program.to_str().unwrap(), release);
+        expect_samples(&trace, version, "spin:23");
+        if WITH_UPSTREAM_CAPTURE.contains(&version) {
+            compare_with_upstream(&trace, program.to_str().unwrap(), version);
+        }
     }
 }
 

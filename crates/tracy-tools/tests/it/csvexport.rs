@@ -16,7 +16,8 @@ fn export(folder: &Path, flags: &str, trace: &Path) -> Ran {
 #[test]
 fn flags_choose_the_rows_and_only_fields_that_need_it_are_quoted() {
     let folder = tempfile::tempdir().unwrap();
-    let (here, path) = (folder.path(), Path::new("a.tracy"));
+    let here = folder.path();
+    let path = Path::new("a.tracy");
     let step = |ns| (1, "Step", "a.rs:2", ns);
     let trace = test_support::trace_of(&[
         (0, "f<A, B>", "a.rs:1", 40),

@@ -1,16 +1,23 @@
 //! `doctor`'s line on CUDA, with NVIDIA's real CUPTI and a stand-in for the driver.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use test_support::CudaToolkit;
+use test_support::{CudaToolkit, Requirement};
 
+use self::Expected::{Fails, Passes};
 use crate::support::{run, tools};
 
-/// Asserts the verdict where the driver is for CUDA `version` and starts with `status`.
-fn check(version: u32, status: u32, cupti: Option<&Path>, ok: bool, says: &[&str]) {
+/// The verdict, with the parts that its message must have.
+enum Expected<'a> {
+    Passes(&'a [&'a str]),
+    Fails(&'a [&'a str]),
+}
+
+/// Runs `doctor` where the driver is for CUDA `version` and starts with `status`.
+fn check(version: u32, status: u32, cupti: Option<&Path>, expected: Expected) {
     let folder = TempDir::new().unwrap();
     let mut source = format!(
         "int cuInit(unsigned flags) {{ return {status}; }}
@@ -30,30 +37,38 @@ fn check(version: u32, status: u32, cupti: Option<&Path>, ok: bool, says: &[&str
     let report = run(doctor.env("LD_LIBRARY_PATH", folder.path())).exits(0).json();
     let mut checks = report["checks"].as_array().unwrap().iter();
     let cuda = checks.find(|check| check["code"] == "cuda").unwrap();
-    assert_eq!(cuda["ok"], ok, "{cuda}");
-    for words in says {
+    assert_eq!(cuda["ok"], matches!(expected, Passes(_)), "{cuda}");
+    let (Passes(parts) | Fails(parts)) = expected;
+    for words in parts {
         assert!(cuda["message"].as_str().unwrap().contains(words), "no {words:?} in {cuda}");
     }
 }
 
-#[test]
-fn cuda_needs_a_gpu_and_a_cupti_that_suits_the_driver() {
-    let twelve = CudaToolkit::cuda_12().cupti_folder().join("libcupti.so.12");
-    let thirteen = CudaToolkit::cuda_13().cupti_folder().join("libcupti.so.13");
-    let (twelve, thirteen) = (Some(&*twelve), Some(&*thirteen));
-    check(12_040, 0, twelve, true, &["CUDA 12.4", "API version 28"]);
-    check(12_090, 100, twelve, false, &["no GPU to use (CUDA error 100)"]);
-    check(11_080, 0, twelve, false, &["CUDA 11.8. Update it"]);
+fn cupti_12() -> PathBuf {
+    CudaToolkit::cuda_12().cupti_folder().join("libcupti.so.12")
+}
 
-    // `doctor` would rightly go on to find a CUPTI of this machine's own.
-    let libraries = Command::new("/sbin/ldconfig").arg("-p").output();
-    if Path::new("/usr/local/cuda").exists()
-        || libraries.is_ok_and(|list| String::from_utf8_lossy(&list.stdout).contains("libcupti"))
-    {
-        return eprintln!("skipped the rest: a CUDA toolkit is installed");
-    }
-    check(13_000, 0, twelve, true, &["CUDA 13.0", "API version 28"]);
-    check(13_000, 0, thirteen, false, &["(`libcupti.so.13`) loads but gives no version"]);
-    check(12_090, 0, thirteen, false, &["is missing", "`pip install nvidia-cuda-cupti-cu12`"]);
-    check(13_000, 0, None, false, &["API version 17", "`pip install nvidia-cuda-cupti`"]);
+#[test]
+fn cuda_needs_a_gpu_and_a_recent_driver() {
+    let twelve = cupti_12();
+    check(12_040, 0, Some(&twelve), Passes(&["CUDA 12.4", "API version 28"]));
+    check(12_090, 100, Some(&twelve), Fails(&["no GPU to use (CUDA error 100)"]));
+    check(11_080, 0, Some(&twelve), Fails(&["CUDA 11.8. Update it"]));
+}
+
+#[test]
+#[ignore = "needs a machine without a CUDA toolkit"]
+fn cupti_must_suit_the_driver_without_cuda_toolkit() {
+    Requirement::NoCudaToolkit.assert_met();
+    let twelve = cupti_12();
+    let thirteen = CudaToolkit::cuda_13().cupti_folder().join("libcupti.so.13");
+    check(13_000, 0, Some(&twelve), Passes(&["CUDA 13.0", "API version 28"]));
+    check(13_000, 0, Some(&thirteen), Fails(&["(`libcupti.so.13`) loads but gives no version"]));
+    check(
+        12_090,
+        0,
+        Some(&thirteen),
+        Fails(&["is missing", "`pip install nvidia-cuda-cupti-cu12`"]),
+    );
+    check(13_000, 0, None, Fails(&["API version 17", "`pip install nvidia-cuda-cupti`"]));
 }

@@ -1,16 +1,20 @@
 //! The heatmap, in a real browser.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::json;
-use test_support::Browser;
+use test_support::{Browser, Sampling};
 
-use crate::support::{program, run, tools};
+use crate::support::{program, record, release, run};
 
 /// Lines of `tour.cpp`.
 const ZONE_LINE: u32 = 15;
 const SORT_LINE: u32 = 18;
+
+/// The newest release whose client can sample without tracefs.
+const SAMPLING_RELEASE: &str = "0.12.2";
 
 struct Page {
     browser: Browser,
@@ -19,38 +23,55 @@ struct Page {
 }
 
 impl Page {
-    fn record(folder: tempfile::TempDir, release: &str, arguments: &[&str]) -> Self {
-        let defines: &[&str] = if release == "0.15.0" { &[] } else { &["TRACY_FIBERS"] };
-        let mut record = tools(
-            folder.path(),
-            &["record", "-o", "out.tracy", "--source-root", env!("CARGO_MANIFEST_DIR")],
-        );
-        run(record
-            .arg(program("tour", release, defines))
-            .args(arguments)
-            .env("TRACY_NO_SYS_TRACE", if release == "0.15.0" { "1" } else { "0" }))
-        .exits(0);
-        let (mut browser, path) = (Browser::start(), folder.path().join("out.html"));
+    /// The page of a trace that has samples, if this machine can take them.
+    fn sampled() -> Self {
+        // The defines are those of other tests, whose client is compiled already.
+        let tour = program("tour", SAMPLING_RELEASE, &["TRACY_FIBERS"]);
+        let folder = tempfile::tempdir().unwrap();
+        run(record_command(folder.path()).arg(tour)).exits(0);
+        Self::open(folder)
+    }
+
+    fn unsampled(folder: tempfile::TempDir, arguments: &[&str]) -> Self {
+        let mut command = record_command(folder.path());
+        command.arg(program("tour", "0.15.0", &[])).args(arguments);
+        run(command.env("TRACY_NO_SYS_TRACE", "1")).exits(0);
+        Self::open(folder)
+    }
+
+    fn open(folder: tempfile::TempDir) -> Self {
+        let path = folder.path().join("out.html");
+        let mut browser = Browser::start();
         browser.set_viewport(1280, 800);
         browser.open(&path);
         Self { browser, path, _folder: folder }
     }
 
-    /// A client that can sample without tracefs.
-    fn sampled() -> Self {
-        Self::record(tempfile::tempdir().unwrap(), "0.12.2", &[])
-    }
-
-    /// The text of each visible match, once the page has caught up.
+    /// The text of each visible match.
     fn texts(&mut self, selector: &str) -> Vec<String> {
         let visible = format!(
             "[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility()).map(e => e.innerText)"
         );
-        serde_json::from_value(
-            self.browser
-                .eval(&format!("new Promise(done => setTimeout(() => done({visible}), 60))")),
-        )
-        .unwrap()
+        serde_json::from_value(self.browser.eval(&visible)).unwrap()
+    }
+
+    /// Clicks a link that changes the address.
+    fn follow(&mut self, selector: &str) {
+        self.navigate(|browser| browser.click(selector));
+    }
+
+    fn go_back(&mut self) {
+        self.navigate(|browser| drop(browser.eval("history.back()")));
+    }
+
+    /// The page reacts to a new address in a later task. Listeners run in the order of their
+    /// registration, so it has done so by the time that ours runs.
+    fn navigate(&mut self, action: impl FnOnce(&mut Browser)) {
+        self.browser.eval(
+            "void (window.navigated = new Promise(done => addEventListener('hashchange', () => done(), {once: true})))",
+        );
+        action(&mut self.browser);
+        self.browser.eval("navigated");
     }
 
     /// Visits every link's target, and returns how many there are and those that did not come into sight.
@@ -74,6 +95,10 @@ impl Page {
     fn expect_no_problems(&mut self) {
         assert_eq!(self.browser.problems(), [""; 0]);
     }
+}
+
+fn record_command(folder: &Path) -> Command {
+    record(folder, &["-o", "out.tracy", "--source-root", env!("CARGO_MANIFEST_DIR")])
 }
 
 #[test]
@@ -103,7 +128,7 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
         "blur",
     ];
     for (position, text) in expected.into_iter().enumerate() {
-        page.browser.click(&format!("nav a:nth-child({})", position + 1));
+        page.follow(&format!("nav a:nth-child({})", position + 1));
         let views = page.texts(".view");
         assert!(views.len() == 1 && views[0].contains(text), "`{text}` is not in {views:?}");
     }
@@ -119,12 +144,14 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
 #[test]
 fn a_hot_line_leads_to_its_cost_centre_and_back() {
     let mut page = Page::sampled();
-    if page.texts(".heats label").contains(&"Samples".into()) {
+    let can_sample = Sampling::probe(release(SAMPLING_RELEASE).protocol) == Sampling::Works;
+    assert_eq!(page.texts(".heats label").contains(&"Samples".into()), can_sample);
+    if can_sample {
         // Nearly all of its time is in the standard library's code.
         assert!(page.texts("#overview td .place")[0].ends_with(&format!("tour.cpp:{SORT_LINE}")));
     }
     page.browser.click("input[value=z]");
-    page.browser.click("#overview .z tbody .place");
+    page.follow("#overview .z tbody .place");
     assert_eq!(page.texts(".l.here i"), [ZONE_LINE.to_string()]);
     assert_eq!(
         page.texts(".z6 i"),
@@ -140,9 +167,9 @@ fn a_hot_line_leads_to_its_cost_centre_and_back() {
             .unwrap()
             .contains("of the run")
     );
-    page.browser.click(".lines .card a");
+    page.follow(".lines .card a");
     assert!(page.texts("tr.here")[0].starts_with("shuffle"));
-    page.browser.eval("history.back()");
+    page.go_back();
     assert_eq!(page.texts(".card").len(), 1);
 
     page.browser.press("Escape");
@@ -157,11 +184,10 @@ fn a_hot_line_leads_to_its_cost_centre_and_back() {
 
 #[test]
 fn tables_sort_and_search_and_the_flame_graph_zooms() {
-    let mut page = Page::record(tempfile::tempdir().unwrap(), "0.15.0", &[]);
+    let mut page = Page::unsampled(tempfile::tempdir().unwrap(), &[]);
     assert!(page.texts(".note")[0].contains("no samples"));
-    page.browser.click("nav a[href='#centres']");
+    page.follow("nav a[href='#centres']");
     let counts = "#centres td:nth-child(5)";
-    page.texts(counts);
     page.browser.click("#centres th:nth-child(5) button");
     assert_eq!(page.texts(counts), ["100", "60", "60", "40"]);
     page.browser.press("Enter");
@@ -172,12 +198,12 @@ fn tables_sort_and_search_and_the_flame_graph_zooms() {
     page.browser.type_text("STOCK");
     assert_eq!(page.texts(counts), ["40"]);
 
-    page.browser.click("nav a[href='#flame']");
+    page.follow("nav a[href='#flame']");
     let all = page.texts(".box > a").len();
     page.browser.click(".box > a[title^='stock']");
     assert!(page.texts(".box > a").len() < all && page.texts(".readout")[0].contains("40×"));
     assert_eq!(page.browser.eval("document.querySelector('.box > .here').offsetWidth - document.getElementById('flame-z0').offsetWidth"), 0);
-    page.browser.eval("history.back()");
+    page.go_back();
     assert_eq!(page.texts(".box > a").len(), all);
 
     page.browser.set_viewport(380, 700);
@@ -207,21 +233,20 @@ fn a_large_report_builds_only_what_is_looked_at_and_all_of_it_without_javascript
     });
     let edited = std::time::SystemTime::now() + std::time::Duration::from_secs(3600);
     fs::File::open(folder.path().join("unit59.c")).unwrap().set_modified(edited).unwrap();
-    let mut page = Page::record(folder, "0.15.0", &["60"]);
+    let mut page = Page::unsampled(folder, &["60"]);
     assert_eq!(page.browser.eval("[document.querySelectorAll('.l').length, document.querySelectorAll('#centres tbody tr').length]"), json!([0, 200]));
-    page.browser.click("nav a[href='#centres']");
-    page.texts("#centres");
+    page.follow("nav a[href='#centres']");
     page.browser.click("#centres input");
     page.browser.type_text("step 599");
     assert_eq!(page.texts("#centres .place"), ["unit59.c:182"]);
-    page.browser.click("#centres .place");
+    page.follow("#centres .place");
     assert_eq!(page.texts(".l.here code"), ["    zone(\"</noscript>\");"]);
     assert!(page.texts(".warning")[0].contains("newer than the program"));
     let (links, broken) = page.follow_links(3);
     assert!(links > 200 && broken == json!([]), "{links} links, broken: {broken}");
     page.expect_no_problems();
 
-    page.browser.set_javascript(false);
+    page.browser.disable_javascript();
     page.browser.open(&page.path.clone());
     let shown = "['.l', '#centres tbody tr', '.card'].map(s => [...document.querySelectorAll(s)].filter(e => e.checkVisibility()).length)";
     assert_eq!(page.browser.eval(shown), json!([59 * 200, 600, 600]));

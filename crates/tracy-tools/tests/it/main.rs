@@ -7,7 +7,6 @@ mod check;
 mod clients;
 mod csvexport;
 mod diff;
-#[cfg(target_os = "linux")]
 mod doctor;
 mod heatmap;
 mod mishaps;

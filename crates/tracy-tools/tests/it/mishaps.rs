@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use test_support::Contents;
+use test_support::{Contents, NetworkNamespace};
 
-use crate::support::{Package, Ran, Running, program, run, tools, wait_until};
+use crate::support::{Package, Ran, Running, program, record, run, tools, wait_until};
 
 struct Scene {
     folder: tempfile::TempDir,
@@ -29,13 +29,8 @@ impl Scene {
         self.folder.path().join(name)
     }
 
-    /// With a port of its own, since more than twenty of these may run at once.
     fn start(&self, flags: &[&str], arguments: &[&str]) -> Running {
-        let port = test_support::free_port().to_string();
-        let mut command = tools(
-            self.folder.path(),
-            &["record", "--no-summary", "--port", &port, "-o", "out.tracy"],
-        );
+        let mut command = record(self.folder.path(), &["--no-summary", "-o", "out.tracy"]);
         Running::start(command.args(flags).arg(&self.program).args(arguments))
     }
 
@@ -46,10 +41,20 @@ impl Scene {
     /// Starts a case that runs until [`Self::let_end`], and waits until a good part of it has arrived.
     fn start_long(&self, case: &str) -> (Running, String) {
         let recorder = self.start(&[], &[case, "running"]);
-        wait_until("events arrive", || {
-            fs::metadata(self.path("out.tracy.partial")).is_ok_and(|file| file.len() > 50_000)
-        });
+        wait_until("events arrive", || self.arrived_ticks() > 1000);
         (recorder, fs::read_to_string(self.path("running")).unwrap())
+    }
+
+    /// How many zones named `tick` a copy of the partial file gives.
+    fn arrived_ticks(&self) -> u64 {
+        let copy = tempfile::tempdir().unwrap();
+        // Recovery fails until the file has its header, and is too slow to try at every poll.
+        match fs::copy(self.path("out.tracy.partial"), copy.path().join("copy.partial")) {
+            Ok(size) if size > 20_000 => {}
+            _ => return 0,
+        }
+        run(&mut tools(copy.path(), &["recover", "copy.partial", "-o", "copy.tracy"])).exits(0);
+        Contents::read(copy.path().join("copy.tracy")).count(&["zone", "around > tick"])
     }
 
     fn let_end(&self) {
@@ -139,7 +144,10 @@ fn a_killed_program_keeps_what_had_arrived() {
 #[test]
 fn a_child_that_holds_the_socket_does_not_hold_the_recorder() {
     let scene = Scene::new();
-    scene.record(&["fork"]).exits(0).says("without a goodbye");
+    fs::write(scene.path("held"), "").unwrap();
+    let (recorder, _) = scene.start_long("fork");
+    scene.let_end();
+    recorder.finish().exits(0).says("without a goodbye");
     assert_eq!(scene.trace().count(&["zone", "before"]), 10);
 }
 
@@ -249,7 +257,8 @@ fn zones_a_million_deep_are_recorded_and_reported() {
 
 #[test]
 fn a_file_that_the_client_names_is_embedded_only_from_the_project() {
-    let (scene, outside) = (Scene::new(), tempfile::tempdir().unwrap());
+    let scene = Scene::new();
+    let outside = tempfile::tempdir().unwrap();
     let secret = outside.path().join("secret.txt");
     for path in [&secret, &scene.path("own.txt")] {
         fs::write(path, "text").unwrap();
@@ -297,13 +306,17 @@ fn without_a_new_trace_the_status_is_not_zero_and_the_old_one_stays() {
     assert_eq!(fs::read(scene.path("out.tracy")).unwrap(), b"old");
 }
 
-/// One test, since these share the twenty default ports.
 #[test]
 fn each_client_of_a_script_gets_a_trace_and_a_strangers_gets_none() {
     let scene = Scene::new();
     let mut stranger = Command::new(program("zones", "0.15.0", &[]));
-    let stranger = Running::start(stranger.env_remove("TRACY_PORT").env("TRACY_NO_EXIT", "1"));
-    scene.shell(r#""$0" exit; "$0" exit & "$0" exit; (sleep 0.3; "$0" exit) & exit 0"#).exits(0);
+    let mut stranger = Running::start(stranger.env_remove("TRACY_PORT").env("TRACY_NO_EXIT", "1"));
+    stranger.wait_for_listener();
+    // The last client starts only after the script has exited.
+    let script = r#""$0" exit; "$0" exit & "$0" exit
+        (while kill -0 $$ 2>/dev/null; do sleep 0.01; done; "$0" exit) &
+        exit 0"#;
+    scene.shell(script).exits(0);
     let names = ["out.tracy", "out.2-mishaps.tracy", "out.3-mishaps.tracy", "out.4-mishaps.tracy"];
     assert_eq!(
         names.map(|name| Contents::read(scene.path(name)).count(&["zone", "before"])),
@@ -312,9 +325,33 @@ fn each_client_of_a_script_gets_a_trace_and_a_strangers_gets_none() {
     assert!(
         !scene.path("out.5-zones.tracy").exists() && !scene.path("out.5-mishaps.tracy").exists()
     );
-    drop(stranger);
+    assert!(!stranger.has_exited(), "it exits once it is recorded");
+}
 
-    let crowd =
-        format!("for i in $(seq 22); do {:?} 4000 & done; wait", program("zones", "0.15.0", &[]));
-    scene.shell(&crowd).exits(0).says("none of the 20 ports");
+/// In a network of its own, since it takes all twenty default ports.
+#[test]
+#[ignore = "needs user and network namespaces"]
+fn a_client_that_finds_no_port_is_reported_with_namespaces() {
+    let folder = tempfile::tempdir().unwrap();
+    let network = NetworkNamespace::new().unwrap();
+    let zones = program("zones", "0.15.0", &[]);
+    let take_port = |port: u16| {
+        let mut command = Command::new(&zones);
+        command.env("TRACY_PORT", port.to_string()).env("TRACY_NO_EXIT", "1");
+        let mut client = Running::start(&mut network.enter(&command));
+        client.wait_for_listener();
+        client
+    };
+    let _all_but_one: Vec<_> = (8086..8105).map(take_port).collect();
+
+    let running = folder.path().join("running");
+    fs::write(&running, "").unwrap();
+    let script = r#""$0" while running & "$0" while running; wait"#;
+    let command = tools(folder.path(), &["record", "-o", "out.tracy", "sh", "-c", script, &zones]);
+    let mut recorder = Running::start(&mut network.enter(&command));
+    recorder.wait_for_output("none of the 20 ports");
+    fs::remove_file(running).unwrap();
+    recorder.finish().exits(0);
+    assert_eq!(Contents::read(folder.path().join("out.tracy")).count(&["zone", "three"]), 3);
+    assert!(!folder.path().join("out.2-zones.tracy").exists());
 }

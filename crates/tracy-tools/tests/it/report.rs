@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::support::{Ran, program, run, tools};
+use crate::support::{Ran, program, record, run, tools};
 
 struct Scene(tempfile::TempDir);
 
@@ -22,7 +22,7 @@ impl Scene {
     }
 
     fn record(&self, flags: &[&str]) -> Command {
-        let mut command = tools(self.0.path(), &["record", "-o", "a.tracy"]);
+        let mut command = record(self.0.path(), &["-o", "a.tracy"]);
         command.args(flags).arg(program("report", "0.15.0", &[]));
         command
     }
@@ -41,8 +41,13 @@ impl Scene {
 }
 
 #[test]
-fn text_is_sorted_filtered_and_harmless() {
-    let scene = Scene::recorded();
+fn text_is_sorted_filtered_and_escaped() {
+    // Not recorded, since a busy machine could change the order of the times.
+    let mut zones = vec![(0, "outer", "a.cpp:1", 1000), (1, "rest", "a.cpp:2", 20_000_000)];
+    zones.extend([(0, "=1+1; \"日本語\", \x1b[2J", "a.cpp:3", 100); 5]);
+    zones.push((0, "aside", "a.cpp:4", 100));
+    let scene = Scene::new();
+    fs::write(scene.path("a.tracy"), test_support::trace_of(&zones)).unwrap();
     let text = |flags: &[&str]| scene.report(flags).exits(0).stdout;
     let first_row = |flags: &[&str]| text(flags).lines().nth(4).unwrap().to_owned();
     assert!(first_row(&[]).contains("rest") && !text(&[]).contains('\x1b'));
@@ -104,11 +109,8 @@ fn a_failure_costs_neither_the_trace_nor_the_old_report() {
     let scene = Scene::recorded();
     let trace = fs::read(scene.path("a.tracy")).unwrap();
     scene.report(&["-o", "./a.tracy"]).exits(2).says("the trace itself");
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink("a.tracy", scene.path("a.html")).unwrap();
-        scene.report(&["--format", "html"]).exits(2).says("the trace itself");
-    }
+    std::os::unix::fs::symlink("a.tracy", scene.path("a.html")).unwrap();
+    scene.report(&["--format", "html"]).exits(2).says("the trace itself");
     assert_eq!(fs::read(scene.path("a.tracy")).unwrap(), trace);
 
     fs::write(scene.path("a.tracy"), &trace[..trace.len() / 2]).unwrap();
@@ -121,7 +123,6 @@ fn a_failure_costs_neither_the_trace_nor_the_old_report() {
 }
 
 #[test]
-#[cfg(unix)]
 fn recording_writes_and_opens_the_heatmap() {
     let scene = Scene::new();
     let ran = run(scene.record(&["--open"]).env("BROWSER", "./absent:cp %s shown")).exits(0);

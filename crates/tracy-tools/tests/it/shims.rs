@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,7 +10,7 @@ use tempfile::TempDir;
 use test_support::{Contents, upstream_capture};
 use tracy_trace::FileVersion;
 
-use crate::support::{Package, Ran, Running, program, run, tools};
+use crate::support::{Package, Ran, Running, program, record, run, tools, wait_until};
 
 /// A store, and projects beside it.
 struct Machine(TempDir);
@@ -36,14 +35,12 @@ impl Machine {
     /// Files a script that prints upstream's banner when `link` tries it, and otherwise runs `body`.
     fn link_script(&self, tool: &str, version: &str, body: &str) {
         let path = self.path(&format!("{version}/{tool}"));
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
         let banner = if tool == "tracy-profiler" { "Tracy Profiler" } else { tool };
         let usage = "Usage: Extract statistics from a trace to a CSV format";
         let script = format!(
             "#!/bin/sh\n[ -n \"$TRACY_TOOLS_IDENTIFY\" ] && echo '{banner} {version} / 0000000' && echo '{usage}' && exit\n{body}\n"
         );
-        fs::write(&path, script).unwrap();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        test_support::write_executable(&path, &script);
         self.link(&path);
     }
 
@@ -69,7 +66,7 @@ impl Machine {
     }
 
     fn record(&self, release: &str, output: &str) {
-        self.tools(&["record", "-o", output, &program("zones", release, &[])]).exits(0);
+        run(&mut record(self.0.path(), &["-o", output, &program("zones", release, &[])])).exits(0);
     }
 }
 
@@ -123,21 +120,21 @@ fn the_upstream_engine_picks_the_capture_program_by_the_clients_own_protocol() {
             (release.into(), 3, 0)
         );
     }
-    // An on-demand client must still get to exit after upstream has let go of it.
+}
+
+#[test]
+fn an_on_demand_client_can_exit_after_upstreams_capture_program_has_stopped() {
+    let machine = Machine::new();
+    machine.link(&upstream_capture(83));
+    fs::write(machine.path("running"), "").unwrap();
     let on_demand = program("zones", "0.15.0", &["TRACY_ON_DEMAND"]);
-    let arguments = [
-        "record",
-        "--engine",
-        "upstream",
-        "--duration",
-        "500ms",
-        "-o",
-        "out.tracy",
-        &on_demand,
-        "2000",
-    ];
-    Running::start(&mut tools(machine.0.path(), &arguments)).finish().exits(0);
-    assert!(Contents::read(machine.path("out.tracy")).count(&["zone"]) < 200);
+    let flags = ["--engine", "upstream", "--duration", "500ms", "-o", "out.tracy"];
+    let mut command = record(machine.0.path(), &flags);
+    let recorder = Running::start(command.args([&on_demand, "while", "running"]));
+    wait_until("the trace is saved", || machine.path("out.tracy").exists());
+    fs::remove_file(machine.path("running")).unwrap();
+    recorder.finish().exits(0);
+    assert_eq!(Contents::read(machine.path("out.tracy")).count(&["program", "on-demand=true"]), 1);
 }
 
 #[test]
@@ -158,14 +155,15 @@ fn run_feeds_upstreams_capture_program_or_the_gui() {
     assert_eq!(Contents::read(package.root.join("out.tracy")).count(&["zone", "seen"]), 1);
 
     // The capture program takes the viewer's `-a` and `-p`, so it can stand in for it.
-    let (shown, done) = (machine.path("shown.tracy"), machine.path("done"));
+    let shown = machine.path("shown.tracy");
+    let done = machine.path("done");
     machine.link_script(
         "tracy-profiler",
         "0.15.0",
         &format!("{:?} -o {shown:?} \"$@\" 2>&1; touch {done:?}", upstream_capture(83)),
     );
     run_with(&["run", "--gui"]).exits(0);
-    crate::support::wait_until("the stand-in has saved", || done.exists());
+    wait_until("the stand-in has saved", || done.exists());
     assert_eq!(Contents::read(shown).count(&["zone", "seen"]), 1);
 }
 

@@ -77,7 +77,8 @@ fn an_async_functions_busy_time_and_latency_are_shown_apart() {
     assert!(fs::read_to_string(package.root.join("out.html")).unwrap().contains("Mean latency"));
     let report =
         run(&mut package.tools(&["report", "out.tracy", "--format", "json"])).exits(0).json();
-    let (fetch, latency) = (&report["zones"][0], &report["zones"][0]["latency"]);
+    let fetch = &report["zones"][0];
+    let latency = &fetch["latency"];
     assert_eq!(
         [&fetch["count"], &latency["call_count"], &report["plots"]],
         [&json!(6), &json!(3), &json!([])]

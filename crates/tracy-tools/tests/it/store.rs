@@ -8,7 +8,6 @@ mod server;
 
 use std::fs;
 use std::io::{Cursor, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -76,22 +75,20 @@ impl User {
     /// What a version's folder holds, without the random part of names.
     fn contents(&self, version: &str) -> Vec<String> {
         let items = fs::read_dir(self.path("store/v1").join(version)).into_iter().flatten();
-        let mut names: Vec<_> = (items
-            .map(|item| item.unwrap().file_name().into_string().unwrap()))
-        .map(|name| match name.split_once('.') {
-            Some((stem, suffix)) if suffix != "json" => stem.to_owned(),
-            _ => name,
-        })
-        .collect();
+        let mut names: Vec<_> = items
+            .map(|item| item.unwrap().file_name().into_string().unwrap())
+            .map(|name| match name.split_once('.') {
+                Some((stem, suffix)) if suffix != "json" => stem.to_owned(),
+                _ => name,
+            })
+            .collect();
         names.sort();
         names
     }
 
     fn script(&self, name: &str, body: &str) -> PathBuf {
         let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, format!("#!/bin/sh\n{body}\n")).unwrap();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        test_support::write_executable(&path, &format!("#!/bin/sh\n{body}\n"));
         path
     }
 

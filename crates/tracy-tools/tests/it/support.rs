@@ -1,6 +1,11 @@
+//! What the tests of the commands share.
+
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
+
+pub use test_support::{Ran, Running, run, wait_until};
+use tracy_versions::Release;
 
 /// `tracy-tools` with these arguments, run in `folder`.
 pub fn tools(folder: &Path, arguments: &[&str]) -> Command {
@@ -10,45 +15,12 @@ pub fn tools(folder: &Path, arguments: &[&str]) -> Command {
     command
 }
 
-/// What a command did.
-#[derive(Debug)]
-pub struct Ran {
-    pub status: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            status: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
-    }
-}
-
-pub fn run(command: &mut Command) -> Ran {
-    command.output().expect("the command starts").into()
-}
-
-impl Ran {
-    #[track_caller]
-    pub fn exits(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "{}{}", self.stdout, self.stderr);
-        self
-    }
-
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "`{text}` is not in:\n{}", self.stderr);
-        self
-    }
-
-    pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.stdout).expect("stdout is JSON")
-    }
+/// `tracy-tools record` on a port of its own. Without one, a client takes one of the twenty default
+/// ports, which tests that run at the same time could use up.
+pub fn record(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = tools(folder, &["record", "--port", &test_support::free_port().to_string()]);
+    command.args(arguments);
+    command
 }
 
 /// A Cargo package outside the workspace. All of them share a target folder, so each needs its own name.
@@ -87,69 +59,16 @@ impl Package {
 }
 
 /// One of `programs/`, linked with the client of this Tracy release.
-pub fn program(name: &str, release: &str, defines: &[&str]) -> String {
-    let source =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/it/programs/{name}.cpp"));
-    let release = tracy_versions::release(release.parse().unwrap()).unwrap();
-    test_support::compile_with_client(source, release, defines).to_str().unwrap().into()
+pub fn program(name: &str, version: &str, defines: &[&str]) -> String {
+    let executable =
+        test_support::compile_with_client(program_source(name), release(version), defines);
+    executable.to_str().unwrap().into()
 }
 
-/// A process that a failing test does not leave behind.
-pub struct Running(pub Option<std::process::Child>);
-
-impl Running {
-    pub fn start(command: &mut Command) -> Self {
-        use std::process::Stdio;
-        Self(Some(
-            command
-                .stdin(Stdio::null())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped())
-                .spawn()
-                .unwrap(),
-        ))
-    }
-
-    /// Starts a client that waits for a recorder, and returns its port too.
-    pub fn client(program: &str, arguments: &[&str]) -> (Self, String) {
-        let port = test_support::free_port().to_string();
-        (
-            Self::start(
-                Command::new(program)
-                    .args(arguments)
-                    .env("TRACY_PORT", &port)
-                    .env("TRACY_NO_EXIT", "1"),
-            ),
-            port,
-        )
-    }
-
-    pub fn signal(&self, name: &str) {
-        run(Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", self.0.as_ref().unwrap().id())]))
-        .exits(0);
-    }
-
-    pub fn finish(mut self) -> Ran {
-        wait_until("the process ends", || self.0.as_mut().unwrap().try_wait().unwrap().is_some());
-        self.0.take().unwrap().wait_with_output().unwrap().into()
-    }
+pub fn program_source(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/it/programs/{name}.cpp"))
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        if let Some(mut child) = self.0.take() {
-            let _ = child.kill().and_then(|()| child.wait());
-        }
-    }
-}
-
-/// The limit only turns a hang into a failure.
-#[track_caller]
-pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
-    let started = std::time::Instant::now();
-    while !condition() {
-        assert!(started.elapsed().as_secs() < 120, "waited in vain until {what}");
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
+pub fn release(version: &str) -> &'static Release {
+    tracy_versions::release(version.parse().unwrap()).unwrap()
 }

@@ -12,6 +12,13 @@
 
 static void pause_ms(int time) { std::this_thread::sleep_for(std::chrono::milliseconds(time)); }
 
+// The client installs its crash handlers during the handshake, after it already counts as
+// connected. That of SIGABRT comes last.
+static void wait_for_recorder() {
+    struct sigaction action;
+    while (sigaction(SIGABRT, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) pause_ms(1);
+}
+
 // Writes its process id to FILE once connected, and runs until FILE is removed.
 static void run_while_exists(const char* path) {
     FILE* file = fopen(path, "w");
@@ -27,7 +34,7 @@ static void run_while_exists(const char* path) {
 int main(int, char** arguments) {
     const std::string what = arguments[1];
     if (what == "empty") return 0;
-    while (!TracyIsConnected) pause_ms(1);
+    wait_for_recorder();
     for (int i = 0; i < 10; i++) { ZoneScopedN("before"); }
     ZoneScopedN("around");
     if (what == "exit") exit(7);
@@ -36,9 +43,12 @@ int main(int, char** arguments) {
     if (what == "stubborn") signal(SIGTERM, SIG_IGN);
     if (what == "stubborn" || what == "run") run_while_exists(arguments[2]);
     if (what == "fork") {
-        // The child keeps the client's socket open after its parent has died.
-        if (fork() == 0) { close(1); close(2); sleep(5); _exit(0); }
-        pause_ms(500);
+        // The child keeps the client's socket open after its parent has died, while `held` exists.
+        if (fork() == 0) {
+            while (access("held", F_OK) == 0) pause_ms(10);
+            _exit(0);
+        }
+        run_while_exists(arguments[2]);
         _exit(0);
     }
     if (what == "misuse") {

@@ -4,12 +4,12 @@ use std::io::{self, Read};
 
 use tar::EntryType::{self, Link, Regular, Symlink};
 
-use super::server::{Answer::Honest, Server};
+use super::server::{Answer::Complete, Server};
 use super::*;
 use crate::support::Ran;
 
 fn install(user: &User, name: &str, archive: &[u8]) -> Ran {
-    run(&mut user.install(&Server::new(name, archive, &[Honest]).url, archive))
+    run(&mut user.install(&Server::new(name, archive, &[Complete]).url, archive))
 }
 
 /// Written by hand, because `tar` refuses to make such entries.
@@ -26,8 +26,8 @@ fn header(kind: EntryType, name: &str, target: &str, size: u64) -> tar::Header {
 #[test]
 fn archives_stay_in_their_folder() {
     let user = User::new();
-    let (top, absolute) =
-        (user.path("").display().to_string(), user.path("out").display().to_string());
+    let top = user.path("").display().to_string();
+    let absolute = user.path("out").display().to_string();
     for entries in [
         &[(Regular, "../../../../../out", "")][..],
         &[(Regular, &absolute, "")],
@@ -122,7 +122,7 @@ fn a_digest_admits_all_tools_of_a_release_newer_than_the_catalog() {
     };
     let scripts: Vec<_> = tracy_install::Tool::ALL.iter().map(|&t| (t.name(), script(t))).collect();
     let archive = zip(&scripts.iter().map(|(name, text)| (*name, &**text)).collect::<Vec<_>>());
-    let server = Server::new("linux-9.0.0.zip", &archive, &[Honest]);
+    let server = Server::new("linux-9.0.0.zip", &archive, &[Complete]);
     let mut install = user.online(&server.url, &["install", "--tools", "all"]);
     run(install.env("TRACY_TOOLS_VERSION", "9.0.0")).exits(1).says("9.0.0 is not in the catalog");
     run(install.args(["--sha256", &digest(&archive)])).exits(0);

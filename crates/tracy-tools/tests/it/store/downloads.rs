@@ -4,17 +4,18 @@ use super::server::{Answer::*, Server};
 use super::*;
 
 #[test]
-fn downloads_outlast_a_bad_server() {
+fn a_download_is_retried_and_resumed() {
     let archive = prebuilt(83);
     for (answers, offsets, said) in [
-        (&[Cut(50), Cut(30), Honest][..], &[0, 50, 80][..], "the connection failed"),
+        (&[Cut(50), Cut(30), Complete][..], &[0, 50, 80][..], "the connection failed"),
         (&[Cut(50), IgnoresRange], &[0, 50], "Retrying"),
-        (&[Cut(50), Status(416), Honest], &[0, 50, 0], "cannot resume"),
-        (&[Status(500), Honest], &[0, 0], "500"),
-        (&[Stall(50), Honest], &[0, 50], "the server stalled"),
-        (&[Silent, Honest], &[0, 0], "the server stalled"),
+        (&[Cut(50), Status(416), Complete], &[0, 50, 0], "cannot resume"),
+        (&[Status(500), Complete], &[0, 0], "500"),
+        (&[Stall(50), Complete], &[0, 50], "the server stalled"),
+        (&[Silent, Complete], &[0, 0], "the server stalled"),
     ] {
-        let (user, server) = (User::new(), Server::new(PREBUILT, &archive, answers));
+        let user = User::new();
+        let server = Server::new(PREBUILT, &archive, answers);
         let mut install = user.install(&server.url, &archive);
         run(install.env("TRACY_TOOLS_HTTP_TIMEOUT", "2")).exits(0).says(said).says("Received");
         assert_eq!(server.offsets(), offsets);
@@ -25,8 +26,9 @@ fn downloads_outlast_a_bad_server() {
 }
 
 #[test]
-fn each_way_says_why_it_did_not_serve() {
-    let (user, server) = (User::new(), Server::new(SOURCE, b"", &[Status(500)]));
+fn a_failed_install_reports_why_each_method_failed() {
+    let user = User::new();
+    let server = Server::new(SOURCE, b"", &[Status(500)]);
     let mirror = server.url.replace("//", "//me:secret@");
     let ran = run(&mut user.install(&mirror, b"")).exits(1);
     let ran = ran.says("linux-0.15.0.zip`: the server answered 404");
@@ -42,19 +44,20 @@ fn each_way_says_why_it_did_not_serve() {
 
 #[test]
 fn a_wrong_digest_is_fatal_and_names_both() {
-    let (user, server) = (User::new(), Server::new(SOURCE, b"other", &[Honest]));
+    let user = User::new();
+    let server = Server::new(SOURCE, b"other", &[Complete]);
     let catalogued = tracy_versions::release("0.15.0".parse().unwrap()).unwrap().source_sha256;
     let found = digest(b"other");
     run(&mut user.online(&server.url, &["install", "0.15.0"]))
         .exits(1)
         .says(catalogued)
         .says(&found);
-    let server = Server::new(PREBUILT, b"other", &[Honest]);
+    let server = Server::new(PREBUILT, b"other", &[Complete]);
     run(&mut user.install(&server.url, b"mine")).exits(1).says(&digest(b"mine")).says(&found);
     assert!(user.contents("0.15.0").is_empty());
 
     if cfg!(target_arch = "x86_64") {
-        let server = Server::new("linux-0.14.1.zip", b"other", &[Honest]);
+        let server = Server::new("linux-0.14.1.zip", b"other", &[Complete]);
         let ran = run(&mut user.online(&server.url, &["install", "0.14.1"])).exits(1).says(&found);
         assert!(!ran.stderr.contains("tar.gz"), "{}", ran.stderr);
     }
@@ -62,8 +65,9 @@ fn a_wrong_digest_is_fatal_and_names_both() {
 
 #[test]
 fn offline_uses_only_the_cache_and_file_mirrors() {
-    let (user, archive) = (User::new(), prebuilt(83));
-    let server = Server::new(PREBUILT, &archive, &[Honest]);
+    let user = User::new();
+    let archive = prebuilt(83);
+    let server = Server::new(PREBUILT, &archive, &[Complete]);
     run(user.install(&server.url, &archive).arg("--offline")).exits(1).says("offline mode is on");
     run(user.install(&server.url, &archive).env("CARGO_NET_OFFLINE", "true")).exits(1);
 
@@ -83,7 +87,7 @@ fn offline_uses_only_the_cache_and_file_mirrors() {
 fn proxy_variables_are_honoured() {
     let archive = prebuilt(83);
     for (no_proxy, expected) in [("", (0, 1)), ("127.0.0.1", (1, 0))] {
-        let [mirror, proxy] = [(); 2].map(|()| Server::new(PREBUILT, &archive, &[Honest]));
+        let [mirror, proxy] = [(); 2].map(|()| Server::new(PREBUILT, &archive, &[Complete]));
         let user = User::new();
         let mut install = user.install(&mirror.url, &archive);
         run(install.env("http_proxy", &proxy.url).env("no_proxy", no_proxy)).exits(0);

@@ -1,12 +1,10 @@
-//! Rivals, kills and full disks.
+//! Concurrent installs, kills and full disks.
 
-use std::io::{BufRead, BufReader};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::Stdio;
 
 use super::server::{Answer::*, Server};
 use super::*;
-use crate::support::Ran;
+use crate::support::{Running, wait_until};
 
 const CLEAN: [&str; 3] = ["cache", "tracy-capture", "tracy-capture.json"];
 
@@ -14,46 +12,47 @@ const CLEAN: [&str; 3] = ["cache", "tracy-capture", "tracy-capture.json"];
 fn ten_installs_at_once_build_once() {
     let user = User::new();
     let archive = source_archive(&user.tree("0.15.0"));
-    let server = Server::new(SOURCE, &archive, &[Honest]);
-    let start = |()| user.install(&server.url, &archive).stderr(Stdio::piped()).spawn().unwrap();
-    let all =
-        [(); 10].map(start).map(|child| Ran::from(child.wait_with_output().unwrap()).exits(0));
+    let server = Server::new(SOURCE, &archive, &[Complete]);
+    let installs = [(); 10].map(|()| Running::start(&mut user.install(&server.url, &archive)));
+    let all = installs.map(|install| install.finish().exits(0));
     assert_eq!(all.iter().filter(|ran| ran.stderr.contains("Configuring")).count(), 1);
     assert_eq!(server.offsets(), [0]);
     assert_eq!(user.contents("0.15.0"), CLEAN);
 }
 
-/// Kills the command and its children when it announces `stage`.
-fn kill_at(stage: &str, command: &mut Command) {
-    let mut child = command.process_group(0).stderr(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().contains(stage)), "it never said `{stage}`");
-    run(Command::new("sh").args(["-c", &format!("kill -9 -{}", child.id())])).exits(0);
-    assert_eq!(child.wait().unwrap().signal(), Some(9));
+/// Starts the command, calls `wait`, and then kills the command and its children.
+fn kill_after(command: &mut Command, wait: impl FnOnce(&mut Running)) {
+    let mut install = Running::start(command.process_group(0));
+    wait(&mut install);
+    run(Command::new("sh").args(["-c", &format!("kill -9 -{}", install.id())])).exits(0);
+    assert_eq!(install.wait().signal(), Some(9));
 }
 
 #[test]
 fn a_kill_at_any_stage_leaves_the_store_as_it_was() {
     let user = User::new();
     let old = prebuilt(83);
-    run(&mut user.install(&Server::new(PREBUILT, &old, &[Honest]).url, &old)).exits(0);
+    run(&mut user.install(&Server::new(PREBUILT, &old, &[Complete]).url, &old)).exits(0);
     let before = user.list();
 
     // While `hold` exists the new program stays in its check, so that no kill comes too late.
     let real = test_support::upstream_capture(83);
-    let held = format!("[ -e hold ] && sleep 10\nexec '{}' \"$@\"", real.display());
+    let held = format!("while [ -e hold ]; do sleep 0.1; done\nexec '{}' \"$@\"", real.display());
     let held = format!("-DREAL_CAPTURE={}", user.script("held", &held).display());
     fs::write(user.path("hold"), "").unwrap();
     let archive = source_archive(&user.tree("0.15.0"));
-    let server = Server::new(SOURCE, &archive, &[Cut(1000), Stall(0), Honest]);
+    let server = Server::new(SOURCE, &archive, &[Cut(1000), Stall(0), Complete]);
     let install = || {
         let mut command = user.install(&server.url, &archive);
         command.args(["--force", "--cmake-arg", &held]).env("TMPDIR", user.path(""));
-        command.env("TRACY_TOOLS_HTTP_TIMEOUT", "1");
         command
     };
-    for stage in ["the server stalled", "Unpacking", "Configuring", "Building", "Checking"] {
-        kill_at(stage, &mut install());
+    kill_after(&mut install(), |_| {
+        wait_until("the download stalls", || server.offsets().len() == 2)
+    });
+    assert_eq!(user.list(), before);
+    for stage in ["Unpacking", "Configuring", "Building", "Checking"] {
+        kill_after(&mut install(), |install| install.wait_for_output(stage));
         assert_eq!(user.list(), before, "{stage}");
     }
     assert_eq!(
@@ -75,7 +74,7 @@ fn a_kill_at_any_stage_leaves_the_store_as_it_was() {
 fn a_write_that_fails_leaves_the_store_as_it_was() {
     let user = User::new();
     let archive = source_archive(&user.tree("0.15.0"));
-    let server = Server::new(SOURCE, &archive, &[Honest]);
+    let server = Server::new(SOURCE, &archive, &[Complete]);
     // A limit on the size of files stands in for a full disk.
     let limited = |inner: Command| {
         let mut command = Command::new("sh");

@@ -1,7 +1,7 @@
 use test_support::upstream_capture;
 use tracy_install::{Store, Tool};
 
-use super::server::{Answer::Honest, Server};
+use super::server::{Answer::Complete, Server};
 use super::*;
 
 #[test]
@@ -61,8 +61,9 @@ fn a_tool_without_a_version_must_read_a_trace_of_its_neighbour() {
 
 #[test]
 fn what_cannot_be_linked_is_refused_with_the_reason() {
-    let (user, archive) = (User::new(), prebuilt(83));
-    run(&mut user.install(&Server::new(PREBUILT, &archive, &[Honest]).url, &archive)).exits(0);
+    let user = User::new();
+    let archive = prebuilt(83);
+    run(&mut user.install(&Server::new(PREBUILT, &archive, &[Complete]).url, &archive)).exits(0);
     let before = user.list();
     let real = upstream_capture(83);
     fs::create_dir(user.path("empty")).unwrap();

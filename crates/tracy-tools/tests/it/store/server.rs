@@ -7,12 +7,12 @@ use std::thread;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Answer {
-    Honest,
+    Complete,
     IgnoresRange,
     Status(u16),
-    /// Hangs up after this many bytes.
+    /// Disconnects after this many bytes.
     Cut(usize),
-    /// Falls silent after this many bytes.
+    /// Stops sending after this many bytes.
     Stall(usize),
     Silent,
 }
@@ -81,7 +81,8 @@ impl Site {
         }
         if answer != Answer::Silent {
             let start = if answer == Answer::IgnoresRange { 0 } else { asked };
-            let (rest, size) = (&self.body[start..], self.body.len());
+            let rest = &self.body[start..];
+            let size = self.body.len();
             let status = match start {
                 0 => "200 OK".to_owned(),
                 _ => format!("206 Partial\r\nContent-Range: bytes {start}-{}/{size}", size - 1),
