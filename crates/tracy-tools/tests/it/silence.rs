@@ -1,0 +1,49 @@
+//! A client that stops sending and leaves its connection open, as a machine that lost power does.
+//!
+//! `record --connect` waits two minutes for one, so this calls the recorder with a shorter limit.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use test_support::{Contents, Running, wait_until};
+use tracy_record::{Connection, Control, Destination, Ending, Options};
+
+use crate::support::program;
+
+const SILENCE_LIMIT: Duration = Duration::from_secs(2);
+
+#[test]
+fn only_silence_counts_towards_the_limit_and_what_had_arrived_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.tracy");
+    let mut zones = Command::new(program("zones", "0.15.0", &[]));
+    let (mut client, port) = Running::start_client(zones.arg("while").arg(folder.path()));
+    client.wait_for_listener();
+
+    let connection = Connection::open(([127, 0, 0, 1], port).into(), None).unwrap();
+    let destination = Destination::create(&path).unwrap();
+    let mut options = Options::default();
+    options.silence_limit = Some(SILENCE_LIMIT);
+    let control = Arc::new(Control::default());
+    let recorder = thread::spawn({
+        let control = Arc::clone(&control);
+        move || connection.record(destination, &options, &control).unwrap().save().unwrap()
+    });
+
+    let started = Instant::now();
+    wait_until("the client has sent for longer than the limit", || {
+        assert!(!recorder.is_finished(), "the recording ended while the client was sending");
+        control.zones() > 100 && started.elapsed() > SILENCE_LIMIT * 3 / 2
+    });
+    client.signal("STOP");
+    wait_until("the recorder gives up", || recorder.is_finished());
+
+    assert_eq!(recorder.join().unwrap().ending, Ending::ConnectionLost);
+    assert!(!client.has_exited());
+    let trace = Contents::read(path);
+    assert_eq!(trace.count(&["zone", "three"]), 3);
+    assert_eq!(trace.count(&["zone"]), control.zones());
+    assert!(trace.warning_codes().contains("connection-lost"), "{:?}", trace.warnings);
+}
