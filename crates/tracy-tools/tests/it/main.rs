@@ -12,7 +12,11 @@ mod doctor;
 mod fail_fast;
 mod heatmap;
 mod mishaps;
+<<<<<<< HEAD
 mod remote;
+=======
+mod released;
+>>>>>>> 6a5013c (Lock the release with fixtures, snapshots and a list of its names)
 mod report;
 mod shims;
 mod silence;
