@@ -12,11 +12,8 @@ mod doctor;
 mod fail_fast;
 mod heatmap;
 mod mishaps;
-<<<<<<< HEAD
-mod remote;
-=======
 mod released;
->>>>>>> 6a5013c (Lock the release with fixtures, snapshots and a list of its names)
+mod remote;
 mod report;
 mod shims;
 mod silence;
