@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::Path;
 
+use tracy_trace::conventions::NO_SAMPLES_WARNING;
 use tracy_trace::records::{Plot, StackFrame, ZoneExtra};
-use tracy_trace::{FileVersion, LocationId, Names, Record, StackId, StringId, Warning};
+use tracy_trace::{
+    FileVersion, LocationId, Names, Record, StackId, StringId, Warning, Zone, ZoneKind, ZoneWalker,
+};
 
 /// A trace as lines of text, such as `zone "Main thread" update > leaf`, each with how often it occurs.
 pub struct Contents {
@@ -24,7 +27,9 @@ pub struct Contents {
 impl Contents {
     /// Reads a trace, and panics unless Tracy's viewer could trust its counts and references.
     pub fn read(path: impl AsRef<Path>) -> Self {
-        let (mut records, mut names, path) = (Vec::new(), Names::default(), path.as_ref());
+        let path = path.as_ref();
+        let mut records = Vec::new();
+        let mut names = Names::default();
         let file = File::open(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let version = tracy_trace::for_each(file, |record| {
             names.observe(&record);
@@ -33,8 +38,8 @@ impl Contents {
         .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         crate::soundness::check(&records, &names);
         let mut describer = Describer::new(&names, &records);
-        records.iter().for_each(|record| describer.take(record));
-        let (lines, warnings) = (describer.lines, describer.warnings);
+        records.iter().for_each(|record| describer.observe(record));
+        let Describer { lines, warnings, .. } = describer;
         Self { version, records, names, lines, warnings }
     }
 
@@ -51,7 +56,7 @@ impl Contents {
         self.warnings
             .iter()
             .map(|warning| warning.code.as_str())
-            .filter(|&code| code != "no-samples")
+            .filter(|&code| code != NO_SAMPLES_WARNING)
             .collect()
     }
 }
@@ -63,15 +68,23 @@ struct Describer<'a> {
     frames: BTreeMap<u64, &'a StackFrame>,
     /// What the records that follow belong to.
     owner: String,
-    open: Vec<(LocationId, u32, i64)>,
+    walker: ZoneWalker,
     lines: BTreeMap<String, u64>,
     warnings: Vec<Warning>,
 }
 
 impl<'a> Describer<'a> {
     fn new(names: &'a Names, records: &'a [Record]) -> Self {
-        let (extras, stacks, frames, owner, open, lines, warnings) = Default::default();
-        let mut describer = Self { names, extras, stacks, frames, owner, open, lines, warnings };
+        let mut describer = Self {
+            names,
+            extras: Vec::new(),
+            stacks: Vec::new(),
+            frames: BTreeMap::new(),
+            owner: String::new(),
+            walker: ZoneWalker::default(),
+            lines: BTreeMap::new(),
+            warnings: Vec::new(),
+        };
         for record in records {
             match record {
                 Record::ZoneExtra(extra) => describer.extras.push(extra),
@@ -120,71 +133,84 @@ impl<'a> Describer<'a> {
         format!("{:?}", if name.parse::<u64>().is_ok() { "" } else { &name })
     }
 
-    fn take(&mut self, record: &Record) {
-        let names = self.names;
-        match record {
-            Record::FrameSet(set) => self.owner = names.at_address(set.name).into(),
-            Record::Lock(lock) => {
-                self.owner = format!(
-                    "{} {:?} shared={}",
-                    self.place(lock.location),
-                    self.text(lock.name),
-                    lock.shared
-                )
-            }
-            Record::Thread(thread) => {
-                self.owner = self.thread(thread.id) + if thread.fiber { " fiber" } else { "" }
-            }
-            Record::ThreadSchedule(schedule) => self.owner = self.thread(schedule.thread),
-            Record::GpuContext(device) => {
-                self.owner = format!("{:?} api={}", self.text(device.name), device.api)
-            }
-            Record::MemoryPool(pool) => {
-                self.owner = format!(
-                    "{:?}",
-                    if pool.name == 0 { "".into() } else { names.at_address(pool.name) }
-                )
-            }
-            Record::Plot(Plot {
-                kind: Plot::USER,
-                name,
-                format,
-                steps,
-                fill,
-                color,
-                min,
-                max,
-                ..
-            }) => {
-                self.owner = format!(
-                    "plot {} format={format} steps={steps} fill={fill} color={color:06x} {min}..{max}",
-                    names.at_address(*name)
-                );
-            }
-            Record::Plot(plot) => self.owner = format!("system-plot {}", plot.kind),
-            Record::ZoneStart(zone) => self.open.push((zone.location, zone.extra, zone.time)),
-            Record::GpuZoneStart(zone) => {
-                self.open.push((zone.location, zone.stack.0, zone.gpu_time))
-            }
-            _ => {}
+    fn observe(&mut self, record: &Record) {
+        if let Some(owner) = self.owner_in(record) {
+            self.owner = owner;
         }
-        if let Some(line) = self.line(record) {
+        let line = match self.walker.observe(record) {
+            Some(zone) => Some(self.zone_line(&zone)),
+            None => self.line(record),
+        };
+        if let Some(line) = line {
             *self.lines.entry(line).or_default() += 1;
         }
     }
 
-    /// The innermost zones, since a test may nest a million.
-    fn path(&self) -> String {
-        let innermost = &self.open[self.open.len().saturating_sub(4)..];
-        innermost
-            .iter()
-            .map(|&(location, ..)| self.names.place(location).name)
-            .collect::<Vec<_>>()
-            .join(" > ")
+    /// Describes a record that the following records belong to.
+    fn owner_in(&self, record: &Record) -> Option<String> {
+        let names = self.names;
+        Some(match record {
+            Record::FrameSet(set) => names.at_address(set.name).into(),
+            Record::Lock(lock) => {
+                let place = self.place(lock.location);
+                format!("{place} {:?} shared={}", self.text(lock.name), lock.shared)
+            }
+            Record::Thread(thread) => {
+                self.thread(thread.id) + if thread.fiber { " fiber" } else { "" }
+            }
+            Record::ThreadSchedule(schedule) => self.thread(schedule.thread),
+            Record::GpuContext(device) => {
+                format!("{:?} api={}", self.text(device.name), device.api)
+            }
+            Record::MemoryPool(pool) if pool.name == 0 => format!("{:?}", ""),
+            Record::MemoryPool(pool) => format!("{:?}", names.at_address(pool.name)),
+            Record::Plot(plot) if plot.kind == Plot::USER => {
+                let Plot { format, steps, fill, color, min, max, .. } = plot;
+                let name = names.at_address(plot.name);
+                format!(
+                    "plot {name} format={format} steps={steps} fill={fill} color={color:06x} {min}..{max}"
+                )
+            }
+            Record::Plot(plot) => format!("system-plot {}", plot.kind),
+            _ => return None,
+        })
+    }
+
+    /// The zone under its nearest ancestors only, since a test may nest a million.
+    fn path(&self, zone: &Zone<ZoneKind>) -> String {
+        let ancestors = self.walker.open_zones();
+        let nearest = &ancestors[ancestors.len().saturating_sub(3)..];
+        let locations = nearest.iter().map(|ancestor| ancestor.location).chain([zone.location]);
+        locations.map(|location| self.names.place(location).name).collect::<Vec<_>>().join(" > ")
+    }
+
+    fn zone_line(&self, zone: &Zone<ZoneKind>) -> String {
+        let owner = &self.owner;
+        let path = self.path(zone);
+        match zone.payload {
+            ZoneKind::Cpu { extra } => {
+                let ZoneExtra { stack, text, name, color } = *self.extras[extra as usize];
+                format!(
+                    "zone {owner} {path} | {} ended={} name={:?} text={:?} color={color:06x} {}",
+                    self.place(zone.location),
+                    zone.end >= 0,
+                    self.text(name),
+                    self.text(text),
+                    self.stack(stack)
+                )
+            }
+            ZoneKind::Gpu { stack } if zone.end < 0 => {
+                format!("gpu {owner} {path} | untimed {}", self.stack(stack))
+            }
+            ZoneKind::Gpu { stack } => {
+                format!("gpu {owner} {path} | {} ns {}", zone.end - zone.start, self.stack(stack))
+            }
+        }
     }
 
     fn line(&mut self, record: &Record) -> Option<String> {
-        let (names, owner) = (self.names, &self.owner);
+        let names = self.names;
+        let owner = &self.owner;
         Some(match record {
             Record::Header(header) => format!(
                 "program {} on-demand={}",
@@ -224,36 +250,12 @@ impl<'a> Describer<'a> {
                 format!("lock {owner} kind={} at {}", event.kind, self.place(event.location))
             }
             Record::Message(message) if message.source == 0 => {
-                let (text, stack) = (names.text(message.text)?, self.stack(message.stack));
+                let text = names.text(message.text)?;
+                let stack = self.stack(message.stack);
                 format!(
                     "message {text:?} color={:08x} severity={} {stack}",
                     message.color, message.severity
                 )
-            }
-            Record::ZoneEnd(end) => {
-                let (path, (location, extra, _)) = (self.path(), self.open.pop()?);
-                let ZoneExtra { stack, text, name, color } = self.extras[extra as usize].clone();
-                let details = format!(
-                    "name={:?} text={:?} color={color:06x} {}",
-                    self.text(name),
-                    self.text(text),
-                    self.stack(stack)
-                );
-                format!(
-                    "zone {} {path} | {} ended={} {details}",
-                    self.owner,
-                    self.place(location),
-                    end.time >= 0
-                )
-            }
-            Record::GpuZoneEnd(end) => {
-                let (path, (_, stack, start)) = (self.path(), self.open.pop()?);
-                let time = if end.gpu_time < 0 {
-                    "untimed".into()
-                } else {
-                    format!("{} ns", end.gpu_time - start)
-                };
-                format!("gpu {} {path} | {time} {}", self.owner, self.stack(StackId(stack)))
             }
             Record::Sample(sample) => format!("sample {owner} {}", self.stack(sample.stack)),
             Record::WaitSample(sample) => {
@@ -261,8 +263,8 @@ impl<'a> Describer<'a> {
             }
             Record::PlotPoint(point) => format!("{owner} value={}", point.value),
             Record::Allocation(block) => {
-                let (thread, stack) =
-                    (self.thread(names.thread_id(block.thread)), self.stack(block.stack));
+                let thread = self.thread(names.thread_id(block.thread));
+                let stack = self.stack(block.stack);
                 format!(
                     "allocation {owner} size={} live={} by {thread} {stack}",
                     block.size,

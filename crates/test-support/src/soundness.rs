@@ -1,4 +1,4 @@
-//! What Tracy's viewer takes on trust. It sizes arrays from a file's counts and follows its references
+//! Checks what Tracy's viewer does not. It sizes arrays from a file's counts and follows its references
 //! unchecked, so each of these would crash it.
 
 use std::collections::{HashMap, HashSet};
@@ -66,15 +66,19 @@ fn check_references(records: &[Record], names: &Names) {
             _ => None,
         })
     };
-    let (stacks, images) = (length(List::CallStacks).unwrap(), length(List::FrameImages).unwrap());
+    let stacks = length(List::CallStacks).unwrap();
+    let images = length(List::FrameImages).unwrap();
     let stack = |id: u32| assert!(u64::from(id) <= stacks, "call stack {id} is out of range");
     let string = |id: StringId| {
         assert!(id.0 == 0 || names.text(id).is_some(), "string {} is out of range", id.0)
     };
     let present = |text: StringRef| assert!(names.text(text).is_some(), "{text:?} names no string");
     let address = |address| present(StringRef::at_address(address));
-    let (mut counted, mut gpu_counted, mut slots, mut threads, mut time) =
-        (HashSet::new(), HashSet::new(), 0, 0, 0);
+    let mut counted = HashSet::new();
+    let mut gpu_counted = HashSet::new();
+    let mut slots = 0;
+    let mut threads = 0;
+    let mut time = 0;
     let mut in_order = |next: i64| {
         assert!(
             std::mem::replace(&mut time, next) <= next || next == 0,

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 /// A short symbol can refer back to itself until its name fills the memory.
-const LONGEST_NAME: usize = 4096;
+const MAX_NAME_BYTES: usize = 4096;
 
 /// Any other name, and one that is too long to read, stays as it is.
 pub fn demangle(name: &str) -> Cow<'_, str> {
-    if name.len() > LONGEST_NAME {
+    if name.len() > MAX_NAME_BYTES {
         return name.into();
     }
     // macOS adds an underscore.
@@ -22,18 +22,19 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
 }
 
 fn rust(symbol: &str) -> Option<String> {
-    let mut name = Bounded::default();
+    let mut name = BoundedString::default();
     write!(name, "{:#}", rustc_demangle::try_demangle(symbol).ok()?).ok()?;
     Some(name.0)
 }
 
 fn cpp(symbol: &str) -> Option<String> {
-    let (mut name, options) = (Bounded::default(), cpp_demangle::DemangleOptions::new());
+    let mut name = BoundedString::default();
+    let options = cpp_demangle::DemangleOptions::new();
     cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut name, &options).ok()?;
     Some(name.0)
 }
 
-/// Rust's legacy symbols pass for C++, so Tracy's demangler splits their paths and leaves the rest.
+/// Rust's legacy symbols look like C++, so Tracy's demangler splits their paths and leaves the rest.
 fn half_decoded_rust(name: &str) -> Option<String> {
     let without_hash = name.rsplit_once("::h").and_then(|(path, rest)| {
         let (hash, suffix) = rest.split_at_checked(16)?;
@@ -47,11 +48,11 @@ fn half_decoded_rust(name: &str) -> Option<String> {
 }
 
 #[derive(Default)]
-struct Bounded(String);
+struct BoundedString(String);
 
-impl Write for Bounded {
+impl Write for BoundedString {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        if self.0.len() + text.len() > LONGEST_NAME {
+        if self.0.len() + text.len() > MAX_NAME_BYTES {
             return Err(fmt::Error);
         }
         self.0.write_str(text)

@@ -1,3 +1,5 @@
+//! Percentiles of any number of durations, in little memory and with a few instructions for each.
+
 /// Mantissa bits that pick a bucket: 32 buckets to each doubling.
 const PRECISION: u32 = 5;
 const SHIFT: u32 = f32::MANTISSA_DIGITS - 1 - PRECISION;
@@ -34,13 +36,13 @@ impl Histogram {
     #[inline(always)]
     pub fn add(&mut self, value: u64) {
         let bucket = bucket_of(value);
-
         match self.buckets.get_mut(bucket.wrapping_sub(self.first_bucket)) {
             Some(count) if self.min <= value && value <= self.max => *count += 1,
             _ => self.add_extreme(bucket, value),
         }
     }
 
+    /// Adds a new least or greatest value, which may need more buckets.
     #[cold]
     fn add_extreme(&mut self, bucket: usize, value: u64) {
         if self.buckets.is_empty() {
@@ -54,7 +56,8 @@ impl Histogram {
             self.buckets.resize(position + 1, 0);
         }
         self.buckets[position] += 1;
-        (self.min, self.max) = (self.min.min(value), self.max.max(value));
+        self.min = self.min.min(value);
+        self.max = self.max.max(value);
     }
 
     /// 0 for a source that keeps only sums.
@@ -73,7 +76,8 @@ impl Histogram {
 
     /// The least value that `fraction` of all do not exceed.
     pub fn quantile(&self, fraction: f64) -> u64 {
-        let (count, mut seen) = (self.count(), 0);
+        let count = self.count();
+        let mut seen = 0;
         let rank = ((count as f64 * fraction).ceil() as u64).max(1);
         let position = self.buckets.iter().position(|count| {
             seen += count;
@@ -105,10 +109,8 @@ fn quantiles_stay_within_the_stated_error() {
     values.sort_unstable();
     assert_eq!((histogram.count(), histogram.min(), histogram.max()), (20_000, 0, values[19_999]));
     for thousandths in 1..=1000 {
-        let (found, truth) = (
-            histogram.quantile((thousandths as f64 - 1e-9) / 1000.0),
-            values[thousandths * 20 - 1],
-        );
+        let found = histogram.quantile((thousandths as f64 - 1e-9) / 1000.0);
+        let truth = values[thousandths * 20 - 1];
         assert!(found.abs_diff(truth) as f64 <= 0.016 * truth as f64, "{found} for {truth}");
     }
 }

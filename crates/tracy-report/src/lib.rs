@@ -2,6 +2,10 @@
 //!
 //! It is internal to `tracy-tools`: its interface can change in any release.
 //!
+//! An [`Analysis`] reduces a trace's records to a [`Profile`], whose size does not depend on the length of the
+//! run. Every report is written from a profile, except the [`export`]s, which keep each event and so stream
+//! from the trace. Names and paths in a trace are untrusted, and each format escapes them in its own way.
+//!
 //! ```no_run
 //! use tracy_report::{Options, Profile};
 //!
@@ -11,17 +15,22 @@
 //! ```
 
 mod analysis;
+pub mod csv;
 mod demangle;
 pub mod diff;
+mod escape;
 pub mod export;
 mod histogram;
 mod html;
 mod model;
 mod source;
 mod summary;
+mod terminal;
 mod text;
 mod units;
 
+pub use analysis::Analysis;
+pub use escape::Escaped;
 pub use model::{Options, Profile};
 pub use summary::Stacks;
-pub use text::{Escaped, SortKey, TextOptions};
+pub use text::{SortKey, TextOptions};

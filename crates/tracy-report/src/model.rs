@@ -85,7 +85,7 @@ pub(crate) struct Costs {
 pub(crate) struct Centre {
     pub name: String,
     pub function: String,
-    /// As the trace spells it.
+    /// As the trace has it.
     pub file: String,
     pub line: u32,
     /// A position in `Profile::files`.
@@ -160,7 +160,7 @@ pub(crate) struct Node {
 }
 
 /// What source lines can be coloured by.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Heat {
     /// Nanoseconds, by line.
     Samples,
@@ -182,12 +182,20 @@ pub(crate) struct File {
     /// What a reader should know about the source: that it is missing, or newer than the program.
     pub notes: Vec<String>,
     /// Largest amount first within each kind of heat.
-    pub spots: Vec<Spot>,
+    pub spots: Vec<HotSpot>,
+}
+
+/// A line of a source file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FileLine {
+    /// A position in `Profile::files`.
+    pub file: usize,
+    pub line: u32,
 }
 
 /// A hot place: one line, or the block that the zones declared on one line cover.
 #[derive(Debug)]
-pub(crate) struct Spot {
+pub(crate) struct HotSpot {
     pub heat: Heat,
     /// Counted from 1. Where the zone is declared, or the sampled line.
     pub line: u32,
@@ -209,10 +217,18 @@ pub(crate) struct FrameSet {
     pub name: String,
     pub total_ns: u64,
     pub durations: Histogram,
-    /// Number (from 1), start and duration, slowest first.
-    pub slowest: Vec<(u64, u64, u64)>,
+    /// Slowest first.
+    pub slowest: Vec<SlowFrame>,
     /// Durations by frame number.
     pub series: Series,
+}
+
+#[derive(Debug)]
+pub(crate) struct SlowFrame {
+    /// Counted from 1.
+    pub number: u64,
+    pub start_ns: u64,
+    pub duration_ns: u64,
 }
 
 #[derive(Debug, Default)]
@@ -247,8 +263,8 @@ pub(crate) struct Pool {
 
 #[derive(Debug, Default)]
 pub(crate) struct Leak {
-    /// A position in `Profile::files` and a line; absent for allocations without a call stack.
-    pub place: Option<(usize, u32)>,
+    /// Absent for allocations without a call stack.
+    pub place: Option<FileLine>,
     pub count: u64,
     pub bytes: u64,
 }
@@ -268,7 +284,7 @@ pub(crate) struct Lock {
 }
 
 impl Profile {
-    /// What the recorder found doubtful.
+    /// The problems that were found in the recording.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
@@ -288,8 +304,13 @@ impl Profile {
         ns as f64 / self.duration_ns.max(1) as f64
     }
 
+    /// The id and the name of each thread.
+    pub fn threads(&self) -> impl Iterator<Item = (u64, &str)> {
+        self.threads.iter().map(|thread| (thread.id, &*thread.name))
+    }
+
     /// Every spot of one kind with its file's position, hottest first.
-    pub(crate) fn hottest(&self, heat: Heat) -> Vec<(usize, &Spot)> {
+    pub(crate) fn hottest(&self, heat: Heat) -> Vec<(usize, &HotSpot)> {
         let spots = self
             .files
             .iter()
@@ -312,7 +333,7 @@ impl Costs {
     }
 
     /// The async functions, by their summed latency.
-    pub fn asynchronous(&self) -> Vec<(&Centre, &Latency)> {
+    pub fn async_functions(&self) -> Vec<(&Centre, &Latency)> {
         let mut all: Vec<_> = self
             .centres
             .iter()

@@ -23,10 +23,26 @@ pub fn percent(fraction: f64) -> String {
     }
 }
 
+/// A change, such as `+12.5%`.
+pub fn signed_percent(fraction: f64) -> String {
+    match fraction * 100.0 {
+        percent if percent >= 99_999.5 => ">99999%".into(),
+        percent if percent >= 99.95 => format!("{percent:+.0}%"),
+        percent if percent.abs() < 0.05 => "0.0%".into(),
+        percent => format!("{percent:+.1}%"),
+    }
+}
+
+/// A fraction as a number of percent, rounded to four decimals.
+pub fn in_percent(fraction: f64) -> f64 {
+    ((fraction * 1e6).round() / 1e4).min(f64::MAX)
+}
+
 fn scaled(mut value: f64, units: &[&str]) -> String {
     let mut unit = 0;
     while value >= 999.5 && unit + 1 < units.len() {
-        (value, unit) = (value / 1000.0, unit + 1);
+        value /= 1000.0;
+        unit += 1;
     }
     let decimals =
         if unit == 0 { 0 } else { usize::from(value < 99.95) + usize::from(value < 9.995) };

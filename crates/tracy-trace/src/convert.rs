@@ -1,3 +1,8 @@
+//! Copies a trace to another file version.
+//!
+//! Records stream from the reader to the writer, which leaves out the fields that the new version lacks. A few
+//! lists must be sorted or shortened for the new version. A list's length comes first, so those are buffered.
+
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, Write};
 use std::ops::ControlFlow;
@@ -29,11 +34,11 @@ pub fn convert(
         from: Layout::of(from),
         to: Layout::of(to),
         dropped: BTreeMap::new(),
-        held: None,
-        failure: None,
+        buffered: None,
+        error: None,
     };
     crate::read(source, &mut converter)?;
-    converter.failure.map_or(Ok(()), Err)?;
+    converter.error.map_or(Ok(()), Err)?;
     converter.writer.finish()?;
     Ok(Conversion { from, dropped: converter.dropped })
 }
@@ -43,85 +48,111 @@ struct Converter<W> {
     from: Layout,
     to: Layout,
     dropped: BTreeMap<&'static str, u64>,
-    held: Option<Held>,
-    failure: Option<io::Error>,
+    buffered: Option<BufferedList>,
+    error: Option<io::Error>,
 }
 
-/// A list that must be sorted or thinned before its length can be written.
-struct Held {
+/// A list that must be sorted or shortened before its length can be written.
+struct BufferedList {
     list: List,
-    due: u64,
-    /// Each record's time, and the rest of it in 64 bits.
-    rows: Vec<(i64, u64)>,
+    /// How many of its records are still to come.
+    remaining: u64,
+    rows: Vec<BufferedRow>,
+}
+
+/// Much smaller than a [`Record`], as a plot can have many millions of points.
+#[derive(Clone, Copy)]
+struct BufferedRow {
+    time: i64,
+    /// The record's other fields.
+    bits: u64,
+}
+
+impl BufferedRow {
+    fn new(record: &Record) -> Option<Self> {
+        match *record {
+            Record::PlotPoint(PlotPoint { time, value }) => {
+                Some(Self { time, bits: value.to_bits() })
+            }
+            Record::WaitSample(WaitSample { time, stack }) => {
+                Some(Self { time, bits: stack.0.into() })
+            }
+            Record::LockEvent(LockEvent { time, location, slot, kind }) => {
+                let bits =
+                    u64::from(location.0 as u16) << 32 | u64::from(slot) << 16 | u64::from(kind);
+                Some(Self { time, bits })
+            }
+            _ => None,
+        }
+    }
+
+    fn to_record(self, list: List) -> Record {
+        let Self { time, bits } = self;
+        match list {
+            List::PlotPoints => PlotPoint { time, value: f64::from_bits(bits) }.into(),
+            List::WaitSamples => WaitSample { time, stack: StackId(bits as u32) }.into(),
+            _ => {
+                let location = LocationId((bits >> 32) as i16);
+                LockEvent { time, location, slot: (bits >> 16) as u16, kind: bits as u8 }.into()
+            }
+        }
+    }
 }
 
 impl<W: Write> Visitor for Converter<W> {
     fn record(&mut self, record: Record) -> ControlFlow<()> {
-        self.failure = self.take(record).err();
-        if self.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        self.error = self.convert(record).err();
+        if self.error.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
 impl<W: Write> Converter<W> {
-    fn take(&mut self, mut record: Record) -> io::Result<()> {
-        if let Some(loss) = self.fit(&mut record) {
+    fn convert(&mut self, mut record: Record) -> io::Result<()> {
+        let loss = self.fit(&mut record);
+        if let Some(loss) = loss {
             *self.dropped.entry(loss).or_default() += 1;
         }
-        let (from, to) = (self.from, self.to);
-        let must_hold = |list| match list {
-            List::LockEvents => from.wide_locks != to.wide_locks,
-            List::PlotPoints => to.sorted_plots && !from.sorted_plots,
-            List::WaitSamples => to.sorted_wait_samples && !from.sorted_wait_samples,
-            _ => false,
-        };
-        let Some(held) = &mut self.held else {
-            match record {
-                Record::List(list, due @ 1..) if must_hold(list) => {
-                    self.held = Some(Held { list, due, rows: Vec::new() })
-                }
-                _ => self.writer.write_record(record)?,
+        if let Some(buffered) = &mut self.buffered {
+            // The records of these lists either fit whole or are left out.
+            if loss.is_none() {
+                buffered.rows.extend(BufferedRow::new(&record));
             }
-            return Ok(());
-        };
-        held.rows.extend(match record {
-            Record::PlotPoint(point) => Some((point.time, point.value.to_bits())),
-            Record::WaitSample(sample) => Some((sample.time, sample.stack.0.into())),
-            Record::LockEvent(LockEvent { time, location, slot, kind })
-                if usize::from(slot) < self.writer.version().threads_per_lock() =>
-            {
-                Some((
-                    time,
-                    u64::from(location.0 as u16) << 32 | u64::from(slot) << 16 | u64::from(kind),
-                ))
+            buffered.remaining -= 1;
+            let complete = self.buffered.take_if(|buffered| buffered.remaining == 0);
+            return complete.map_or(Ok(()), |buffered| self.write_sorted(buffered));
+        }
+        match record {
+            Record::List(list, remaining @ 1..) if self.must_buffer(list) => {
+                self.buffered = Some(BufferedList { list, remaining, rows: Vec::new() });
+                Ok(())
             }
-            _ => None,
-        });
-        held.due -= 1;
-        self.held.take_if(|held| held.due == 0).map_or(Ok(()), |held| self.release(held))
+            _ => self.writer.write_record(record),
+        }
     }
 
-    fn release(&mut self, Held { list, mut rows, .. }: Held) -> io::Result<()> {
-        rows.sort_by_key(|&(time, _)| time);
+    fn must_buffer(&self, list: List) -> bool {
+        match list {
+            List::LockEvents => self.from.wide_locks != self.to.wide_locks,
+            List::PlotPoints => self.to.sorted_plots && !self.from.sorted_plots,
+            List::WaitSamples => self.to.sorted_wait_samples && !self.from.sorted_wait_samples,
+            _ => false,
+        }
+    }
+
+    fn write_sorted(
+        &mut self,
+        BufferedList { list, mut rows, .. }: BufferedList,
+    ) -> io::Result<()> {
+        rows.sort_by_key(|row| row.time);
         self.writer.list(list, rows.len() as u64)?;
-        rows.into_iter().try_for_each(|(time, bits)| match list {
-            List::PlotPoints => self.writer.write(PlotPoint { time, value: f64::from_bits(bits) }),
-            List::WaitSamples => {
-                self.writer.write(WaitSample { time, stack: StackId(bits as u32) })
-            }
-            _ => self.writer.write(LockEvent {
-                time,
-                location: LocationId((bits >> 32) as i16),
-                slot: (bits >> 16) as u16,
-                kind: bits as u8,
-            }),
-        })
+        rows.into_iter().try_for_each(|row| self.writer.write_record(row.to_record(list)))
     }
 
     /// Names what the new version cannot hold of `record`. The writer leaves out missing fields by itself;
     /// values that are out of range are changed here.
     fn fit(&self, record: &mut Record) -> Option<&'static str> {
-        let (from, to, lock_threads) =
-            (self.from, self.to, self.writer.version().threads_per_lock());
+        let Self { from, to, .. } = self;
+        let lock_threads = self.writer.version().threads_per_lock();
         Some(match record {
             Record::Topology(all)
                 if !to.dies && all.packages.iter().any(|package| package.dies.len() > 1) =>

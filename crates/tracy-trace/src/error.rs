@@ -1,4 +1,6 @@
-use crate::FileVersion;
+//! The crate's error type.
+
+use crate::layout::FileVersion;
 
 /// Why a trace could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -26,4 +28,4 @@ pub enum Error {
 }
 
 /// Boxed so that the hot loops pass a single word around.
-pub(crate) type Fallible<T = ()> = Result<T, Box<Error>>;
+pub(crate) type CodecResult<T = ()> = Result<T, Box<Error>>;

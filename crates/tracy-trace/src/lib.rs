@@ -5,15 +5,17 @@
 //! A trace is a flat sequence of [`Record`]s in file order. [`read`] hands them to a [`Visitor`] one at a
 //! time and [`Writer`] takes the same sequence, so neither holds the trace in memory. The sequence is the
 //! same for every file version: what a version lacks is read as a default and skipped when written.
+//! [`Names`] turns the references in records into text, and [`ZoneWalker`] pairs zones' starts with their ends.
 //!
 //! ```no_run
-//! use tracy_trace::{Names, Record};
+//! use tracy_trace::{Names, ZoneWalker};
 //!
 //! let mut names = Names::default();
+//! let mut walker = ZoneWalker::default();
 //! tracy_trace::for_each(std::fs::File::open("game.tracy")?, |record| {
 //!     names.observe(&record);
-//!     if let Record::ZoneStart(zone) = record {
-//!         println!("{} at {} ns", names.place(zone.location).name, zone.time);
+//!     if let Some(zone) = walker.observe(&record) {
+//!         println!("{} from {} to {} ns", names.place(zone.location).name, zone.start, zone.end);
 //!     }
 //! })?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -32,6 +34,8 @@ mod read;
 pub mod records;
 mod references;
 mod source_roots;
+mod visitor;
+mod walker;
 mod warning;
 mod write;
 
@@ -41,9 +45,11 @@ pub use error::Error;
 pub use layout::FileVersion;
 pub use names::{Names, Place};
 pub use pending_file::PendingFile;
-pub use read::{Visitor, for_each, read, read_version};
+pub use read::{for_each, read, read_version};
 pub use records::{List, Record};
 pub use references::{LocationId, StackId, StringId, StringRef};
 pub use source_roots::{LocalSource, SourceRoots};
+pub use visitor::Visitor;
+pub use walker::{OpenZone, Zone, ZoneKind, ZoneWalker};
 pub use warning::Warning;
 pub use write::Writer;

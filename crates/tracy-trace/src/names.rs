@@ -1,3 +1,8 @@
+//! Resolves the references in records.
+//!
+//! Records name strings by a position in the pool or by an address in the program, and source locations by an
+//! id. The tables behind these come early in a file, so one pass is enough for nearly every reader.
+
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
@@ -5,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::records::{Location, Record};
 use crate::{LocationId, StringRef};
 
-/// What Tracy shows for a name that it never learnt.
+/// What Tracy shows for a name that it never received.
 const UNKNOWN: &str = "???";
 
 /// Turns the references in records into text. Show it every record with [`Names::observe`].

@@ -1,3 +1,5 @@
+//! Writing a file through a temporary one, so that no reader sees half of it.
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! The ways in which one record points at another.
 
 use crate::codec::{Field, Io, u24};
-use crate::error::Fallible;
+use crate::error::CodecResult;
 
 /// A string of the pool: 0 for none, else 1 + its position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,26 +65,26 @@ impl From<StringId> for StringRef {
 }
 
 impl Field for StringId {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         u24(&mut self.0, io)
     }
 }
 
 impl Field for StackId {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         u24(&mut self.0, io)
     }
 }
 
 impl Field for LocationId {
     #[inline(always)]
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         self.0.transfer(io)
     }
 }
 
 impl Field for StringRef {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         self.value.transfer(io)?;
         self.flags.transfer(io)
     }

@@ -1,13 +1,15 @@
+//! Reading the source files that a trace names, from allowed folders only.
+
 use std::fs;
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-const LARGEST_FILE: u64 = 8 << 20;
+const MAX_FILE_BYTES: u64 = 8 << 20;
 
 /// The folders in which the source files that a trace or a client names may be looked for.
 ///
-/// Such a path is someone else's text. Nothing outside the roots is read, by `..` or through a link.
+/// Such a path is untrusted input. Nothing outside the roots is read, by `..` or through a link.
 #[derive(Clone, Debug, Default)]
 pub struct SourceRoots(Vec<PathBuf>);
 
@@ -35,9 +37,9 @@ impl SourceRoots {
                 .filter(|real| self.0.iter().any(|root| real.starts_with(root)))?;
             let metadata = fs::metadata(&real)
                 .ok()
-                .filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
+                .filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
             let mut content = Vec::new();
-            fs::File::open(real).ok()?.take(LARGEST_FILE).read_to_end(&mut content).ok()?;
+            fs::File::open(real).ok()?.take(MAX_FILE_BYTES).read_to_end(&mut content).ok()?;
             Some(LocalSource { content, modified: metadata.modified().ok()? })
         })
     }

@@ -1,10 +1,12 @@
+//! Warnings that are stored inside a trace.
+
 use crate::conventions::WARNING_PREFIX;
 
-/// Something doubtful about a trace. It is stored as app info, so Tracy's own viewer shows it too.
+/// A problem with a recording. It is stored as app info, so Tracy's own viewer shows it too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warning {
-    /// A stable name for the kind of trouble, such as `open-zones`.
+    /// A stable name for the kind of problem, such as `open-zones`.
     pub code: String,
     /// The cause and the fix.
     pub message: String,

@@ -1,8 +1,10 @@
+//! Writing a trace. Records are encoded into a buffer, which other threads compress a batch at a time.
+
 use std::io::{self, Write};
 
 use crate::codec::{Clocks, Io};
 use crate::container::Compressor;
-use crate::error::{Error, Fallible};
+use crate::error::{CodecResult, Error};
 use crate::layout::{FileVersion, Layout};
 use crate::records::{List, Record, Row};
 
@@ -41,8 +43,8 @@ impl<W: Write> Writer<W> {
     /// Appends one record of a type known at compile time.
     #[inline(always)]
     pub fn write(&mut self, mut row: impl Row) -> io::Result<()> {
-        let outcome = row.transfer(&mut self.output);
-        self.after(outcome)
+        let result = row.transfer(&mut self.output);
+        self.finish_record(result)
     }
 
     /// Starts a list of `count` items.
@@ -62,8 +64,8 @@ impl<W: Write> Writer<W> {
 
     /// Appends one record of any type.
     pub fn write_record(&mut self, mut record: Record) -> io::Result<()> {
-        let outcome = record.transfer(&mut self.output);
-        self.after(outcome)
+        let result = record.transfer(&mut self.output);
+        self.finish_record(result)
     }
 
     /// Writes out what is buffered, and returns the sink.
@@ -72,20 +74,20 @@ impl<W: Write> Writer<W> {
     }
 
     #[inline(always)]
-    fn after(&mut self, outcome: Fallible) -> io::Result<()> {
-        outcome.map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
-        self.output.compressor.pack_if_full()
+    fn finish_record(&mut self, result: CodecResult) -> io::Result<()> {
+        result.map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
+        self.output.compressor.compress_if_full()
     }
 }
 
 impl<W> Io for Output<W> {
     #[inline(always)]
-    fn fixed<const N: usize>(&mut self, bytes: &mut [u8; N]) -> Fallible {
+    fn fixed<const N: usize>(&mut self, bytes: &mut [u8; N]) -> CodecResult {
         self.compressor.buffer.extend_from_slice(bytes);
         Ok(())
     }
 
-    fn blob(&mut self, bytes: &mut Vec<u8>, length: usize) -> Fallible {
+    fn blob(&mut self, bytes: &mut Vec<u8>, length: usize) -> CodecResult {
         if bytes.len() != length {
             return Err(self
                 .damaged(format!("{} bytes are given where {length} are declared", bytes.len())));

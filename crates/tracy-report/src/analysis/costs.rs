@@ -1,17 +1,21 @@
-//! Sums zones by cost centre and by path. Nearly all of a large trace comes through here.
+//! Sums zones by cost centre and by path.
+//!
+//! Nearly all of a large trace comes through here, so the usual zone costs one table lookup and a few
+//! additions, with no hashing and no allocation. Whatever is rare (a time range, a zone that never ended, a
+//! new parent) is in a `#[cold]` function.
 
 use rustc_hash::FxHashMap;
 use tracy_trace::records::Locations;
-use tracy_trace::{LocationId, Names};
+use tracy_trace::{LocationId, Names, ZoneWalker};
 
 use super::tree::{NO_NODE, TreeBuilder};
-use super::{Window, elapsed};
+use super::window::{Selection, Window, elapsed};
 use crate::demangle::demangle;
 use crate::histogram::Histogram;
 use crate::model::{Centre, Costs};
 
 /// The parent of a slot that this timeline has not used yet.
-const UNPLACED: u32 = u32::MAX - 1;
+const NO_PARENT: u32 = u32::MAX - 1;
 
 #[derive(Default)]
 pub struct Accumulator {
@@ -19,9 +23,9 @@ pub struct Accumulator {
     slots: Vec<Slot>,
     centres: Vec<Centre>,
     tree: TreeBuilder,
-    open: Vec<Open>,
+    walker: ZoneWalker<Outer>,
     /// The slots that this timeline has used.
-    placed: Vec<usize>,
+    used_slots: Vec<usize>,
     /// The node that new zones go under.
     parent: u32,
     /// The time in the finished children of the innermost open zone.
@@ -29,8 +33,8 @@ pub struct Accumulator {
     last_end: i64,
     window: Window,
     /// Whether times need no clipping, which saves the hot path the work.
-    takes_all: bool,
-    is_chosen: bool,
+    is_unclipped: bool,
+    is_included: bool,
     /// What a zone that never ended is counted up to. Without it, such a zone is left out.
     last_time: Option<i64>,
 }
@@ -49,6 +53,10 @@ impl SlotTable {
     fn get(&self, location: LocationId) -> usize {
         self.0[usize::from(location.0 as u16)].into()
     }
+
+    fn set(&mut self, location: LocationId, position: u16) {
+        self.0[usize::from(location.0 as u16)] = position;
+    }
 }
 
 /// The running sums of one centre.
@@ -60,27 +68,29 @@ impl SlotTable {
 struct Slot {
     parent: u32,
     node: u32,
+    /// How many of its zones are open. Time inside a second one is recursion.
     depth: u32,
     count: u64,
     total_ns: u64,
     inner_ns: u64,
     recursive_ns: u64,
     durations: Histogram,
-    /// The count and the total when it took `node`.
-    mark: (u64, u64),
+    /// The parts of `count` and `total_ns` that the tree already has.
+    flushed_count: u64,
+    flushed_ns: u64,
     count_before_timeline: u64,
 }
 
-struct Open {
-    slot: usize,
-    start: i64,
-    outer_parent: u32,
-    outer_inner_ns: u64,
+/// What the accumulator's fields held before a zone started. They are restored at its end.
+struct Outer {
+    parent: u32,
+    inner_ns: u64,
 }
 
+/// Every location id that the file declares.
 pub fn location_ids(all: &Locations) -> impl Iterator<Item = LocationId> + use<> {
-    let (fixed, dynamic) =
-        (all.keys.len().min(1 << 15) as i32, all.dynamic.len().min(1 << 15) as i32);
+    let fixed = all.keys.len().min(1 << 15) as i32;
+    let dynamic = all.dynamic.len().min(1 << 15) as i32;
     (-dynamic..fixed).map(|id| LocationId(id as i16))
 }
 
@@ -111,34 +121,36 @@ impl Accumulator {
         // Slot 0 takes the locations that the file fails to declare.
         let mut centres =
             vec![Centre { name: "???".into(), file: "???".into(), ..Centre::default() }];
-        let (mut slot_of, mut known) = (SlotTable::default(), FxHashMap::default());
+        let mut slot_of = SlotTable::default();
+        let mut by_place = FxHashMap::default();
         for id in locations.take(usize::from(u16::MAX)) {
             let place = names.place(id);
             let name = demangle(without_span_fields(&place.name, &place.file)).into_owned();
-            slot_of.0[usize::from(id.0 as u16)] =
-                *known.entry((name.clone(), place.file.clone(), place.line)).or_insert_with(|| {
-                    let function = demangle(&place.function).into();
-                    centres.push(Centre {
-                        name,
-                        function,
-                        file: place.file.into(),
-                        line: place.line,
-                        ..Centre::default()
-                    });
-                    (centres.len() - 1) as u16
+            let key = (name.clone(), place.file.clone(), place.line);
+            let position = *by_place.entry(key).or_insert_with(|| {
+                centres.push(Centre {
+                    name,
+                    function: demangle(&place.function).into(),
+                    file: place.file.into(),
+                    line: place.line,
+                    ..Centre::default()
                 });
+                (centres.len() - 1) as u16
+            });
+            slot_of.set(id, position);
         }
         let slots = centres
             .iter()
-            .map(|_| Slot { parent: UNPLACED, node: NO_NODE, ..Slot::default() })
+            .map(|_| Slot { parent: NO_PARENT, node: NO_NODE, ..Slot::default() })
             .collect();
         Self { slot_of, slots, centres, window, last_time, ..Self::default() }
     }
 
-    pub fn begin_timeline(&mut self, is_chosen: bool) {
+    pub fn begin_timeline(&mut self, selection: Selection) {
         self.end_timeline();
-        (self.is_chosen, self.window.latest) = (is_chosen, self.latest());
-        self.takes_all = is_chosen && self.window.from <= 0 && self.window.to == i64::MAX;
+        self.is_included = selection == Selection::Included;
+        self.window.latest = self.latest();
+        self.is_unclipped = self.is_included && self.window.from <= 0 && self.window.to == i64::MAX;
     }
 
     pub fn latest(&self) -> i64 {
@@ -152,38 +164,35 @@ impl Accumulator {
 
     #[inline(always)]
     pub fn start(&mut self, location: LocationId, start: i64) {
-        let position = self.slot_of.get(location);
-        self.open.push(Open {
-            slot: position,
-            start,
-            outer_parent: self.parent,
-            outer_inner_ns: self.inner_ns,
-        });
-        let slot = self.slot_here(position);
+        self.walker.start(location, start, Outer { parent: self.parent, inner_ns: self.inner_ns });
+        let slot = self.slot_under_parent(self.slot_of.get(location));
         slot.depth += 1;
-        (self.parent, self.inner_ns) = (slot.node, 0);
+        self.parent = slot.node;
+        self.inner_ns = 0;
     }
 
     #[inline(always)]
     pub fn end(&mut self, end: i64) {
-        let Some(zone) = self.open.pop() else { return };
+        let Some(zone) = self.walker.end(end) else { return };
+        let position = self.slot_of.get(zone.location);
         let inner_ns = self.inner_ns;
-        (self.parent, self.inner_ns) = (zone.outer_parent, zone.outer_inner_ns);
-        self.slots[zone.slot].depth -= 1;
-        self.add(zone.slot, zone.start, end, inner_ns);
+        self.parent = zone.payload.parent;
+        self.inner_ns = zone.payload.inner_ns;
+        self.slots[position].depth -= 1;
+        self.add(position, zone.start, zone.end, inner_ns);
     }
 
     #[inline(always)]
-    fn add(&mut self, position: usize, mut start: i64, mut end: i64, inner_ns: u64) {
-        if !self.takes_all || (start | end) < 0 {
-            let Some(clipped) = self.clip(position, start, end) else { return };
-            (start, end) = clipped;
-        }
+    fn add(&mut self, position: usize, start: i64, end: i64, inner_ns: u64) {
+        // One test for both signs.
+        let is_whole = self.is_unclipped && (start | end) >= 0;
+        let counted = if is_whole { Some((start, end)) } else { self.clip(position, start, end) };
+        let Some((start, end)) = counted else { return };
         let duration = elapsed(start, end);
         self.inner_ns = self.inner_ns.wrapping_add(duration);
         // Zones end in order, so the last of a timeline is its latest.
         self.last_end = end;
-        let slot = self.slot_here(position);
+        let slot = self.slot_under_parent(position);
         slot.count += 1;
         slot.total_ns = slot.total_ns.wrapping_add(duration);
         if inner_ns != 0 {
@@ -200,7 +209,7 @@ impl Accumulator {
     fn clip(&mut self, position: usize, start: i64, end: i64) -> Option<(i64, i64)> {
         let is_open = end < 0;
         let end = if is_open { self.last_time? } else { end };
-        if !self.is_chosen || start < 0 || start > self.window.to || end < self.window.from {
+        if !self.is_included || start < 0 || start > self.window.to || end < self.window.from {
             return None;
         }
         self.centres[position].open_count += u64::from(is_open);
@@ -208,7 +217,7 @@ impl Accumulator {
     }
 
     #[inline(always)]
-    fn slot_here(&mut self, position: usize) -> &mut Slot {
+    fn slot_under_parent(&mut self, position: usize) -> &mut Slot {
         if self.slots[position].parent == self.parent {
             &mut self.slots[position]
         } else {
@@ -218,28 +227,34 @@ impl Accumulator {
 
     #[cold]
     fn move_slot(&mut self, position: usize) -> &mut Slot {
-        self.settle_slot(position);
+        self.flush_slot(position);
         let slot = &mut self.slots[position];
-        self.placed.extend((slot.parent == UNPLACED).then_some(position));
-        (slot.parent, slot.node) = (self.parent, self.tree.child(self.parent, position));
+        if slot.parent == NO_PARENT {
+            self.used_slots.push(position);
+        }
+        slot.parent = self.parent;
+        slot.node = self.tree.child(self.parent, position);
         slot
     }
 
-    /// Credits a slot's node with what was added since it took that node.
-    fn settle_slot(&mut self, position: usize) {
+    /// Adds to a slot's node what the slot gained since the last flush.
+    fn flush_slot(&mut self, position: usize) {
         let slot = &mut self.slots[position];
-        let (count, total_ns) = std::mem::replace(&mut slot.mark, (slot.count, slot.total_ns));
-        if slot.count > count {
-            self.tree.add(slot.node, slot.count - count, slot.total_ns.wrapping_sub(total_ns));
+        let count = slot.count - slot.flushed_count;
+        if count > 0 {
+            self.tree.add(slot.node, count, slot.total_ns.wrapping_sub(slot.flushed_ns));
         }
+        slot.flushed_count = slot.count;
+        slot.flushed_ns = slot.total_ns;
     }
 
     fn end_timeline(&mut self) {
-        while let Some(position) = self.placed.pop() {
-            self.settle_slot(position);
+        while let Some(position) = self.used_slots.pop() {
+            self.flush_slot(position);
             let slot = &mut self.slots[position];
             self.centres[position].threads += u64::from(slot.count > slot.count_before_timeline);
-            (slot.parent, slot.count_before_timeline) = (UNPLACED, slot.count);
+            slot.parent = NO_PARENT;
+            slot.count_before_timeline = slot.count;
         }
         self.parent = 0;
     }
@@ -258,7 +273,9 @@ impl Accumulator {
         let mut new_position = vec![None; centres.len()];
         centres.retain(|(_, centre)| centre.count > 0);
         centres.sort_by(|(_, a), (_, b)| (b.self_ns, &a.name).cmp(&(a.self_ns, &b.name)));
-        centres.iter().enumerate().for_each(|(new, &(old, _))| new_position[old] = Some(new));
+        for (new, &(old, _)) in centres.iter().enumerate() {
+            new_position[old] = Some(new);
+        }
         let labels = centres.iter().map(|(_, centre)| centre.name.clone()).collect();
         Costs {
             tree: self.tree.finish(labels, |old| new_position[old]),

@@ -4,32 +4,20 @@
 //! absolute one.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracy_trace::SourceRoots;
+use tracy_trace::{LocalSource, SourceRoots};
 
+use super::paths::{is_absolute, is_placeholder, is_third_party, normalized, suffixes};
 use crate::model::{File, Options};
 use crate::source::Source;
 
-/// A path that holds one of these belongs to a standard library, a dependency or the profiler.
-const FOREIGN: [&str; 14] = [
-    "/rustc/",
-    "/rust/deps/",
-    "/lib/rustlib/",
-    "/registry/src/",
-    "/git/checkouts/",
-    "/usr/include/",
-    "/usr/lib/",
-    "/usr/local/include/",
-    "/include/c++/",
-    "/Program Files",
-    "/tracy-instrument/src/",
-    "/tracy-instrument-cuda/src/",
-    "/libbacktrace/",
-    "/_deps/",
-];
-const STANDARD_CRATES: [&str; 3] = ["library/core/", "library/std/", "library/alloc/"];
+const NEWER_SOURCE_NOTE: &str = "The trace does not hold this file, and the copy shown is newer than \
+    the program, so lines may have moved.";
+const MISSING_SOURCE_NOTE: &str =
+    "The source is neither in the trace nor in the project. Give its folder with `--source-root`.";
 
 pub struct Files {
     pub files: Vec<File>,
@@ -38,63 +26,87 @@ pub struct Files {
     aliases: FxHashMap<String, String>,
     declared: FxHashSet<String>,
     /// Folders that the project is known to have been in, shortest first, each ending in a slash.
-    homes: Vec<String>,
+    project_folders: Vec<String>,
     /// By name.
     embedded: FxHashMap<String, Vec<u8>>,
     roots: SourceRoots,
     built: Option<SystemTime>,
 }
 
-/// How sure it is that a path is the user's own code.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// Whose code a path is.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Owner {
-    Others,
+    ThirdParty,
     Unknown,
     User,
 }
 
-/// With forward slashes, and without `.` and `..` where they can go.
-fn normalized(path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "." => {}
-            "" if !parts.is_empty() => {}
-            ".." if parts.last().is_some_and(|&last| last != ".." && !last.is_empty()) => {
-                _ = parts.pop()
+/// The contents of the files that the trace holds, by normalized path.
+type Embedded = FxHashMap<String, Vec<u8>>;
+
+/// Where the project was when the program was built.
+struct ProjectLayout {
+    /// Each ends in a slash.
+    folders: BTreeSet<String>,
+    aliases: FxHashMap<String, String>,
+}
+
+impl ProjectLayout {
+    fn from_source_roots(roots: &[PathBuf]) -> Self {
+        let folder = |root: &PathBuf| Some(normalized(root.canonicalize().ok()?.to_str()?) + "/");
+        Self { folders: roots.iter().filter_map(folder).collect(), aliases: FxHashMap::default() }
+    }
+
+    /// Those of `paths` that are absolute and may be the project's, shortest first.
+    fn candidates(&self, mut paths: Vec<String>) -> Vec<String> {
+        let is_inside = |path: &str| self.folders.iter().any(|folder| path.starts_with(folder));
+        paths.retain(|path| is_absolute(path) && (!is_third_party(path) || is_inside(path)));
+        paths.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        paths.dedup();
+        paths
+    }
+
+    /// Matches each relative path in `declared` with the first candidate that ends in it. What comes before
+    /// that ending is a folder of the project.
+    fn match_paths(
+        &mut self,
+        declared: &FxHashSet<String>,
+        candidates: Vec<String>,
+        embedded: &Embedded,
+    ) {
+        let mut unmatched: FxHashMap<&str, &String> = declared
+            .iter()
+            .filter(|path| !is_absolute(path))
+            .map(|path| (path.trim_start_matches("../"), path))
+            .collect();
+        for absolute in candidates {
+            let has_other_content = |relative: &String| {
+                let both = embedded.get(relative).zip(embedded.get(&absolute));
+                both.is_some_and(|(one, other)| one != other)
+            };
+            let suffix = suffixes(&absolute).find(|suffix| {
+                unmatched.get(suffix).is_some_and(|relative| !has_other_content(relative))
+            });
+            if let Some(suffix) = suffix
+                && let Some(relative) = unmatched.remove(suffix)
+            {
+                self.folders.insert(absolute[..absolute.len() - suffix.len()].into());
+                self.aliases.insert(absolute, relative.clone());
             }
-            _ => parts.push(part),
         }
     }
-    parts.join("/")
 }
 
-fn is_absolute(path: &str) -> bool {
-    path.starts_with('/') || path.get(1..3) == Some(":/")
-}
-
-fn is_foreign(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    let is_client = name.starts_with("tracy_")
-        || (name.starts_with("Tracy") && name.contains(".hpp"))
-        || path.contains("/client/Tracy")
-        || path.contains("/common/Tracy");
-    is_client
-        || FOREIGN.iter().any(|part| path.contains(part))
-        || STANDARD_CRATES.iter().any(|start| path.starts_with(start))
-}
-
-/// Clients write `[unknown]`, `<kernel>` and the like where they have no path.
-pub fn is_placeholder(path: &str) -> bool {
-    path.is_empty() || path == "???" || path.starts_with(['[', '<', '('])
-}
-
-/// What follows each slash, longest first.
-fn suffixes(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(slash, _)| &path[slash + 1..])
+/// The latest time at which the program can have been built. The date is rounded down, and 0 when unknown.
+fn build_time(executable_date: u64) -> Option<SystemTime> {
+    if executable_date == 0 {
+        return None;
+    }
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(executable_date.saturating_add(1)))
 }
 
 impl Files {
+    /// `declared` has the zones' paths, and `sources` the files that the trace holds.
     pub fn new<'a>(
         declared: impl Iterator<Item = &'a str>,
         in_stacks: Vec<String>,
@@ -103,80 +115,49 @@ impl Files {
         executable_date: u64,
     ) -> Self {
         let declared: FxHashSet<String> = declared.map(normalized).collect();
-        let sources: FxHashMap<String, Vec<u8>> =
+        let embedded: Embedded =
             sources.into_iter().map(|(path, content)| (normalized(&path), content)).collect();
-        let roots = options
-            .source_roots
-            .iter()
-            .filter_map(|root| Some(normalized(root.canonicalize().ok()?.to_str()?) + "/"));
-        let mut homes: BTreeSet<String> = roots.collect();
 
-        let mut absolutes: Vec<String> =
-            in_stacks.iter().map(|path| normalized(path)).chain(sources.keys().cloned()).collect();
-        absolutes.retain(|path| {
-            is_absolute(path)
-                && (!is_foreign(path) || homes.iter().any(|home| path.starts_with(home)))
-        });
-        absolutes.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
-        absolutes.dedup();
-        let mut unmatched: FxHashMap<&str, &String> = declared
-            .iter()
-            .filter(|path| !is_absolute(path))
-            .map(|path| (path.trim_start_matches("../"), path))
-            .collect();
-        let mut aliases = FxHashMap::default();
-        for absolute in absolutes {
-            let differs = |relative: &String| {
-                sources
-                    .get(relative)
-                    .zip(sources.get(&absolute))
-                    .is_some_and(|(one, other)| one != other)
-            };
-            let suffix = suffixes(&absolute)
-                .find(|suffix| unmatched.get(suffix).is_some_and(|relative| !differs(relative)));
-            if let Some((suffix, relative)) =
-                suffix.and_then(|suffix| unmatched.remove_entry(suffix))
-            {
-                homes.insert(absolute[..absolute.len() - suffix.len()].into());
-                aliases.insert(absolute, relative.clone());
-            }
-        }
-        let mut homes: Vec<String> = homes.into_iter().filter(|home| home != "/").collect();
-        homes.sort_by_key(String::len);
+        let mut layout = ProjectLayout::from_source_roots(&options.source_roots);
+        let paths = in_stacks.iter().map(|path| normalized(path)).chain(embedded.keys().cloned());
+        let candidates = layout.candidates(paths.collect());
+        layout.match_paths(&declared, candidates, &embedded);
+        let mut project_folders: Vec<String> =
+            layout.folders.into_iter().filter(|folder| folder != "/").collect();
+        project_folders.sort_by_key(String::len);
 
-        // The date is rounded down to a second, and 0 when unknown.
-        let built = SystemTime::UNIX_EPOCH
-            .checked_add(Duration::from_secs(executable_date.saturating_add(1)))
-            .filter(|_| executable_date != 0);
-        let (files, by_name, embedded) = Default::default();
-        let mut all = Self {
-            files,
-            by_name,
-            aliases,
+        let mut files = Self {
+            files: Vec::new(),
+            by_name: FxHashMap::default(),
+            aliases: layout.aliases,
             declared: FxHashSet::default(),
-            homes,
-            embedded,
+            project_folders,
+            embedded: FxHashMap::default(),
             roots: SourceRoots::new(&options.source_roots),
-            built,
+            built: build_time(executable_date),
         };
-        all.declared = declared.iter().map(|path| all.name_of(path)).collect();
-        all.embedded =
-            sources.into_iter().map(|(path, content)| (all.name_of(&path), content)).collect();
-        all
+        files.declared = declared.iter().map(|path| files.name_of(path)).collect();
+        files.embedded =
+            embedded.into_iter().map(|(path, content)| (files.name_of(&path), content)).collect();
+        files
     }
 
-    /// One name for all spellings of a file: relative to the project where that is known.
+    /// One name for all paths of a file: relative to the project where that is known.
     fn name_of(&self, path: &str) -> String {
         let path = normalized(path);
-        let within_home =
-            || self.homes.iter().find_map(|home| path.strip_prefix(home)).map(String::from);
-        self.aliases.get(&path).cloned().or_else(within_home).unwrap_or(path)
+        let within_project = || {
+            self.project_folders
+                .iter()
+                .find_map(|folder| path.strip_prefix(folder))
+                .map(String::from)
+        };
+        self.aliases.get(&path).cloned().or_else(within_project).unwrap_or(path)
     }
 
     pub fn owner(&self, path: &str) -> Owner {
         let name = self.name_of(path);
-        if is_placeholder(path) || is_foreign(&name) {
-            Owner::Others
+        if is_placeholder(path) || is_third_party(&name) {
+            Owner::ThirdParty
         } else if !is_absolute(&name)
             || self.declared.contains(&name)
             || self.embedded.contains_key(&name)
@@ -188,7 +169,7 @@ impl Files {
         }
     }
 
-    /// The file's position in `files`. Its source is loaded at first sight.
+    /// The file's position in `files`. Its source is loaded on first use.
     pub fn position(&mut self, path: &str) -> usize {
         let name = self.name_of(path);
         if let Some(&position) = self.by_name.get(&name) {
@@ -206,25 +187,29 @@ impl Files {
             name.split_once("/registry/src/").and_then(|(_, rest)| suffixes(rest).next());
         let mut file = File { path: in_registry.unwrap_or(name).into(), ..File::default() };
         let content = self.embedded.remove(name).or_else(|| {
-            // The checkout may be elsewhere than where it was built.
-            let moved = suffixes(name).filter(|_| is_absolute(name) && !is_foreign(name));
-            let local = [path, name].into_iter().chain(moved).find_map(|path| self.roots.read(path))?;
+            let local = self.read_from_roots(path, name)?;
             if self.built.is_some_and(|built| local.modified > built) {
-                file.notes.push("The trace does not hold this file, and the copy shown is newer than the program, so lines may have moved.".into());
+                file.notes.push(NEWER_SOURCE_NOTE.into());
             }
             Some(local.content)
         });
         file.source = content.map(|content| Source::new(name, &content));
         match &file.source {
             Some(source) => file.notes.extend_from_slice(source.notes()),
-            None => file.notes.push("The source is neither in the trace nor in the project. Give its folder with `--source-root`.".into()),
+            None => file.notes.push(MISSING_SOURCE_NOTE.into()),
         }
         file
+    }
+
+    fn read_from_roots(&self, path: &str, name: &str) -> Option<LocalSource> {
+        // The checkout may be elsewhere than where it was built.
+        let moved = suffixes(name).filter(|_| is_absolute(name) && !is_third_party(name));
+        [path, name].into_iter().chain(moved).find_map(|path| self.roots.read(path))
     }
 }
 
 #[test]
-fn spellings_of_one_file_meet_and_namesakes_do_not() {
+fn paths_of_one_file_are_merged_and_other_files_with_its_name_are_not() {
     let in_stacks = [
         "/ws/crates/b/src/lib.rs",
         "/ws/./x/../src/lib.rs",
@@ -240,7 +225,7 @@ fn spellings_of_one_file_meet_and_namesakes_do_not() {
     );
     assert!(
         in_stacks.map(|path| files.owner(path))
-            == [Owner::User, Owner::User, Owner::Others, Owner::Unknown]
+            == [Owner::User, Owner::User, Owner::ThirdParty, Owner::Unknown]
     );
     assert_eq!(
         (files.position("src/lib.rs"), in_stacks.map(|path| files.position(path))),

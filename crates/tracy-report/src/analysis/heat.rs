@@ -1,25 +1,29 @@
 //! Puts costs on source lines.
+//!
+//! A zone's self time covers the block in which it is declared. Samples and allocations have a single line.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::files::{Files, is_placeholder};
-use crate::model::{File, Heat, Profile, Spot};
+use super::files::Files;
+use super::paths::is_placeholder;
+use crate::model::{Costs, File, FileLine, Heat, HotSpot, Phase, Profile};
 
 /// Fewer samples than this say less about a program than its zones do.
-const ENOUGH_SAMPLES: u64 = 50;
-const FUNCTIONS_KEPT: usize = 5;
+const MIN_SAMPLES: u64 = 50;
+const MAX_FUNCTIONS: usize = 5;
+/// A spot's range of lines ends after its line, and that end must fit too.
+const MAX_LINE: u32 = u32::MAX - 1;
+const WRONG_SOURCE_NOTE: &str =
+    "The trace names lines beyond the end of this file, so it is not the text that was compiled.";
 
-/// Amounts by file, line and kind, and within those by function.
+/// Amounts by line and kind, and within those by function.
 #[derive(Default)]
-pub struct Lines(BTreeMap<(usize, u32, u8), (Heat, ByFunction)>);
-
-type ByFunction = BTreeMap<String, u64>;
+pub struct Lines(BTreeMap<(FileLine, Heat), BTreeMap<String, u64>>);
 
 impl Lines {
-    pub fn add(&mut self, heat: Heat, (file, line): (usize, u32), function: &str, amount: u64) {
-        let (_, functions) =
-            self.0.entry((file, line, heat as u8)).or_insert((heat, BTreeMap::new()));
+    pub fn add(&mut self, heat: Heat, place: FileLine, function: &str, amount: u64) {
+        let functions = self.0.entry((place, heat)).or_default();
         let sum = functions.entry(function.into()).or_default();
         *sum = sum.saturating_add(amount);
     }
@@ -27,95 +31,126 @@ impl Lines {
 
 /// Fills in the profile's files, and what refers to them.
 pub fn apply(profile: &mut Profile, mut files: Files, lines: Lines) {
-    for (heat, costs) in [(Heat::Zones, &mut profile.zones), (Heat::Gpu, &mut profile.gpu)] {
-        let mut blocks = BTreeMap::<(usize, u32), (u64, Vec<usize>)>::new();
-        for (position, centre) in
-            costs.centres.iter_mut().enumerate().filter(|(_, centre)| !is_placeholder(&centre.file))
-        {
-            let file = *centre.file_index.insert(files.position(&centre.file));
-            let (amount, centres) =
-                blocks.entry((file, centre.line.clamp(1, u32::MAX - 1))).or_default();
-            *amount = amount.saturating_add(centre.self_ns);
-            centres.push(position);
-        }
-        // CUDA's zones have no place of their own, so their heat goes to the zone that launched them.
-        for phase in profile
-            .phases
-            .iter_mut()
-            .filter(|phase| heat == Heat::Gpu && !is_placeholder(&phase.file))
-        {
-            let file = *phase.file_index.insert(files.position(&phase.file));
-            let (amount, centres) =
-                blocks.entry((file, phase.line.clamp(1, u32::MAX - 1))).or_default();
-            *amount = amount.saturating_add(phase.device_ns());
-            centres.extend(phase.kernels.iter().filter_map(|kernel| {
-                costs.centres.iter().position(|centre| centre.name == kernel.name)
-            }));
-        }
-        for ((file, line), (amount, centres)) in blocks {
-            let File { source, spots, .. } = &mut files.files[file];
-            let lines = source.as_ref().map_or(line..line + 1, |source| source.block(line));
-            spots.push(Spot { heat, line, lines, amount, centres, functions: Vec::new() });
-        }
+    let zone_blocks = Blocks::of_zones(&mut profile.zones, &mut files);
+    zone_blocks.add_spots(Heat::Zones, &mut files.files);
+    let mut gpu_blocks = Blocks::of_zones(&mut profile.gpu, &mut files);
+    gpu_blocks.add_phases(&mut profile.phases, &profile.gpu, &mut files);
+    gpu_blocks.add_spots(Heat::Gpu, &mut files.files);
+    for ((place, heat), functions) in lines.0 {
+        add_line_spot(&mut files.files[place.file], heat, place.line.min(MAX_LINE), functions);
     }
-    for ((file, line, _), (heat, functions)) in lines.0 {
-        let (spots, line) = (&mut files.files[file].spots, line.min(u32::MAX - 1));
-        let around = spots
-            .iter()
-            .filter(|spot| spot.heat == Heat::Zones && spot.lines.contains(&line))
-            .max_by_key(|spot| spot.line);
-        let centres = around.map(|spot| spot.centres.clone()).unwrap_or_default();
-        let amount = functions.values().fold(0u64, |sum, &amount| sum.saturating_add(amount));
-        let mut functions: Vec<_> = functions.into_iter().collect();
-        functions.sort_by_key(|&(_, amount)| Reverse(amount));
-        functions.truncate(FUNCTIONS_KEPT);
-        spots.push(Spot { heat, line, lines: line..line + 1, amount, centres, functions });
-    }
-
-    let has = |heat| files.files.iter().any(|file| file.total(heat) > 0);
-    let sampled = (profile.sample_count >= ENOUGH_SAMPLES).then_some(Heat::Samples);
-    profile.main_heat = sampled
-        .into_iter()
-        .chain([Heat::Zones, Heat::Samples, Heat::Gpu, Heat::Bytes])
-        .find(|&heat| has(heat))
-        .unwrap_or_default();
-    rank(profile, files.files);
+    profile.main_heat = main_heat(&files.files, profile.sample_count);
+    let new_positions = store_hottest_first(profile, files.files);
+    update_file_positions(profile, &new_positions);
 }
 
-/// Stores the files hottest first, and moves every position that refers to one.
-fn rank(profile: &mut Profile, files: Vec<File>) {
+/// Self times by the line on which the zones are declared.
+#[derive(Default)]
+struct Blocks(BTreeMap<FileLine, Block>);
+
+#[derive(Default)]
+struct Block {
+    amount: u64,
+    centres: Vec<usize>,
+}
+
+impl Blocks {
+    /// Also gives each centre its file.
+    fn of_zones(costs: &mut Costs, files: &mut Files) -> Self {
+        let mut blocks = Self::default();
+        for (position, centre) in costs.centres.iter_mut().enumerate() {
+            if !is_placeholder(&centre.file) {
+                let file = files.position(&centre.file);
+                centre.file_index = Some(file);
+                blocks.add(file, centre.line, centre.self_ns, [position]);
+            }
+        }
+        blocks
+    }
+
+    /// CUDA's zones have no place of their own, so their heat goes to the zone that launched them.
+    fn add_phases(&mut self, phases: &mut [Phase], gpu: &Costs, files: &mut Files) {
+        for phase in phases.iter_mut().filter(|phase| !is_placeholder(&phase.file)) {
+            let file = files.position(&phase.file);
+            phase.file_index = Some(file);
+            let centres = phase.kernels.iter().filter_map(|kernel| {
+                gpu.centres.iter().position(|centre| centre.name == kernel.name)
+            });
+            self.add(file, phase.line, phase.device_ns(), centres);
+        }
+    }
+
+    fn add(
+        &mut self,
+        file: usize,
+        line: u32,
+        amount: u64,
+        centres: impl IntoIterator<Item = usize>,
+    ) {
+        let block = self.0.entry(FileLine { file, line: line.clamp(1, MAX_LINE) }).or_default();
+        block.amount = block.amount.saturating_add(amount);
+        block.centres.extend(centres);
+    }
+
+    fn add_spots(self, heat: Heat, files: &mut [File]) {
+        for (FileLine { file, line }, Block { amount, centres }) in self.0 {
+            let File { source, spots, .. } = &mut files[file];
+            let lines = source.as_ref().map_or(line..line + 1, |source| source.block(line));
+            spots.push(HotSpot { heat, line, lines, amount, centres, functions: Vec::new() });
+        }
+    }
+}
+
+fn add_line_spot(file: &mut File, heat: Heat, line: u32, functions: BTreeMap<String, u64>) {
+    let innermost_zone = file
+        .spots
+        .iter()
+        .filter(|spot| spot.heat == Heat::Zones && spot.lines.contains(&line))
+        .max_by_key(|spot| spot.line);
+    let centres = innermost_zone.map(|spot| spot.centres.clone()).unwrap_or_default();
+    let amount = functions.values().fold(0u64, |sum, &amount| sum.saturating_add(amount));
+    let mut functions: Vec<_> = functions.into_iter().collect();
+    functions.sort_by_key(|&(_, amount)| Reverse(amount));
+    functions.truncate(MAX_FUNCTIONS);
+    file.spots.push(HotSpot { heat, line, lines: line..line + 1, amount, centres, functions });
+}
+
+fn main_heat(files: &[File], sample_count: u64) -> Heat {
+    let has = |heat| files.iter().any(|file| file.total(heat) > 0);
+    if sample_count >= MIN_SAMPLES && has(Heat::Samples) {
+        return Heat::Samples;
+    }
+    let by_preference = [Heat::Zones, Heat::Samples, Heat::Gpu, Heat::Bytes];
+    by_preference.into_iter().find(|&heat| has(heat)).unwrap_or_default()
+}
+
+/// Moves the files into the profile, and returns each one's new position.
+fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
     let mut files: Vec<_> = files.into_iter().enumerate().collect();
     files.sort_by_cached_key(|(_, file)| {
-        (
-            Reverse(file.total(profile.main_heat)),
-            Reverse(file.total(Heat::Zones)),
-            file.path.clone(),
-        )
+        let totals = [profile.main_heat, Heat::Zones].map(|heat| file.total(heat));
+        (Reverse(totals), file.path.clone())
     });
-    let mut new_position = vec![0; files.len()];
-    for (new, (old, mut file)) in files.into_iter().enumerate() {
-        new_position[old] = new;
-        file.spots.sort_by_key(|spot| (spot.heat as u8, Reverse(spot.amount)));
-        let lines = file.source.as_ref().map_or(u32::MAX, |source| source.line_count());
-        if file.spots.iter().any(|spot| spot.line > lines) {
-            file.notes.push("The trace names lines beyond the end of this file, so it is not the text that was compiled.".into());
+    let mut new_positions = vec![0; files.len()];
+    for (old, mut file) in files {
+        new_positions[old] = profile.files.len();
+        file.spots.sort_by_key(|spot| (spot.heat, Reverse(spot.amount)));
+        let line_count = file.source.as_ref().map_or(u32::MAX, |source| source.line_count());
+        if file.spots.iter().any(|spot| spot.line > line_count) {
+            file.notes.push(WRONG_SOURCE_NOTE.into());
         }
         profile.files.push(file);
     }
-    let of_centres = profile
-        .zones
-        .centres
-        .iter_mut()
-        .chain(&mut profile.gpu.centres)
-        .filter_map(|centre| centre.file_index.as_mut());
-    let of_leaks = profile
-        .pools
-        .iter_mut()
-        .flat_map(|pool| &mut pool.leaks)
-        .filter_map(|leak| Some(&mut leak.place.as_mut()?.0));
+    new_positions
+}
+
+fn update_file_positions(profile: &mut Profile, new_positions: &[usize]) {
+    let centres = profile.zones.centres.iter_mut().chain(&mut profile.gpu.centres);
+    let of_centres = centres.filter_map(|centre| centre.file_index.as_mut());
+    let leaks = profile.pools.iter_mut().flat_map(|pool| &mut pool.leaks);
+    let of_leaks = leaks.filter_map(|leak| Some(&mut leak.place.as_mut()?.file));
     let of_phases = profile.phases.iter_mut().filter_map(|phase| phase.file_index.as_mut());
-    of_centres
-        .chain(of_leaks)
-        .chain(of_phases)
-        .for_each(|position| *position = new_position[*position]);
+    for position in of_centres.chain(of_leaks).chain(of_phases) {
+        *position = new_positions[*position];
+    }
 }

@@ -4,51 +4,65 @@
 //! modulo 65,536, and each of its GPU zones has that number as its query id. The user's innermost zone
 //! around a launch is its *phase*.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::CUDA_FILE;
-use tracy_trace::records::{GpuZoneEnd, GpuZoneStart, ZoneStart};
-use tracy_trace::{LocationId, Names, Record, StringId};
+use tracy_trace::records::GpuZoneEnd;
+use tracy_trace::{LocationId, Names, Record, StringId, ZoneWalker};
 
-use super::{Window, elapsed};
+use super::busy::BusyTime;
+use super::window::{Selection, Window, elapsed};
 use crate::demangle::demangle;
 use crate::model::{Kernel, Phase};
 
 /// The two clocks agree only so well, so work can seem to start before its launch.
-const CLOCK_SLACK_NS: i64 = 1_000_000;
+const CLOCK_TOLERANCE_NS: i64 = 1_000_000;
 
 #[derive(Default)]
 pub struct Launches {
     cuda_locations: FxHashSet<LocationId>,
     /// The text of each zone extra.
     texts: Vec<StringId>,
-    pub is_thread_chosen: bool,
-    open: Vec<Open>,
-    /// Each time that a phase ran.
-    visits: Vec<Visit>,
-    /// By number: when it was launched, and in which visit.
-    launches: FxHashMap<u16, Vec<(i64, Option<usize>)>>,
-    open_on_device: Vec<GpuZoneStart>,
-    busy: Vec<(i64, i64)>,
-    /// Count and device time, by phase and kernel.
-    kernels: BTreeMap<(LocationId, LocationId), (u64, u64)>,
+    is_thread_included: bool,
+    cpu_zones: ZoneWalker<CpuZone>,
+    gpu_zones: ZoneWalker<()>,
+    runs: Vec<PhaseRun>,
+    by_number: FxHashMap<u16, Vec<Launch>>,
+    /// The start and the end of each piece of work on the device.
+    work: Vec<(i64, i64)>,
+    /// By the locations of the phase and of the kernel.
+    kernels: BTreeMap<(LocationId, LocationId), KernelSums>,
 }
 
-struct Open {
-    zone: ZoneStart,
+struct CpuZone {
     is_launch: bool,
-    /// Its own, or for a launch, its phase's.
-    visit: Option<usize>,
+    /// A position in `runs`: its own, or for a launch, its phase's.
+    run: Option<usize>,
 }
 
-struct Visit {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Launch {
+    time: i64,
+    /// A position in `runs`.
+    run: Option<usize>,
+}
+
+/// One occurrence of a phase.
+struct PhaseRun {
     location: LocationId,
     start: i64,
     /// The zone's end, or its last work's if that is later.
     end: i64,
     launch_count: u64,
     launch_ns: u64,
+}
+
+#[derive(Default)]
+struct KernelSums {
+    count: u64,
+    device_ns: u64,
 }
 
 impl Launches {
@@ -59,7 +73,11 @@ impl Launches {
         (!cuda_locations.is_empty()).then(|| Box::new(Self { cuda_locations, ..Self::default() }))
     }
 
-    /// Takes the zone in pieces, so that the hot loop can keep them in registers.
+    pub fn begin_thread(&mut self, selection: Selection) {
+        self.is_thread_included = selection == Selection::Included;
+    }
+
+    /// Takes the zone's fields one by one, so that the hot loop can keep them in registers.
     #[cold]
     pub fn start(
         &mut self,
@@ -69,46 +87,54 @@ impl Launches {
         names: &Names,
         window: &Window,
     ) {
-        let zone = ZoneStart { location, time, extra, children: 0 };
-        let is_launch = self.cuda_locations.contains(&zone.location);
-        let counts = is_launch && self.is_thread_chosen && window.contains(zone.time);
-        // The runtime's call and the driver's inside it are one launch.
-        let phase = self.open.last_mut().filter(|parent| counts && !parent.is_launch);
-        let visit = phase.map(|Open { zone, visit, .. }| {
-            *visit.get_or_insert_with(|| {
-                self.visits.push(Visit {
-                    location: zone.location,
-                    start: zone.time,
-                    end: zone.time,
-                    launch_count: 0,
-                    launch_ns: 0,
-                });
-                self.visits.len() - 1
-            })
-        });
-        let text = self
-            .texts
-            .get(zone.extra as usize)
-            .filter(|_| is_launch)
-            .and_then(|&text| names.text(text));
-        if let Some(number) =
-            text.and_then(|text| text.split([' ', '\n']).next()?.parse::<u64>().ok())
-        {
-            let inherited =
-                self.open.last().filter(|parent| parent.is_launch).and_then(|parent| parent.visit);
-            self.launches.entry(number as u16).or_default().push((zone.time, visit.or(inherited)));
+        let is_launch = self.cuda_locations.contains(&location);
+        let is_counted = is_launch && self.is_thread_included && window.contains(time);
+        let run = if is_counted { self.run_of_parent() } else { None };
+        if is_launch && let Some(number) = self.launch_number(extra, names) {
+            let launch = Launch { time, run: run.or(self.run_of_outer_launch()) };
+            self.by_number.entry(number).or_default().push(launch);
         }
-        self.open.push(Open { zone, is_launch, visit });
+        self.cpu_zones.start(location, time, CpuZone { is_launch, run });
+    }
+
+    /// Makes the innermost open zone a phase, and returns its run. The runtime's call and the driver's
+    /// inside it are one launch, so a launch is never a phase.
+    fn run_of_parent(&mut self) -> Option<usize> {
+        let parent = self.cpu_zones.innermost_mut().filter(|parent| !parent.payload.is_launch)?;
+        if parent.payload.run.is_none() {
+            parent.payload.run = Some(self.runs.len());
+            self.runs.push(PhaseRun {
+                location: parent.location,
+                start: parent.start,
+                end: parent.start,
+                launch_count: 0,
+                launch_ns: 0,
+            });
+        }
+        parent.payload.run
+    }
+
+    fn run_of_outer_launch(&self) -> Option<usize> {
+        let parent = &self.cpu_zones.open_zones().last()?.payload;
+        parent.run.filter(|_| parent.is_launch)
+    }
+
+    /// Tracy stores a zone's value as text, such as `12 [0xc]`.
+    fn launch_number(&self, extra: u32, names: &Names) -> Option<u16> {
+        let text = names.text(*self.texts.get(extra as usize)?)?;
+        let number: u64 = text.split([' ', '\n']).next()?.parse().ok()?;
+        Some(number as u16)
     }
 
     #[cold]
     pub fn end(&mut self, time: i64) {
-        let Some(Open { zone, is_launch, visit: Some(visit) }) = self.open.pop() else { return };
-        let visit = &mut self.visits[visit];
-        visit.end = visit.end.max(time);
-        if is_launch {
-            visit.launch_count += 1;
-            visit.launch_ns = visit.launch_ns.saturating_add(elapsed(zone.time, time));
+        let Some(zone) = self.cpu_zones.end(time) else { return };
+        let Some(run) = zone.payload.run else { return };
+        let run = &mut self.runs[run];
+        run.end = run.end.max(zone.end);
+        if zone.payload.is_launch {
+            run.launch_count += 1;
+            run.launch_ns = run.launch_ns.saturating_add(elapsed(zone.start, zone.end));
         }
     }
 
@@ -118,97 +144,77 @@ impl Launches {
             Record::ZoneExtra(extra) => self.texts.push(extra.text),
             // The CPU zones are over, and came thread by thread.
             Record::GpuTotals(_) => {
-                self.launches.values_mut().for_each(|same_number| same_number.sort_unstable())
+                self.by_number.values_mut().for_each(|launches| launches.sort_unstable())
             }
-            Record::GpuZoneStart(zone) => self.open_on_device.push(zone.clone()),
-            Record::GpuZoneEnd(end) => self.gpu_end(end),
+            Record::GpuZoneStart(zone) => self.gpu_zones.start(zone.location, zone.gpu_time, ()),
+            Record::GpuZoneEnd(end) => self.end_gpu_zone(end),
             _ => {}
         }
     }
 
-    fn gpu_end(&mut self, end: &GpuZoneEnd) {
-        let is_timed_cuda = |zone: &GpuZoneStart| {
-            (0..=end.gpu_time).contains(&zone.gpu_time)
-                && self.cuda_locations.contains(&zone.location)
-        };
-        let Some(zone) = self.open_on_device.pop().filter(is_timed_cuda) else { return };
-        self.busy.push((zone.gpu_time, end.gpu_time));
-        let same_number = self.launches.get(&end.query).map_or(&[][..], Vec::as_slice);
-        let earlier = same_number
-            .partition_point(|&(time, _)| time <= zone.gpu_time.saturating_add(CLOCK_SLACK_NS));
-        let Some(&(_, Some(visit))) = same_number[..earlier].last() else { return };
-        let visit = &mut self.visits[visit];
-        visit.end = visit.end.max(end.gpu_time);
-        let (count, device_ns) = self.kernels.entry((visit.location, zone.location)).or_default();
-        (*count, *device_ns) =
-            (*count + 1, device_ns.saturating_add(elapsed(zone.gpu_time, end.gpu_time)));
+    fn end_gpu_zone(&mut self, end: &GpuZoneEnd) {
+        let Some(zone) = self.gpu_zones.end(end.gpu_time) else { return };
+        if !zone.is_timed() || !self.cuda_locations.contains(&zone.location) {
+            return;
+        }
+        self.work.push((zone.start, zone.end));
+        let Some(run) = self.run_that_launched(end.query, zone.start) else { return };
+        let run = &mut self.runs[run];
+        run.end = run.end.max(zone.end);
+        let sums = self.kernels.entry((run.location, zone.location)).or_default();
+        sums.count += 1;
+        sums.device_ns = sums.device_ns.saturating_add(elapsed(zone.start, zone.end));
+    }
+
+    /// Numbers repeat, so work belongs to the last launch with its number before it.
+    fn run_that_launched(&self, number: u16, work_start: i64) -> Option<usize> {
+        let launches = self.by_number.get(&number)?;
+        let latest = work_start.saturating_add(CLOCK_TOLERANCE_NS);
+        let earlier = launches.partition_point(|launch| launch.time <= latest);
+        launches[..earlier].last()?.run
     }
 
     /// The phases, in the order in which they first ran.
     pub fn finish(mut self, names: &Names) -> Vec<Phase> {
-        let busy = Busy::new(self.busy);
-        self.visits.sort_by_key(|visit| visit.start);
-        let (mut phases, mut positions) = (Vec::new(), FxHashMap::default());
-        for visit in self.visits {
-            let position = *positions.entry(visit.location).or_insert_with(|| {
-                let place = names.place(visit.location);
-                phases.push(Phase {
-                    name: demangle(&place.name).into(),
-                    file: place.file.into(),
-                    line: place.line,
-                    ..Phase::default()
-                });
+        let busy = BusyTime::new(self.work);
+        self.runs.sort_by_key(|run| run.start);
+        let mut phases = Vec::new();
+        let mut positions = FxHashMap::default();
+        for run in self.runs {
+            let position = *positions.entry(run.location).or_insert_with(|| {
+                phases.push(new_phase(run.location, names));
                 phases.len() - 1
             });
-            let (phase, duration_ns) = (&mut phases[position], elapsed(visit.start, visit.end));
-            let idle_ns = duration_ns
-                .saturating_sub(busy.before(visit.end).saturating_sub(busy.before(visit.start)));
-            phase.duration_ns = phase.duration_ns.saturating_add(duration_ns);
-            phase.idle_ns = phase.idle_ns.saturating_add(idle_ns);
-            phase.launch_ns = phase.launch_ns.saturating_add(visit.launch_ns);
-            phase.launch_count += visit.launch_count;
+            run.add_to(&mut phases[position], &busy);
         }
-        for ((phase, kernel), (count, device_ns)) in self.kernels {
-            phases[positions[&phase]].kernels.push(Kernel {
-                name: demangle(&names.place(kernel).name).into(),
-                count,
-                device_ns,
-            });
+        for ((phase, kernel), KernelSums { count, device_ns }) in self.kernels {
+            let name = demangle(&names.place(kernel).name).into();
+            phases[positions[&phase]].kernels.push(Kernel { name, count, device_ns });
         }
-        phases.iter_mut().for_each(|phase| {
-            phase.kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.device_ns))
-        });
+        for phase in &mut phases {
+            phase.kernels.sort_by_key(|kernel| Reverse(kernel.device_ns));
+        }
         phases
     }
 }
 
-/// The stretches in which any stream had work, each with the busy time before it.
-struct Busy(Vec<(i64, i64, u64)>);
-
-impl Busy {
-    fn new(mut work: Vec<(i64, i64)>) -> Self {
-        work.sort_unstable();
-        let mut stretches: Vec<(i64, i64, u64)> = Vec::new();
-        for (start, end) in work {
-            match stretches.last_mut() {
-                Some((_, last_end, _)) if start <= *last_end => *last_end = end.max(*last_end),
-                Some(&mut (last_start, last_end, before)) => {
-                    stretches.push((start, end, before + elapsed(last_start, last_end)))
-                }
-                None => stretches.push((start, end, 0)),
-            }
-        }
-        Self(stretches)
-    }
-
-    fn before(&self, time: i64) -> u64 {
-        let begun = &self.0[..self.0.partition_point(|&(start, ..)| start <= time)];
-        begun.last().map_or(0, |&(start, end, before)| before + elapsed(start, end.min(time)))
+impl PhaseRun {
+    fn add_to(&self, phase: &mut Phase, busy: &BusyTime) {
+        let duration_ns = elapsed(self.start, self.end);
+        let busy_ns = busy.before(self.end).saturating_sub(busy.before(self.start));
+        phase.duration_ns = phase.duration_ns.saturating_add(duration_ns);
+        phase.idle_ns = phase.idle_ns.saturating_add(duration_ns.saturating_sub(busy_ns));
+        phase.launch_ns = phase.launch_ns.saturating_add(self.launch_ns);
+        phase.launch_count += self.launch_count;
     }
 }
 
-#[test]
-fn streams_that_overlap_are_busy_once() {
-    let busy = Busy::new(vec![(30, 40), (10, 20), (15, 25), (16, 17)]);
-    assert_eq!([5, 12, 27, 35, 99].map(|time| busy.before(time)), [0, 2, 15, 20, 25]);
+fn new_phase(location: LocationId, names: &Names) -> Phase {
+    let place = names.place(location);
+    Phase {
+        name: demangle(&place.name).into(),
+        file: place.file.into(),
+        line: place.line,
+        ..Phase::default()
+    }
 }

@@ -1,3 +1,5 @@
+//! Replays each lock's events, to find how long threads waited for it and held it.
+
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
@@ -5,63 +7,92 @@ use rustc_hash::FxHashMap;
 use tracy_trace::Names;
 use tracy_trace::records::{self, LockEvent};
 
-use super::{Window, elapsed};
+use super::window::{Window, elapsed};
 use crate::model::Lock;
 
 #[derive(Default)]
 pub struct Locks {
     locks: Vec<Lock>,
+    /// Positions in `locks`, by name, file and line.
     by_place: FxHashMap<(String, String, u32), usize>,
     current: usize,
-    /// By slot: since when a thread waits, and whether the lock was taken then.
-    waiting: FxHashMap<u16, (i64, bool)>,
+    state: LockState,
+}
+
+/// Who waits for the current lock, and who holds it. Threads go by their slot.
+#[derive(Default)]
+struct LockState {
+    waiting: FxHashMap<u16, Wait>,
     /// An old client can report a release after the next acquire, so there may be two exclusive holders.
     exclusive_since: VecDeque<i64>,
     shared_since: FxHashMap<u16, i64>,
 }
 
+struct Wait {
+    since: i64,
+    /// Whether the lock was taken when the wait began.
+    is_contended: bool,
+}
+
+impl LockState {
+    fn wait(&mut self, event: &LockEvent) {
+        let is_blocked_by_readers = event.kind == LockEvent::WAIT && !self.shared_since.is_empty();
+        let is_contended = is_blocked_by_readers || !self.exclusive_since.is_empty();
+        self.waiting.insert(event.slot, Wait { since: event.time, is_contended });
+    }
+
+    /// Returns the wait that this ends.
+    fn obtain(&mut self, event: &LockEvent) -> Wait {
+        if event.kind == LockEvent::OBTAIN {
+            self.exclusive_since.push_back(event.time);
+        } else {
+            self.shared_since.insert(event.slot, event.time);
+        }
+        self.waiting.remove(&event.slot).unwrap_or(Wait { since: event.time, is_contended: false })
+    }
+
+    /// Returns how long the lock was held.
+    fn release(&mut self, event: &LockEvent) -> u64 {
+        let since = match event.kind {
+            LockEvent::RELEASE => self.exclusive_since.pop_front(),
+            _ => self.shared_since.remove(&event.slot),
+        };
+        since.map_or(0, |since| elapsed(since, event.time))
+    }
+}
+
 impl Locks {
     pub fn begin(&mut self, lock: &records::Lock, names: &Names) {
         let place = names.place(lock.location);
-        let (name, file) =
-            (names.text(lock.name).unwrap_or(place.name).into_owned(), place.file.into_owned());
-        self.current =
-            *self.by_place.entry((name.clone(), file.clone(), place.line)).or_insert_with(|| {
-                self.locks.push(Lock { name, file, line: place.line, ..Lock::default() });
-                self.locks.len() - 1
-            });
-        (self.waiting, self.exclusive_since, self.shared_since) = Default::default();
+        let name = names.text(lock.name).unwrap_or(place.name).into_owned();
+        let file = place.file.into_owned();
+        let key = (name.clone(), file.clone(), place.line);
+        self.current = *self.by_place.entry(key).or_insert_with(|| {
+            self.locks.push(Lock { name, file, line: place.line, ..Lock::default() });
+            self.locks.len() - 1
+        });
+        self.state = LockState::default();
     }
 
-    pub fn event(&mut self, &LockEvent { time, slot, kind, .. }: &LockEvent, window: &mut Window) {
-        let (mut ignored, counts) = (Lock::default(), window.admit(time));
-        let lock = self.locks.get_mut(self.current).filter(|_| counts).unwrap_or(&mut ignored);
-        let is_exclusive = kind <= LockEvent::RELEASE;
-        match kind {
-            LockEvent::WAIT | LockEvent::WAIT_SHARED => {
-                let is_taken = !self.exclusive_since.is_empty()
-                    || (is_exclusive && !self.shared_since.is_empty());
-                self.waiting.insert(slot, (time, is_taken));
-            }
+    /// An event outside the window changes the lock's state, but no sum.
+    pub fn event(&mut self, event: &LockEvent, window: &mut Window) {
+        let is_counted = window.observe(event.time);
+        let sums = self.locks.get_mut(self.current).filter(|_| is_counted);
+        match event.kind {
+            LockEvent::WAIT | LockEvent::WAIT_SHARED => self.state.wait(event),
             LockEvent::OBTAIN | LockEvent::OBTAIN_SHARED => {
-                let (since, was_taken) = self.waiting.remove(&slot).unwrap_or((time, false));
-                lock.acquisitions += 1;
-                lock.contended += u64::from(was_taken);
-                lock.wait_ns = lock.wait_ns.saturating_add(elapsed(since, time));
-                lock.longest_wait_ns = lock.longest_wait_ns.max(elapsed(since, time));
-                if is_exclusive {
-                    self.exclusive_since.push_back(time)
-                } else {
-                    self.shared_since.insert(slot, time);
-                }
+                let wait = self.state.obtain(event);
+                let Some(sums) = sums else { return };
+                let wait_ns = elapsed(wait.since, event.time);
+                sums.acquisitions += 1;
+                sums.contended += u64::from(wait.is_contended);
+                sums.wait_ns = sums.wait_ns.saturating_add(wait_ns);
+                sums.longest_wait_ns = sums.longest_wait_ns.max(wait_ns);
             }
             _ => {
-                let since = if is_exclusive {
-                    self.exclusive_since.pop_front()
-                } else {
-                    self.shared_since.remove(&slot)
-                };
-                lock.hold_ns = lock.hold_ns.saturating_add(elapsed(since.unwrap_or(time), time));
+                let hold_ns = self.state.release(event);
+                let Some(sums) = sums else { return };
+                sums.hold_ns = sums.hold_ns.saturating_add(hold_ns);
             }
         }
     }

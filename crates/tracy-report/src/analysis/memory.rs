@@ -1,3 +1,5 @@
+//! Replays each memory pool's allocations and frees, to find its peak and what was never freed.
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
@@ -5,12 +7,12 @@ use rustc_hash::FxHashMap;
 use tracy_trace::records::{Allocation, MemoryPool};
 use tracy_trace::{Names, StackId};
 
-use super::Window;
 use super::series::SeriesBuilder;
-use crate::model::{Leak, Pool};
+use super::window::Window;
+use crate::model::{FileLine, Leak, Pool};
 
-/// Counts and bytes of what was never freed, by call stack.
-type Leaks = FxHashMap<StackId, (u64, u64)>;
+/// What was never freed, by call stack. The places are not known yet.
+type Leaks = FxHashMap<StackId, Leak>;
 
 #[derive(Default)]
 pub struct Memory {
@@ -34,14 +36,16 @@ impl Memory {
         pool.allocated_bytes = pool.allocated_bytes.saturating_add(block.size);
         self.live_bytes = self.live_bytes.saturating_add(block.size);
         if self.live_bytes > pool.peak_bytes {
-            (pool.peak_bytes, pool.peak_at_ns) = (self.live_bytes, window.since_origin(block.time));
+            pool.peak_bytes = self.live_bytes;
+            pool.peak_at_ns = window.since_origin(block.time);
         }
         self.series.add(window.since_origin(block.time), self.live_bytes as f64);
         if block.lifetime >= 0 {
             self.frees.push(Reverse((block.time.saturating_add(block.lifetime), block.size)));
         } else {
-            let (count, bytes) = leaks.entry(block.stack).or_default();
-            (*count, *bytes) = (*count + 1, bytes.saturating_add(block.size));
+            let leak = leaks.entry(block.stack).or_default();
+            leak.count += 1;
+            leak.bytes = leak.bytes.saturating_add(block.size);
         }
     }
 
@@ -57,21 +61,23 @@ impl Memory {
 
     pub fn end(&mut self, window: &Window) {
         self.free_until(window.to, window);
-        let Self { pools, series, .. } = std::mem::take(self);
-        self.pools = pools;
+        self.live_bytes = 0;
+        self.frees.clear();
+        let series = std::mem::take(&mut self.series);
         if let Some((pool, _)) = self.pools.last_mut() {
             (pool.series, pool.span_ns) = series.finish();
         }
     }
 
     /// `places` has the user's line in each call stack.
-    pub fn finish(self, places: &FxHashMap<StackId, (usize, u32)>) -> Vec<Pool> {
+    pub fn finish(self, places: &FxHashMap<StackId, FileLine>) -> Vec<Pool> {
         let finished = |(mut pool, by_stack): (Pool, Leaks)| {
             let mut by_place = BTreeMap::<_, Leak>::new();
-            for (stack, (count, bytes)) in by_stack {
+            for (stack, Leak { count, bytes, .. }) in by_stack {
                 let place = places.get(&stack).copied();
                 let leak = by_place.entry(place).or_insert(Leak { place, count: 0, bytes: 0 });
-                (leak.count, leak.bytes) = (leak.count + count, leak.bytes.saturating_add(bytes));
+                leak.count += count;
+                leak.bytes = leak.bytes.saturating_add(bytes);
             }
             pool.leaks = by_place.into_values().collect();
             pool.leaks.sort_by_key(|leak| Reverse(leak.bytes));

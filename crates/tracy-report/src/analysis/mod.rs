@@ -1,5 +1,11 @@
 //! One pass over a trace's records, into a [`Profile`].
+//!
+//! [`Analysis`] passes each record to the module for its kind. Those keep sums, histograms and series of a
+//! fixed size, and never the events, so memory does not grow with the length of the run. Call stacks and
+//! source files come last in a trace, so costs are put on source lines only at the end.
 
+mod attribution;
+mod busy;
 mod costs;
 mod files;
 mod frames;
@@ -7,84 +13,49 @@ mod heat;
 mod launches;
 mod locks;
 mod memory;
+mod paths;
 mod plots;
 mod series;
 mod snapshot;
 mod stacks;
-mod tallies;
 mod tree;
+mod window;
+mod zone_plots;
 
 use std::io::Read;
 use std::ops::ControlFlow;
 
 use tracy_trace::conventions::{OPEN_ZONES_WARNING, PROFILER_THREAD_PREFIX};
-use tracy_trace::records::{Header, ZoneEnd, ZoneStart};
-use tracy_trace::{Names, Record, Visitor, Warning};
+use tracy_trace::records::{self, Header, Locations, ZoneEnd, ZoneStart};
+use tracy_trace::{FileVersion, Names, Record, StackId, Visitor, Warning};
 
 use crate::model::{Options, Profile, Thread};
 use costs::Accumulator;
+use window::{Selection, Window, elapsed};
+
+/// Enough of a file to tell a snapshot from a trace.
+const PEEK_BYTES: u64 = 64;
+const MAX_SAMPLING_PERIOD_NS: i64 = 1_000_000_000;
 
 impl Profile {
     /// Reads and checks a whole trace, or a saved snapshot of timings, and finds its sources.
     pub fn read(mut source: impl Read, options: &Options) -> Result<Self, tracy_trace::Error> {
         let mut start = Vec::new();
-        source.by_ref().take(64).read_to_end(&mut start)?;
+        source.by_ref().take(PEEK_BYTES).read_to_end(&mut start)?;
         let source = start.as_slice().chain(source);
-        if snapshot::may_be_one(&start) {
-            return snapshot::read(source, options);
+        if snapshot::is_json(&start) {
+            return Ok(snapshot::read(source, options)?);
         }
         let mut analysis = Analysis::new(options);
         let version = tracy_trace::read(source, &mut analysis)?;
-        Ok(Self { tracy_version: version.to_string(), ..analysis.finish() })
+        Ok(analysis.finish(version))
     }
 }
 
-/// The part of the run that counts, in the trace's time.
-#[derive(Clone, Copy, Default)]
-struct Window {
-    /// The end of the client's start-up, from which reports count.
-    origin: i64,
-    from: i64,
-    to: i64,
-    /// The latest of the program's own events within it.
-    latest: i64,
-}
-
-impl Window {
-    fn new(origin: i64, options: &Options) -> Self {
-        let at = |time: std::time::Duration| {
-            origin.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX))
-        };
-        Self {
-            origin,
-            from: options.from.map_or(0, at),
-            to: options.to.map_or(i64::MAX, at),
-            latest: 0,
-        }
-    }
-
-    fn contains(&self, time: i64) -> bool {
-        (self.from..=self.to).contains(&time)
-    }
-
-    /// Whether an event of the program's at this time counts.
-    fn admit(&mut self, time: i64) -> bool {
-        self.latest = self.latest.max(time.min(self.to));
-        self.contains(time)
-    }
-
-    fn since_origin(&self, time: i64) -> u64 {
-        elapsed(self.origin, time)
-    }
-}
-
-/// Never negative, and never more than an `i64` holds, whatever the file says.
-#[inline(always)]
-fn elapsed(start: i64, end: i64) -> u64 {
-    end.wrapping_sub(start).max(0) as u64
-}
-
-struct Analysis<'a> {
+/// Makes a [`Profile`] from records in file order, wherever they come from.
+///
+/// Hand it every record as a [`Visitor`], and then call [`Self::finish`].
+pub struct Analysis<'a> {
     options: &'a Options,
     names: Names,
     header: Header,
@@ -93,7 +64,8 @@ struct Analysis<'a> {
     gpu: Accumulator,
     launches: Option<Box<launches::Launches>>,
     threads: Vec<Thread>,
-    takes_samples: bool,
+    /// Whether the current thread's samples count.
+    counts_samples: bool,
     frames: frames::Frames,
     plots: plots::Plots,
     memory: memory::Memory,
@@ -137,10 +109,11 @@ impl Visitor for Analysis<'_> {
         if let Some(launches) = &mut self.launches {
             launches.observe(&record);
         }
-        let (names, window) = (&self.names, &mut self.window);
+        let names = &self.names;
+        let window = &mut self.window;
         match record {
             Record::Header(header) => self.header = *header,
-            Record::FrameSet(set) => self.frames.begin_set(&set, self.header.on_demand),
+            Record::FrameSet(set) => self.frames.begin_set(&set, &self.header),
             Record::Frame(frame) => {
                 if self.frames.is_in_start_up() {
                     *window = Window::new(frame.start, self.options);
@@ -148,60 +121,38 @@ impl Visitor for Analysis<'_> {
                 self.frames.mark(frame.start, window);
             }
             Record::FrameSpan(frame) => self.frames.span(frame.start, frame.end, window),
-            Record::Locations(all) => {
-                self.launches = launches::Launches::new(names, costs::location_ids(&all));
-                let ids = costs::location_ids(&all);
-                self.zones = Accumulator::new(names, ids, *window, Some(self.header.last_time));
-                self.gpu = Accumulator::new(
-                    names,
-                    all.gpu_zone_counts.iter().map(|&(id, _)| id),
-                    *window,
-                    None,
-                );
-            }
+            Record::Locations(all) => self.declare_locations(&all),
             Record::Lock(lock) => self.locks.begin(&lock, names),
             Record::LockEvent(event) => self.locks.event(&event, window),
-            Record::Message(message) if message.source == 0 => drop(window.admit(message.time)),
-            Record::Thread(thread) => {
-                let name = names.thread(thread.id);
-                let is_chosen = |wanted: &String| Options::names_thread(wanted, thread.id, &name);
-                let is_chosen =
-                    self.options.threads.is_empty() || self.options.threads.iter().any(is_chosen);
-                self.zones.begin_timeline(is_chosen);
-                self.launches.iter_mut().for_each(|launches| launches.is_thread_chosen = is_chosen);
-                self.takes_samples = is_chosen && !name.starts_with(PROFILER_THREAD_PREFIX);
-                if is_chosen {
-                    self.threads.push(Thread {
-                        id: thread.id,
-                        name: name.into(),
-                        zones: thread.zones,
-                        samples: 0,
-                    });
-                }
-            }
+            // The program's own messages can be its last events.
+            Record::Message(message) if message.source == 0 => _ = window.observe(message.time),
+            Record::Thread(thread) => self.begin_thread(&thread),
+            Record::ZoneStart(zone) => return self.zone_start(zone),
+            Record::ZoneEnd(end) => return self.zone_end(end),
             // A wait sample is listed as a sample too, and is taken out again.
-            Record::WaitSample(sample) if self.takes_samples && window.contains(sample.time) => {
+            Record::WaitSample(sample) if self.counts_samples && window.contains(sample.time) => {
                 self.count_sample(sample.stack, -1)
             }
-            Record::Sample(sample) if self.takes_samples && window.admit(sample.time) => {
+            Record::Sample(sample) if self.counts_samples && window.observe(sample.time) => {
                 self.count_sample(sample.stack, 1)
             }
-            Record::GpuTimeline(_) => self.gpu.begin_timeline(true),
+            Record::GpuTimeline(_) => self.gpu.begin_timeline(Selection::Included),
             Record::GpuZoneStart(zone) => self.gpu.start(zone.location, zone.gpu_time),
             Record::GpuZoneEnd(end) => self.gpu.end(end.gpu_time),
             Record::Plot(plot) => self.plots.begin(&plot, names),
             Record::PlotPoint(point) => self.plots.point(&point, window),
             Record::MemoryPool(pool) => self.memory.begin(&pool, names),
-            Record::Allocation(block) if window.admit(block.time) => {
+            Record::Allocation(block) if window.observe(block.time) => {
                 self.memory.allocation(&block, window);
                 self.stacks.add_bytes(block.stack, block.size);
             }
             Record::MemoryPoolEnd(_) => self.memory.end(window),
-            Record::CallStack(stack) => self.stacks.take_stack(stack),
-            Record::StackFrame(frame) => self.stacks.take_frame(frame),
-            Record::AppInfo(info) => self
-                .warnings
-                .extend(names.text(info.text).and_then(|text| Warning::from_app_info(&text))),
+            Record::CallStack(stack) => self.stacks.define_stack(stack),
+            Record::StackFrame(frame) => self.stacks.define_frame(frame),
+            Record::AppInfo(info) => {
+                let text = names.text(info.text).unwrap_or_default();
+                self.warnings.extend(Warning::from_app_info(&text));
+            }
             Record::SourceFile(file) => {
                 self.sources.push((String::from_utf8_lossy(&file.path).into(), file.content))
             }
@@ -212,12 +163,13 @@ impl Visitor for Analysis<'_> {
 }
 
 impl<'a> Analysis<'a> {
-    fn new(options: &'a Options) -> Self {
+    /// An analysis that has seen no record.
+    pub fn new(options: &'a Options) -> Self {
         Self {
             options,
             window: Window::new(0, options),
             launches: None,
-            takes_samples: false,
+            counts_samples: false,
             names: Default::default(),
             header: Default::default(),
             zones: Default::default(),
@@ -233,67 +185,99 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn count_sample(&mut self, stack: tracy_trace::StackId, count: i64) {
+    fn declare_locations(&mut self, all: &Locations) {
+        let names = &self.names;
+        self.launches = launches::Launches::new(names, costs::location_ids(all));
+        let last_time = Some(self.header.last_time);
+        self.zones = Accumulator::new(names, costs::location_ids(all), self.window, last_time);
+        let gpu_ids = all.gpu_zone_counts.iter().map(|&(id, _)| id);
+        self.gpu = Accumulator::new(names, gpu_ids, self.window, None);
+    }
+
+    fn begin_thread(&mut self, thread: &records::Thread) {
+        let name = self.names.thread(thread.id);
+        let selection = Selection::of_thread(thread.id, &name, self.options);
+        self.zones.begin_timeline(selection);
+        if let Some(launches) = &mut self.launches {
+            launches.begin_thread(selection);
+        }
+        let is_included = selection == Selection::Included;
+        self.counts_samples = is_included && !name.starts_with(PROFILER_THREAD_PREFIX);
+        if is_included {
+            self.threads.push(Thread {
+                id: thread.id,
+                name: name.into(),
+                zones: thread.zones,
+                samples: 0,
+            });
+        }
+    }
+
+    fn count_sample(&mut self, stack: StackId, count: i64) {
         self.stacks.add_samples(stack, count);
         if let Some(thread) = self.threads.last_mut() {
             thread.samples = thread.samples.wrapping_add_signed(count);
         }
     }
 
-    fn finish(mut self) -> Profile {
-        let (window, header) = (self.window, &self.header);
+    /// Up to the program's last event. The client can live on long after that.
+    fn duration_ns(&self) -> u64 {
+        let window = self.window;
         let latest = window.latest.max(self.zones.latest()).max(self.gpu.latest());
-        let end = if latest > window.origin { latest } else { header.last_time.min(window.to) };
+        let end =
+            if latest > window.origin { latest } else { self.header.last_time.min(window.to) };
+        elapsed(window.origin.max(window.from), end)
+    }
+
+    /// Finds the sources and returns the profile. `version` is that of the file that the records belong to.
+    pub fn finish(mut self, version: FileVersion) -> Profile {
         self.threads.retain(|thread| thread.zones > 0 || thread.samples as i64 > 0);
+        let names = &self.names;
+        let header = &self.header;
         let mut profile = Profile {
+            tracy_version: version.to_string(),
             program: String::from_utf8_lossy(&header.program).into(),
             date: header.capture_date,
             host: String::from_utf8_lossy(&header.host).into(),
-            duration_ns: elapsed(window.origin.max(window.from), end),
+            duration_ns: self.duration_ns(),
             warnings: self.warnings,
             threads: self.threads,
             zones: self.zones.finish(),
             gpu: self.gpu.finish(),
-            phases: self.launches.map(|launches| launches.finish(&self.names)).unwrap_or_default(),
-            frames: self.frames.finish(&self.names),
-
+            phases: self.launches.map(|launches| launches.finish(names)).unwrap_or_default(),
+            frames: self.frames.finish(names),
             locks: self.locks.finish(),
             ..Profile::default()
         };
         profile.plots = self.plots.finish(&mut profile.zones);
-        let (names, stacks) = (&self.names, &self.stacks);
-        let declared = profile
-            .zones
-            .centres
-            .iter()
-            .chain(&profile.gpu.centres)
-            .map(|centre| centre.file.as_str());
+
+        let centres = profile.zones.centres.iter().chain(&profile.gpu.centres);
         let mut files = files::Files::new(
-            declared,
-            stacks.paths(names),
+            centres.map(|centre| centre.file.as_str()),
+            self.stacks.paths(names),
             self.sources,
             self.options,
             header.executable_date,
         );
-        let blame =
-            stacks.blame(names, &mut files, header.sampling_period.clamp(1, 1_000_000_000) as u64);
-        (profile.sample_count, profile.sample_tree) = (blame.sample_count, blame.tree);
-        profile.pools = self.memory.finish(&blame.places);
-        heat::apply(&mut profile, files, blame.lines);
-        profile.add_own_warnings();
+        let period_ns = header.sampling_period.clamp(1, MAX_SAMPLING_PERIOD_NS) as u64;
+        let attribution = attribution::attribute(&self.stacks, names, &mut files, period_ns);
+        profile.sample_count = attribution.sample_count;
+        profile.sample_tree = attribution.tree;
+        profile.pools = self.memory.finish(&attribution.places);
+        heat::apply(&mut profile, files, attribution.lines);
+        warn_of_open_zones(&mut profile);
         profile
     }
 }
 
-impl Profile {
-    /// What the built-in recorder would have said, for traces from other recorders.
-    fn add_own_warnings(&mut self) {
-        let open: u64 = self.zones.centres.iter().map(|centre| centre.open_count).sum();
-        if open > 0 && !self.warnings.iter().any(|warning| warning.code == OPEN_ZONES_WARNING) {
-            let message = format!(
-                "Zones that never ended ({open}) are counted up to the last known time. Record until the program ends to close them."
-            );
-            self.warnings.push(Warning::new(OPEN_ZONES_WARNING, message));
-        }
+/// The built-in recorder stores this warning itself, but other recorders do not.
+fn warn_of_open_zones(profile: &mut Profile) {
+    let open: u64 = profile.zones.centres.iter().map(|centre| centre.open_count).sum();
+    let is_stored = profile.warnings.iter().any(|warning| warning.code == OPEN_ZONES_WARNING);
+    if open > 0 && !is_stored {
+        let message = format!(
+            "Zones that never ended ({open}) are counted up to the last known time. Record until the program ends to close them."
+        );
+        profile.warnings.push(Warning::new(OPEN_ZONES_WARNING, message));
     }
 }

@@ -1,41 +1,47 @@
+//! Sums the program's plots, and sets aside those that hold figures about a zone.
+
 use tracy_trace::Names;
 use tracy_trace::records::{self, PlotPoint};
 
-use super::Window;
 use super::series::SeriesBuilder;
-use super::tallies::Tally;
+use super::window::Window;
+use super::zone_plots::ZonePlotSums;
 use crate::model::{Costs, Plot};
 
 #[derive(Default)]
 pub struct Plots {
     plots: Vec<(Plot, SeriesBuilder)>,
-    tallies: Vec<Tally>,
+    zone_plots: Vec<ZonePlotSums>,
     current: Current,
 }
 
-/// Where the points that follow go: to the last of that list.
+/// What kind of plot the points that follow belong to. It is the last one in the list for its kind.
 #[derive(Clone, Copy, Default)]
 enum Current {
     /// The machine's load and power say little about the program.
     #[default]
-    Nowhere,
+    Ignored,
     Plot,
-    Tally,
+    ZonePlot,
 }
 
 impl Plots {
     pub fn begin(&mut self, plot: &records::Plot, names: &Names) {
         let name = names.at_address(plot.name);
-        self.current = match Tally::for_plot(&name) {
-            _ if plot.kind != records::Plot::USER => Current::Nowhere,
-            Some(tally) => {
-                self.tallies.push(tally);
-                Current::Tally
+        self.current = match ZonePlotSums::for_plot(&name) {
+            _ if plot.kind != records::Plot::USER => Current::Ignored,
+            Some(sums) => {
+                self.zone_plots.push(sums);
+                Current::ZonePlot
             }
             None => {
-                let (min, max) = (f64::INFINITY, f64::NEG_INFINITY);
-                let plot =
-                    Plot { name: name.into(), format: plot.format, min, max, ..Plot::default() };
+                let plot = Plot {
+                    name: name.into(),
+                    format: plot.format,
+                    min: f64::INFINITY,
+                    max: f64::NEG_INFINITY,
+                    ..Plot::default()
+                };
                 self.plots.push((plot, SeriesBuilder::default()));
                 Current::Plot
             }
@@ -43,11 +49,15 @@ impl Plots {
     }
 
     pub fn point(&mut self, &PlotPoint { time, value }: &PlotPoint, window: &mut Window) {
-        match (self.current, self.plots.last_mut(), self.tallies.last_mut()) {
-            (Current::Tally, _, Some(tally)) if window.admit(time) => tally.add(value),
-            (Current::Plot, Some((plot, series)), _) if value.is_finite() && window.admit(time) => {
+        match (self.current, self.plots.last_mut(), self.zone_plots.last_mut()) {
+            (Current::ZonePlot, _, Some(sums)) if window.observe(time) => sums.add(value),
+            (Current::Plot, Some((plot, series)), _)
+                if value.is_finite() && window.observe(time) =>
+            {
                 plot.count += 1;
-                (plot.min, plot.max, plot.last) = (plot.min.min(value), plot.max.max(value), value);
+                plot.min = plot.min.min(value);
+                plot.max = plot.max.max(value);
+                plot.last = value;
                 plot.mean += value / plot.count as f64 - plot.mean / plot.count as f64;
                 series.add(window.since_origin(time), value);
             }
@@ -55,9 +65,9 @@ impl Plots {
         }
     }
 
-    /// Returns the ordinary plots, and credits the others to their zones.
+    /// Returns the ordinary plots, and adds the others to their zones.
     pub fn finish(self, zones: &mut Costs) -> Vec<Plot> {
-        self.tallies.into_iter().for_each(|tally| tally.add_to(zones));
+        self.zone_plots.into_iter().for_each(|sums| sums.add_to(zones));
         let finished = |(plot, series): (Plot, SeriesBuilder)| {
             let (series, span_ns) = series.finish();
             Plot { series, span_ns, ..plot }

@@ -1,6 +1,8 @@
+//! Reduces any number of values to the few hundred that a chart needs.
+
 use crate::model::Series;
 
-const SLOTS: usize = 320;
+const MAX_SLOTS: usize = 320;
 
 /// Builds a [`Series`] without knowing its length: slots double in width whenever they run out.
 #[derive(Default)]
@@ -11,12 +13,12 @@ pub struct SeriesBuilder {
 }
 
 fn widen(slot: &mut Option<(f64, f64)>, (min, max): (f64, f64)) {
-    *slot = Some(slot.map_or((min, max), |(least, greatest)| (least.min(min), greatest.max(max))));
+    *slot = Some(slot.map_or((min, max), |(low, high)| (low.min(min), high.max(max))));
 }
 
 impl SeriesBuilder {
     pub fn add(&mut self, position: u64, value: f64) {
-        while position >> self.shift >= SLOTS as u64 {
+        while position >> self.shift >= MAX_SLOTS as u64 {
             let joined = |pair: &[Option<(f64, f64)>]| {
                 let mut slot = None;
                 pair.iter().flatten().for_each(|&range| widen(&mut slot, range));

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use encoding_rs::UTF_8;
 use serde::Deserialize;
 use tracy_trace::conventions::SNAPSHOT_VERSION;
 
@@ -10,7 +11,7 @@ use super::{files, heat};
 use crate::demangle::demangle;
 use crate::model::{Centre, Costs, Options, Profile};
 
-const LARGEST: u64 = 256 << 20;
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -36,43 +37,63 @@ struct Zone {
     saved_ns: u64,
 }
 
+/// Why a snapshot cannot be used.
+#[derive(Debug, thiserror::Error)]
+enum SnapshotError {
+    #[error("a snapshot has only sums, so no thread or time range can be chosen")]
+    NoTimeline,
+    #[error("it has bytes that are not valid {0}; save it as UTF-8, or copy it again")]
+    InvalidText(&'static str),
+    #[error(
+        "it has NUL bytes, so it is damaged or is UTF-16 without a byte-order mark; save it as UTF-8, or copy it again"
+    )]
+    NulBytes,
+    #[error("it is neither a trace nor a whole snapshot of timings: {0}")]
+    InvalidJson(#[from] serde_json::Error),
+    #[error("snapshot format {0} needs a newer tracy-tools")]
+    UnsupportedVersion(u32),
+}
+
+impl From<SnapshotError> for io::Error {
+    fn from(error: SnapshotError) -> Self {
+        Self::new(io::ErrorKind::InvalidData, error)
+    }
+}
+
 /// Whether a file that starts with these bytes is JSON rather than a trace.
-pub fn may_be_one(start: &[u8]) -> bool {
-    without_mark(start).trim_ascii_start().starts_with(b"{")
+pub fn is_json(start: &[u8]) -> bool {
+    let (text, ..) = UTF_8.decode(start);
+    // NULs are skipped so that such a file gets the error that names them.
+    text.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == '\0').starts_with('{')
 }
 
-fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
-}
-
-pub fn read(source: impl Read, options: &Options) -> Result<Profile, tracy_trace::Error> {
-    let invalid = |problem: String| io::Error::new(io::ErrorKind::InvalidData, problem);
+pub fn read(source: impl Read, options: &Options) -> io::Result<Profile> {
     if !options.threads.is_empty() || options.from.is_some() || options.to.is_some() {
-        return Err(invalid(
-            "a snapshot has only sums, so no thread or time range can be chosen".into(),
-        )
-        .into());
+        return Err(SnapshotError::NoTimeline.into());
     }
     let mut bytes = Vec::new();
-    source.take(LARGEST).read_to_end(&mut bytes)?;
-    let json = without_mark(&bytes);
-    let damaged =
-        |error| invalid(format!("it is neither a trace nor a whole snapshot of timings: {error}"));
-    match serde_json::from_slice(json).map_err(damaged)? {
-        Versioned { tracy_timings: SNAPSHOT_VERSION } => {
-            Ok(profile(serde_json::from_slice(json).map_err(damaged)?, options))
-        }
-        Versioned { tracy_timings } => {
-            Err(invalid(format!("snapshot format {tracy_timings} needs a newer tracy-tools"))
-                .into())
-        }
+    source.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(to_profile(parse(&bytes)?, options))
+}
+
+fn parse(bytes: &[u8]) -> Result<Snapshot, SnapshotError> {
+    // A byte-order mark overrides UTF-8. PowerShell's `>` writes UTF-16 with one.
+    let (json, encoding, has_errors) = UTF_8.decode(bytes);
+    if json.contains('\0') {
+        return Err(SnapshotError::NulBytes);
+    }
+    if has_errors {
+        return Err(SnapshotError::InvalidText(encoding.name()));
+    }
+    // The version is read alone, as another version can have other fields.
+    match serde_json::from_str::<Versioned>(&json)?.tracy_timings {
+        SNAPSHOT_VERSION => Ok(serde_json::from_str(&json)?),
+        version => Err(SnapshotError::UnsupportedVersion(version)),
     }
 }
 
-fn profile(
-    Snapshot { program, recorded_at_unix_s: date, duration_ns, mut zones }: Snapshot,
-    options: &Options,
-) -> Profile {
+fn to_profile(snapshot: Snapshot, options: &Options) -> Profile {
+    let Snapshot { program, recorded_at_unix_s: date, duration_ns, mut zones } = snapshot;
     zones.sort_by_key(|zone| std::cmp::Reverse(zone.self_ns));
     let mut tree = TreeBuilder::default();
     let centre = |(position, zone): (usize, Zone)| {
@@ -92,7 +113,7 @@ fn profile(
         }
     };
     let centres: Vec<Centre> = zones.into_iter().enumerate().map(centre).collect();
-    // When the program was built is not known, but a file that changed after the snapshot is doubtful.
+    // When the program was built is not known, but a file that changed after the snapshot may not match it.
     let files = files::Files::new(
         centres.iter().map(|centre| centre.file.as_str()),
         Vec::new(),

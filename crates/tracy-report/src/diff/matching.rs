@@ -5,78 +5,80 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Lone, Measured, Place, statistics};
+use super::statistics;
+use super::zone::{Place, UnmatchedZone, ZoneRuns};
 use crate::Profile;
 
-/// Beyond this many candidate pairs, namesakes are paired in source order.
+/// Beyond this many candidate pairs, zones of one name are paired in source order.
 const MAX_CANDIDATES: usize = 1 << 20;
 
 /// The runs of one build.
 pub struct Side<'a> {
     runs: &'a [Profile],
-    pub zones: Vec<Measured>,
+    pub zones: Vec<ZoneRuns>,
     /// For each run, the position in `zones` of each of its cost centres.
     positions: Vec<Vec<usize>>,
 }
 
 impl<'a> Side<'a> {
     pub fn of(runs: &'a [Profile]) -> Self {
-        let (mut zones, mut known) = (Vec::new(), FxHashMap::default());
+        let mut zones = Vec::new();
+        let mut known = FxHashMap::default();
         let mut positions = vec![Vec::new(); runs.len()];
         for (run, profile) in runs.iter().enumerate() {
             for centre in &profile.zones.centres {
                 let position = *known.entry(Place::of(centre)).or_insert_with(|| {
-                    zones.push(Measured::new(Place::of(centre), runs.len()));
+                    zones.push(ZoneRuns::new(Place::of(centre), runs.len()));
                     zones.len() - 1
                 });
                 let zone = &mut zones[position];
                 zone.calls[run] += centre.count as f64;
                 zone.ns[run] += centre.self_ns as f64;
-                zone.steady_ns[run] += match centre.durations.count() {
+                zone.by_median_ns[run] += match centre.durations.count() {
                     // A snapshot has only its sums to go by.
                     0 => centre.self_ns as f64,
                     calls => calls as f64 * centre.durations.quantile(0.5) as f64,
                 };
-                zone.whole_ns += centre.total_ns as f64;
+                zone.total_ns += centre.total_ns as f64;
                 positions[run].push(position);
             }
         }
         Self { runs, zones, positions }
     }
 
-    /// Returns the other zones, largest first, and adds their time to the nearest kept zone around them.
+    /// Returns the unmatched zones, largest first, and adds their time to the nearest matched zone around them.
     /// That way, adding or removing a zone's marker changes no figure, while adding work does.
-    pub fn fold_all_but(&mut self, kept: impl Iterator<Item = usize>) -> Vec<Lone> {
-        let mut is_kept = vec![false; self.zones.len()];
-        kept.for_each(|position| is_kept[position] = true);
+    pub fn merge_unmatched(&mut self, matched: impl Iterator<Item = usize>) -> Vec<UnmatchedZone> {
+        let mut is_matched = vec![false; self.zones.len()];
+        matched.for_each(|position| is_matched[position] = true);
         for (run, profile) in self.runs.iter().enumerate() {
             let nodes = &profile.zones.tree.nodes;
             let mut owners = vec![None::<usize>; nodes.len()];
             for (parent, node) in nodes.iter().enumerate() {
                 for &child in &node.children {
                     let zone = self.positions[run][nodes[child].label];
-                    owners[child] = if is_kept[zone] { Some(zone) } else { owners[parent] };
+                    owners[child] = if is_matched[zone] { Some(zone) } else { owners[parent] };
                     if let Some(owner) = owners[child].filter(|&owner| owner != zone) {
                         self.zones[owner].ns[run] += nodes[child].self_ns as f64;
                     }
                 }
             }
         }
-        let others = self.zones.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept);
-        let mut others: Vec<_> = others
-            .map(|(zone, _)| Lone {
+        let unmatched = self.zones.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
+        let mut unmatched: Vec<_> = unmatched
+            .map(|(zone, _)| UnmatchedZone {
                 place: zone.place.clone(),
                 calls: statistics::mean(&zone.calls),
                 ns: statistics::mean(&zone.ns),
             })
             .collect();
-        others.sort_by(|a, b| b.ns.total_cmp(&a.ns));
-        others
+        unmatched.sort_by(|a, b| b.ns.total_cmp(&a.ns));
+        unmatched
     }
 }
 
 /// Positions in `base` and `new` that are the same zone. A line number alone never decides.
-pub fn pair(base: &[Measured], new: &[Measured]) -> Vec<[usize; 2]> {
+pub fn pair(base: &[ZoneRuns], new: &[ZoneRuns]) -> Vec<[usize; 2]> {
     // What must agree besides the name, from the strictest test to the loosest.
     let tests: [fn(&Place) -> [&str; 2]; 5] = [
         |place| [&place.function, &place.file],
@@ -85,7 +87,8 @@ pub fn pair(base: &[Measured], new: &[Measured]) -> Vec<[usize; 2]> {
         |place| ["", place.file_name()],
         |_| ["", ""],
     ];
-    let (sides, mut pairs) = ([base, new], Vec::new());
+    let sides = [base, new];
+    let mut pairs = Vec::new();
     let mut taken = sides.map(|zones| vec![false; zones.len()]);
     for test in tests {
         let mut groups = BTreeMap::<_, [Vec<usize>; 2]>::new();
@@ -100,7 +103,8 @@ pub fn pair(base: &[Measured], new: &[Measured]) -> Vec<[usize; 2]> {
         for [before, after] in groups.into_values() {
             for [from, to] in candidates(sides, &before, &after) {
                 if !taken[0][from] && !taken[1][to] {
-                    (taken[0][from], taken[1][to]) = (true, true);
+                    taken[0][from] = true;
+                    taken[1][to] = true;
                     pairs.push([from, to]);
                 }
             }
@@ -109,15 +113,16 @@ pub fn pair(base: &[Measured], new: &[Measured]) -> Vec<[usize; 2]> {
     pairs
 }
 
-/// Ways to pair namesakes, likeliest first. Edits keep their order, unless one came or went.
-fn candidates(sides: [&[Measured]; 2], before: &[usize], after: &[usize]) -> Vec<[usize; 2]> {
+/// Ways to pair zones of one name, likeliest first. Edits keep their order, unless one was added or removed.
+fn candidates(sides: [&[ZoneRuns]; 2], before: &[usize], after: &[usize]) -> Vec<[usize; 2]> {
     if before.len() == after.len() || before.len().saturating_mul(after.len()) > MAX_CANDIDATES {
         return before.iter().zip(after).map(|(&from, &to)| [from, to]).collect();
     }
     let mut all: Vec<_> =
         before.iter().flat_map(|&from| after.iter().map(move |&to| [from, to])).collect();
     all.sort_by_cached_key(|&[from, to]| {
-        let (from, to) = (&sides[0][from], &sides[1][to]);
+        let from = &sides[0][from];
+        let to = &sides[1][to];
         let [first, second] = [from, to].map(|zone| zone.place.file.rsplit(['/', '\\']));
         let shared_path = first.zip(second).take_while(|(a, b)| a == b).count();
         let calls_apart =

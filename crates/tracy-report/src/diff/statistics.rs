@@ -1,6 +1,6 @@
 //! Yuen's interval for trimmed means, on the logarithms of times.
 //!
-//! A run is the unit, since the calls within one share its luck. Logarithms make the interval one for a
+//! A run is the unit, since the calls within one share its noise. Logarithms make the interval one for a
 //! ratio, and trimming keeps a run that the machine disturbed from hiding a change.
 
 use std::f64::consts::FRAC_PI_2;
@@ -8,23 +8,30 @@ use std::f64::consts::FRAC_PI_2;
 /// One run in this many is left out at each end.
 const TRIM_ONE_IN: usize = 5;
 
+/// Bounds on a change, as fractions of the base.
+#[derive(Clone, Copy, Debug)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
 }
 
 /// The geometric mean of the middle runs, in whole nanoseconds.
 pub fn typical(ns: &[f64]) -> f64 {
-    Logs::of(ns, ns.len() / TRIM_ONE_IN).centre.exp_m1().round()
+    LogMean::of(ns, ns.len() / TRIM_ONE_IN).centre.exp_m1().round()
 }
 
 /// Bounds on the change from `base` to `new`, as fractions, that are wrong with the probability `risk`.
-pub fn interval(base: &[f64], new: &[f64], risk: f64) -> Option<(f64, f64)> {
-    let [before, after] = [base, new].map(|ns| Logs::of(ns, ns.len() / TRIM_ONE_IN));
+pub fn interval(base: &[f64], new: &[f64], risk: f64) -> Option<Interval> {
+    let [before, after] = [base, new].map(|ns| LogMean::of(ns, ns.len() / TRIM_ONE_IN));
     let (variance, freedom) = match (base.len(), new.len()) {
         (0, _) | (_, 0) | (1, 1) => return None,
-        // A lone run is taken to vary as the other side's do, disturbed ones included.
+        // A single run is taken to vary as the other side's do, disturbed ones included.
         (1, runs) | (runs, 1) => {
-            let all = Logs::of(if base.len() == 1 { new } else { base }, 0);
+            let all = LogMean::of(if base.len() == 1 { new } else { base }, 0);
             (all.variance * (runs + 1) as f64, all.freedom)
         }
         _ => {
@@ -33,19 +40,21 @@ pub fn interval(base: &[f64], new: &[f64], risk: f64) -> Option<(f64, f64)> {
             (variance, variance.powi(2) / (parts[0] + parts[1]))
         }
     };
-    let reach = if variance > 1e-24 { student(risk, freedom) * variance.sqrt() } else { 0.0 };
-    let end = |reach: f64| (after.centre - before.centre + reach).exp_m1().min(f64::MAX);
-    Some((end(-reach), end(reach)))
+    let margin = if variance > 1e-24 { student_t(risk, freedom) * variance.sqrt() } else { 0.0 };
+    let end = |margin: f64| (after.centre - before.centre + margin).exp_m1().min(f64::MAX);
+    Some(Interval { low: end(-margin), high: end(margin) })
 }
 
-struct Logs {
+/// The trimmed mean of the logarithms of some times.
+struct LogMean {
     centre: f64,
     /// Of `centre`.
     variance: f64,
+    /// Degrees of freedom.
     freedom: f64,
 }
 
-impl Logs {
+impl LogMean {
     fn of(ns: &[f64], trim: usize) -> Self {
         let mut logs: Vec<_> = ns.iter().map(|ns| ns.ln_1p()).collect();
         logs.sort_by(f64::total_cmp);
@@ -62,7 +71,7 @@ impl Logs {
 /// The value that Student's t exceeds, in either direction, with the probability `risk`.
 ///
 /// With t = √ν·cot(a), the density of the angle is sin(a)^(ν-1), which is summed from the tail inwards.
-fn student(risk: f64, freedom: f64) -> f64 {
+fn student_t(risk: f64, freedom: f64) -> f64 {
     const STEPS: usize = 1024;
     // The steps grow with the angle, so that a thin tail gets many.
     let angle = |step: f64| FRAC_PI_2 * (step / STEPS as f64).powi(2);
@@ -88,7 +97,7 @@ fn student_agrees_with_the_printed_tables() {
         (0.01, 120.0, 2.617),
     ];
     for (risk, freedom, expected) in table {
-        let found = student(risk, freedom);
+        let found = student_t(risk, freedom);
         assert!((found / expected - 1.0).abs() < 0.001, "{found} for {expected}");
     }
 }
@@ -109,10 +118,11 @@ fn intervals_hold_the_true_change_as_often_as_they_claim() {
             };
             let [base, new] = [(runs[0], 1e6), (runs[1], 1.2e6)]
                 .map(|(runs, ns)| (0..runs).map(|_| run(ns)).collect::<Vec<_>>());
-            let (least, most) = interval(&base, &new, 0.05).unwrap();
-            !(least..most).contains(&0.2)
+            let Interval { low, high } = interval(&base, &new, 0.05).unwrap();
+            !(low..high).contains(&0.2)
         });
-        let (misses, allowed) = (misses.count(), if runs[1] == 1 { 90 } else { 60 });
+        let misses = misses.count();
+        let allowed = if runs[1] == 1 { 90 } else { 60 };
         assert!((5..allowed).contains(&misses), "{misses} misses in 1000 with {runs:?} runs");
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use maud::{Markup, html};
 
-use super::Report;
+use super::report::Report;
 use super::table::{self, Column};
 use crate::histogram::Histogram;
 use crate::model::{Centre, Costs};
@@ -36,10 +36,10 @@ const SAVED: Column =
 
 pub fn zones(report: &Report) -> Option<Markup> {
     let table = view(report, &report.profile.zones, "centres", "cost centres")?;
-    Some(html! { (table) (asynchronous(report)) })
+    Some(html! { (table) (async_functions(report)) })
 }
 
-fn asynchronous(report: &Report) -> Markup {
+fn async_functions(report: &Report) -> Markup {
     let columns = [
         ("Function", "Its name, and where it is declared"),
         ("#Latency", "From first poll to completion, over all calls"),
@@ -50,7 +50,7 @@ fn asynchronous(report: &Report) -> Markup {
         ("#p99 latency", "99% took no longer; within 1.6%"),
         ("#Mean busy", "For each call"),
     ];
-    let all = report.profile.zones.asynchronous();
+    let all = report.profile.zones.async_functions();
     let rows = html! { @for &(centre, latency) in &all {
         tr {
             (name(report, centre))
@@ -90,7 +90,12 @@ fn view(report: &Report, costs: &Costs, id: &str, label: &str) -> Option<Markup>
     let hottest = costs.centres.first()?.self_ns;
     let has_savings = costs.has_savings();
     let columns: Vec<_> = COLUMNS.into_iter().chain(has_savings.then_some(SAVED)).collect();
-    let rows = html! { @for (position, centre) in costs.centres.iter().enumerate() { tr id={ (id) "-" (position) } { (row(report, centre, hottest)) @if has_savings { (table::time(centre.saved_ns)) } } } };
+    let rows = html! { @for (position, centre) in costs.centres.iter().enumerate() {
+        tr id={ (id) "-" (position) } {
+            (row(report, centre, hottest))
+            @if has_savings { (table::time(centre.saved_ns)) }
+        }
+    } };
     Some(table::sortable(label, &columns, 1, ROWS_PER_PAGE, rows))
 }
 
@@ -125,7 +130,8 @@ fn row(report: &Report, centre: &Centre, hottest: u64) -> Markup {
 
 fn histogram(durations: &Histogram) -> Markup {
     let bars = durations.bars(BARS);
-    let (tallest, mut path) = (bars.iter().copied().max().unwrap_or(1), String::new());
+    let tallest = bars.iter().copied().max().unwrap_or(1);
+    let mut path = String::new();
     let first = (BARS - bars.len()) * 2;
     for (position, &count) in bars.iter().enumerate().filter(|&(_, &count)| count > 0) {
         // A single outlier must still show.

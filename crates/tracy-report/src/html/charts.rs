@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use maud::{Markup, html};
 
-use super::{figures, table};
+use super::table;
+use super::widgets::figures;
 use crate::model::{Profile, Series};
 use crate::{Escaped, units};
 
@@ -19,7 +20,8 @@ pub enum Shape {
 
 pub fn frames(profile: &Profile) -> Option<Markup> {
     (!profile.frames.is_empty()).then(|| html! { @for set in &profile.frames {
-        @let (durations, count) = (&set.durations, set.durations.count());
+        @let durations = &set.durations;
+        @let count = durations.count();
         h2 { (Escaped(&set.name)) }
         (figures(&[
             ("Frames", units::count(count)),
@@ -31,7 +33,9 @@ pub fn frames(profile: &Profile) -> Option<Markup> {
         div.beside {
             (chart(&set.series, Shape::Bars, |ns| units::time(ns as u64), ["first frame", "last frame"]))
             (table::plain(&["#Slowest frame", "#At", "#Took"], html! {
-                @for &(number, start, duration) in &set.slowest { tr { (table::count(number)) (table::time(start)) (table::time(duration)) } }
+                @for frame in &set.slowest {
+                    tr { (table::count(frame.number)) (table::time(frame.start_ns)) (table::time(frame.duration_ns)) }
+                }
             }))
         }
     } })
@@ -80,7 +84,8 @@ pub fn chart(
             1000.0
         }
     };
-    let (zero, mut line) = (y(0.0), String::new());
+    let zero = y(0.0);
+    let mut line = String::new();
     let filled = || series.iter().enumerate().filter_map(|(x, slot)| Some((x, (*slot)?)));
     for (x, (min, max)) in filled() {
         let _ = match shape {
@@ -90,7 +95,8 @@ pub fn chart(
             Shape::Steps => write!(line, "H{x}V{}V{}", y(min), y(max)),
         };
     }
-    let (width, first) = (series.len(), filled().next().map_or(0, |(x, _)| x));
+    let width = series.len();
+    let first = filled().next().map_or(0, |(x, _)| x);
     html! {
         figure.chart {
             div.y { span { (show(high)) } span { (show(low / 2.0 + high / 2.0)) } span { (show(low)) } }

@@ -2,7 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::{Report, scale, short_function};
+use super::report::Report;
+use super::scale;
+use super::widgets::short_function;
 use crate::model::Tree;
 use crate::{Escaped, units};
 
@@ -12,7 +14,8 @@ const MAX_BOXES: usize = 1500;
 struct Graph<'a> {
     id: &'static str,
     tree: &'a Tree,
-    has_samples: bool,
+    /// What follows a node's count.
+    count_unit: &'static str,
     narrowest_ns: u64,
     hottest_self_ns: u64,
 }
@@ -20,29 +23,29 @@ struct Graph<'a> {
 pub fn view(report: &Report) -> Option<Markup> {
     let profile = report.profile;
     let graphs = [
-        ("Zones", "z", &profile.zones.tree),
-        ("Samples", "s", &profile.sample_tree),
-        ("GPU zones", "g", &profile.gpu.tree),
+        ("Zones", "z", "×", &profile.zones.tree),
+        ("Samples", "s", " samples", &profile.sample_tree),
+        ("GPU zones", "g", "×", &profile.gpu.tree),
     ];
     let graphs: Vec<_> = graphs
         .into_iter()
-        .filter(|(_, _, tree)| tree.nodes.first().is_some_and(|root| root.total_ns > 0))
+        .filter(|(.., tree)| tree.nodes.first().is_some_and(|root| root.total_ns > 0))
         .collect();
     // A snapshot does not say which zone ran inside which.
     (!graphs.is_empty() && !profile.is_snapshot()).then(|| html! {
         p.muted { "Width is total time over all threads, and stronger colour is more self time. Choose a box to zoom in, or one above it to zoom out." }
-        @for (title, id, tree) in graphs { h2 { (title) } (Graph::new(id, tree).draw()) }
+        @for (title, id, count_unit, tree) in graphs { h2 { (title) } (Graph::new(id, count_unit, tree).draw()) }
     })
 }
 
 impl<'a> Graph<'a> {
-    fn new(id: &'static str, tree: &'a Tree) -> Self {
+    fn new(id: &'static str, count_unit: &'static str, tree: &'a Tree) -> Self {
         let mut widths: Vec<u64> = tree.nodes.iter().map(|node| node.total_ns).collect();
         widths.sort_unstable_by(|one, other| other.cmp(one));
         let narrowest_ns =
             widths.get(MAX_BOXES).map_or(1, |&first_left_out| first_left_out.saturating_add(1));
         let hottest_self_ns = tree.nodes.iter().map(|node| node.self_ns).max().unwrap_or(0);
-        Self { id, tree, has_samples: id == "s", narrowest_ns, hottest_self_ns }
+        Self { id, tree, count_unit, narrowest_ns, hottest_self_ns }
     }
 
     fn draw(&self) -> Markup {
@@ -56,7 +59,7 @@ impl<'a> Graph<'a> {
         let share = units::percent(node.total_ns as f64 / self.tree.nodes[0].total_ns as f64);
         let mut figures = format!("{} ({share})", units::time(node.total_ns));
         if position > 0 {
-            let unit = if self.has_samples { " samples" } else { "×" };
+            let unit = self.count_unit;
             figures += &format!(
                 " · self {} · {}{unit}",
                 units::time(node.self_ns),

@@ -1,11 +1,15 @@
+//! The first view: totals, warnings, the hottest lines and the files.
+
 use maud::{Markup, html};
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
+use super::report::Report;
 use super::scale::Scale;
-use super::{Report, figures, source, table};
+use super::widgets::{figures, prose, why_no_samples};
+use super::{source, table};
 use crate::{Escaped, units};
 
-const HOTTEST_LINES: usize = 12;
+const MAX_HOT_LINES: usize = 12;
 const FILES_PER_PAGE: usize = 15;
 
 pub fn view(report: &Report) -> Markup {
@@ -33,45 +37,21 @@ pub fn view(report: &Report) -> Markup {
         @for warning in profile.warnings.iter().filter(|warning| warning.code != NO_SAMPLES_WARNING) {
             p.warning { strong { "Warning: " } (prose(&warning.message)) }
         }
-        @if let Some(why) = why_no_samples(report) { p.note { (why) } }
-        @for scale in &report.scales { div class=(scale.only()) { (hottest_lines(report, scale)) } }
+        @if let Some(why) = why_no_samples(profile) { p.note { (why) } }
+        @for scale in &report.scales { div class=(scale.visibility_class()) { (hottest_lines(report, scale)) } }
         @if !profile.files.is_empty() { h2 { "Files" } (files(report)) }
     }
 }
 
-pub fn why_no_samples(report: &Report) -> Option<Markup> {
-    let profile = report.profile;
-    let stored = profile
-        .warnings
-        .iter()
-        .find(|warning| warning.code == NO_SAMPLES_WARNING)
-        .map(|warning| warning.message.as_str());
-    let general = "There are no samples, so time is known by zone but not by line. The program was too brief, or its \
-                   client did not sample; `cargo tracy doctor` says what a machine needs.";
-    let general = if profile.is_snapshot() {
-        "A snapshot of timings has no samples, so time is known by zone but not by line."
-    } else {
-        general
-    };
-    (profile.sample_count == 0).then(|| prose(stored.unwrap_or(general)))
-}
-
-/// Text in which backticks mark code.
-pub fn prose(text: &str) -> Markup {
-    html! { @for (position, piece) in text.split('`').enumerate() {
-        @if position % 2 == 1 { code { (Escaped(piece)) } } @else { (Escaped(piece)) }
-    } }
-}
-
 fn hottest_lines(report: &Report, scale: &Scale) -> Markup {
     let profile = report.profile;
-    let rows = html! { @for (file, spot) in profile.hottest(scale.heat).into_iter().take(HOTTEST_LINES) {
+    let rows = html! { @for (file, spot) in profile.hottest(scale.heat).into_iter().take(MAX_HOT_LINES) {
         tr {
             td.n { span class={ "chip h" (scale.level(spot.amount)) } { (scale.amount(spot.amount)) } }
             td.n { (scale.share(spot.amount)) }
             td { (report.place(file, spot.line)) }
-            td.name { @if let Some(centre) = source::centres_of(profile, spot).next() { (Escaped(&centre.1.name)) } }
-            td.excerpt { @if let Some(text) = &profile.files[file].source { code { (source::highlighted(text, spot.line, true)) } } }
+            td.name { @if let Some((_, centre)) = source::centres_of(profile, spot).next() { (Escaped(&centre.name)) } }
+            td.excerpt { @if let Some(text) = &profile.files[file].source { code { (source::highlighted(text, spot.line, source::Indent::Trim)) } } }
         }
     } };
     html! {
@@ -82,7 +62,8 @@ fn hottest_lines(report: &Report, scale: &Scale) -> Markup {
 }
 
 fn files(report: &Report) -> Markup {
-    let (files, scales) = (&report.profile.files, &report.scales);
+    let files = &report.profile.files;
+    let scales = &report.scales;
     let headings: Vec<String> = scales.iter().map(|scale| format!("#{}", scale.title())).collect();
     let of_heat =
         headings.iter().zip(scales).map(|(heading, scale)| (heading.as_str(), scale.meaning()));

@@ -3,11 +3,13 @@
 use maud::{Markup, html};
 
 use super::charts::{Shape, chart};
-use super::{Report, figures, table};
+use super::report::Report;
+use super::table;
+use super::widgets::figures;
 use crate::model::Profile;
 use crate::{Escaped, units};
 
-const LEAKS_SHOWN: usize = 20;
+const MAX_LEAKS: usize = 20;
 const LOCKS_PER_PAGE: usize = 100;
 
 pub fn memory(report: &Report) -> Option<Markup> {
@@ -25,9 +27,9 @@ pub fn memory(report: &Report) -> Option<Markup> {
         div.beside {
             (chart(&pool.series, Shape::Steps, |bytes| units::bytes(bytes as u64), ["0", &units::time(pool.span_ns)]))
             @if !pool.leaks.is_empty() {
-                (table::plain(&["Never freed", "#Blocks", "#Size"], html! { @for leak in pool.leaks.iter().take(LEAKS_SHOWN) {
+                (table::plain(&["Never freed", "#Blocks", "#Size"], html! { @for leak in pool.leaks.iter().take(MAX_LEAKS) {
                     tr {
-                        td { @if let Some((file, line)) = leak.place { (report.place(file, line)) } @else { span.muted { "No call stack" } } }
+                        td { @if let Some(place) = leak.place { (report.place(place.file, place.line)) } @else { span.muted { "No call stack" } } }
                         (table::count(leak.count))
                         td.n { (units::bytes(leak.bytes)) }
                     }

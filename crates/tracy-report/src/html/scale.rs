@@ -8,7 +8,7 @@ use crate::units;
 const LEVELS: u8 = 6;
 
 /// Levels are relative to the hottest place, so that a flat profile has colour too. They grow with the
-/// square root, so that a place a tenth as hot is still told from one that is cold.
+/// square root, so that a place a tenth as hot still looks different from one that is cold.
 pub struct Scale {
     pub heat: Heat,
     hottest: u64,
@@ -91,7 +91,7 @@ impl Scale {
     }
 
     /// The class of what is shown only while this is the chosen heat.
-    pub fn only(&self) -> String {
+    pub fn visibility_class(&self) -> String {
         format!("only {}", self.letter())
     }
 
@@ -105,12 +105,12 @@ impl Scale {
             .collect()
     }
 
-    pub fn key(&self) -> Markup {
+    pub fn legend(&self) -> Markup {
         let upper_bound = |level: u8| {
             (self.hottest as f64 * (f64::from(level) / f64::from(LEVELS)).powi(2)) as u64
         };
         html! {
-            div class={ "key " (self.only()) } {
+            div class={ "key " (self.visibility_class()) } {
                 span.muted { (self.meaning()) }
                 span.steps { @for level in 1..=LEVELS { span class={ "h" (level) } { "≤ " (self.amount(upper_bound(level))) } } }
             }

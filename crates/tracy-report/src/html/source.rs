@@ -2,19 +2,19 @@
 
 use maud::{Markup, html};
 
-use super::overview::{prose, why_no_samples};
+use super::report::Report;
 use super::scale::Scale;
-use super::{Report, short_function};
-use crate::model::{Centre, File, Heat, Profile, Spot};
+use super::widgets::{prose, short_function, why_no_samples};
+use crate::model::{Centre, File, Heat, HotSpot, Profile};
 use crate::source::{Source, Token};
 use crate::{Escaped, units};
 
 /// With more lines than this in all, building every file at once would stall the page's opening.
 const MAX_EAGER_LINES: u64 = 10_000;
 /// Of a file longer than this, only the surroundings of its hot places are shown.
-const LONGEST_WHOLE_FILE: u32 = 5_000;
-const SURROUNDINGS: u32 = 60;
-const SHORTCUTS: usize = 6;
+const MAX_WHOLE_FILE_LINES: u32 = 5_000;
+const CONTEXT_LINES: u32 = 60;
+const MAX_SHORTCUTS: usize = 6;
 
 pub fn views(report: &Report) -> Markup {
     let files = &report.profile.files;
@@ -43,12 +43,12 @@ fn view(report: &Report, position: usize, file: &File) -> Markup {
             }
         }
         @for note in &file.notes { p.warning { (prose(note)) } }
-        @if let Some(why) = why_no_samples(report) { p.why.muted { (why) } }
+        @if let Some(why) = why_no_samples(report.profile) { p.why.muted { (why) } }
         @if let Some(source) = &file.source {
             @for scale in &report.scales {
-                (scale.key())
-                p class={ "shortcuts " (scale.only()) } {
-                    @let spots: Vec<_> = file.spots.iter().filter(|spot| spot.heat == scale.heat).take(SHORTCUTS).collect();
+                (scale.legend())
+                p class={ "shortcuts " (scale.visibility_class()) } {
+                    @let spots: Vec<_> = file.spots.iter().filter(|spot| spot.heat == scale.heat).take(MAX_SHORTCUTS).collect();
                     span.muted { @if spots.is_empty() { "This file has no heat of this kind." } @else { "Hottest here" } }
                     @for spot in spots { a href=(report.href(position, spot.line)) { "line " (spot.line) " · " (scale.amount(spot.amount)) } }
                 }
@@ -65,7 +65,7 @@ fn view(report: &Report, position: usize, file: &File) -> Markup {
 }
 
 /// For each line, counted from 1, the spot of this kind that colours it: of nested blocks, the innermost.
-fn owners(file: &File, heat: Heat, line_count: u32) -> Vec<Option<usize>> {
+fn spots_by_line(file: &File, heat: Heat, line_count: u32) -> Vec<Option<usize>> {
     let mut spots: Vec<_> =
         file.spots.iter().enumerate().filter(|(_, spot)| spot.heat == heat).collect();
     spots.sort_by_key(|(_, spot)| spot.line);
@@ -80,16 +80,22 @@ fn owners(file: &File, heat: Heat, line_count: u32) -> Vec<Option<usize>> {
     owners
 }
 
+/// For each line, counted from 1, whether it is on the page.
+fn shown_lines(file: &File, count: u32) -> Vec<bool> {
+    let mut is_shown = vec![count <= MAX_WHOLE_FILE_LINES; count as usize + 1];
+    for spot in &file.spots {
+        let near = is_shown.iter_mut().take(spot.line.saturating_add(CONTEXT_LINES) as usize);
+        near.skip(spot.line.saturating_sub(CONTEXT_LINES) as usize).for_each(|shown| *shown = true);
+    }
+    is_shown
+}
+
 fn lines(report: &Report, position: usize, file: &File, source: &Source) -> Markup {
     let count = source.line_count();
     let owners: Vec<_> =
-        report.scales.iter().map(|scale| (scale, owners(file, scale.heat, count))).collect();
+        report.scales.iter().map(|scale| (scale, spots_by_line(file, scale.heat, count))).collect();
     let targets: rustc_hash::FxHashSet<u32> = file.spots.iter().map(|spot| spot.line).collect();
-    let mut is_shown = vec![count <= LONGEST_WHOLE_FILE; count as usize + 1];
-    for spot in &file.spots {
-        let near = is_shown.iter_mut().take(spot.line.saturating_add(SURROUNDINGS) as usize);
-        near.skip(spot.line.saturating_sub(SURROUNDINGS) as usize).for_each(|shown| *shown = true);
-    }
+    let is_shown = shown_lines(file, count);
     html! { @for line in 1..=count {
         @let hot: Vec<_> = owners.iter().filter_map(|(scale, owners)| owners[line as usize].map(|number| (*scale, number, &file.spots[number]))).collect();
         @if is_shown[line as usize] {
@@ -98,10 +104,10 @@ fn lines(report: &Report, position: usize, file: &File, source: &Source) -> Mark
             @let is_target = targets.contains(&line);
             div class={ "l" (classes) } id=[is_target.then(|| format!("f{position}-{line}"))] data-places=[(!hot.is_empty()).then(|| places.join(" "))] {
                 b { @for (scale, number, spot) in hot.iter().filter(|(_, _, spot)| spot.line == line) {
-                    a class=(scale.only()) href={ "#f" (position) "-p" (number) } title=(scale.describe(spot.amount)) { (scale.amount(spot.amount)) }
+                    a class=(scale.visibility_class()) href={ "#f" (position) "-p" (number) } title=(scale.describe(spot.amount)) { (scale.amount(spot.amount)) }
                 } }
                 i { (line) }
-                code { (highlighted(source, line, false)) }
+                code { (highlighted(source, line, Indent::Keep)) }
             }
         } @else if line == 1 || is_shown[line as usize - 1] {
             div.l.gap { b {} i { "⋯" } code { "Lines without hot places are left out of this long file." } }
@@ -109,7 +115,14 @@ fn lines(report: &Report, position: usize, file: &File, source: &Source) -> Mark
     } }
 }
 
-pub fn highlighted(source: &Source, line: u32, is_trimmed: bool) -> Markup {
+/// What happens to the space at the start of a line.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Indent {
+    Keep,
+    Trim,
+}
+
+pub fn highlighted(source: &Source, line: u32, indent: Indent) -> Markup {
     let class = |token| match token {
         Token::Plain => None,
         Token::Keyword => Some("k"),
@@ -121,7 +134,7 @@ pub fn highlighted(source: &Source, line: u32, is_trimmed: bool) -> Markup {
         Token::Comment => Some("c"),
     };
     html! { @for (position, (token, text)) in source.tokens(line).into_iter().enumerate() {
-        @let text = if is_trimmed && position == 0 { text.trim_start() } else { text };
+        @let text = if indent == Indent::Trim && position == 0 { text.trim_start() } else { text };
         @if let Some(class) = class(token) { span class=(class) { (text) } } @else { (text) }
     } }
 }
@@ -129,7 +142,7 @@ pub fn highlighted(source: &Source, line: u32, is_trimmed: bool) -> Markup {
 /// The cost centres behind a spot, each with the id of its row in its table.
 pub fn centres_of<'a>(
     profile: &'a Profile,
-    spot: &'a Spot,
+    spot: &'a HotSpot,
 ) -> impl Iterator<Item = (String, &'a Centre)> {
     let (table, costs) =
         if spot.heat == Heat::Gpu { ("gpu", &profile.gpu) } else { ("centres", &profile.zones) };
@@ -139,7 +152,7 @@ pub fn centres_of<'a>(
 }
 
 /// What is behind a hot place. The script shows it under the line that was clicked.
-fn card(report: &Report, scale: &Scale, file: usize, number: usize, spot: &Spot) -> Markup {
+fn card(report: &Report, scale: &Scale, file: usize, number: usize, spot: &HotSpot) -> Markup {
     html! {
         div.card id={ "f" (file) "-p" (number) } data-kind=(scale.letter()) data-line=(spot.line) tabindex="-1" {
             p {

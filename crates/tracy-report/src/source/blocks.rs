@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::Token;
 use super::language::Language;
 use super::lexer::Lexer;
+use super::token::Token;
 
 /// How many pieces are searched for a function's body. A parameter list counts as one.
-const LONGEST_SIGNATURE: usize = 200;
+const MAX_SIGNATURE_PIECES: usize = 200;
 
-/// A word, a sign or a literal. Lines count from 0.
+/// A word, a punctuation mark or a literal. Lines count from 0.
 struct Piece<'a> {
     text: &'a str,
     line: u32,
@@ -30,9 +30,10 @@ pub fn ends(text: &str, starts: &[u32], language: Language) -> Vec<u32> {
         follow_indentation(&pieces, &mut ends);
         return ends;
     }
-    let (code, mut first) = (Code { pieces: &pieces, language }, 0);
+    let code = Code { pieces: &pieces, language };
+    let mut first = 0;
     for line in pieces.chunk_by(|a, b| a.line == b.line) {
-        if let Some(end) = code.reach(first..first + line.len()) {
+        if let Some(end) = code.end_of_zone(first..first + line.len()) {
             ends[line[0].line as usize] = end;
         }
         first += line.len();
@@ -42,9 +43,12 @@ pub fn ends(text: &str, starts: &[u32], language: Language) -> Vec<u32> {
 
 /// Leaves out space, comments and the preprocessor's lines.
 fn pieces<'a>(text: &'a str, starts: &[u32], language: Language) -> Vec<Piece<'a>> {
-    let (mut pieces, mut line, mut directive_line) = (Vec::new(), 0, None);
+    let mut pieces = Vec::new();
+    let mut line = 0;
+    let mut directive_line = None;
     for (token, span) in Lexer::new(text, language) {
-        let (start, first_line) = (span.start as u32, line);
+        let start = span.start as u32;
+        let first_line = line;
         let lines_crossed = starts[line + 1..].iter().take_while(|&&at| at as usize <= span.end);
         line += lines_crossed.count();
         let text = &text[span];
@@ -72,19 +76,22 @@ fn pieces<'a>(text: &'a str, starts: &[u32], language: Language) -> Vec<Piece<'a
 
 /// Blocks have a stack of their own, so that a stray parenthesis cannot unbalance them.
 fn pair_brackets(pieces: &mut [Piece], language: Language) {
-    let (mut blocks, mut groups) = (Vec::new(), Vec::new());
+    let mut blocks = Vec::new();
+    let mut groups = Vec::new();
     for at in 0..pieces.len() {
         pieces[at].block = blocks.last().copied();
-        let (stack, opens) = match (pieces[at].text, language == Language::Lua) {
-            ("{", false) | ("function" | "do" | "if" | "repeat", true) => (&mut blocks, true),
-            ("}", false) | ("end" | "until", true) => (&mut blocks, false),
-            ("(" | "[", _) => (&mut groups, true),
-            (")" | "]", _) => (&mut groups, false),
-            _ => continue,
-        };
-        if opens {
-            stack.push(at as u32);
-        } else if let Some(opener) = stack.pop() {
+        let is_lua = language == Language::Lua;
+        let mut opener = None;
+        match pieces[at].text {
+            "{" if !is_lua => blocks.push(at as u32),
+            "function" | "do" | "if" | "repeat" if is_lua => blocks.push(at as u32),
+            "}" if !is_lua => opener = blocks.pop(),
+            "end" | "until" if is_lua => opener = blocks.pop(),
+            "(" | "[" => groups.push(at as u32),
+            ")" | "]" => opener = groups.pop(),
+            _ => {}
+        }
+        if let Some(opener) = opener {
             pieces[opener as usize].closer = Some(at as u32);
         }
     }
@@ -97,7 +104,7 @@ struct Code<'a> {
 
 impl Code<'_> {
     /// The last line of a zone that is declared among these pieces of one line.
-    fn reach(&self, line: Range<usize>) -> Option<u32> {
+    fn end_of_zone(&self, line: Range<usize>) -> Option<u32> {
         let find = |is: &dyn Fn(usize) -> bool| line.clone().find(|&at| is(at));
         if let Some(zone) = find(&|at| self.declares_zone(at)) {
             return self.end_of_in_scope(zone).or_else(|| self.end_of_block_around(zone));
@@ -118,9 +125,10 @@ impl Code<'_> {
         })
     }
 
-    /// Projects wrap Tracy's macros in their own, so this goes by the sound of a name.
+    /// Projects wrap Tracy's macros in their own, so this looks for typical words in the name.
     fn declares_zone(&self, at: usize) -> bool {
-        let (text, before) = (self.text(at), self.text(at.wrapping_sub(1)));
+        let text = self.text(at);
+        let before = self.text(at.wrapping_sub(1));
         let is_in_place = match self.language {
             Language::Rust => text.ends_with('!'),
             Language::Lua => before == "." && self.text(at + 1) == "(",
@@ -141,7 +149,7 @@ impl Code<'_> {
 
     /// The last line of the function or block whose head starts here, if one does.
     fn end_of_body(&self, mut at: usize) -> Option<u32> {
-        for _ in 0..LONGEST_SIGNATURE {
+        for _ in 0..MAX_SIGNATURE_PIECES {
             match self.text(at) {
                 // `Timer timer{..};` is a statement.
                 "{" if self.text(self.pieces[at].closer? as usize + 1) == ";" => return None,
@@ -172,8 +180,10 @@ impl Code<'_> {
 /// Python: a decorator, `def` or `with` covers its suite, and any other statement the rest of its own.
 fn follow_indentation(pieces: &[Piece], ends: &mut [u32]) {
     // Each open line, with the least indentation that still belongs to it.
-    let (mut open, mut decorators) = (Vec::<(u32, u32)>::new(), Vec::new());
-    let (mut at, mut last_line) = (0, None);
+    let mut open: Vec<(u32, u32)> = Vec::new();
+    let mut decorators = Vec::new();
+    let mut at = 0;
+    let mut last_line = None;
     while let Some(piece) = pieces.get(at) {
         if last_line != Some(piece.line) {
             while let Some((line, _)) = open.pop_if(|(_, least)| piece.column < *least) {
@@ -188,7 +198,8 @@ fn follow_indentation(pieces: &[Piece], ends: &mut [u32]) {
             }
         }
         at = piece.closer.map_or(at, |closer| closer as usize);
-        (last_line, at) = (Some(pieces[at].last_line), at + 1);
+        last_line = Some(pieces[at].last_line);
+        at += 1;
     }
     open.into_iter().for_each(|(line, _)| ends[line as usize] = last_line.unwrap_or(line));
 }

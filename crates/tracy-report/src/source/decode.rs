@@ -1,72 +1,74 @@
 //! From any bytes to text that is safe to show, with the lines that the compiler counted.
 
-use super::language::Language;
+use encoding_rs::UTF_8;
 
-const LARGEST_FILE: usize = 8_000_000;
+use super::language::Language;
+use crate::escape::is_control_or_bidi;
+
+const MAX_FILE_BYTES: usize = 8_000_000;
+const NOT_TEXT_NOTE: &str = "This file is not text, or it is UTF-16 without a byte-order mark, so it \
+    is not shown. Save it as UTF-8.";
+const CONTROLS_NOTE: &str = "Control and text-direction characters are shown as symbols.";
 
 /// The text, in which every line ends with `\n`, and notes for the reader.
 pub fn decode(bytes: &[u8], language: Language) -> (String, Vec<String>) {
-    let mut notes = Vec::new();
-    if bytes.len() > LARGEST_FILE {
-        notes.push(format!("Only the first {} MB are shown.", LARGEST_FILE / 1_000_000));
-    }
-    let (raw, encoding) = characters(&bytes[..bytes.len().min(LARGEST_FILE)]);
+    // A byte-order mark overrides UTF-8.
+    let (raw, encoding, has_errors) = UTF_8.decode(&bytes[..bytes.len().min(MAX_FILE_BYTES)]);
     if is_binary(&raw) {
-        return (String::new(), vec!["This file is not text, so it is not shown.".into()]);
+        return (String::new(), vec![NOT_TEXT_NOTE.into()]);
     }
-    notes.extend(encoding.map(Into::into));
+    let mut notes = Vec::new();
+    if bytes.len() > MAX_FILE_BYTES {
+        notes.push(format!("Only the first {} MB are shown.", MAX_FILE_BYTES / 1_000_000));
+    }
+    if has_errors {
+        notes.push(format!(
+            "This file is not valid {}. Bytes that could not be read are shown as �. Save it as UTF-8.",
+            encoding.name()
+        ));
+    } else if encoding != UTF_8 {
+        notes.push("This file was read as UTF-16.".into());
+    }
+    let text = with_line_feeds(&raw, language);
+    if !text.contains(is_invisible) {
+        return (text, notes);
+    }
+    notes.push(CONTROLS_NOTE.into());
+    (with_symbols(&text), notes)
+}
 
-    // C compilers end a line at a lone CR, and rustc does not.
-    let cr_ends_lines = language != Language::Rust || !raw.contains('\n');
-    let (mut text, mut has_hidden) = (String::with_capacity(raw.len() + 1), false);
-    let mut rest = raw.strip_prefix('\u{feff}').unwrap_or(&raw).chars().peekable();
-    while let Some(c) = rest.next() {
-        match c {
-            '\r' if rest.peek() == Some(&'\n') => {}
-            '\r' if cr_ends_lines => text.push('\n'),
-            '\n' | '\t' | ' '..='~' => text.push(c),
-            '\0'..='\x1f' => {
-                has_hidden = true;
-                text.extend(char::from_u32(0x2400 + c as u32));
-            }
-            _ if crate::text::is_control_or_bidi(c) || matches!(c, '\u{200b}' | '\u{feff}') => {
-                has_hidden = true;
-                text.push_str(&format!("‹U+{:04X}›", c as u32));
-            }
-            _ => text.push(c),
-        }
+/// Ends every line with `\n`.
+fn with_line_feeds(raw: &str, language: Language) -> String {
+    let mut text = raw.replace("\r\n", "\n");
+    // C compilers end a line at a CR alone, and rustc does not.
+    if language != Language::Rust || !raw.contains('\n') {
+        text = text.replace('\r', "\n");
     }
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
     }
-    if has_hidden {
-        notes.push("Control and text-direction characters are shown as symbols.".into());
-    }
-    (text, notes)
+    text
 }
 
-fn characters(bytes: &[u8]) -> (String, Option<&'static str>) {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        (String::from_utf16_lossy(&units), Some("This file was read as UTF-16."))
-    };
-    match bytes {
-        [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => return utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..0x80, 0, 1..0x80, ..] => return utf16(u16::from_be_bytes),
-        _ => {}
-    }
-    if let Ok(text) = str::from_utf8(bytes) {
-        (text.into(), None)
-    } else if bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) {
-        let note = "This file is not valid UTF-8. Bytes that could not be read are shown as �.";
-        (String::from_utf8_lossy(bytes).into(), Some(note))
-    } else {
-        let note = "This file is not UTF-8. It was read as Latin-1, so some letters may be wrong.";
-        (bytes.iter().copied().map(char::from).collect(), Some(note))
-    }
+fn is_invisible(c: char) -> bool {
+    !matches!(c, '\n' | '\t') && (is_control_or_bidi(c) || matches!(c, '\u{200b}' | '\u{feff}'))
 }
 
-/// A stray NUL in a source file is shown; many control characters mean that it is none.
+/// Replaces each invisible character with a symbol.
+fn with_symbols(text: &str) -> String {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            _ if !is_invisible(c) => shown.push(c),
+            '\0'..='\x1f' => shown.extend(char::from_u32(CONTROL_PICTURES + c as u32)),
+            _ => shown.push_str(&format!("‹U+{:04X}›", c as u32)),
+        }
+    }
+    shown
+}
+
+/// A stray NUL in a source file is shown. With many control characters, it is no source file.
 fn is_binary(text: &str) -> bool {
     let head = &text.as_bytes()[..text.len().min(8000)];
     let controls = head.iter().filter(|byte| **byte < b' ' && !byte.is_ascii_whitespace()).count();

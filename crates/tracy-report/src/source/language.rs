@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::Token;
+use super::token::Token;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {

@@ -1,9 +1,9 @@
-//! Cuts text into words, literals, comments and single signs, in one pass.
+//! Cuts text into words, literals, comments and punctuation marks, in one pass.
 
 use std::ops::Range;
 
-use super::Token;
 use super::language::Language::{self, C, Lua, Python, Rust, Unknown, Wgsl};
+use super::token::Token;
 
 /// Its spans follow one another without gaps, and never split a character.
 pub struct Lexer<'a> {
@@ -16,11 +16,12 @@ impl Iterator for Lexer<'_> {
     type Item = (Token, Range<usize>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (start, rest) = (self.at, &self.text[self.at..]);
+        let start = self.at;
+        let rest = &self.text[start..];
         if rest.is_empty() {
             return None;
         }
-        let (token, length) = self.first(rest);
+        let (token, length) = self.first_token(rest);
         self.at += length;
         Some((token, start..self.at))
     }
@@ -31,7 +32,8 @@ impl<'a> Lexer<'a> {
         Self { text, at: 0, language }
     }
 
-    fn first(&self, rest: &str) -> (Token, usize) {
+    /// The kind and the length of the token at the start of `rest`.
+    fn first_token(&self, rest: &str) -> (Token, usize) {
         let language = self.language;
         let has_slash_comments = !matches!(language, Lua | Python);
         let line = || rest.find('\n').unwrap_or(rest.len());
@@ -59,9 +61,10 @@ impl<'a> Lexer<'a> {
             }
             ([b'\'', ..], Rust) => char_or_lifetime(rest),
             ([b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Python) => {
-                (Token::Text, quoted(rest, 3, true))
+                (Token::Text, quoted(rest, 3, Lines::Many))
             }
-            ([b'"' | b'\'', ..], _) => (Token::Text, quoted(rest, 1, language == Rust)),
+            ([b'"', ..], Rust) => (Token::Text, quoted(rest, 1, Lines::Many)),
+            ([b'"' | b'\'', ..], _) => (Token::Text, quoted(rest, 1, Lines::One)),
             ([b'0'..=b'9', ..], _) => (Token::Number, number(rest, language)),
             ([byte, ..], _) if is_word(*byte) => self.word(rest),
             _ => (Token::Plain, 1),
@@ -79,18 +82,18 @@ impl<'a> Lexer<'a> {
             return (Token::Text, word.len() + length);
         }
         let is_capital = word.starts_with(|c: char| c.is_ascii_uppercase());
-        let is_shouted = word.len() > 1 && !word.bytes().any(|byte| byte.is_ascii_lowercase());
+        let is_all_caps = word.len() > 1 && !word.bytes().any(|byte| byte.is_ascii_lowercase());
         let token = match (self.language.words().get(word), after.as_bytes()) {
             (Some(&token), _) => token,
             (_, [b'"', ..]) if word.len() <= 2 => Token::Text,
             (_, [b'!', next, ..]) if self.language == Rust && *next != b'=' => {
                 return (Token::Macro, word.len() + 1);
             }
-            _ if self.language == C && (is_capital && is_shouted || is_tracy_macro(word)) => {
+            _ if self.language == C && (is_capital && is_all_caps || is_tracy_macro(word)) => {
                 Token::Macro
             }
             (_, [b'(', ..]) if !(is_capital && self.language == Rust) => Token::Function,
-            _ if is_capital && !is_shouted || self.language == C && word.ends_with("_t") => {
+            _ if is_capital && !is_all_caps || self.language == C && word.ends_with("_t") => {
                 Token::Type
             }
             _ => Token::Plain,
@@ -119,12 +122,21 @@ fn through(text: &str, from: usize, closer: &str) -> usize {
     text[from..].find(closer).map_or(text.len(), |at| from + at + closer.len())
 }
 
-fn quoted(text: &str, quotes: usize, spans_lines: bool) -> usize {
-    let (bytes, mut at) = (text.as_bytes(), quotes);
+/// How many lines a literal may cover.
+#[derive(PartialEq)]
+enum Lines {
+    One,
+    Many,
+}
+
+/// The length of the literal that `text` opens with this many quotes.
+fn quoted(text: &str, quotes: usize, lines: Lines) -> usize {
+    let bytes = text.as_bytes();
+    let mut at = quotes;
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'\\' => at += 2,
-            b'\n' if !spans_lines => return at,
+            b'\n' if lines == Lines::One => return at,
             _ if byte == bytes[0] && bytes[at..].starts_with(&bytes[..quotes]) => {
                 return at + quotes;
             }
@@ -137,7 +149,7 @@ fn quoted(text: &str, quotes: usize, spans_lines: bool) -> usize {
 fn char_or_lifetime(text: &str) -> (Token, usize) {
     let mut inside = text[1..].chars();
     match (inside.next(), inside.next()) {
-        (Some('\\'), _) | (_, Some('\'')) => (Token::Text, quoted(text, 1, false)),
+        (Some('\\'), _) | (_, Some('\'')) => (Token::Text, quoted(text, 1, Lines::One)),
         _ => (Token::Type, 1 + count(&text[1..], is_word)),
     }
 }
@@ -154,13 +166,20 @@ fn number(text: &str, language: Language) -> usize {
 }
 
 fn nested_comment(text: &str) -> usize {
-    let (mut depth, mut at) = (1, 2);
+    let mut depth = 1;
+    let mut at = 2;
     while depth > 0 && at < text.len() {
-        (depth, at) = match text.as_bytes()[at..] {
-            [b'/', b'*', ..] => (depth + 1, at + 2),
-            [b'*', b'/', ..] => (depth - 1, at + 2),
-            _ => (depth, at + 1),
-        };
+        match text.as_bytes()[at..] {
+            [b'/', b'*', ..] => {
+                depth += 1;
+                at += 2;
+            }
+            [b'*', b'/', ..] => {
+                depth -= 1;
+                at += 2;
+            }
+            _ => at += 1,
+        }
     }
     at
 }

@@ -1,4 +1,8 @@
 //! Source files as reports show them.
+//!
+//! `decode` turns any bytes into lines that are safe to show. One small lexer for all languages then serves
+//! both the highlighting and `blocks`, which finds how far a zone reaches. There is no parser, so code that
+//! does not compile is shown too.
 
 mod blocks;
 mod decode;
@@ -6,28 +10,17 @@ mod language;
 mod lexer;
 #[cfg(test)]
 mod tests;
+mod token;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use language::Language;
 use lexer::Lexer;
+pub use token::Token;
 
 /// Bytes of a line that are shown. Longer lines are generated code, and would stall a browser.
-const LONGEST_LINE: usize = 2000;
-
-/// What a piece of a line is, for highlighting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Token {
-    Plain,
-    Keyword,
-    Type,
-    Function,
-    Macro,
-    Text,
-    Number,
-    Comment,
-}
+const MAX_LINE_BYTES: usize = 2000;
 
 #[derive(Debug)]
 pub struct Source {
@@ -50,13 +43,13 @@ impl Source {
         let (text, mut notes) = decode::decode(bytes, language);
         let ends = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let starts: Vec<u32> = std::iter::once(0).chain(ends).collect();
-        if starts.windows(2).any(|line| (line[1] - line[0]) as usize > LONGEST_LINE + 1) {
+        if starts.windows(2).any(|line| (line[1] - line[0]) as usize > MAX_LINE_BYTES + 1) {
             notes.push("Very long lines are cut short.".into());
         }
         Self { text, starts, language, notes, runs: OnceLock::new(), block_ends: OnceLock::new() }
     }
 
-    /// What was odd about the bytes, as sentences for the reader.
+    /// What was wrong with the bytes, as sentences for the reader.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -87,7 +80,8 @@ impl Source {
         while at < end {
             let next = runs.get(run + 1).map_or(end, |&(start, _)| end.min(start as usize));
             pieces.push((runs[run].1, &self.text[at..next]));
-            (at, run) = (next, run + 1);
+            at = next;
+            run += 1;
         }
         pieces
     }
@@ -104,7 +98,8 @@ impl Source {
         if number == 0 || number > self.line_count() {
             return 0..0;
         }
-        let [start, next] = [number - 1, number].map(|index| self.starts[index as usize] as usize);
-        start..self.text.floor_char_boundary((next - 1).min(start + LONGEST_LINE))
+        let start = self.starts[number as usize - 1] as usize;
+        let next = self.starts[number as usize] as usize;
+        start..self.text.floor_char_boundary((next - 1).min(start + MAX_LINE_BYTES))
     }
 }

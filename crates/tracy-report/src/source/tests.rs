@@ -56,13 +56,13 @@ fn zones_in_other_languages_cover_their_block_or_function() {
 }
 
 #[test]
-fn odd_bytes_are_shown_as_well_as_they_can_be() {
+fn any_bytes_are_shown_or_get_a_note_with_the_cause() {
     let cases: [(&str, &[u8], &[&str], &str); 9] = [
         ("a.c", b"\xef\xbb\xbfa\r\n\tb\rc", &["a", "\tb", "c"], ""),
         ("a.rs", b"a\rb\n", &["a␍b"], "Control"),
         ("a.c", b"\xff\xfea\0\r\0\n\0\xe9\0", &["a", "é"], "UTF-16"),
-        ("a.c", b"\0a\0b", &["ab"], "UTF-16"),
-        ("a.c", b"caf\xe9", &["café"], "Latin-1"),
+        ("a.c", b"\0i\0n\0t\0 \0a", &[], "UTF-16 without a byte-order mark"),
+        ("a.c", b"caf\xe9", &["caf�"], "Save it as UTF-8"),
         ("a.c", b"\xc3\xa9\xff", &["é�"], "not valid UTF-8"),
         ("a.c", b"\x7fELF\x02\x01\x01\0\0\0", &[], "not text"),
         ("a.c", "a\u{202e}\x1b".as_bytes(), &["a‹U+202E›␛"], "text-direction"),

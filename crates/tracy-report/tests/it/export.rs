@@ -26,7 +26,8 @@ fn zones_keep_their_names_and_their_nanoseconds() {
 
 #[test]
 fn a_damaged_trace_writes_nothing_and_a_full_disk_is_an_error() {
-    let (trace, mut out) = (trace_of(&[(0, "a", "a.rs:1", 1)]), Vec::new());
+    let trace = trace_of(&[(0, "a", "a.rs:1", 1)]);
+    let mut out = Vec::new();
     assert!(chrome(Cursor::new(&trace[..trace.len() - 1]), &mut out).is_err());
     assert!(out.is_empty());
     let full = chrome(Cursor::new(&trace), &mut &mut [0; 200][..]);

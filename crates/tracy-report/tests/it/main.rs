@@ -2,5 +2,5 @@
 
 mod diff;
 mod export;
-
+mod inputs;
 mod summary;

@@ -75,7 +75,8 @@ fn text_fits_every_width_with_reference() {
     for profile in ["0.13.1", "0.15.0"].map(|version| read(&reference, version)) {
         for (width, tree) in (20..160).flat_map(|width| [(width, false), (width, true)]) {
             let mut options = TextOptions::default();
-            (options.width, options.tree) = (width, tree);
+            options.width = width;
+            options.tree = tree;
             let text = written(|out| profile.write_text(&options, out));
             assert!(text.contains("leaf") && text.contains("saxpy"), "{text}");
             assert!(text.lines().all(|line| line.width() <= width), "{width}:\n{text}");

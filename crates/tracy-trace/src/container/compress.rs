@@ -1,27 +1,29 @@
+//! Writing the container.
+
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use zstd::stream::raw::{Encoder, InBuffer, Operation, OutBuffer};
 
+use super::format::{BLOCK_BYTES, MAGIC, ZSTD};
 use super::workers::Worker;
-use super::{BLOCK, MAGIC, ZSTD};
 
 const STREAMS: usize = 4;
 const LEVEL: i32 = 1;
-/// Blocks go to the workers in batches, since waking a thread costs a good part of packing one block.
-const BATCH: usize = STREAMS * 4 * BLOCK;
-const BATCHES_IN_FLIGHT: usize = 3;
+/// Blocks go to the workers in batches, since waking a thread costs a good part of compressing one block.
+const BATCH_BYTES: usize = STREAMS * 4 * BLOCK_BYTES;
+const MAX_BATCHES_IN_FLIGHT: usize = 3;
 
 type Batch = Arc<Vec<u8>>;
-type PackedBlocks = io::Result<Vec<Vec<u8>>>;
+type CompressedBlocks = io::Result<Vec<Vec<u8>>>;
 
-/// Packs bytes into the container with zstd, a thread for each stream.
+/// Compresses bytes into the container with zstd, a thread for each stream.
 pub struct Compressor<W> {
-    /// Appended to by the writer, which then calls [`Self::pack_if_full`].
+    /// Appended to by the writer, which then calls [`Self::compress_if_full`].
     pub buffer: Vec<u8>,
     sink: W,
-    workers: Vec<Worker<Batch, PackedBlocks>>,
+    workers: Vec<Worker<Batch, CompressedBlocks>>,
     in_flight: VecDeque<Batch>,
 }
 
@@ -33,10 +35,10 @@ impl<W: Write> Compressor<W> {
             let mut encoder = Encoder::new(LEVEL)?;
             Worker::start(move |batch: Batch| {
                 batch
-                    .chunks(BLOCK)
+                    .chunks(BLOCK_BYTES)
                     .skip(stream)
                     .step_by(STREAMS)
-                    .map(|block| pack(&mut encoder, block))
+                    .map(|block| compress_block(&mut encoder, block))
                     .collect()
             })
         };
@@ -45,20 +47,20 @@ impl<W: Write> Compressor<W> {
     }
 
     #[inline(always)]
-    pub fn pack_if_full(&mut self) -> io::Result<()> {
-        if self.buffer.len() < BATCH { Ok(()) } else { self.pack_full_batches() }
+    pub fn compress_if_full(&mut self) -> io::Result<()> {
+        if self.buffer.len() < BATCH_BYTES { Ok(()) } else { self.compress_full_batches() }
     }
 
     #[cold]
-    fn pack_full_batches(&mut self) -> io::Result<()> {
-        let whole = self.buffer.len() - self.buffer.len() % (STREAMS * BLOCK);
-        let mut next = if self.in_flight.len() < BATCHES_IN_FLIGHT {
+    fn compress_full_batches(&mut self) -> io::Result<()> {
+        let whole = self.buffer.len() - self.buffer.len() % (STREAMS * BLOCK_BYTES);
+        let mut next = if self.in_flight.len() < MAX_BATCHES_IN_FLIGHT {
             Vec::new()
         } else {
-            self.store_oldest()?
+            self.write_oldest()?
         };
         next.clear();
-        next.reserve_exact(BATCH + BLOCK);
+        next.reserve_exact(BATCH_BYTES + BLOCK_BYTES);
         next.extend(self.buffer.drain(whole..));
         let batch = std::mem::replace(&mut self.buffer, next);
         self.submit(batch);
@@ -67,14 +69,14 @@ impl<W: Write> Compressor<W> {
 
     fn submit(&mut self, batch: Vec<u8>) {
         let batch = Arc::new(batch);
-        self.workers.iter().for_each(|worker| worker.give(batch.clone()));
+        self.workers.iter().for_each(|worker| worker.send(batch.clone()));
         self.in_flight.push_back(batch);
     }
 
     /// Writes out the oldest batch, and returns its buffer for reuse.
-    fn store_oldest(&mut self) -> io::Result<Vec<u8>> {
+    fn write_oldest(&mut self) -> io::Result<Vec<u8>> {
         let streams =
-            self.workers.iter().map(|worker| worker.answer()?).collect::<io::Result<Vec<_>>>()?;
+            self.workers.iter().map(|worker| worker.receive()?).collect::<io::Result<Vec<_>>>()?;
         let mut bytes = Vec::new();
         for round in 0..streams[0].len() {
             for block in streams.iter().filter_map(|blocks| blocks.get(round)) {
@@ -90,7 +92,7 @@ impl<W: Write> Compressor<W> {
         let rest = std::mem::take(&mut self.buffer);
         self.submit(rest);
         while !self.in_flight.is_empty() {
-            self.store_oldest()?;
+            self.write_oldest()?;
         }
         self.sink.flush()?;
         Ok(self.sink)
@@ -98,14 +100,15 @@ impl<W: Write> Compressor<W> {
 }
 
 /// A stream is one zstd frame that is flushed after each block and never ended.
-fn pack(encoder: &mut Encoder<'_>, block: &[u8]) -> io::Result<Vec<u8>> {
-    let mut packed = Vec::with_capacity(zstd::zstd_safe::compress_bound(BLOCK) + 64);
-    let (mut input, mut output) = (InBuffer::around(block), OutBuffer::around(&mut packed));
+fn compress_block(encoder: &mut Encoder<'_>, block: &[u8]) -> io::Result<Vec<u8>> {
+    let mut compressed = Vec::with_capacity(zstd::zstd_safe::compress_bound(BLOCK_BYTES) + 64);
+    let mut input = InBuffer::around(block);
+    let mut output = OutBuffer::around(&mut compressed);
     while input.pos() < block.len() {
         encoder.run(&mut input, &mut output)?;
     }
     match encoder.flush(&mut output)? {
-        0 => Ok(packed),
-        _ => Err(io::Error::other("a compressed block outgrew its bound")),
+        0 => Ok(compressed),
+        _ => Err(io::Error::other("a compressed block is larger than its buffer")),
     }
 }

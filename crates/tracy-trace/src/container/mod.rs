@@ -1,15 +1,13 @@
-//! The compressed envelope of a trace: 64 KiB blocks dealt in turn to independent streams, so that the
-//! streams can be packed and unpacked in parallel.
+//! The compressed container of a trace.
+//!
+//! The bytes are cut into 64 KiB blocks, which go to several independent streams in turn. A block depends on
+//! the earlier blocks of its own stream only, so the streams are compressed and decompressed in parallel.
 
 mod compress;
 mod decompress;
+mod format;
+mod stream;
 mod workers;
 
 pub use compress::Compressor;
-pub use decompress::{Decompressor, Fault};
-
-const MAGIC: [u8; 4] = *b"tr\xfdP";
-const LZ4: u8 = 0;
-const ZSTD: u8 = 1;
-/// Every block but the last expands to exactly this.
-const BLOCK: usize = 64 * 1024;
+pub use decompress::{BlockError, Decompressor};

@@ -1,8 +1,10 @@
+//! Presents the container's blocks as one stream of bytes.
+
 use std::io::Read;
 
 use crate::codec::{Clocks, Io};
-use crate::container::{Decompressor, Fault};
-use crate::error::{Error, Fallible};
+use crate::container::{BlockError, Decompressor};
+use crate::error::{CodecResult, Error};
 use crate::layout::{FileVersion, Layout};
 
 /// The decompressed bytes of a file, and the place reached in them.
@@ -20,7 +22,7 @@ pub struct Input<R> {
 
 impl<R: Read> Input<R> {
     /// Opens the container and reads as far as the version.
-    pub fn open(source: R) -> Fallible<Self> {
+    pub fn open(source: R) -> CodecResult<Self> {
         let mut input = Self {
             blocks: Decompressor::new(source)?,
             block: Vec::new(),
@@ -52,16 +54,17 @@ impl<R: Read> Input<R> {
         self.position += bytes;
     }
 
-    pub fn is_at_end(&mut self) -> Fallible<bool> {
+    pub fn is_at_end(&mut self) -> CodecResult<bool> {
         while self.buffered().is_empty() {
             let length = self.block.len() as u64;
             match self.blocks.advance(&mut self.block) {
                 Ok(true) => {
-                    (self.bytes_before_block, self.position) = (self.bytes_before_block + length, 0)
+                    self.bytes_before_block += length;
+                    self.position = 0;
                 }
                 Ok(false) => return Ok(true),
-                Err(Fault::Io(error)) => return Err(Error::Io(error).into()),
-                Err(Fault::Damaged(problem)) => return Err(self.damaged(problem)),
+                Err(BlockError::Io(error)) => return Err(Error::Io(error).into()),
+                Err(BlockError::Damaged(problem)) => return Err(self.damaged(problem)),
             }
         }
         Ok(false)
@@ -69,7 +72,11 @@ impl<R: Read> Input<R> {
 
     /// Hands `length` bytes to `take`, a block's worth at a time.
     #[inline(never)]
-    fn across_blocks(&mut self, mut length: usize, take: &mut dyn FnMut(&[u8])) -> Fallible {
+    fn read_across_blocks(
+        &mut self,
+        mut length: usize,
+        take: &mut dyn FnMut(&[u8]),
+    ) -> CodecResult {
         while length > 0 {
             if self.is_at_end()? {
                 return Err(self.damaged("the file is cut short".into()));
@@ -85,22 +92,22 @@ impl<R: Read> Input<R> {
 
 impl<R: Read> Io for Input<R> {
     #[inline(always)]
-    fn fixed<const N: usize>(&mut self, bytes: &mut [u8; N]) -> Fallible {
+    fn fixed<const N: usize>(&mut self, bytes: &mut [u8; N]) -> CodecResult {
         if let Some(chunk) = self.buffered().first_chunk() {
             *bytes = *chunk;
             self.consume(N);
             return Ok(());
         }
         let mut filled = 0;
-        self.across_blocks(N, &mut |piece| {
+        self.read_across_blocks(N, &mut |piece| {
             bytes[filled..][..piece.len()].copy_from_slice(piece);
             filled += piece.len();
         })
     }
 
     // Grows with the bytes that are really there, not with the length that the file claims.
-    fn blob(&mut self, bytes: &mut Vec<u8>, length: usize) -> Fallible {
-        self.across_blocks(length, &mut |piece| bytes.extend_from_slice(piece))
+    fn blob(&mut self, bytes: &mut Vec<u8>, length: usize) -> CodecResult {
+        self.read_across_blocks(length, &mut |piece| bytes.extend_from_slice(piece))
     }
 
     fn layout(&self) -> Layout {

@@ -1,44 +1,24 @@
 //! Reading a trace from its first byte to its last.
+//!
+//! The format has no index and no section lengths, so the only way to find a record is to decode all before
+//! it. `input` supplies the decompressed bytes, `rows` decodes one record and hands it to the visitor,
+//! `parts` knows their order, and `timeline` has the loop for zones, which are most of a large file.
 
 mod input;
 mod parts;
+mod rows;
 mod timeline;
 
 use std::io::Read;
 use std::ops::ControlFlow;
 
-use crate::records::{ZoneEnd, ZoneStart};
-use crate::{Error, FileVersion, Record};
+use crate::{Error, FileVersion, Record, Visitor};
 use input::Input;
-
-/// Receives a trace's records in file order.
-pub trait Visitor {
-    /// Takes the next record. `Break` ends the reading early and without an error.
-    fn record(&mut self, record: Record) -> ControlFlow<()>;
-
-    /// Takes a [`Record::ZoneStart`]. Zones are most of a trace, so they have a way in that can be inlined.
-    #[inline]
-    fn zone_start(&mut self, zone: ZoneStart) -> ControlFlow<()> {
-        self.record(zone.into())
-    }
-
-    /// Takes a [`Record::ZoneEnd`].
-    #[inline]
-    fn zone_end(&mut self, end: ZoneEnd) -> ControlFlow<()> {
-        self.record(end.into())
-    }
-
-    /// Takes both records of a zone that has no children.
-    #[inline]
-    fn leaf_zone(&mut self, zone: ZoneStart, end: ZoneEnd) -> ControlFlow<()> {
-        self.zone_start(zone)?;
-        self.zone_end(end)
-    }
-}
+use rows::{RowReader, Stop};
 
 /// Hands every record of the trace in `source` to `visitor`, and returns the file's version.
 ///
-/// The format has no checksum and no end marker, so damage can come to light after many records were
+/// The format has no checksum and no end marker, so damage can be found after many records were
 /// handed over: act on them only once this returns `Ok`.
 pub fn read(source: impl Read, visitor: &mut impl Visitor) -> Result<FileVersion, Error> {
     let input = Input::open(source).map_err(|error| *error)?;
@@ -46,9 +26,9 @@ pub fn read(source: impl Read, visitor: &mut impl Visitor) -> Result<FileVersion
     if !(FileVersion::OLDEST..=FileVersion::NEWEST).contains(&version) {
         return Err(Error::UnsupportedVersion(version));
     }
-    match parts::Walk::new(input, visitor).whole_file() {
-        Ok(()) | Err(parts::Halt::VisitorIsDone) => Ok(version),
-        Err(parts::Halt::Failed(error)) => Err(*error),
+    match parts::read_all(&mut RowReader { input, visitor }) {
+        Ok(()) | Err(Stop::VisitorDone) => Ok(version),
+        Err(Stop::Failed(error)) => Err(*error),
     }
 }
 

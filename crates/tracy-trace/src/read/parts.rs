@@ -1,225 +1,148 @@
 //! The order of the records in a file.
 
 use std::io::Read;
-use std::ops::ControlFlow;
+use std::ops::Range;
 
-use super::Visitor;
-use super::input::Input;
-use crate::Error;
-use crate::codec::{Field, Io};
+use super::rows::{ReadResult, RowReader};
+use super::timeline::{TimelineReader, read_gpu_timeline};
+use crate::Visitor;
+use crate::codec::Io;
 use crate::records::*;
 
-/// Why a walk ended before the end of the file.
-pub enum Halt {
-    VisitorIsDone,
-    Failed(Box<Error>),
+/// A file has this many lists of [`CpuSpan`]s, whatever the machine.
+const CPU_COUNT: usize = 256;
+const HARDWARE_COUNTER_COUNT: usize = 6;
+
+pub fn read_all(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    reader.row::<Header>()?;
+    reader.part("CPU topology").row::<Topology>()?;
+    reader.part("crash report").row::<Crash>()?;
+    frames(reader.part("frames"))?;
+    sections(reader.part("sections"))?;
+    strings(reader.part("strings"))?;
+    let locations = source_locations(reader.part("source locations"))?;
+    reader.part("locks").each(List::Locks, |reader| {
+        reader.row::<Lock>()?;
+        reader.rows::<LockEvent>(List::LockEvents)
+    })?;
+    reader.part("messages").rows::<Message>(List::Messages)?;
+    threads(reader.part("threads"), locations)?;
+    gpu(reader.part("GPU zones"))?;
+    reader.part("plots").each(List::Plots, |reader| {
+        reader.row::<Plot>()?;
+        reader.rows::<PlotPoint>(List::PlotPoints)
+    })?;
+    memory(reader.part("memory pools"))?;
+    reader.part("call stacks").rows::<CallStack>(List::CallStacks)?;
+    reader.rows::<StackFrame>(List::StackFrames)?;
+    reader.part("app info").rows::<AppInfo>(List::AppInfo)?;
+    reader.part("frame images").row::<ImageDictionary>()?;
+    reader.rows::<FrameImage>(List::FrameImages)?;
+    scheduling(reader.part("context switches"))?;
+    symbols(reader.part("symbols"))?;
+    reader.part("source files").rows::<SourceFile>(List::Sources)?;
+    if reader.input.is_at_end()? { Ok(()) } else { reader.damaged("bytes are left over".into()) }
 }
 
-impl From<Box<Error>> for Halt {
-    fn from(error: Box<Error>) -> Self {
-        Self::Failed(error)
-    }
-}
-
-pub type Step<T = ()> = Result<T, Halt>;
-
-#[inline(always)]
-pub fn obey(visitor_says: ControlFlow<()>) -> Step {
-    if visitor_says.is_break() { Err(Halt::VisitorIsDone) } else { Ok(()) }
-}
-
-pub struct Walk<'a, R, V> {
-    pub input: Input<R>,
-    pub visitor: &'a mut V,
-    /// The location ids that the file declares.
-    pub locations: std::ops::Range<i32>,
-    pub zone_extras: u64,
-    pub zones_seen: u64,
-}
-
-impl<'a, R: Read, V: Visitor> Walk<'a, R, V> {
-    pub fn new(input: Input<R>, visitor: &'a mut V) -> Self {
-        Self { input, visitor, locations: 0..0, zone_extras: 0, zones_seen: 0 }
-    }
-
-    pub fn whole_file(mut self) -> Step {
-        self.row::<Header>()?;
-        self.part("CPU topology").row::<Topology>()?;
-        self.part("crash report").row::<Crash>()?;
-        self.part("frames").frames()?;
-        self.part("sections").sections()?;
-        self.part("strings").strings()?;
-        self.part("source locations").source_locations()?;
-        self.part("locks").each(List::Locks, |walk| {
-            walk.row::<Lock>()?;
-            walk.rows::<LockEvent>(List::LockEvents)
-        })?;
-        self.part("messages").rows::<Message>(List::Messages)?;
-        self.part("threads").threads()?;
-        self.part("GPU zones").gpu()?;
-        self.part("plots").each(List::Plots, |walk| {
-            walk.row::<Plot>()?;
-            walk.rows::<PlotPoint>(List::PlotPoints)
-        })?;
-        self.part("memory pools").memory()?;
-        self.part("call stacks").rows::<CallStack>(List::CallStacks)?;
-        self.rows::<StackFrame>(List::StackFrames)?;
-        self.part("app info").rows::<AppInfo>(List::AppInfo)?;
-        self.part("frame images").row::<ImageDictionary>()?;
-        self.rows::<FrameImage>(List::FrameImages)?;
-        self.part("context switches").scheduling()?;
-        self.part("symbols").symbols()?;
-        self.part("source files").rows::<SourceFile>(List::Sources)?;
-        if self.input.is_at_end()? { Ok(()) } else { self.damaged("bytes are left over".into()) }
-    }
-
-    fn frames(&mut self) -> Step {
-        self.each(List::FrameSets, |walk| match walk.row_with(|set: &FrameSet| set.continuous)? {
-            true => walk.rows::<Frame>(List::Frames),
-            false => walk.rows::<FrameSpan>(List::Frames),
-        })
-    }
-
-    fn sections(&mut self) -> Step {
-        if self.input.layout().flat_sections {
-            let count = self.field::<u64>()?;
-            self.emit(Record::List(List::SectionCategories, 1))?;
-            self.emit(SectionCategory::default().into())?;
-            self.emit(Record::List(List::Sections, count))?;
-            (0..count).try_for_each(|_| self.row::<Section>())?;
-            self.emit(Record::List(List::SectionNames, 1))?;
-            return self.emit(SectionName::default().into());
+fn frames(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    reader.each(List::FrameSets, |reader| {
+        match reader.row_with(|set: &FrameSet| set.continuous)? {
+            true => reader.rows::<Frame>(List::Frames),
+            false => reader.rows::<FrameSpan>(List::Frames),
         }
-        self.each(List::SectionCategories, |walk| {
-            walk.row::<SectionCategory>()?;
-            walk.rows::<Section>(List::Sections)
+    })
+}
+
+fn sections(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    if reader.input.layout().flat_sections {
+        let count = reader.field::<u64>()?;
+        reader.emit(Record::List(List::SectionCategories, 1))?;
+        reader.emit(SectionCategory::default().into())?;
+        reader.emit(Record::List(List::Sections, count))?;
+        (0..count).try_for_each(|_| reader.row::<Section>())?;
+        reader.emit(Record::List(List::SectionNames, 1))?;
+        return reader.emit(SectionName::default().into());
+    }
+    reader.each(List::SectionCategories, |reader| {
+        reader.row::<SectionCategory>()?;
+        reader.rows::<Section>(List::Sections)
+    })?;
+    reader.rows::<SectionName>(List::SectionNames)
+}
+
+fn strings(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    reader.rows::<PooledString>(List::Strings)?;
+    reader.rows::<StringAddress>(List::StringAddresses)?;
+    reader.rows::<ThreadName>(List::ThreadNames)?;
+    reader.rows::<ExternalName>(List::ExternalNames)?;
+    reader.row::<ThreadTables>()
+}
+
+/// Returns the location ids that the file declares.
+fn source_locations(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult<Range<i32>> {
+    reader.row_with(|all: &Locations| -(all.dynamic.len() as i32)..all.keys.len() as i32)
+}
+
+fn threads(reader: &mut RowReader<impl Read, impl Visitor>, locations: Range<i32>) -> ReadResult {
+    let extras = reader.list(List::ZoneExtras)?;
+    (0..extras).try_for_each(|_| reader.row::<ZoneExtra>())?;
+    let declared = reader.row_with(|totals: &ZoneTotals| totals.zones)?;
+    let mut timelines = TimelineReader::new(locations, extras);
+    reader.each(List::Threads, |reader| {
+        let top_level = reader.row_with(|thread: &Thread| thread.top_level_zones)?;
+        timelines.read(reader, top_level)?;
+        reader.rows::<ThreadMessage>(List::ThreadMessages)?;
+        reader.rows::<WaitSample>(List::WaitSamples)?;
+        reader.rows::<Sample>(List::Samples)
+    })?;
+    let found = timelines.zone_count();
+    if found != declared {
+        return reader.damaged(format!("{declared} zones are declared but {found} are there"));
+    }
+    Ok(())
+}
+
+fn gpu(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    reader.row::<GpuTotals>()?;
+    reader.each(List::GpuContexts, |reader| {
+        reader.row::<GpuContext>()?;
+        reader.each(List::GpuTimelines, |reader| {
+            let top_level = reader.row_with(|timeline: &GpuTimeline| timeline.top_level_zones)?;
+            read_gpu_timeline(reader, top_level)
         })?;
-        self.rows::<SectionName>(List::SectionNames)
-    }
+        reader.row::<GpuNotes>()
+    })
+}
 
-    fn strings(&mut self) -> Step {
-        self.rows::<PooledString>(List::Strings)?;
-        self.rows::<StringAddress>(List::StringAddresses)?;
-        self.rows::<ThreadName>(List::ThreadNames)?;
-        self.rows::<ExternalName>(List::ExternalNames)?;
-        self.row::<ThreadTables>()
-    }
-
-    fn source_locations(&mut self) -> Step {
-        self.locations =
-            self.row_with(|all: &Locations| -(all.dynamic.len() as i32)..all.keys.len() as i32)?;
-        Ok(())
-    }
-
-    fn threads(&mut self) -> Step {
-        self.zone_extras = self.list(List::ZoneExtras)?;
-        (0..self.zone_extras).try_for_each(|_| self.row::<ZoneExtra>())?;
-        let declared = self.row_with(|totals: &ZoneTotals| totals.zones)?;
-        self.each(List::Threads, |walk| {
-            let top_level = walk.row_with(|thread: &Thread| thread.top_level_zones)?;
-            walk.timeline(top_level)?;
-            walk.rows::<ThreadMessage>(List::ThreadMessages)?;
-            walk.rows::<WaitSample>(List::WaitSamples)?;
-            walk.rows::<Sample>(List::Samples)
-        })?;
-        if self.zones_seen != declared {
-            return self.damaged(format!(
-                "{declared} zones are declared but {} are there",
-                self.zones_seen
-            ));
+fn memory(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    for _ in 0..reader.row_with(|totals: &MemoryTotals| totals.pools)? {
+        for _ in 0..reader.row_with(|pool: &MemoryPool| pool.allocations)? {
+            reader.row::<Allocation>()?;
         }
-        Ok(())
+        reader.row::<MemoryPoolEnd>()?;
     }
+    Ok(())
+}
 
-    fn gpu(&mut self) -> Step {
-        self.row::<GpuTotals>()?;
-        self.each(List::GpuContexts, |walk| {
-            walk.row::<GpuContext>()?;
-            walk.each(List::GpuTimelines, |walk| {
-                let top_level = walk.row_with(|timeline: &GpuTimeline| timeline.top_level_zones)?;
-                walk.gpu_timeline(top_level)
-            })?;
-            walk.row::<GpuNotes>()
-        })
-    }
+fn scheduling(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    reader.each(List::ThreadSchedules, |reader| {
+        reader.row::<ThreadSchedule>()?;
+        reader.rows::<RunSpan>(List::RunSpans)
+    })?;
+    reader.row::<CpuTotals>()?;
+    (0..CPU_COUNT).try_for_each(|_| reader.rows::<CpuSpan>(List::CpuSpans))?;
+    reader.rows::<ThreadProcess>(List::ThreadProcesses)?;
+    reader.rows::<ThreadLoad>(List::ThreadLoads)
+}
 
-    fn memory(&mut self) -> Step {
-        for _ in 0..self.row_with(|totals: &MemoryTotals| totals.pools)? {
-            for _ in 0..self.row_with(|pool: &MemoryPool| pool.allocations)? {
-                self.row::<Allocation>()?;
-            }
-            self.row::<MemoryPoolEnd>()?;
-        }
-        Ok(())
-    }
-
-    fn scheduling(&mut self) -> Step {
-        self.each(List::ThreadSchedules, |walk| {
-            walk.row::<ThreadSchedule>()?;
-            walk.rows::<RunSpan>(List::RunSpans)
-        })?;
-        self.row::<CpuTotals>()?;
-        (0..256).try_for_each(|_| self.rows::<CpuSpan>(List::CpuSpans))?;
-        self.rows::<ThreadProcess>(List::ThreadProcesses)?;
-        self.rows::<ThreadLoad>(List::ThreadLoads)
-    }
-
-    fn symbols(&mut self) -> Step {
-        self.row::<SymbolTotals>()?;
-        self.rows::<Symbol>(List::Symbols)?;
-        self.rows::<SymbolCode>(List::SymbolCode)?;
-        self.rows::<CodeSymbol>(List::CodeSymbols)?;
-        self.each(List::HardwareSamples, |walk| {
-            walk.row::<HardwareSamples>()?;
-            (0..6).try_for_each(|_| walk.rows::<HardwareSampleTime>(List::HardwareSampleTimes))
-        })
-    }
-
-    fn part(&mut self, name: &'static str) -> &mut Self {
-        self.input.part = name;
-        self
-    }
-
-    pub fn damaged<T>(&self, problem: String) -> Step<T> {
-        Err(self.input.damaged(problem).into())
-    }
-
-    #[inline(never)]
-    fn emit(&mut self, record: Record) -> Step {
-        obey(self.visitor.record(record))
-    }
-
-    pub fn field<T: Field>(&mut self) -> Step<T> {
-        let mut value = T::default();
-        value.transfer(&mut self.input)?;
-        Ok(value)
-    }
-
-    /// Reads and hands over one record, and returns what `pick` took from it.
-    pub fn row_with<T: Row, P>(&mut self, pick: impl FnOnce(&T) -> P) -> Step<P> {
-        let row = self.field::<T>()?;
-        let picked = pick(&row);
-        self.emit(row.into())?;
-        Ok(picked)
-    }
-
-    pub fn row<T: Row>(&mut self) -> Step {
-        self.row_with(|_: &T| ())
-    }
-
-    fn list(&mut self, list: List) -> Step<u64> {
-        let mut count = 0;
-        list.transfer(&mut count, &mut self.input)?;
-        self.emit(Record::List(list, count))?;
-        Ok(count)
-    }
-
-    // Every item takes up bytes, so a wild count ends at the end of the file.
-    fn each(&mut self, list: List, mut item: impl FnMut(&mut Self) -> Step) -> Step {
-        (0..self.list(list)?).try_for_each(|_| item(self))
-    }
-
-    fn rows<T: Row>(&mut self, list: List) -> Step {
-        self.each(list, Self::row::<T>)
-    }
+fn symbols(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
+    reader.row::<SymbolTotals>()?;
+    reader.rows::<Symbol>(List::Symbols)?;
+    reader.rows::<SymbolCode>(List::SymbolCode)?;
+    reader.rows::<CodeSymbol>(List::CodeSymbols)?;
+    reader.each(List::HardwareSamples, |reader| {
+        reader.row::<HardwareSamples>()?;
+        (0..HARDWARE_COUNTER_COUNT)
+            .try_for_each(|_| reader.rows::<HardwareSampleTime>(List::HardwareSampleTimes))
+    })
 }

@@ -1,35 +1,9 @@
 //! Records whose encoding is more than their fields in order.
 
-use super::{Core, Die, FrameFunction};
+use super::regular::FrameFunction;
 use crate::codec::{Field, Io, delta, items, length, sized_blob};
-use crate::error::Fallible;
+use crate::error::CodecResult;
 use crate::{LocationId, StackId, StringId, StringRef};
-
-/// One processor. Files from before 0.11.2 have no dies and are read as having one.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Package {
-    pub id: u32,
-    pub dies: Vec<Die>,
-}
-
-impl Field for Package {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
-        self.id.transfer(io)?;
-        if io.layout().dies {
-            return self.dies.transfer(io);
-        }
-        let mut cores: Vec<Core> = Vec::new();
-        for core in self.dies.drain(..).flat_map(|die| die.cores) {
-            match cores.iter_mut().find(|known| known.id == core.id) {
-                Some(known) => known.cpus.extend(core.cpus),
-                None => cores.push(core),
-            }
-        }
-        cores.transfer(io)?;
-        self.dies.push(Die { id: 0, cores });
-        Ok(())
-    }
-}
 
 /// A mutex or a reader-writer lock. Followed by its [`LockEvent`]s.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,7 +22,7 @@ pub struct Lock {
 }
 
 impl Field for Lock {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         self.id.transfer(io)?;
         self.name.transfer(io)?;
         self.location.transfer(io)?;
@@ -89,7 +63,7 @@ impl LockEvent {
 }
 
 impl Field for LockEvent {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         delta(&mut self.time, io)?;
         self.location.transfer(io)?;
         if io.layout().wide_locks {
@@ -122,7 +96,7 @@ impl Message {
 }
 
 impl Field for Message {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         self.key.transfer(io)?;
         delta(&mut self.time, io)?;
         self.text.transfer(io)?;
@@ -146,7 +120,7 @@ pub struct StackFrame {
 }
 
 impl Field for StackFrame {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         self.frame.transfer(io)?;
         let functions = length::<u8>(self.functions.len(), io)?;
         self.image.transfer(io)?;
@@ -164,7 +138,7 @@ pub struct FrameImage {
 }
 
 impl Field for FrameImage {
-    fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+    fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
         self.width.transfer(io)?;
         self.height.transfer(io)?;
         self.flip.transfer(io)?;

@@ -6,12 +6,14 @@
 
 mod irregular;
 mod regular;
+mod topology;
 
 pub use irregular::*;
 pub use regular::*;
+pub use topology::*;
 
 use crate::codec::{Clocks, Field, Io};
-use crate::error::Fallible;
+use crate::error::CodecResult;
 
 /// The kinds of counted list, in file order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +68,7 @@ pub enum List {
 }
 
 impl List {
-    pub(crate) fn transfer(self, count: &mut u64, io: &mut impl Io) -> Fallible {
+    pub(crate) fn transfer(self, count: &mut u64, io: &mut impl Io) -> CodecResult {
         if matches!(self, Self::SectionCategories | Self::Sections | Self::SectionNames)
             && !io.layout().sections
         {
@@ -96,7 +98,7 @@ macro_rules! record {
         }
 
         impl Record {
-            pub(crate) fn transfer(&mut self, io: &mut impl Io) -> Fallible {
+            pub(crate) fn transfer(&mut self, io: &mut impl Io) -> CodecResult {
                 match self {
                     Self::List(list, count) => list.transfer(count, io),
                     $(Self::$large(row) => row.transfer(io),)*

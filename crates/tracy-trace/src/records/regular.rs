@@ -1,7 +1,7 @@
 //! Records that are their fields, one after the other.
 
 use crate::codec::{Field, Io, rows};
-use crate::error::Fallible;
+use crate::error::CodecResult;
 use crate::{LocationId, StackId, StringId, StringRef};
 
 rows! {
@@ -145,7 +145,7 @@ rows! {
 
     /// Followed by its zones, as nested [`ZoneStart`] and [`ZoneEnd`] pairs.
     Thread {
-        id: u64 as restarting,
+        id: u64 as reset_clocks,
         zones: u64,
         kernel_samples: u64,
         fiber: bool,
@@ -208,7 +208,7 @@ rows! {
 
     /// Followed by nested [`GpuZoneStart`] and [`GpuZoneEnd`] pairs.
     GpuTimeline {
-        thread: u64 as restarting,
+        thread: u64 as reset_clocks,
         top_level_zones: u64,
     }
 
@@ -266,7 +266,7 @@ rows! {
     /// Followed by its [`Allocation`]s and a [`MemoryPoolEnd`].
     MemoryPool {
         /// The address of the name.
-        name: u64 as restarting,
+        name: u64 as reset_clocks,
         allocations: u64,
         live: u64,
         freed: u64,
@@ -407,23 +407,6 @@ rows! {
     SourceFile {
         path: Vec<u8> as blob32,
         content: Vec<u8> as blob32,
-    }
-
-    /// A CPU core and its hardware threads.
-    Core {
-        id: u32,
-        cpus: Vec<u32>,
-    }
-
-    /// The cores on one die.
-    Die {
-        id: u32,
-        cores: Vec<Core>,
-    }
-
-    /// The machine's processors.
-    Topology {
-        packages: Vec<super::Package>,
     }
 }
 

@@ -9,7 +9,8 @@ fn file() -> Vec<u8> {
 
 #[test]
 fn a_file_cut_anywhere_is_an_error_that_names_the_place() {
-    let (file, bytes) = (file(), unpack(&file()));
+    let file = file();
+    let bytes = unpack(&file);
     assert!((0..file.len()).all(|length| read(&file[..length]).is_err()));
     let mut parts = Vec::new();
     for length in (8..bytes.len()).step_by(3) {

@@ -5,6 +5,7 @@ mod damage;
 mod reference;
 mod sample;
 mod versions;
+mod walker;
 
 use tracy_trace::{Error, FileVersion, Record, Writer};
 
@@ -28,13 +29,15 @@ fn read(file: &[u8]) -> Result<Vec<Record>, Error> {
 
 /// A file's decompressed bytes, by a route that shares nothing with the reader.
 fn unpack(file: &[u8]) -> Vec<u8> {
-    let (is_zstd, streams, mut rest) = (file[4] == 1, usize::from(file[5]), &file[6..]);
+    let is_zstd = file[4] == 1;
+    let streams = usize::from(file[5]);
+    let mut rest = &file[6..];
     let mut decoders: Vec<_> =
         (0..streams).map(|_| zstd::stream::write::Decoder::new(Vec::new()).unwrap()).collect();
     let mut blocks: Vec<Vec<u8>> = Vec::new();
     while let Some((size, after)) = rest.split_first_chunk() {
-        let packed;
-        (packed, rest) = after.split_at(u32::from_le_bytes(*size) as usize);
+        let (packed, later_blocks) = after.split_at(u32::from_le_bytes(*size) as usize);
+        rest = later_blocks;
         blocks.push(if is_zstd {
             use std::io::Write;
             let decoder = &mut decoders[blocks.len() % streams];
@@ -55,8 +58,8 @@ fn unpack(file: &[u8]) -> Vec<u8> {
 
 /// A file with these decompressed bytes, in LZ4 blocks that refer to the previous one of their stream.
 fn pack(bytes: &[u8], streams: u8) -> Vec<u8> {
-    let (mut file, blocks) =
-        (vec![b't', b'r', 0xFD, b'P', 0, streams], bytes.chunks(1 << 16).collect::<Vec<_>>());
+    let mut file = vec![b't', b'r', 0xFD, b'P', 0, streams];
+    let blocks: Vec<_> = bytes.chunks(1 << 16).collect();
     for (position, block) in blocks.iter().enumerate() {
         let previous = position.checked_sub(streams.into()).map_or(&[][..], |block| blocks[block]);
         let packed = lz4_flex::block::compress_with_dict(block, previous);

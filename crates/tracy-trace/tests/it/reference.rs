@@ -18,7 +18,8 @@ fn each_is_copied_byte_for_byte_and_converts_to_every_version_with_reference() {
     assert!(paths.len() >= 6);
     let converted = tempfile::NamedTempFile::new().unwrap();
     for path in paths {
-        let (file, original) = (fs::read(&path).unwrap(), Contents::read(&path));
+        let file = fs::read(&path).unwrap();
+        let original = Contents::read(&path);
         assert_eq!(original.count(&["zone"]), 190);
         assert!(
             unpack(&convert(&file, original.version).0) == unpack(&file),

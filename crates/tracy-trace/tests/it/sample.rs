@@ -5,7 +5,9 @@ use tracy_trace::{LocationId, StackId, StringId, StringRef};
 
 /// Each step of `shape` opens a zone, or closes one if it is false and one is open.
 pub fn records(shape: &[(bool, i64)]) -> Vec<Record> {
-    let (text, stack, location) = (StringId(1), StackId(1), LocationId(-1));
+    let text = StringId(1);
+    let stack = StackId(1);
+    let location = LocationId(-1);
     let place = Location {
         name: text.into(),
         function: text.into(),
@@ -82,7 +84,9 @@ pub fn records(shape: &[(bool, i64)]) -> Vec<Record> {
 }
 
 fn timeline(shape: &[(bool, i64)]) -> (Vec<Record>, u32) {
-    let (mut records, mut open, mut top_level) = (Vec::new(), Vec::<usize>::new(), 0);
+    let mut records = Vec::new();
+    let mut open: Vec<usize> = Vec::new();
+    let mut top_level = 0;
     for &(opens, time) in shape {
         if !opens && open.pop().is_some() {
             records.push(ZoneEnd { time }.into());

@@ -4,12 +4,12 @@ use tracy_trace::conventions::{ZonePlot, ZonePlotKind};
 
 use crate::model::{Centre, Costs, Latency};
 
-pub struct Tally {
+pub struct ZonePlotSums {
     plot: ZonePlot,
     sums: Latency,
 }
 
-impl Tally {
+impl ZonePlotSums {
     /// `None` for an ordinary plot.
     pub fn for_plot(name: &str) -> Option<Self> {
         Some(Self { plot: ZonePlot::parse(name)?, sums: Latency::default() })

@@ -1,0 +1,63 @@
+//! Which part of a trace a report is about.
+
+use std::time::Duration;
+
+use crate::model::Options;
+
+/// Whether the options select a thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Selection {
+    Included,
+    Excluded,
+}
+
+impl Selection {
+    pub fn of_thread(id: u64, name: &str, options: &Options) -> Self {
+        let is_named = options.threads.iter().any(|wanted| Options::names_thread(wanted, id, name));
+        if options.threads.is_empty() || is_named { Self::Included } else { Self::Excluded }
+    }
+}
+
+/// The part of the run that counts, in the trace's time.
+#[derive(Clone, Copy, Default)]
+pub struct Window {
+    /// The end of the client's start-up, from which reports count.
+    pub origin: i64,
+    pub from: i64,
+    pub to: i64,
+    /// The latest of the program's own events within it.
+    pub latest: i64,
+}
+
+impl Window {
+    pub fn new(origin: i64, options: &Options) -> Self {
+        let at =
+            |time: Duration| origin.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX));
+        Self {
+            origin,
+            from: options.from.map_or(0, at),
+            to: options.to.map_or(i64::MAX, at),
+            latest: 0,
+        }
+    }
+
+    pub fn contains(&self, time: i64) -> bool {
+        (self.from..=self.to).contains(&time)
+    }
+
+    /// Notes that the program had an event at this time, and returns whether that event counts.
+    pub fn observe(&mut self, time: i64) -> bool {
+        self.latest = self.latest.max(time.min(self.to));
+        self.contains(time)
+    }
+
+    pub fn since_origin(&self, time: i64) -> u64 {
+        elapsed(self.origin, time)
+    }
+}
+
+/// Never negative, and never more than an `i64` holds, whatever the file says.
+#[inline(always)]
+pub fn elapsed(start: i64, end: i64) -> u64 {
+    end.wrapping_sub(start).max(0) as u64
+}

@@ -1,0 +1,112 @@
+//! The result of comparing two sets of runs.
+
+use std::collections::HashSet;
+
+use tracy_trace::Warning;
+use tracy_trace::conventions::NO_SAMPLES_WARNING;
+
+use super::matching::{self, Side};
+use super::significance::{Change, Rules, SignificanceTest, Verdict};
+use super::zone::{UnmatchedZone, ZoneRuns};
+use crate::model::Profile;
+
+/// Two sets of runs, compared by each zone's self time in a run.
+#[derive(Debug)]
+pub struct Comparison {
+    pub(super) rules: Rules,
+    pub(super) programs: [String; 2],
+    pub(super) runs: [usize; 2],
+    /// All of `zones` as one, so that many small losses show.
+    pub(super) together: Change,
+    /// Regressions first, then by the size of the change.
+    pub(super) zones: Vec<Change>,
+    pub(super) added: Vec<UnmatchedZone>,
+    pub(super) removed: Vec<UnmatchedZone>,
+    input_warnings: Vec<Warning>,
+}
+
+impl Comparison {
+    /// Each side is one run or several of the same program. The order of the runs does not matter.
+    pub fn new(base: &[Profile], new: &[Profile], rules: &Rules) -> Self {
+        let mut base_side = Side::of(base);
+        let mut new_side = Side::of(new);
+        let positions = matching::pair(&base_side.zones, &new_side.zones);
+        let removed = base_side.merge_unmatched(positions.iter().map(|&[in_base, _]| in_base));
+        let added = new_side.merge_unmatched(positions.iter().map(|&[_, in_new]| in_new));
+        let pairs: Vec<_> = positions
+            .iter()
+            .map(|&[in_base, in_new]| [&base_side.zones[in_base], &new_side.zones[in_new]])
+            .collect();
+
+        let base_sum = ZoneRuns::sum(pairs.iter().map(|&[zone, _]| zone), base.len());
+        let new_sum = ZoneRuns::sum(pairs.iter().map(|&[_, zone]| zone), new.len());
+        let test = SignificanceTest::new(rules, &base_sum, &pairs);
+        let mut zones: Vec<_> = pairs.iter().map(|&pair| test.compare(pair)).collect();
+        zones.sort_by(|a, b| {
+            let size = |zone: &Change| (zone.ns[1] - zone.ns[0]).abs();
+            a.verdict.rank().cmp(&b.verdict.rank()).then(size(b).total_cmp(&size(a)))
+        });
+
+        let mut input_warnings = warnings_about("the base", base);
+        input_warnings.extend(warnings_about("the new side", new));
+        let program =
+            |runs: &[Profile]| runs.first().map(|run| run.program.clone()).unwrap_or_default();
+        Self {
+            rules: rules.clone(),
+            programs: [program(base), program(new)],
+            runs: [base.len(), new.len()],
+            together: test.compare([&base_sum, &new_sum]),
+            zones,
+            added,
+            removed,
+            input_warnings,
+        }
+    }
+
+    /// Whether any zone is on both sides. Without one, nothing was judged.
+    pub fn has_common_zones(&self) -> bool {
+        !self.zones.is_empty()
+    }
+
+    /// A line for each zone that is slower than [`Rules::fail_above`] allows.
+    pub fn regressions(&self) -> Vec<String> {
+        self.with_verdict(Verdict::Regression).map(Change::describe).collect()
+    }
+
+    /// What makes the result less reliable.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let unsure = self.with_verdict(Verdict::Unsure).map(|zone| {
+            let advice = "is over the limit, but noise could explain that; record more runs";
+            Warning::new("unsure", format!("{} {advice}", zone.describe()))
+        });
+        self.input_warnings.iter().cloned().chain(unsure).collect()
+    }
+
+    /// The sum of all zones is included only when no single zone explains it.
+    pub(super) fn with_verdict(&self, verdict: Verdict) -> impl Iterator<Item = &Change> {
+        let is_explained =
+            self.zones.iter().any(|zone| [verdict, Verdict::Regression].contains(&zone.verdict));
+        let together = (!is_explained).then_some(&self.together);
+        self.zones.iter().chain(together).filter(move |zone| zone.verdict == verdict)
+    }
+}
+
+/// Each kind of problem in the runs of one side, once.
+fn warnings_about(side: &str, runs: &[Profile]) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if let Some(other) = runs.iter().find(|run| run.program != runs[0].program) {
+        let message = format!(
+            "{side} mixes runs of `{}` and `{}`; give each program a folder",
+            runs[0].program, other.program
+        );
+        warnings.push(Warning::new("mixed-programs", message));
+    }
+    let mut seen = HashSet::new();
+    for Warning { code, message, .. } in runs.iter().flat_map(Profile::warnings) {
+        // A comparison uses no samples.
+        if code != NO_SAMPLES_WARNING && seen.insert(code) {
+            warnings.push(Warning::new(code, format!("in {side}: {message}")));
+        }
+    }
+    warnings
+}

@@ -1,0 +1,129 @@
+//! A comparison's tables, as the formats for people share them.
+
+use super::comparison::Comparison;
+use super::significance::{Change, Verdict};
+use super::zone::{Place, UnmatchedZone};
+use crate::Escaped;
+use crate::units::{self, signed_percent};
+
+/// What a column holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Verdict,
+    Change,
+    Interval,
+    Base,
+    New,
+    Time,
+    Calls,
+    Zone,
+    Place,
+}
+
+impl Field {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Verdict => "verdict",
+            Self::Change => "change",
+            Self::Interval => "interval",
+            Self::Base => "base",
+            Self::New => "new",
+            Self::Time => "time",
+            Self::Calls => "calls",
+            Self::Zone => "zone",
+            Self::Place => "place",
+        }
+    }
+
+    pub fn is_number(self) -> bool {
+        !matches!(self, Self::Verdict | Self::Zone | Self::Place)
+    }
+}
+
+pub struct Table {
+    pub title: &'static str,
+    pub fields: Vec<Field>,
+    pub rows: Vec<Row>,
+    pub hidden_rows: usize,
+}
+
+pub struct Row {
+    pub css_class: &'static str,
+    /// One for each of the table's fields.
+    pub cells: Vec<String>,
+}
+
+/// The tables that are not empty, each with at most `top` zones, but with every regression.
+pub fn tables(comparison: &Comparison, top: usize) -> Vec<Table> {
+    let mut tables = vec![
+        changes(comparison, top),
+        unmatched("New zones", &comparison.added, top),
+        unmatched("Vanished zones", &comparison.removed, top),
+    ];
+    tables.retain(|table| table.rows.len() + table.hidden_rows > 0);
+    tables
+}
+
+fn changes(comparison: &Comparison, top: usize) -> Table {
+    let zones = &comparison.zones;
+    let shown = top.max(zones.iter().filter(|zone| zone.verdict == Verdict::Regression).count());
+    let mut fields = vec![Field::Verdict, Field::Change];
+    if comparison.together.interval.is_some() {
+        fields.push(Field::Interval);
+    }
+    fields.extend([Field::Base, Field::New, Field::Calls, Field::Zone, Field::Place]);
+    let together = (zones.len() > 1).then_some(&comparison.together);
+    Table {
+        title: "Zones on both sides",
+        fields,
+        rows: zones.iter().take(shown).chain(together).map(change_row).collect(),
+        hidden_rows: zones.len().saturating_sub(shown),
+    }
+}
+
+fn change_row(zone: &Change) -> Row {
+    let (css_class, verdict) = match zone.verdict {
+        Verdict::Regression => ("worse", "REGRESSION"),
+        Verdict::Unsure => ("", "unsure"),
+        Verdict::Slower => ("worse", "slower"),
+        Verdict::Faster => ("better", "faster"),
+        Verdict::Noise => ("muted", "noise"),
+        Verdict::TooSmall => ("muted", "too small"),
+    };
+    let footnote = if zone.by_median { "†" } else { "" };
+    let mut cells = vec![format!("{verdict}{footnote}"), signed_percent(zone.change)];
+    if let Some(interval) = zone.interval {
+        cells.push(format!(
+            "{} to {}",
+            signed_percent(interval.low),
+            signed_percent(interval.high)
+        ));
+    }
+    cells.extend(zone.ns.map(|ns| units::time(ns as u64)));
+    let [before, after] = zone.calls.map(calls);
+    cells.push(if before == after { after } else { format!("{before} → {after}") });
+    cells.extend(place_cells(&zone.places[1]));
+    Row { css_class, cells }
+}
+
+fn unmatched(title: &'static str, zones: &[UnmatchedZone], top: usize) -> Table {
+    let row = |zone: &UnmatchedZone| {
+        let mut cells = vec![units::time(zone.ns as u64), calls(zone.calls)];
+        cells.extend(place_cells(&zone.place));
+        Row { css_class: "", cells }
+    };
+    Table {
+        title,
+        fields: vec![Field::Time, Field::Calls, Field::Zone, Field::Place],
+        rows: zones.iter().take(top).map(row).collect(),
+        hidden_rows: zones.len().saturating_sub(top),
+    }
+}
+
+fn place_cells(place: &Place) -> [String; 2] {
+    [&place.name, &place.file_and_line()].map(|text| Escaped(text).to_string())
+}
+
+fn calls(mean: f64) -> String {
+    units::count(mean.round() as u64)
+}

@@ -1,0 +1,8 @@
+//! Summaries for other programs: JSON, CSV and folded stacks. Their fields are stable across releases.
+
+mod csv;
+mod folded;
+mod json;
+mod zone_row;
+
+pub use folded::Stacks;

@@ -1,0 +1,72 @@
+//! The hottest source lines or blocks.
+
+use std::io;
+
+use super::printer::{Printer, place_column};
+use crate::model::{Costs, File, Heat, HotSpot};
+use crate::terminal::{Column, Ellipsis};
+use crate::units;
+
+struct Row<'a> {
+    file: &'a File,
+    spot: &'a HotSpot,
+}
+
+pub fn write(printer: &mut Printer) -> io::Result<()> {
+    let profile = printer.profile;
+    let (title, costs) = match profile.main_heat {
+        Heat::Samples => ("Hottest lines, from samples", &profile.zones),
+        Heat::Zones => ("Hottest blocks, from zones", &profile.zones),
+        Heat::Gpu => ("Hottest blocks, from GPU zones", &profile.gpu),
+        Heat::Bytes => return Ok(()),
+    };
+    let rows: Vec<_> = profile
+        .hottest(profile.main_heat)
+        .into_iter()
+        .map(|(file, spot)| Row { file: &profile.files[file], spot })
+        .filter(|row| row.matches(printer, costs))
+        .take(printer.options.top.div_ceil(2))
+        .collect();
+    // Without their sources, blocks would only repeat the table of zones.
+    if !rows.iter().any(|row| row.spot.heat == Heat::Samples || row.file.source.is_some()) {
+        return Ok(());
+    }
+    let mut columns =
+        vec![Column::numbers("self", rows.iter().map(|row| units::time(row.spot.amount)))];
+    columns.extend(printer.share_columns(rows.iter().map(|row| row.spot.amount).collect()));
+    columns.push(place_column(rows.iter().map(Row::place)));
+    columns
+        .push(Column::text("source", Ellipsis::End, rows.iter().map(Row::source)).drop_priority(3));
+    printer.table(title, columns, 0)
+}
+
+impl Row<'_> {
+    fn matches(&self, printer: &Printer, costs: &Costs) -> bool {
+        printer.matches(&self.file.path)
+            || self.spot.functions.iter().any(|(function, _)| printer.matches(function))
+            || self
+                .spot
+                .centres
+                .iter()
+                .any(|&centre| printer.matches_centre(&costs.centres[centre]))
+    }
+
+    fn place(&self) -> String {
+        let path = &self.file.path;
+        let HotSpot { line, lines, .. } = self.spot;
+        if lines.len() > 1 {
+            format!("{path}:{line}-{}", lines.end - 1)
+        } else {
+            format!("{path}:{line}")
+        }
+    }
+
+    /// The line's text, or else its hottest function.
+    fn source(&self) -> String {
+        match (&self.file.source, self.spot.functions.first()) {
+            (Some(source), _) => source.line(self.spot.line).trim().replace('\t', " "),
+            (None, Some((function, _))) => format!("in {function}"),
+            (None, None) => String::new(),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What the summary's tables share: the filter, the row limit and the common columns.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+
+use super::options::TextOptions;
+use crate::model::{Centre, Profile};
+use crate::terminal::{BOLD, Column, DIM, Ellipsis, HOT, Terminal, TextWidths};
+use crate::units;
+
+const MIN_TERMINAL_WIDTH: usize = 20;
+const READABLE_TEXT_WIDTH: usize = 22;
+const BAR_WIDTH: usize = 8;
+
+pub struct Printer<'a> {
+    pub profile: &'a Profile,
+    pub options: &'a TextOptions,
+    /// In lower case.
+    filter: String,
+    terminal: Terminal<'a>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(profile: &'a Profile, options: &'a TextOptions, out: &'a mut dyn Write) -> Self {
+        let width = options.width.max(MIN_TERMINAL_WIDTH);
+        let filter = options.filter.as_deref().unwrap_or_default().to_lowercase();
+        Self { profile, options, filter, terminal: Terminal { out, width, color: options.color } }
+    }
+
+    pub fn paragraph(&mut self, text: &str, style: Style) -> io::Result<()> {
+        self.terminal.paragraph(text, style, self.terminal.width, Ellipsis::Middle)
+    }
+
+    fn heading(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.terminal.out)?;
+        self.paragraph(text, BOLD)
+    }
+
+    /// Writes a table without its blank columns, and says how many rows it leaves out.
+    pub fn table(
+        &mut self,
+        title: &str,
+        mut columns: Vec<Column>,
+        hidden: usize,
+    ) -> io::Result<()> {
+        self.heading(title)?;
+        columns.retain(|column| !column.is_blank());
+        let readable = READABLE_TEXT_WIDTH.max(self.terminal.width / 4);
+        self.terminal.table(columns, TextWidths { readable, min: 1 })?;
+        if hidden > 0 {
+            self.paragraph(&format!("and {} more", units::count(hidden as u64)), DIM)?;
+        }
+        Ok(())
+    }
+
+    /// Stands in for a table from which the filter took every row.
+    pub fn no_match(&mut self, title: &str) -> io::Result<()> {
+        let filter = self.options.filter.as_deref().unwrap_or_default();
+        self.heading(&format!("{title}: none match `{filter}`"))
+    }
+
+    /// Keeps the first rows, and returns how many it removed.
+    pub fn limit_rows<T>(&self, rows: &mut Vec<T>) -> usize {
+        let hidden = rows.len().saturating_sub(self.options.top);
+        rows.truncate(self.options.top);
+        hidden
+    }
+
+    /// Each time as a share of the run, and as a bar beside the longest.
+    pub fn share_columns(&self, times: Vec<u64>) -> [Column; 2] {
+        let longest = times.iter().copied().max().unwrap_or(0).max(1);
+        let percents = times.iter().map(|&ns| units::percent(self.profile.share(ns)));
+        let bars = times.iter().map(|&ns| {
+            let eighths = (ns as f64 / longest as f64 * (8 * BAR_WIDTH) as f64).round() as usize;
+            "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+        });
+        [
+            Column::numbers("share", percents).drop_priority(2),
+            Column::labels("", bars).style(HOT).drop_priority(7),
+        ]
+    }
+
+    pub fn place(&self, centre: &Centre) -> String {
+        let path = centre.file_index.map_or(&centre.file, |file| &self.profile.files[file].path);
+        if centre.line == 0 { path.clone() } else { format!("{path}:{}", centre.line) }
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.filter.is_empty() || text.to_lowercase().contains(&self.filter)
+    }
+
+    pub fn matches_centre(&self, centre: &Centre) -> bool {
+        [&centre.name, &centre.function, &self.place(centre)].iter().any(|text| self.matches(text))
+    }
+}
+
+/// The end of a path tells the most.
+pub fn place_column(places: impl Iterator<Item = String>) -> Column {
+    Column::text("place", Ellipsis::Start, places).style(DIM)
+}

@@ -1,0 +1,67 @@
+//! The table of cost centres.
+
+use std::cmp::Reverse;
+use std::io;
+
+use super::options::SortKey;
+use super::printer::{Printer, place_column};
+use crate::model::{Centre, Costs};
+use crate::terminal::{Column, DIM, Ellipsis};
+use crate::units;
+
+pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()> {
+    let mut rows: Vec<_> =
+        costs.centres.iter().filter(|centre| printer.matches_centre(centre)).collect();
+    if rows.is_empty() {
+        return printer.no_match(title);
+    }
+    let sort = printer.options.sort;
+    match sort {
+        SortKey::Name => rows.sort_by_cached_key(|centre| centre.name.to_lowercase()),
+        _ => rows.sort_by_cached_key(|centre| Reverse(sort.value(centre))),
+    }
+    let hidden = printer.limit_rows(&mut rows);
+    let columns = columns(printer, &rows);
+    printer.table(&format!("{title} by {}", sort.title()), columns, hidden)?;
+    if rows.iter().any(|row| row.open_count > 0) {
+        printer.paragraph("(open): never ended, and counted up to the last known time", DIM)?;
+    }
+    Ok(())
+}
+
+fn columns(printer: &Printer, rows: &[&Centre]) -> Vec<Column> {
+    let sort = printer.options.sort;
+    let numbers = |title, key: SortKey, drop_priority| {
+        let format = if key == SortKey::Count { units::count } else { units::time };
+        let cells = rows.iter().map(|row| key.value(row).map(format).unwrap_or_default());
+        // The column that the rows are sorted by always stays.
+        Column::numbers(title, cells).drop_priority(if key == sort { 0 } else { drop_priority })
+    };
+    let savings = rows.iter().map(|row| match row.saved_ns {
+        0 => String::new(),
+        ns => units::time(ns),
+    });
+    let names = rows.iter().map(|row| match row.open_count {
+        0 => row.name.clone(),
+        _ => format!("{} (open)", row.name),
+    });
+
+    let mut columns = vec![numbers("self", SortKey::SelfTime, 1)];
+    columns.extend(printer.share_columns(rows.iter().map(|row| row.self_ns).collect()));
+    columns.extend([
+        numbers("total", SortKey::Total, 5),
+        numbers("count", SortKey::Count, 3),
+        numbers("mean", SortKey::Mean, 6),
+        Column::numbers("saved", savings).drop_priority(3),
+    ]);
+    if sort == SortKey::Median {
+        columns.push(numbers("median", SortKey::Median, 0));
+    }
+    columns.extend([
+        numbers("p99", SortKey::P99, 8),
+        numbers("max", SortKey::Max, 9),
+        Column::text("zone", Ellipsis::Middle, names),
+        place_column(rows.iter().map(|row| printer.place(row))).drop_priority(4),
+    ]);
+    columns
+}
