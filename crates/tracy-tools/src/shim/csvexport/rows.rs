@@ -1,14 +1,18 @@
 //! From a trace's records to upstream's columns.
+//!
+//! Rows for single events are written as the records stream by. Statistics are summed by source location, and
+//! written at the end.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use tracy_trace::records::{GpuZoneStart, ZoneStart};
-use tracy_trace::{LocationId, Names, Place, Record, StringId, Visitor};
+use tracy_report::csv::CsvWriter;
+use tracy_trace::records::Allocation;
+use tracy_trace::{LocationId, Names, Place, Record, StringId, Visitor, ZoneWalker};
 
 use super::{Flags, Mode};
 
@@ -18,34 +22,32 @@ pub(super) fn write(
     flags: &Flags,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let csv = Csv { separator: &flags.separator, field: String::new(), out };
-    let mut export = Export { names, flags, csv, state: State::default(), outcome: Ok(()) };
+    let mut csv = CsvWriter::new(out, &flags.separator);
+    csv.row(heading(flags).split(','))?;
+    let mut export = Export { names, flags, csv, state: State::default(), result: Ok(()) };
+    tracy_trace::read(trace, &mut export).map_err(io::Error::other)?;
+    std::mem::replace(&mut export.result, Ok(()))?;
+    export.write_statistics()
+}
+
+fn heading(flags: &Flags) -> String {
     let statistics =
         "name,src_file,src_line,total_ns,total_perc,counts,mean_ns,min_ns,max_ns,std_ns";
     match flags.mode {
-        Mode::Statistics if flags.percentile.is_none() => export.csv.heading(statistics)?,
-        Mode::Statistics => {
-            export.csv.heading(&format!("{statistics},percentile_ns,truncated_mean_ns"))?
-        }
-        Mode::Zones => {
-            export.csv.heading("name,src_file,src_line,ns_since_start,exec_time_ns,thread,value")?
-        }
-        Mode::GpuZones => {
-            export.csv.heading("name,src_file,Time from start of program,GPU execution time")?
-        }
-        Mode::Messages => export.csv.heading("MessageName,total_ns")?,
+        Mode::Statistics if flags.percentile.is_none() => statistics.into(),
+        Mode::Statistics => format!("{statistics},percentile_ns,truncated_mean_ns"),
+        Mode::Zones => "name,src_file,src_line,ns_since_start,exec_time_ns,thread,value".into(),
+        Mode::GpuZones => "name,src_file,Time from start of program,GPU execution time".into(),
+        Mode::Messages => "MessageName,total_ns".into(),
     }
-    tracy_trace::read(trace, &mut export).map_err(io::Error::other)?;
-    std::mem::replace(&mut export.outcome, Ok(()))?;
-    export.statistics()
 }
 
 struct Export<'a> {
     names: &'a Names,
     flags: &'a Flags,
-    csv: Csv<'a>,
+    csv: CsvWriter<'a>,
     state: State<'a>,
-    outcome: io::Result<()>,
+    result: io::Result<()>,
 }
 
 #[derive(Default)]
@@ -54,10 +56,10 @@ struct State<'a> {
     /// Upstream numbers a thread by its position in the trace's table, and adds those that it lacks.
     thread_numbers: HashMap<u64, usize>,
     thread: usize,
+    /// The text of each zone extra.
     texts: Vec<StringId>,
-    /// Each with the time of its children so far.
-    zones: Vec<(ZoneStart, i64)>,
-    gpu_zones: Vec<GpuZoneStart>,
+    cpu_zones: ZoneWalker<CpuZone>,
+    gpu_zones: ZoneWalker<()>,
     /// Absent for what the filter leaves out.
     places: BTreeMap<LocationId, Option<Place<'a>>>,
     sums: BTreeMap<LocationId, Sums>,
@@ -68,221 +70,227 @@ struct State<'a> {
     frees: BinaryHeap<Reverse<(i64, u64)>>,
 }
 
-#[derive(Default)]
-struct Sums {
-    count: i128,
-    total: i128,
-    extremes: Option<(i64, i64)>,
-    /// Upstream's deviation is of whole durations, even for self times.
-    whole: f64,
-    whole_squared: f64,
-    /// Only for a percentile.
-    times: Vec<i64>,
+struct CpuZone {
+    extra: u32,
+    /// The time in its children so far.
+    children_ns: i64,
 }
 
 impl Visitor for Export<'_> {
     fn record(&mut self, record: Record) -> ControlFlow<()> {
-        self.outcome = self.take(record);
-        if self.outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        self.result = self.write_record(record);
+        if self.result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }
 
 impl<'a> Export<'a> {
-    fn take(&mut self, record: Record) -> io::Result<()> {
-        let (state, mode) = (&mut self.state, self.flags.mode);
+    fn write_record(&mut self, record: Record) -> io::Result<()> {
+        let state = &mut self.state;
+        let mode = self.flags.mode;
         match record {
             Record::Header(header) => state.last_time = header.last_time,
             Record::ThreadTables(tables) => {
                 state.thread_numbers = tables.local.into_iter().zip(0..).collect()
             }
             Record::Message(message) if mode == Mode::Messages => {
-                self.csv
-                    .row(&[&self.names.text(message.text).unwrap_or_default(), &message.time])?;
+                let text = self.names.text(message.text).unwrap_or_default();
+                self.row(&[&text, &message.time])?;
             }
             Record::ZoneExtra(extra) if mode == Mode::Zones => state.texts.push(extra.text),
             Record::Thread(thread) => {
                 let next = state.thread_numbers.len();
                 state.thread = *state.thread_numbers.entry(thread.id).or_insert(next);
             }
-            Record::ZoneStart(zone) if mode <= Mode::Zones => state.zones.push((zone, 0)),
-            Record::ZoneEnd(end) if mode <= Mode::Zones => self.zone(end.time)?,
-            Record::GpuZoneStart(zone) if mode == Mode::GpuZones => state.gpu_zones.push(zone),
-            Record::GpuZoneEnd(end) => {
-                if let Some(zone) = state.gpu_zones.pop()
-                    && (0..=end.gpu_time).contains(&zone.gpu_time)
-                    && let Some(place) = self.place(zone.location)
-                {
-                    self.csv.row(&[
-                        &place.name,
-                        &place.file,
-                        &zone.gpu_time,
-                        &(end.gpu_time - zone.gpu_time),
-                    ])?;
-                }
+            Record::ZoneStart(zone) if matches!(mode, Mode::Statistics | Mode::Zones) => {
+                let payload = CpuZone { extra: zone.extra, children_ns: 0 };
+                state.cpu_zones.start(zone.location, zone.time, payload);
             }
-            record if mode == Mode::Zones && self.flags.plots => self.plots(record)?,
+            Record::ZoneEnd(end) => self.end_cpu_zone(end.time)?,
+            Record::GpuZoneStart(zone) if mode == Mode::GpuZones => {
+                state.gpu_zones.start(zone.location, zone.gpu_time, ())
+            }
+            Record::GpuZoneEnd(end) => self.end_gpu_zone(end.gpu_time)?,
+            record if mode == Mode::Zones && self.flags.plots => self.write_plots(record)?,
             _ => {}
         }
         Ok(())
     }
 
-    fn zone(&mut self, end: i64) -> io::Result<()> {
+    fn end_cpu_zone(&mut self, end: i64) -> io::Result<()> {
+        let Some(zone) = self.state.cpu_zones.end(end) else { return Ok(()) };
         // A zone that never ended has no time to report.
-        let ended = self.state.zones.pop().filter(|(zone, _)| end >= zone.time.max(0));
-        let Some((zone, children)) = ended else { return Ok(()) };
-        let whole = end.saturating_sub(zone.time);
-        if let Some((_, siblings)) = self.state.zones.last_mut() {
-            *siblings = siblings.saturating_add(whole);
+        if zone.end < zone.start.max(0) {
+            return Ok(());
         }
-        let time = if self.flags.self_time { (whole - children).max(0) } else { whole };
+        let duration = zone.end.saturating_sub(zone.start);
+        if let Some(parent) = self.state.cpu_zones.innermost_mut() {
+            parent.payload.children_ns = parent.payload.children_ns.saturating_add(duration);
+        }
+        let self_time = (duration - zone.payload.children_ns).max(0);
+        let time = if self.flags.self_time { self_time } else { duration };
         if self.flags.mode == Mode::Statistics {
             let sums = self.state.sums.entry(zone.location).or_default();
-            let (min, max) = sums.extremes.unwrap_or((time, time));
-            sums.extremes = Some((min.min(time), max.max(time)));
-            sums.count += 1;
-            sums.total += i128::from(time);
-            sums.whole += whole as f64;
-            sums.whole_squared += (whole as f64).powi(2);
-            sums.times.extend(self.flags.percentile.map(|_| time));
-        } else if let Some(Place { name, file, line, .. }) = self.place(zone.location) {
-            let text =
-                self.state.texts.get(zone.extra as usize).and_then(|&text| self.names.text(text));
-            self.csv.row(&[
-                &name,
-                &file,
-                &line,
-                &zone.time,
-                &time,
-                &self.state.thread,
-                &text.unwrap_or_default(),
-            ])?;
+            sums.add(time, duration);
+            if self.flags.percentile.is_some() {
+                sums.times.push(time);
+            }
+            return Ok(());
+        }
+        let Some(Place { name, file, line, .. }) = self.place(zone.location) else { return Ok(()) };
+        let text = self.state.texts.get(zone.payload.extra as usize);
+        let text = text.and_then(|&text| self.names.text(text)).unwrap_or_default();
+        let thread = self.state.thread;
+        self.row(&[&name, &file, &line, &zone.start, &time, &thread, &text])
+    }
+
+    fn end_gpu_zone(&mut self, end: i64) -> io::Result<()> {
+        if let Some(zone) = self.state.gpu_zones.end(end)
+            && zone.is_timed()
+            && let Some(place) = self.place(zone.location)
+        {
+            self.row(&[&place.name, &place.file, &zone.start, &(zone.end - zone.start)])?;
         }
         Ok(())
     }
 
     /// Tracy shows each memory pool's live bytes as a plot too.
-    fn plots(&mut self, record: Record) -> io::Result<()> {
+    fn write_plots(&mut self, record: Record) -> io::Result<()> {
         match record {
             Record::Plot(plot) => self.state.plot = plot.name,
-            Record::PlotPoint(point) => self.point(point.time, point.value)?,
+            Record::PlotPoint(point) => self.write_point(point.time, point.value)?,
             Record::MemoryPool(pool) if pool.allocations > 0 => {
-                (self.state.plot, self.state.live_bytes) = (pool.name, 0);
-                self.point(0, 0.0)?;
+                self.state.plot = pool.name;
+                self.state.live_bytes = 0;
+                self.write_point(0, 0.0)?;
             }
-            Record::Allocation(block) => {
-                self.free_until(block.time)?;
-                if block.lifetime >= 0 {
-                    self.state
-                        .frees
-                        .push(Reverse((block.time.saturating_add(block.lifetime), block.size)));
-                }
-                self.state.live_bytes = self.state.live_bytes.wrapping_add(block.size);
-                self.point(block.time, self.state.live_bytes as f64)?;
-            }
+            Record::Allocation(block) => self.allocate(&block)?,
             Record::MemoryPoolEnd(_) => self.free_until(i64::MAX)?,
             _ => {}
         }
         Ok(())
     }
 
+    fn allocate(&mut self, block: &Allocation) -> io::Result<()> {
+        self.free_until(block.time)?;
+        if block.lifetime >= 0 {
+            let freed_at = block.time.saturating_add(block.lifetime);
+            self.state.frees.push(Reverse((freed_at, block.size)));
+        }
+        self.state.live_bytes = self.state.live_bytes.wrapping_add(block.size);
+        self.write_point(block.time, self.state.live_bytes as f64)
+    }
+
     fn free_until(&mut self, now: i64) -> io::Result<()> {
-        while let Some(&Reverse((time, size))) =
-            self.state.frees.peek().filter(|next| next.0.0 <= now)
+        while let Some(&Reverse((time, size))) = self.state.frees.peek()
+            && time <= now
         {
             self.state.frees.pop();
             self.state.live_bytes = self.state.live_bytes.wrapping_sub(size);
-            self.point(time, self.state.live_bytes as f64)?;
+            self.write_point(time, self.state.live_bytes as f64)?;
         }
         Ok(())
     }
 
-    fn point(&mut self, time: i64, value: f64) -> io::Result<()> {
-        // What upstream calls the plots that have no name.
-        let name = if self.state.plot == 0 {
-            "Frame".into()
-        } else {
-            self.names.at_address(self.state.plot)
+    fn write_point(&mut self, time: i64, value: f64) -> io::Result<()> {
+        let name = match self.state.plot {
+            // What upstream calls the plots that have no name.
+            0 => "Frame".into(),
+            address => self.names.at_address(address),
         };
-        self.csv.row(&[&name, &"", &"", &time, &"", &"", &format_args!("{value:.6}")])
+        self.row(&[&name, &"", &"", &time, &"", &"", &format_args!("{value:.6}")])
     }
 
-    fn statistics(&mut self) -> io::Result<()> {
+    fn write_statistics(&mut self) -> io::Result<()> {
         let mut all: Vec<_> = std::mem::take(&mut self.state.sums).into_iter().collect();
         all.sort_by_key(|(_, sums)| Reverse(sums.total));
         for (location, mut sums) in all {
             let Some(Place { name, file, line, .. }) = self.place(location) else { continue };
-            let share =
-                format!("{:.6}", 100.0 * sums.total as f64 / self.state.last_time.max(1) as f64);
-            let (mean, (min, max)) = (sums.total / sums.count, sums.extremes.unwrap_or_default());
-            let (centre, count) = (mean as f64, sums.count as f64);
-            let squares = sums.whole_squared - 2.0 * sums.whole * centre + centre * centre * count;
-            let variance = if sums.count > 1 { squares.max(0.0) / (count - 1.0) } else { 0.0 };
-            let deviation = format!("{:.6}", variance.sqrt());
-            let truncated = self.flags.percentile.map(|percent| truncate(&mut sums.times, percent));
-            let mut row: Vec<&dyn Display> = vec![
-                &name,
-                &file,
-                &line,
-                &sums.total,
-                &share,
-                &sums.count,
-                &mean,
-                &min,
-                &max,
-                &deviation,
+            let percent = 100.0 * sums.total as f64 / self.state.last_time.max(1) as f64;
+            let (min, max) = sums.extremes.unwrap_or_default();
+            let mut row = vec![
+                name.into_owned(),
+                file.into_owned(),
+                line.to_string(),
+                sums.total.to_string(),
+                format!("{percent:.6}"),
+                sums.count.to_string(),
+                sums.mean().to_string(),
+                min.to_string(),
+                max.to_string(),
+                format!("{:.6}", sums.standard_deviation()),
             ];
-            row.extend(truncated.iter().flatten().map(|figure| figure as &dyn Display));
-            self.csv.row(&row)?;
+            if let Some(percent) = self.flags.percentile {
+                let figures = percentile_and_truncated_mean(&mut sums.times, percent);
+                row.extend(figures.map(|figure| figure.to_string()));
+            }
+            self.csv.row(row)?;
         }
         Ok(())
     }
 
+    fn row(&mut self, fields: &[&dyn Display]) -> io::Result<()> {
+        self.csv.row(fields)
+    }
+
+    /// `None` if the filter leaves the location out.
     fn place(&mut self, location: LocationId) -> Option<Place<'a>> {
         let Flags { filter, match_case, .. } = self.flags;
         let fold = |text: &str| if *match_case { text.into() } else { text.to_ascii_lowercase() };
         let look_up = || {
-            Some(self.names.place(location))
-                .filter(|place| fold(&place.name).contains(&fold(filter)))
+            let place = self.names.place(location);
+            fold(&place.name).contains(&fold(filter)).then_some(place)
         };
         self.state.places.entry(location).or_insert_with(look_up).clone()
     }
 }
 
+/// The statistics of one source location, which has at least one zone.
+#[derive(Default)]
+struct Sums {
+    count: i128,
+    total: i128,
+    extremes: Option<(i64, i64)>,
+    /// Upstream's deviation is of whole durations, even for self times.
+    durations: f64,
+    squared_durations: f64,
+    /// Only for a percentile.
+    times: Vec<i64>,
+}
+
+impl Sums {
+    /// `time` is the zone's self time or its duration, as the flags say.
+    fn add(&mut self, time: i64, duration: i64) {
+        let (min, max) = self.extremes.unwrap_or((time, time));
+        self.extremes = Some((min.min(time), max.max(time)));
+        self.count += 1;
+        self.total += i128::from(time);
+        self.durations += duration as f64;
+        self.squared_durations += (duration as f64).powi(2);
+    }
+
+    fn mean(&self) -> i128 {
+        self.total / self.count
+    }
+
+    fn standard_deviation(&self) -> f64 {
+        if self.count < 2 {
+            return 0.0;
+        }
+        let mean = self.mean() as f64;
+        let count = self.count as f64;
+        let squares = self.squared_durations - 2.0 * self.durations * mean + mean * mean * count;
+        (squares.max(0.0) / (count - 1.0)).sqrt()
+    }
+}
+
 /// The interpolated percentile of at least one time, and the mean of those that do not exceed it.
-fn truncate(times: &mut [i64], percent: u8) -> [i128; 2] {
+fn percentile_and_truncated_mean(times: &mut [i64], percent: u8) -> [i128; 2] {
     times.sort_unstable();
     let hundredths = (times.len() - 1) * usize::from(percent);
-    let [below, above] = [hundredths / 100, hundredths.div_ceil(100)].map(|at| times[at]);
+    let below = times[hundredths / 100];
+    let above = times[hundredths.div_ceil(100)];
     let step = (i128::from(above - below) * (hundredths % 100) as i128 + 50) / 100;
     let kept = &times[..times.partition_point(|&time| time <= below)];
-    [
-        i128::from(below) + step,
-        kept.iter().map(|&time| i128::from(time)).sum::<i128>() / kept.len() as i128,
-    ]
-}
-
-struct Csv<'a> {
-    separator: &'a str,
-    field: String,
-    out: &'a mut dyn Write,
-}
-
-impl Csv<'_> {
-    fn heading(&mut self, columns: &str) -> io::Result<()> {
-        let columns: Vec<_> = columns.split(',').collect();
-        self.row(&columns.iter().map(|column| column as &dyn Display).collect::<Vec<_>>())
-    }
-
-    fn row(&mut self, fields: &[&dyn Display]) -> io::Result<()> {
-        for (position, field) in fields.iter().enumerate() {
-            self.field.clear();
-            let _ = write!(self.field, "{field}");
-            if self.field.contains(self.separator) || self.field.contains(['"', '\n', '\r']) {
-                self.field = format!("\"{}\"", self.field.replace('"', "\"\""));
-            }
-            self.field += if position + 1 < fields.len() { self.separator } else { "\n" };
-            self.out.write_all(self.field.as_bytes())?;
-        }
-        Ok(())
-    }
+    let kept_sum: i128 = kept.iter().map(|&time| i128::from(time)).sum();
+    [i128::from(below) + step, kept_sum / kept.len() as i128]
 }
