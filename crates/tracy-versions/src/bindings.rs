@@ -2,12 +2,12 @@
 
 use crate::Version;
 
-/// Each break in the bindings: the first `tracy-client` and the first `tracy-client-sys` after it.
-const BREAKS: &[(Version, Version)] = &[(Version::new(0, 18, 5), Version::new(0, 29, 0))];
+/// Each breaking change in the bindings: the first `tracy-client` and the first `tracy-client-sys` after it.
+const BREAKING_CHANGES: &[(Version, Version)] = &[(Version::new(0, 18, 5), Version::new(0, 29, 0))];
 
 /// Whether a version of `tracy-client` finds the functions it calls in one of `tracy-client-sys`.
 ///
-/// This says nothing on whether Cargo allows the pair.
+/// This does not say whether Cargo allows the pair.
 ///
 /// ```
 /// use tracy_versions::{Version, client_compiles_with};
@@ -15,5 +15,7 @@ const BREAKS: &[(Version, Version)] = &[(Version::new(0, 18, 5), Version::new(0,
 /// assert!(!client_compiles_with(Version::new(0, 19, 1), Version::new(0, 28, 0)));
 /// ```
 pub fn client_compiles_with(client: Version, client_sys: Version) -> bool {
-    BREAKS.iter().all(|&(first, first_sys)| (client >= first) == (client_sys >= first_sys))
+    BREAKING_CHANGES
+        .iter()
+        .all(|&(first, first_sys)| (client >= first) == (client_sys >= first_sys))
 }

@@ -2,7 +2,8 @@
 //!
 //! It is internal to `tracy-tools`: its interface can change in any release.
 //!
-//! The catalog is a static table, so looking something up does no I/O.
+//! The catalog is a static table that `cargo xtask bump-tracy` generates from `versions.toml`, so
+//! looking something up does no I/O.
 //!
 //! ```
 //! let release = tracy_versions::release("v0.13.1".parse()?).unwrap();
@@ -15,13 +16,15 @@ mod bindings;
 #[rustfmt::skip]
 mod catalog;
 mod lock;
+mod parse;
 mod release;
 mod version;
 
 pub use bindings::client_compiles_with;
 pub use lock::{LockedClient, locked_clients};
+pub use parse::ParseVersionError;
 pub use release::{Asset, ClientCrates, Platform, Release};
-pub use version::{ParseVersionError, Version, VersionRange};
+pub use version::{Version, VersionRange};
 
 /// Every catalogued release, oldest first.
 pub fn releases() -> &'static [Release] {

@@ -64,13 +64,14 @@ impl<'a> Lock<'a> {
             if let Some(header) = line.strip_prefix('[') {
                 // `[[patch.unused]]` has the same keys, but is not built.
                 in_package = header.trim_start_matches(['[', ' ']).starts_with("package");
-                let dependencies = lock.dependencies.len()..lock.dependencies.len();
-                lock.packages
-                    .extend(in_package.then(|| Package { dependencies, ..<_>::default() }));
+                if in_package {
+                    let dependencies = lock.dependencies.len()..lock.dependencies.len();
+                    lock.packages.push(Package { dependencies, ..Package::default() });
+                }
                 continue;
             }
             let Some(package) = lock.packages.last_mut().filter(|_| in_package) else { continue };
-            let mut strings = quoted(line);
+            let mut strings = quoted_strings(line);
             if line.starts_with(['"', '\'']) || line.starts_with("dependencies") {
                 lock.dependencies.extend(strings);
                 package.dependencies.end = lock.dependencies.len();
@@ -115,21 +116,21 @@ impl<'a> Lock<'a> {
     }
 
     fn dependents(&self, wanted: &Package) -> Vec<usize> {
-        let names_it = |entry: &&str| {
+        let is_wanted = |entry: &&str| {
             entry.strip_prefix(wanted.name).is_some_and(|rest| {
                 rest.is_empty() || rest.split(' ').take(2).eq(["", wanted.version])
             })
         };
         (0..self.packages.len())
             .filter(|&index| {
-                self.dependencies[self.packages[index].dependencies.clone()].iter().any(names_it)
+                self.dependencies[self.packages[index].dependencies.clone()].iter().any(is_wanted)
             })
             .collect()
     }
 }
 
 /// The strings on a line. Cargo writes none with an escape.
-fn quoted(mut rest: &str) -> impl Iterator<Item = &str> {
+fn quoted_strings(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let start = rest.bytes().position(|byte| matches!(byte, b'"' | b'\'' | b'#'))?;
         let quote = Some(char::from(rest.as_bytes()[start])).filter(|&mark| mark != '#')?;
