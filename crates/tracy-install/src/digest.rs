@@ -1,3 +1,5 @@
+//! SHA-256 digests of archives and executables.
+
 use std::fs::File;
 use std::path::Path;
 use std::str::FromStr;

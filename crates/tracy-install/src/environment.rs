@@ -19,7 +19,7 @@ pub const TRACY_TOOLS_MIRROR: &str = "TRACY_TOOLS_MIRROR";
 pub const TRACY_TOOLS_OFFLINE: &str = "TRACY_TOOLS_OFFLINE";
 /// Cargo's own switch, which acts as [`TRACY_TOOLS_OFFLINE`].
 pub const CARGO_NET_OFFLINE: &str = "CARGO_NET_OFFLINE";
-/// The seconds that a download may stay silent before it is tried again.
+/// The seconds that a download may receive nothing before it is retried.
 pub const TRACY_TOOLS_HTTP_TIMEOUT: &str = "TRACY_TOOLS_HTTP_TIMEOUT";
 /// When it is `1`, a shim prints `tracy-tools shim` and exits with status 0.
 pub const TRACY_TOOLS_IDENTIFY: &str = "TRACY_TOOLS_IDENTIFY";
@@ -71,21 +71,6 @@ impl Environment {
         }
     }
 
-    pub(crate) fn store_root(&self) -> Option<PathBuf> {
-        let folder = |name| self.var(name).map(PathBuf::from);
-        folder(TRACY_TOOLS_HOME).or_else(|| {
-            let data = if cfg!(windows) {
-                folder("LOCALAPPDATA")?
-            } else if cfg!(target_os = "macos") {
-                env::home_dir()?.join("Library/Application Support")
-            } else {
-                let chosen = folder("XDG_DATA_HOME").filter(|path| path.is_absolute());
-                chosen.or_else(|| Some(env::home_dir()?.join(".local/share")))?
-            };
-            Some(data.join("tracy-tools"))
-        })
-    }
-
     pub(crate) fn is_overridden(&self, name: &str) -> bool {
         self.overrides.contains_key(OsStr::new(name))
     }
@@ -100,13 +85,13 @@ impl Environment {
         self.apply(Command::new(self.var(variable).unwrap_or_else(|| default.into())))
     }
 
+    /// Searches `PATH` for an executable.
     pub(crate) fn find_program(&self, name: &str) -> Option<PathBuf> {
-        let file_name = format!("{name}{}", env::consts::EXE_SUFFIX);
-        env::split_paths(&self.var("PATH")?).map(|dir| dir.join(&file_name)).find(|p| p.is_file())
+        which::which_in_global(name, self.var("PATH")).ok()?.next()
     }
 }
 
-/// What the GUI draws with on Linux. One build serves only one of them.
+/// What the GUI draws with on Linux. One build supports only one of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WindowSystem {
     /// Upstream's default.

@@ -1,5 +1,5 @@
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use tracy_versions::{Version, describe_protocol};
 
@@ -12,8 +12,8 @@ pub enum Error {
     /// A file or process operation failed.
     #[error("cannot {action} `{}`", path.display())]
     Io {
-        /// What was tried, as a verb.
-        action: &'static str,
+        /// The operation.
+        action: Action,
         /// The file, folder or program.
         path: PathBuf,
         /// The system's reason.
@@ -78,7 +78,7 @@ pub enum Error {
     /// The program builds tools, but its `main` does not call [`crate::run_worker_if_asked`].
     #[error("this program must call `tracy_install::run_worker_if_asked` at the start of `main`")]
     NoWorker,
-    /// No way of obtaining some tools served.
+    /// Every method of obtaining some of the tools failed.
     #[error(
         "cannot install {} {version}",
         tools.iter().map(|tool| format!("`{tool}`")).collect::<Vec<_>>().join(", ")
@@ -88,7 +88,7 @@ pub enum Error {
         version: Version,
         /// The tools that were not installed.
         tools: Vec<Tool>,
-        /// Why each way did not serve.
+        /// Why each method failed.
         reasons: Vec<String>,
         /// What this machine lacks, if that stopped a build.
         probe: Option<Box<Probe>>,
@@ -111,13 +111,13 @@ pub enum Error {
         /// The variable's value.
         mirror: String,
     },
-    /// Nothing vouches for an archive of this version.
+    /// There is no known digest for an archive of this version.
     #[error("Tracy {version} is not in the catalog")]
     NotInCatalog {
         /// The version.
         version: Version,
     },
-    /// The tool is younger than the version.
+    /// The tool was added after this version.
     #[error("Tracy {version} has no `{tool}`")]
     NotInVersion {
         /// The tool.
@@ -134,7 +134,7 @@ pub enum Error {
         version: Version,
     },
     /// A folder has nothing to link.
-    #[error("`{}` holds none of Tracy's executables", path.display())]
+    #[error("`{}` contains none of Tracy's executables", path.display())]
     NoTools {
         /// The folder.
         path: PathBuf,
@@ -151,7 +151,7 @@ pub enum Error {
         /// The executable.
         path: PathBuf,
     },
-    /// Nothing tells which version to file an executable under.
+    /// An executable's version cannot be determined.
     #[error(
         "cannot tell which version `{}` belongs to: it {}",
         path.display(),
@@ -171,15 +171,51 @@ pub enum Error {
     NotTheTool {
         /// The executable.
         path: PathBuf,
-        /// The tool that it was tried as.
+        /// The tool that it was expected to be.
         tool: Tool,
         /// What it did.
         reason: String,
     },
 }
 
+/// The operation in an [`Error::Io`]. It displays as a verb.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Action {
+    Create,
+    Find,
+    Lock,
+    Open,
+    Read,
+    Remove,
+    Run,
+    Unpack,
+    WaitFor,
+    Write,
+    WriteTo,
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Create => "create",
+            Self::Find => "find",
+            Self::Lock => "lock",
+            Self::Open => "open",
+            Self::Read => "read",
+            Self::Remove => "remove",
+            Self::Run => "run",
+            Self::Unpack => "unpack",
+            Self::WaitFor => "wait for",
+            Self::Write => "write",
+            Self::WriteTo => "write to",
+        })
+    }
+}
+
 /// Turns an I/O error into an [`Error`] that names the action and the path.
-pub(crate) fn failed_to(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(crate) fn failed_to(action: Action, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |source| Error::Io { action, path: path.to_owned(), source }
 }
 

@@ -6,30 +6,37 @@
 //! with executables that exist already. The steps of a build, in order:
 //!
 //! 1. [`SourceTree::open`] reads which Tracy a folder holds.
-//! 2. [`Builder::probe`] finds what this machine lacks, and which system libraries can be used.
+//! 2. [`Builder::probe`] finds what is missing on this machine, and which system libraries can be used.
 //! 3. [`Builder::build`] builds one [`Tool`] with CMake and reports [`Progress`].
-//! 4. [`verify`] tries an executable, built here or not.
+//! 4. [`verify`] runs an executable, built here or not, to check that it is that tool and version.
+//!
+//! The crate prints nothing: long operations report [`Event`]s to a callback.
 //!
 //! A program that builds must call [`run_worker_if_asked`] first thing in `main`.
 
 mod builder;
 mod digest;
+mod discover;
+mod download;
 pub mod environment;
 mod error;
+mod event;
 mod install;
 mod probe;
-mod process;
+pub mod process;
 mod source;
 mod store;
 mod tool;
+mod unpack;
 mod verify;
 
-pub use builder::{Builder, Built, Progress, run_worker_if_asked};
+pub use builder::{Builder, Built, run_worker_if_asked};
 pub use digest::{Digest, ParseDigestError};
 pub use environment::{Environment, HOST_TARGET, WindowSystem};
-pub use error::Error;
-pub use install::{Event, Installer};
-pub use probe::{Finding, InstallCommand, Need, PackageManager, Probe};
+pub use error::{Action, Error};
+pub use event::{Event, Progress};
+pub use install::Installer;
+pub use probe::{DependencyStatus, InstallCommand, Need, PackageManager, Probe};
 pub use source::{ClientHeaders, SourceTree};
 pub use store::{Entry, LinkOptions, Linked, LockedVersion, Origin, Receipt, Store};
 pub use tool::{ParseToolError, Tool};

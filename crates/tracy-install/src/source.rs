@@ -1,10 +1,12 @@
+//! A copy of Tracy's source, and the version and protocol that its headers state.
+
 use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::str::FromStr;
 
 use tracy_versions::{Release, Version};
 
-use crate::error::{Error, failed_to};
+use crate::error::{Action, Error, failed_to};
 
 /// A copy of upstream's repository, known to be of one release.
 #[derive(Clone, Debug)]
@@ -21,8 +23,8 @@ impl SourceTree {
 
     /// As [`SourceTree::open`], for a version that the catalog may lack.
     pub(crate) fn open_version(root: &Path, expected: Version) -> Result<Self, Error> {
-        let path = path::absolute(root).map_err(failed_to("open", root))?;
-        fs::read_dir(&path).map_err(failed_to("open", &path))?;
+        let path = path::absolute(root).map_err(failed_to(Action::Open, root))?;
+        fs::read_dir(&path).map_err(failed_to(Action::Open, &path))?;
         let headers = ClientHeaders::read(&path.join("public"))?;
         if headers.version != expected {
             return Err(Error::WrongVersion { path, found: headers.version, expected });
@@ -31,8 +33,12 @@ impl SourceTree {
         if let Some(release) = tracy_versions::release(expected)
             && headers.protocol != release.protocol
         {
-            let (found, expected_protocol) = (headers.protocol, release.protocol);
-            return Err(Error::WrongProtocol { path, found, expected, expected_protocol });
+            return Err(Error::WrongProtocol {
+                path,
+                found: headers.protocol,
+                expected,
+                expected_protocol: release.protocol,
+            });
         }
         Ok(Self { root: path, headers })
     }
@@ -83,7 +89,7 @@ impl ClientHeaders {
     }
 }
 
-/// Finds `name = NUMBER`, be it an enumerator (up to 0.13) or a `constexpr` (from 0.14).
+/// Finds `name = NUMBER`, whether it is an enumerator (up to 0.13) or a `constexpr` (from 0.14).
 fn constant<T: FromStr>(client_dir: &Path, file: &str, name: &str) -> Result<T, Error> {
     let not_source = |reason| Error::NotTracySource { path: client_dir.to_owned(), reason };
     let bytes = fs::read(client_dir.join(file))

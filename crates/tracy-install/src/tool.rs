@@ -1,3 +1,5 @@
+//! The list of Tracy's executables.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::Progress;
+use crate::event::Progress;
 use crate::process::plain_text;
 
-const QUOTED_LINES: usize = 8;
-const ERROR_MARKS: [&str; 7] = [
+const MAX_QUOTED_LINES: usize = 8;
+const ERROR_PATTERNS: [&str; 7] = [
     "CMake Error",
     "error:",
     ": error ",
@@ -18,12 +18,13 @@ const ERROR_MARKS: [&str; 7] = [
     "ld: cannot find",
 ];
 
-pub(super) struct Follower {
+/// Reads a log that is still being written, as `tail -f` does.
+pub(super) struct LogTail {
     log: BufReader<File>,
     line: Vec<u8>,
 }
 
-impl Follower {
+impl LogTail {
     pub(super) fn open(log: &Path) -> io::Result<Self> {
         Ok(Self { log: BufReader::new(File::open(log)?), line: Vec::new() })
     }
@@ -31,7 +32,7 @@ impl Follower {
     /// Reports the steps in the lines completed since the last call.
     pub(super) fn report(&mut self, progress: &mut dyn FnMut(Progress<'_>)) -> io::Result<()> {
         while self.log.read_until(b'\n', &mut self.line)? > 0 && self.line.ends_with(b"\n") {
-            if let Some(step) = step(plain_text(&self.line).trim_end()) {
+            if let Some(step) = parse_progress(plain_text(&self.line).trim_end()) {
                 progress(step);
             }
             self.line.clear();
@@ -40,14 +41,15 @@ impl Follower {
     }
 }
 
-fn step(line: &str) -> Option<Progress<'_>> {
+fn parse_progress(line: &str) -> Option<Progress<'_>> {
     if let Some(rest) = line.strip_prefix("-- CPM: Adding package ") {
         return Some(Progress::Fetching { package: rest.split(' ').next()?.trim_end_matches('@') });
     }
     // Make writes `[ 42%]`, and says `Built target` even when it did nothing. Ninja writes `[3/7]`.
     let (counter, action) = line.strip_prefix('[')?.split_once("] ")?;
     let (done, total) = counter.split_once('/').or(counter.strip_suffix('%').zip(Some("100")))?;
-    let (done, total): (u32, u32) = (done.trim().parse().ok()?, total.parse().ok()?);
+    let done: u32 = done.trim().parse().ok()?;
+    let total: u32 = total.parse().ok()?;
     let percent = u8::try_from(done.checked_mul(100)?.checked_div(total)?).ok()?;
     (action.starts_with("Building") || action.starts_with("Linking"))
         .then_some(Progress::Compiling { percent })
@@ -60,12 +62,13 @@ pub(super) fn first_error(log: &[u8]) -> String {
     let lines: Vec<&str> = (text.lines())
         .filter(|line| !line.trim().is_empty() && !line.starts_with("running: "))
         .collect();
-    let quoted = match lines.iter().position(|l| ERROR_MARKS.iter().any(|mark| l.contains(mark))) {
+    let is_error = |line: &&str| ERROR_PATTERNS.iter().any(|pattern| line.contains(pattern));
+    let quoted = match lines.iter().position(is_error) {
         Some(first) => {
             let details = lines[first + 1..].iter().take_while(|line| line.starts_with(' '));
-            &lines[first..=first + details.take(QUOTED_LINES - 1).count()]
+            &lines[first..=first + details.take(MAX_QUOTED_LINES - 1).count()]
         }
-        None => &lines[lines.len().saturating_sub(QUOTED_LINES)..],
+        None => &lines[lines.len().saturating_sub(MAX_QUOTED_LINES)..],
     };
     quoted.iter().map(|line| format!("{line:.400}")).collect::<Vec<_>>().join("\n")
 }
@@ -87,7 +90,7 @@ mod tests {
                 Some(Progress::Fetching { package: "zstd@1.5.7" }),
             ),
         ] {
-            assert_eq!(step(line), expected, "{line}");
+            assert_eq!(parse_progress(line), expected, "{line}");
         }
     }
 

@@ -1,4 +1,8 @@
 //! Building upstream's CMake projects.
+//!
+//! Each tool gets its own build folder and log. CMake runs in a `worker` process whose output is
+//! the log, and this process reads the `log` for progress and errors. A stamp file records what the
+//! folder was configured with, so CMake configures again only when that has changed.
 
 mod log;
 mod options;
@@ -11,12 +15,15 @@ use std::path::{self, Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use crate::error::{Error, failed_to};
-use crate::process::Running;
-use crate::{Environment, Probe, SourceTree, Tool};
+use crate::error::{Action, Error, failed_to};
+use crate::event::Progress;
+use crate::probe::{BuildSettings, Probe};
+use crate::process::ChildGuard;
+use crate::{Environment, SourceTree, Tool};
 
-pub(crate) use options::switch;
 pub use worker::run_worker_if_asked;
+
+const LOG_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Builds tools from one source tree. Building again reuses what is unchanged.
 ///
@@ -38,27 +45,6 @@ pub struct Builder {
     pub environment: Environment,
     /// Arguments that lead this executable to [`run_worker_if_asked`], if it needs any.
     pub worker_args: Vec<OsString>,
-}
-
-/// A step of a build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress<'a> {
-    /// CMake is configuring the project, and its whole output goes to `log`.
-    Configuring {
-        /// The log file.
-        log: &'a Path,
-    },
-    /// CMake is fetching a dependency, from the cache or the network.
-    Fetching {
-        /// The dependency's name and version.
-        package: &'a str,
-    },
-    /// The compiler is at work.
-    Compiling {
-        /// How much is done, from 0 to 100.
-        percent: u8,
-    },
 }
 
 /// A tool that was built. It is not checked yet: see [`crate::verify`].
@@ -89,7 +75,7 @@ impl Builder {
 
     /// Looks for everything that building `tools` requires or can use.
     pub fn probe(&self, tools: &[Tool]) -> Probe {
-        Probe::run(self.source.version(), tools, &self.cmake_args, self.offline, &self.environment)
+        Probe::run(&self.settings(), tools)
     }
 
     /// Builds `tool`, with the system libraries that `probe` found.
@@ -99,56 +85,79 @@ impl Builder {
         probe: &Probe,
         progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Built, Error> {
-        let missing: Vec<_> = probe.blockers(tool).map(|finding| finding.name).collect();
+        let missing: Vec<_> = probe.blockers(tool).map(|dependency| dependency.name).collect();
         if !missing.is_empty() {
             return Err(Error::MissingRequirements { tool, missing });
         }
-        // Before the importers shared a project, each had its own.
-        let own = self.source.root().join(tool.short_name());
-        let has_own = own.join("CMakeLists.txt").is_file();
-        let project = if has_own { own } else { self.source.root().join(tool.project()) };
-        if !project.join("CMakeLists.txt").is_file() {
-            let reason = format!("it has no `{}/CMakeLists.txt`", tool.project());
-            return Err(Error::NotTracySource { path: self.source.root().to_owned(), reason });
-        }
+        let project = self.project_dir(tool)?;
         let work_dir = create_dir(&self.work_dir)?;
         let out_dir = create_dir(&work_dir.join(tool.short_name()))?;
-        let download_cache = match self.environment.var("CPM_SOURCE_CACHE") {
-            Some(cache) => create_dir(Path::new(&cache))?,
-            None => create_dir(&self.download_cache)?,
-        };
-        let arguments = options::cmake_arguments(self, tool, probe, &download_cache);
-        let job = worker::Job { project, out_dir: out_dir.clone(), tool, arguments };
+        let download_cache = self.create_download_cache()?;
+        let arguments = options::cmake_arguments(&self.settings(), tool, probe, &download_cache);
+        let job = worker::Job { project, out_dir, tool, arguments };
 
-        // CMake's cache remembers arguments that are no longer given, and failed searches.
-        let build_dir = out_dir.join("build");
-        let stamp_file = out_dir.join("configuration");
-        let variables = options::CONFIGURING_VARIABLES.map(|name| self.environment.var(name));
-        let found: Vec<_> = probe.findings().iter().filter(|f| f.tools.contains(&tool)).collect();
-        let found: Vec<_> = found.iter().map(|finding| (finding.name, &finding.found)).collect();
-        let stamp = format!("{job:?}\n{variables:?}\n{found:?}\n");
-        let configured = fs::read_to_string(&stamp_file).is_ok_and(|old| old == stamp);
+        let build_dir = job.out_dir.join("build");
+        let stamp_file = job.out_dir.join("configuration");
         let log = work_dir.join(format!("{tool}.log"));
-        if !configured {
+        let stamp = self.configuration_stamp(&job, probe);
+        let is_configured = fs::read_to_string(&stamp_file).is_ok_and(|old| old == stamp);
+        if !is_configured {
             remove_file(&stamp_file)?;
+            // CMake's cache remembers arguments that are no longer given, and failed searches.
             remove_file(&build_dir.join("CMakeCache.txt"))?;
             progress(Progress::Configuring { log: &log });
         }
 
         let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-        let before = find_executable(&build_dir, tool).and_then(|path| modified(&path));
+        let modified_before = find_executable(&build_dir, tool).and_then(|path| modified(&path));
         self.run_worker(&job, &log, progress)?;
         let executable = find_executable(&build_dir, tool).ok_or_else(|| {
-            let first_error = format!("the build left no `{tool}` in `{}`", build_dir.display());
+            let first_error =
+                format!("the build produced no `{tool}` in `{}`", build_dir.display());
             Error::BuildFailed { tool, first_error, log }
         })?;
-        fs::write(&stamp_file, stamp).map_err(failed_to("write", &stamp_file))?;
-        let options = job.arguments.iter().map(|option| option.to_string_lossy().into()).collect();
+        fs::write(&stamp_file, stamp).map_err(failed_to(Action::Write, &stamp_file))?;
         Ok(Built {
-            options,
-            unchanged: before.is_some() && before == modified(&executable),
+            options: job.arguments.iter().map(|option| option.to_string_lossy().into()).collect(),
+            unchanged: modified_before.is_some() && modified_before == modified(&executable),
             executable,
         })
+    }
+
+    fn settings(&self) -> BuildSettings<'_> {
+        BuildSettings {
+            version: self.source.version(),
+            cmake_args: &self.cmake_args,
+            offline: self.offline,
+            environment: &self.environment,
+        }
+    }
+
+    fn project_dir(&self, tool: Tool) -> Result<PathBuf, Error> {
+        let root = self.source.root();
+        // Before the importers shared a project, each had its own.
+        let candidates = [root.join(tool.short_name()), root.join(tool.project())];
+        candidates.into_iter().find(|dir| dir.join("CMakeLists.txt").is_file()).ok_or_else(|| {
+            let reason = format!("it has no `{}/CMakeLists.txt`", tool.project());
+            Error::NotTracySource { path: root.to_owned(), reason }
+        })
+    }
+
+    fn create_download_cache(&self) -> Result<PathBuf, Error> {
+        match self.environment.var("CPM_SOURCE_CACHE") {
+            Some(cache) => create_dir(Path::new(&cache)),
+            None => create_dir(&self.download_cache),
+        }
+    }
+
+    /// Text that changes whenever CMake must configure the job's project again.
+    fn configuration_stamp(&self, job: &worker::Job, probe: &Probe) -> String {
+        let variables = options::CONFIGURING_VARIABLES.map(|name| self.environment.var(name));
+        let found: Vec<_> = (probe.dependencies().iter())
+            .filter(|dependency| dependency.tools.contains(&job.tool))
+            .map(|dependency| (dependency.name, &dependency.found))
+            .collect();
+        format!("{job:?}\n{variables:?}\n{found:?}\n")
     }
 
     fn run_worker(
@@ -157,25 +166,28 @@ impl Builder {
         log: &Path,
         progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<(), Error> {
-        let mut command = job.command(self)?;
-        let output = File::create(log).map_err(failed_to("write", log))?;
-        let mut follower = log::Follower::open(log).map_err(failed_to("read", log))?;
+        let mut command = job.command(&self.environment, &self.worker_args)?;
+        if self.offline {
+            worker::disable_network(&mut command);
+        }
+        let output = File::create(log).map_err(failed_to(Action::Write, log))?;
+        let mut tail = log::LogTail::open(log).map_err(failed_to(Action::Read, log))?;
         let program = PathBuf::from(command.get_program());
-        let mut worker =
-            Running::start_writing_to(output, &mut command).map_err(failed_to("run", &program))?;
-        // No time limit: a real build takes minutes, and the caller sees it advance.
+        let mut worker = ChildGuard::spawn_with_output(&mut command, output)
+            .map_err(failed_to(Action::Run, &program))?;
+        // No timeout: a real build takes minutes, and the caller sees it advance.
         let status = loop {
-            let status = worker.status().map_err(failed_to("wait for", &program))?;
-            follower.report(progress).map_err(failed_to("read", log))?;
+            let status = worker.try_wait().map_err(failed_to(Action::WaitFor, &program))?;
+            tail.report(progress).map_err(failed_to(Action::Read, log))?;
             match status {
                 Some(status) => break status,
-                None => thread::sleep(Duration::from_millis(50)),
+                None => thread::sleep(LOG_POLL_INTERVAL),
             }
         };
         if status.success() {
             return Ok(());
         }
-        let first_error = log::first_error(&fs::read(log).map_err(failed_to("read", log))?);
+        let first_error = log::first_error(&fs::read(log).map_err(failed_to(Action::Read, log))?);
         Err(Error::BuildFailed { tool: job.tool, first_error, log: log.to_owned() })
     }
 }
@@ -190,12 +202,14 @@ fn find_executable(build_dir: &Path, tool: Tool) -> Option<PathBuf> {
 
 /// Returns the folder's absolute path, because CMake runs in another folder.
 fn create_dir(path: &Path) -> Result<PathBuf, Error> {
-    fs::create_dir_all(path).and_then(|()| path::absolute(path)).map_err(failed_to("create", path))
+    fs::create_dir_all(path)
+        .and_then(|()| path::absolute(path))
+        .map_err(failed_to(Action::Create, path))
 }
 
 fn remove_file(path: &Path) -> Result<(), Error> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        result => result.map_err(failed_to("remove", path)),
+        result => result.map_err(failed_to(Action::Remove, path)),
     }
 }

@@ -1,104 +1,111 @@
-//! The other ways: building the source archive, or a local tree.
+//! Installing by a CMake build of the source archive or of a local tree.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use super::fetch::{Archive, Failure};
-use super::unpack::unpack;
-use super::{Event, Job};
-use crate::error::{Error, failed_to};
-use crate::{Builder, Origin, Probe, Progress, SourceTree, Tool};
+use super::job::Job;
+use crate::download::{Archive, FetchError};
+use crate::error::{Action, Error, failed_to};
+use crate::{Builder, Built, Event, Origin, Probe, Progress, SourceTree, Tool};
 
-impl Job<'_> {
-    /// `mismatch` becomes the error unless the user's digest turns out to be this archive's.
-    pub(super) fn build_archive(&mut self, mismatch: Option<Error>) -> Result<(), Error> {
-        let version = self.installer.version;
-        let catalogued = tracy_versions::release(version)
-            .map(|release| release.source_sha256.parse().expect("the catalog holds digests"));
-        let Some(sha256) = self.sha256.take().or(catalogued) else {
-            self.reasons.push("source archive: the catalog has no digest for it".into());
-            return Ok(());
-        };
-        let archive = Archive::source(version, sha256);
-        let file = match archive.fetch(self.installer, &self.locked.cache()?, self.events) {
-            Ok(file) => file,
-            Err(Failure::Absent(reason) | Failure::Unavailable(reason)) => {
-                self.reasons.push(format!("source archive: {reason}"));
-                return mismatch.map_or(Ok(()), Err);
-            }
-            Err(Failure::Fatal(error)) => return Err(error),
-        };
-        let work = self.locked.new_work()?;
-        (self.events)(Event::Unpacking { archive: &archive.name });
-        let top = unpack(&file, &archive.name, &work.path().join("archive"))?;
-        let origin = Origin::SourceArchive { archive: archive.name, sha256: archive.sha256 };
-        self.build(SourceTree::open_version(&top, version)?, &origin, "source archive")
-    }
-
-    pub(super) fn build_tree(&mut self, root: &Path) -> Result<(), Error> {
-        let tree = SourceTree::open_version(root, self.installer.version)?;
-        let origin = Origin::SourceTree { path: tree.root().display().to_string() };
-        self.build(tree, &origin, "source tree")
-    }
-
-    fn build(&mut self, tree: SourceTree, origin: &Origin, way: &str) -> Result<(), Error> {
-        self.locked.protocol = Some(tree.protocol());
-        let (work, cache) = (self.locked.new_work()?, self.locked.cache()?);
-        let mut builder = Builder::new(tree, work.path());
-        builder.download_cache = cache.join("dependencies");
-        builder.offline = self.installer.is_offline();
-        builder.environment = self.installer.environment.clone();
-        let desktop = self.installer.window_system().filter(|_| cfg!(target_os = "linux"));
-        builder.cmake_args.extend(desktop.map(|system| OsString::from(system.cmake_argument())));
-        builder.cmake_args.extend(self.installer.cmake_args.iter().cloned());
-
-        let probe = builder.probe(&self.wanted);
-        for tool in self.wanted.clone() {
-            match self.build_one(&builder, tool, &probe, &cache, origin) {
-                Err(error @ Error::MissingRequirements { .. }) => {
-                    self.reasons.push(format!("{way}: {error}"));
-                    self.probe = Some(Box::new(probe.clone()));
-                }
-                // The log must outlive the build folder.
-                Err(Error::BuildFailed { tool, first_error, log }) => {
-                    let kept = cache.join(format!("{tool}.log"));
-                    fs::rename(log, &kept).map_err(failed_to("write", &kept))?;
-                    return Err(Error::BuildFailed { tool, first_error, log: kept });
-                }
-                outcome => outcome?,
-            }
+/// Builds the source archive.
+///
+/// `digest_mismatch` is the prebuilt archive's mismatch with the user's digest. It becomes the
+/// error if there is no source archive that the digest could have been meant for.
+pub(super) fn build_archive(
+    job: &mut Job<'_>,
+    digest_mismatch: Option<Error>,
+) -> Result<(), Error> {
+    let catalog_digest = tracy_versions::release(job.version)
+        .map(|release| release.source_sha256.parse().expect("the catalog holds digests"));
+    let Some(sha256) = job.user_digest.take().or(catalog_digest) else {
+        job.failures.push("source archive: the catalog has no digest for it".into());
+        return Ok(());
+    };
+    let archive = Archive::source(job.version, sha256);
+    let unpacked = match job.fetch_and_unpack(&archive) {
+        Ok(unpacked) => unpacked,
+        Err(FetchError::NotFound(reason) | FetchError::Unavailable(reason)) => {
+            job.failures.push(format!("source archive: {reason}"));
+            return digest_mismatch.map_or(Ok(()), Err);
         }
-        Ok(())
-    }
+        Err(FetchError::Abort(error)) => return Err(error),
+    };
+    let tree = SourceTree::open_version(&unpacked.top, job.version)?;
+    let origin = Origin::SourceArchive { archive: archive.name, sha256: archive.sha256 };
+    build_all(job, tree, &origin, "source archive")
+}
 
-    fn build_one(
-        &mut self,
-        builder: &Builder,
-        tool: Tool,
-        probe: &Probe,
-        cache: &Path,
-        origin: &Origin,
-    ) -> Result<(), Error> {
-        // CMake takes a half-fetched dependency for a whole one, so none is kept after a kill.
-        let fetching = cache.join("fetching");
-        if fetching.exists() {
-            let _ = fs::remove_dir_all(&builder.download_cache);
-        }
-        if !builder.offline {
-            fs::write(&fetching, "").map_err(failed_to("write", &fetching))?;
-        }
-        let built = builder.build(tool, probe, &mut |step| {
-            if matches!(step, Progress::Compiling { .. }) {
-                let _ = fs::remove_file(&fetching);
+pub(super) fn build_tree(job: &mut Job<'_>, root: &Path) -> Result<(), Error> {
+    let tree = SourceTree::open_version(root, job.version)?;
+    let origin = Origin::SourceTree { path: tree.root().display().to_string() };
+    build_all(job, tree, &origin, "source tree")
+}
+
+fn build_all(
+    job: &mut Job<'_>,
+    tree: SourceTree,
+    origin: &Origin,
+    method: &str,
+) -> Result<(), Error> {
+    job.locked.protocol = Some(tree.protocol());
+    let work = job.locked.create_work_dir()?;
+    let cache = job.locked.cache()?;
+    let mut builder = Builder::new(tree, work.path());
+    builder.download_cache = cache.join("dependencies");
+    builder.offline = job.offline;
+    builder.environment = job.environment.clone();
+    let window_system = job.window_system.filter(|_| cfg!(target_os = "linux"));
+    builder.cmake_args.extend(window_system.map(|system| system.cmake_argument().into()));
+    builder.cmake_args.extend(job.cmake_args.iter().cloned());
+
+    let probe = builder.probe(&job.remaining);
+    for tool in job.remaining.clone() {
+        match build_one(job, &builder, tool, &probe, &cache) {
+            Ok(built) => {
+                (job.events)(Event::Checking(tool));
+                let executable =
+                    job.locked.add(tool, &built.executable, origin.clone(), built.options)?;
+                job.mark_installed(tool, &executable);
             }
-            (self.events)(Event::Building(tool, step));
-        });
-        let _ = fs::remove_file(&fetching);
-        let built = built?;
-        (self.events)(Event::Checking(tool));
-        let executable = self.locked.add(tool, &built.executable, origin.clone(), built.options)?;
-        self.installed(tool, &executable);
-        Ok(())
+            Err(error @ Error::MissingRequirements { .. }) => {
+                job.failures.push(format!("{method}: {error}"));
+                job.failed_probe = Some(Box::new(probe.clone()));
+            }
+            // The log must outlive the build folder.
+            Err(Error::BuildFailed { tool, first_error, log }) => {
+                let kept = cache.join(format!("{tool}.log"));
+                fs::rename(log, &kept).map_err(failed_to(Action::Write, &kept))?;
+                return Err(Error::BuildFailed { tool, first_error, log: kept });
+            }
+            Err(error) => return Err(error),
+        }
     }
+    Ok(())
+}
+
+fn build_one(
+    job: &mut Job<'_>,
+    builder: &Builder,
+    tool: Tool,
+    probe: &Probe,
+    cache: &Path,
+) -> Result<Built, Error> {
+    // CMake treats a half-fetched dependency as complete. The marker exists while it fetches, so
+    // finding it means that a run was killed then, and that no dependency can be kept.
+    let marker = cache.join("fetching");
+    if marker.exists() {
+        let _ = fs::remove_dir_all(&builder.download_cache);
+    }
+    if !builder.offline {
+        fs::write(&marker, "").map_err(failed_to(Action::Write, &marker))?;
+    }
+    let built = builder.build(tool, probe, &mut |step| {
+        if matches!(step, Progress::Compiling { .. }) {
+            let _ = fs::remove_file(&marker);
+        }
+        (job.events)(Event::Building(tool, step));
+    });
+    let _ = fs::remove_file(&marker);
+    built
 }

@@ -1,19 +1,20 @@
-//! The ways to obtain a tool, in order. Each says why it did not serve.
+//! Putting tools into the store.
+//!
+//! The methods are tried in order: upstream's `prebuilt` archive, then a build `from_source`. A
+//! method installs the tools that it can and records why it failed for the others, so the final
+//! error lists every reason. They share one `job`, which holds the version's lock.
 
-mod fetch;
 mod from_source;
-mod http;
+mod job;
 mod prebuilt;
-mod unpack;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tracy_versions::Version;
 
-use crate::{
-    Digest, Environment, Error, LockedVersion, Probe, Progress, Store, Tool, WindowSystem,
-};
+use crate::{Digest, Environment, Error, Event, Store, Tool, WindowSystem};
+use job::Job;
 
 /// A request to put tools of one version into the store.
 #[derive(Clone, Debug)]
@@ -25,11 +26,11 @@ pub struct Installer {
     pub tools: Vec<Tool>,
     /// A local tree to build, in place of any archive.
     pub source: Option<PathBuf>,
-    /// Admits the prebuilt or source archive that has this digest, in place of the catalog's.
+    /// Accepts the prebuilt or source archive that has this digest, in place of the catalog's.
     pub sha256: Option<Digest>,
     /// Forbids the network, as [`Environment::is_offline`] also does.
     pub offline: bool,
-    /// Arguments for CMake. With any, prebuilt archives do not serve.
+    /// Arguments for CMake. With any, prebuilt archives are not used.
     pub cmake_args: Vec<OsString>,
     /// Replaces tools that are in the store already.
     pub force: bool,
@@ -39,51 +40,8 @@ pub struct Installer {
     pub environment: Environment,
 }
 
-/// A step of a change to the store.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// Another process is changing this version.
-    Waiting,
-    /// The tool is in the store already.
-    Present(Tool),
-    /// A download starts.
-    Downloading {
-        /// From where, without any password.
-        url: &'a str,
-    },
-    /// The download advanced.
-    Received {
-        /// How much of the file is here.
-        bytes: u64,
-        /// The file's size, if the server told it.
-        total: Option<u64>,
-    },
-    /// The download is tried again.
-    Retrying {
-        /// What went wrong.
-        reason: &'a str,
-    },
-    /// The prebuilt archive did not serve, so the source archive is next.
-    NoPrebuilt {
-        /// Why.
-        reason: &'a str,
-    },
-    /// An archive is being unpacked.
-    Unpacking {
-        /// Its file name.
-        archive: &'a str,
-    },
-    /// The build of a tool advanced.
-    Building(Tool, Progress<'a>),
-    /// A tool is being tried.
-    Checking(Tool),
-    /// A tool is now in the store, at this path.
-    Installed(Tool, &'a Path),
-}
-
 impl Installer {
-    /// A request for `tools` of `version`, by the first way that serves.
+    /// A request for `tools` of `version`, by the first method that works.
     pub fn new(version: Version, tools: &[Tool]) -> Self {
         Self {
             version,
@@ -107,75 +65,50 @@ impl Installer {
             return Err(Error::NotInVersion { tool, version });
         }
         let is_present = |tool: &Tool| !self.force && store.find(version, *tool).is_some();
-        let asked = || Tool::ALL.iter().copied().filter(|tool| self.tools.contains(tool));
+        let requested = || Tool::ALL.iter().copied().filter(|tool| self.tools.contains(tool));
         // A store that is complete may be read-only.
-        if asked().all(|tool| is_present(&tool)) {
-            asked().for_each(|tool| events(Event::Present(tool)));
-            store.tidy();
+        if requested().all(|tool| is_present(&tool)) {
+            requested().for_each(|tool| events(Event::Present(tool)));
+            store.clean_unlocked_versions();
             return Ok(());
         }
-        let is_vouched_for = self.source.is_some() || self.sha256.is_some();
-        if tracy_versions::release(version).is_none() && !is_vouched_for {
+        let is_user_supplied = self.source.is_some() || self.sha256.is_some();
+        if tracy_versions::release(version).is_none() && !is_user_supplied {
             return Err(Error::NotInCatalog { version });
         }
 
         let locked = store.lock(version, events)?;
         // Whoever held the lock may have done the work.
-        let (present, wanted): (Vec<_>, _) = asked().partition(is_present);
+        let (present, remaining): (Vec<_>, _) = requested().partition(is_present);
         present.into_iter().for_each(|tool| events(Event::Present(tool)));
-        let sha256 = self.sha256.clone();
         let mut job = Job {
-            installer: self,
+            version,
+            cmake_args: &self.cmake_args,
+            window_system: self.window_system.or_else(|| self.environment.window_system()),
+            offline: self.offline || self.environment.is_offline(),
+            environment: &self.environment,
             locked,
-            wanted,
-            sha256,
-            reasons: Vec::new(),
-            probe: None,
+            remaining,
+            user_digest: self.sha256.clone(),
+            failures: Vec::new(),
+            failed_probe: None,
             events,
         };
-        if self.source.is_none() && !job.wanted.is_empty() {
-            let mismatch = job.take_prebuilt()?;
-            if !job.wanted.is_empty() {
-                job.build_archive(mismatch)?;
-            }
-        } else if let (Some(tree), false) = (&self.source, job.wanted.is_empty()) {
-            job.build_tree(tree)?;
+        self.try_each_method(&mut job)?;
+        job.into_result()
+    }
+
+    fn try_each_method(&self, job: &mut Job<'_>) -> Result<(), Error> {
+        if job.is_done() {
+            return Ok(());
         }
-        let Job { wanted: tools, reasons, probe, .. } = job;
-        if tools.is_empty() {
-            Ok(())
-        } else {
-            Err(Error::Unavailable { version, tools, reasons, probe })
+        if let Some(tree) = &self.source {
+            return from_source::build_tree(job, tree);
         }
-    }
-
-    fn is_offline(&self) -> bool {
-        self.offline || self.environment.is_offline()
-    }
-
-    fn window_system(&self) -> Option<WindowSystem> {
-        self.window_system.or_else(|| self.environment.window_system())
-    }
-}
-
-/// An installation under way.
-struct Job<'a> {
-    installer: &'a Installer,
-    locked: LockedVersion<'a>,
-    /// The tools that are not installed yet.
-    wanted: Vec<Tool>,
-    /// The user's digest, until an archive has matched it.
-    sha256: Option<Digest>,
-    /// Why each way did not serve.
-    reasons: Vec<String>,
-    /// The probe, if it found that something required is missing.
-    probe: Option<Box<Probe>>,
-    events: &'a mut dyn FnMut(Event<'_>),
-}
-
-impl Job<'_> {
-    fn installed(&mut self, tool: Tool, executable: &Path) {
-        self.wanted.retain(|&wanted| wanted != tool);
-        (self.events)(Event::Installed(tool, executable));
+        let digest_mismatch = prebuilt::install(job)?;
+        if job.is_done() {
+            return Ok(());
+        }
+        from_source::build_archive(job, digest_mismatch)
     }
 }

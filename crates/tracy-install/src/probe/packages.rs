@@ -87,11 +87,9 @@ impl fmt::Display for InstallCommand {
     }
 }
 
-/// A new file belongs to the effective user, which saves an `unsafe` call.
 #[cfg(unix)]
 fn is_root() -> bool {
-    use std::os::unix::fs::MetadataExt;
-    tempfile::tempfile().and_then(|file| file.metadata()).is_ok_and(|file| file.uid() == 0)
+    rustix::process::geteuid().is_root()
 }
 
 #[cfg(not(unix))]

@@ -17,11 +17,12 @@ mod write;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
+use etcetera::BaseStrategy;
 use tracy_versions::Version;
 
-use crate::error::{Error, failed_to};
+use crate::environment::TRACY_TOOLS_HOME;
+use crate::error::{Action, Error, failed_to};
 use crate::{Environment, Tool};
-pub(crate) use link::find_in;
 pub use link::{LinkOptions, Linked};
 pub use receipt::{Origin, Receipt};
 pub use write::LockedVersion;
@@ -39,7 +40,7 @@ pub struct Store {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Entry {
-    /// The version that it is filed under.
+    /// The version that it is registered under.
     pub version: Version,
     /// The tool.
     pub tool: Tool,
@@ -52,12 +53,15 @@ pub struct Entry {
 impl Store {
     /// The store in `TRACY_TOOLS_HOME`, or else in the platform's data folder. It need not exist.
     pub fn from_env() -> Result<Self, Error> {
-        Self::at(&Environment::default().store_root().ok_or(Error::NoHome)?)
+        match Environment::default().var(TRACY_TOOLS_HOME) {
+            Some(root) => Self::at(Path::new(&root)),
+            None => Self::at(&local_data_dir()?.join("tracy-tools")),
+        }
     }
 
     /// The store in `root`. It need not exist.
     pub fn at(root: &Path) -> Result<Self, Error> {
-        Ok(Self { root: path::absolute(root).map_err(failed_to("find", root))? })
+        Ok(Self { root: path::absolute(root).map_err(failed_to(Action::Find, root))? })
     }
 
     /// The store's top folder, as an absolute path.
@@ -75,7 +79,7 @@ impl Store {
         self.versions().into_iter().filter(|&version| self.find(version, tool).is_some()).collect()
     }
 
-    /// The protocol that the capture program filed under `version` spoke when it was checked.
+    /// The protocol that the capture program registered under `version` spoke when it was checked.
     pub fn protocol_of(&self, version: Version) -> Option<u32> {
         self.entry(version, Tool::Capture)?.receipt?.protocol
     }
@@ -94,8 +98,9 @@ impl Store {
 
     /// Every entry, oldest version first.
     pub fn entries(&self) -> Vec<Entry> {
-        let of = |version| Tool::ALL.iter().filter_map(move |&tool| self.entry(version, tool));
-        self.versions().into_iter().flat_map(of).collect()
+        let entries_of =
+            |version| Tool::ALL.iter().filter_map(move |&tool| self.entry(version, tool));
+        self.versions().into_iter().flat_map(entries_of).collect()
     }
 
     /// The versions that have a folder, if only for downloads, oldest first.
@@ -115,4 +120,10 @@ impl Store {
     fn receipt_path(&self, version: Version, tool: Tool) -> PathBuf {
         self.folder(version).join(format!("{tool}.json"))
     }
+}
+
+fn local_data_dir() -> Result<PathBuf, Error> {
+    let dirs = etcetera::base_strategy::choose_native_strategy().map_err(|_| Error::NoHome)?;
+    // On Windows `data_dir` is the roaming folder, and `cache_dir` is `%LOCALAPPDATA%`.
+    Ok(if cfg!(windows) { dirs.cache_dir() } else { dirs.data_dir() })
 }

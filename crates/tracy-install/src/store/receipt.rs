@@ -1,3 +1,5 @@
+//! The JSON file that describes an entry of the store. Later releases must keep reading it.
+
 use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -84,21 +86,24 @@ impl Receipt {
         })
     }
 
-    /// The executable, unless it is gone or was replaced, as a package manager's upgrade does.
+    /// The executable, unless it was removed or replaced, as a package manager's upgrade does.
     pub(super) fn locate(&self, folder: &Path) -> Result<PathBuf, String> {
         let path = folder.join(&self.executable);
         match fs::metadata(&path) {
-            Ok(file) if self.describes(&path, &file) => Ok(path),
+            Ok(file) if self.matches(&path, &file) => Ok(path),
             Ok(_) => Err(format!("`{}` has changed since it was checked", path.display())),
             Err(_) => Err(format!("`{}` is gone", path.display())),
         }
     }
 
-    fn describes(&self, path: &Path, file: &Metadata) -> bool {
+    pub(super) fn is_link(&self) -> bool {
+        !self.executable.is_relative()
+    }
+
+    fn matches(&self, path: &Path, file: &Metadata) -> bool {
         // Our own copies get new times from every CI cache, and nobody else replaces them.
-        let is_ours = self.executable.is_relative();
         file.len() == self.size
-            && (is_ours
+            && (!self.is_link()
                 || file.modified().ok() == self.modified
                 || Digest::of_file(path).is_ok_and(|digest| digest == self.sha256))
     }

@@ -1,4 +1,8 @@
 //! Changing the store.
+//!
+//! A writer locks one version, fills a folder with a fresh name, verifies the executable there, and
+//! renames its receipt into place. Any folder that no receipt names is garbage, and whoever holds the
+//! lock removes it. So a killed installation needs no recovery.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -7,53 +11,54 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use tracy_versions::Version;
 
-use super::receipt::SCHEMA;
-use super::{LAYOUT, Origin, Receipt, Store};
-use crate::error::{Error, failed_to};
+use super::receipt::{Origin, Receipt, SCHEMA};
+use super::{LAYOUT, Store};
+use crate::error::{Action, Error, failed_to};
 use crate::verify::verify_as;
 use crate::{Digest, Event, Tool};
 
 const CACHE: &str = "cache";
+const WORK: &str = "work";
 
-/// The sole right to change one version in the store. Dropping it removes what is left over.
+/// The exclusive lock on one version in the store. Dropping it removes unused files.
 #[derive(Debug)]
 pub struct LockedVersion<'a> {
     store: &'a Store,
-    pub(crate) version: Version,
+    version: Version,
     /// What a capture program must speak, as far as that is known.
     pub(crate) protocol: Option<u32>,
     _lock: File,
 }
 
 impl Store {
-    /// Waits until nobody else changes `version`, and clears away what killed runs have left.
+    /// Waits until nobody else changes `version`, and removes what killed runs have left.
     pub fn lock(
         &self,
         version: Version,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<LockedVersion<'_>, Error> {
         let top = self.root.join(LAYOUT);
-        fs::create_dir_all(&top).map_err(failed_to("create", &top))?;
-        let lock = self.open_lock(version).map_err(failed_to("write to", &top))?;
+        fs::create_dir_all(&top).map_err(failed_to(Action::Create, &top))?;
+        let lock = self.open_lock(version).map_err(failed_to(Action::WriteTo, &top))?;
         if lock.try_lock().is_err() {
             events(Event::Waiting);
-            lock.lock().map_err(failed_to("lock", &self.folder(version)))?;
+            lock.lock().map_err(failed_to(Action::Lock, &self.folder(version)))?;
         }
-        self.sweep(version);
-        self.tidy();
+        self.clean(version);
+        self.clean_unlocked_versions();
         let folder = self.folder(version);
-        fs::create_dir_all(&folder).map_err(failed_to("create", &folder))?;
+        fs::create_dir_all(&folder).map_err(failed_to(Action::Create, &folder))?;
         let protocol = tracy_versions::release(version).map(|release| release.protocol);
         Ok(LockedVersion { store: self, version, protocol, _lock: lock })
     }
 
-    /// Sweeps every version that nobody is changing.
-    pub(crate) fn tidy(&self) {
+    /// Cleans every version that nobody is changing.
+    pub(crate) fn clean_unlocked_versions(&self) {
         for version in self.versions() {
             if let Ok(lock) = self.open_lock(version)
                 && lock.try_lock().is_ok()
             {
-                self.sweep(version);
+                self.clean(version);
             }
         }
     }
@@ -63,30 +68,33 @@ impl Store {
         File::create(self.root.join(LAYOUT).join(format!("{version}.lock")))
     }
 
-    /// Removes what no receipt names. What resists, such as a running program, waits for next time.
-    fn sweep(&self, version: Version) {
+    /// Removes the folders that no receipt names. One that is in use stays until the next time.
+    fn clean(&self, version: Version) {
         let folder = self.folder(version);
         for item in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let name = item.file_name();
-            let Some((stem, suffix)) = name.to_str().and_then(|name| name.split_once('.')) else {
-                continue;
-            };
-            let is_left_over = match Tool::from_name(stem) {
-                Some(_) if suffix == "json" => false,
-                Some(tool) => match Receipt::read(&self.receipt_path(version, tool)) {
-                    Some(Ok(receipt)) => !receipt.executable.starts_with(&name),
-                    Some(Err(_)) => false,
-                    None => !self.receipt_path(version, tool).exists(),
-                },
-                None => stem == "work",
-            };
-            if is_left_over {
+            if item.file_name().to_str().is_some_and(|name| self.is_unused(version, name)) {
                 let _ = fs::remove_dir_all(item.path());
             }
         }
         // These succeed only when they are empty.
         let _ = fs::remove_dir(folder.join(CACHE));
         let _ = fs::remove_dir(folder);
+    }
+
+    /// Whether `name`, in the version's folder, is one of ours that nothing refers to.
+    fn is_unused(&self, version: Version, name: &str) -> bool {
+        let Some((stem, suffix)) = name.split_once('.') else { return false };
+        let Some(tool) = Tool::from_name(stem) else { return stem == WORK };
+        if suffix == "json" {
+            return false;
+        }
+        let receipt_path = self.receipt_path(version, tool);
+        match Receipt::read(&receipt_path) {
+            Some(Ok(receipt)) => !receipt.executable.starts_with(name),
+            // A newer tracy-tools may be able to read it.
+            Some(Err(_)) => false,
+            None => !receipt_path.exists(),
+        }
     }
 }
 
@@ -99,10 +107,10 @@ impl LockedVersion<'_> {
         origin: Origin,
         build_options: Vec<String>,
     ) -> Result<PathBuf, Error> {
-        let files = self.new_files(tool)?;
-        let copy = files.path().join(tool.file_name());
-        fs::copy(executable, &copy).map_err(failed_to("write", &copy))?;
-        self.add_files(tool, files, &copy, origin, build_options)
+        let dir = self.create_entry_dir(tool)?;
+        let copy = dir.path().join(tool.file_name());
+        fs::copy(executable, &copy).map_err(failed_to(Action::Write, &copy))?;
+        self.add_dir(tool, dir, &copy, origin, build_options)
     }
 
     /// Removes an entry, and returns whether there was one. A linked executable is left alone.
@@ -110,54 +118,54 @@ impl LockedVersion<'_> {
         let receipt = self.store.receipt_path(self.version, tool);
         match fs::remove_file(&receipt) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            outcome => outcome.map(|()| true).map_err(failed_to("remove", &receipt)),
+            outcome => outcome.map(|()| true).map_err(failed_to(Action::Remove, &receipt)),
         }
     }
 
     /// Removes the version's downloads and logs.
     pub fn remove_cache(&self) -> Result<(), Error> {
         let cache = self.cache()?;
-        fs::remove_dir_all(&cache).map_err(failed_to("remove", &cache))
+        fs::remove_dir_all(&cache).map_err(failed_to(Action::Remove, &cache))
     }
 
     pub(crate) fn cache(&self) -> Result<PathBuf, Error> {
         let cache = self.store.folder(self.version).join(CACHE);
-        fs::create_dir_all(&cache).map_err(failed_to("create", &cache))?;
+        fs::create_dir_all(&cache).map_err(failed_to(Action::Create, &cache))?;
         Ok(cache)
     }
 
-    pub(crate) fn new_work(&self) -> Result<TempDir, Error> {
-        self.new_folder("work")
+    pub(crate) fn create_work_dir(&self) -> Result<TempDir, Error> {
+        self.create_unique_dir(WORK)
     }
 
     /// The folder in which an entry's files stay, so that they are checked where they will run.
-    pub(crate) fn new_files(&self, tool: Tool) -> Result<TempDir, Error> {
-        self.new_folder(tool.name())
+    pub(crate) fn create_entry_dir(&self, tool: Tool) -> Result<TempDir, Error> {
+        self.create_unique_dir(tool.name())
     }
 
     /// Names are never reused, because the compiler of a killed run may still be writing.
-    fn new_folder(&self, stem: &str) -> Result<TempDir, Error> {
+    fn create_unique_dir(&self, stem: &str) -> Result<TempDir, Error> {
         let folder = self.store.folder(self.version);
         let prefix = format!("{stem}.");
         tempfile::Builder::new()
             .prefix(&prefix)
             .tempdir_in(&folder)
-            .map_err(failed_to("write to", &folder))
+            .map_err(failed_to(Action::WriteTo, &folder))
     }
 
-    pub(crate) fn add_files(
+    pub(crate) fn add_dir(
         &self,
         tool: Tool,
-        files: TempDir,
+        dir: TempDir,
         executable: &Path,
         origin: Origin,
         build_options: Vec<String>,
     ) -> Result<PathBuf, Error> {
         let identity = verify_as(tool, executable, self.version, self.protocol)?;
         let file = File::options().read(true).write(cfg!(windows)).open(executable);
-        file.and_then(|file| file.sync_all()).map_err(failed_to("write", executable))?;
+        file.and_then(|file| file.sync_all()).map_err(failed_to(Action::Write, executable))?;
         self.commit(tool, executable, identity.protocol, origin, build_options)?;
-        let _ = files.keep();
+        let _ = dir.keep();
         Ok(executable.to_owned())
     }
 
@@ -171,7 +179,7 @@ impl LockedVersion<'_> {
         build_options: Vec<String>,
     ) -> Result<(), Error> {
         let folder = self.store.folder(self.version);
-        let file = fs::metadata(executable).map_err(failed_to("read", executable))?;
+        let file = fs::metadata(executable).map_err(failed_to(Action::Read, executable))?;
         let receipt = Receipt {
             schema: SCHEMA,
             tool: tool.name().to_owned(),
@@ -179,26 +187,29 @@ impl LockedVersion<'_> {
             protocol,
             origin,
             build_options,
-            sha256: Digest::of_file(executable).map_err(failed_to("read", executable))?,
+            sha256: Digest::of_file(executable).map_err(failed_to(Action::Read, executable))?,
             executable: executable.strip_prefix(&folder).unwrap_or(executable).to_owned(),
             size: file.len(),
             modified: file.modified().ok(),
         };
-        let (work, path) = (self.new_work()?, self.store.receipt_path(self.version, tool));
-        let write = || {
-            let draft = work.path().join("receipt");
-            let mut file = File::create(&draft)?;
-            file.write_all(&serde_json::to_vec_pretty(&receipt)?)?;
-            file.sync_all()?;
-            drop(file);
-            fs::rename(draft, &path)
-        };
-        write().map_err(failed_to("write", &path))
+        // The draft is in a work folder, so that `clean` removes it if this process is killed.
+        let work = self.create_work_dir()?;
+        let path = self.store.receipt_path(self.version, tool);
+        write_receipt(&receipt, &work.path().join("receipt"), &path)
+            .map_err(failed_to(Action::Write, &path))
     }
+}
+
+fn write_receipt(receipt: &Receipt, draft: &Path, path: &Path) -> io::Result<()> {
+    let mut file = File::create(draft)?;
+    file.write_all(&serde_json::to_vec_pretty(receipt)?)?;
+    file.sync_all()?;
+    drop(file);
+    fs::rename(draft, path)
 }
 
 impl Drop for LockedVersion<'_> {
     fn drop(&mut self) {
-        self.store.sweep(self.version);
+        self.store.clean(self.version);
     }
 }

@@ -1,4 +1,4 @@
-//! A trace with nothing in it, for trying tools that print no version.
+//! An empty trace, for testing tools that print no version.
 
 use std::fs::File;
 use std::io;
@@ -17,7 +17,7 @@ pub(super) fn write_trace(path: &Path, version: Version) -> io::Result<()> {
     out.write(Header { ns_per_tick: 1.0, last_time: 1000, ..Default::default() })?;
     out.write(Topology::default())?;
     out.write(Crash::default())?;
-    // Tracy takes the main frame set, location key 0, zone extra 0 and the default pool for granted.
+    // Tracy requires the main frame set, location key 0, zone extra 0 and the default pool.
     out.list(List::FrameSets, 1)?;
     out.write(FrameSet { name: 0, continuous: true })?;
     out.write_list(List::Frames, [0, 500].map(|start| Frame { start, image: -1 }).into_iter())?;

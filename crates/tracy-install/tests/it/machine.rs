@@ -18,7 +18,8 @@ pub struct Machine {
 impl Machine {
     pub fn new(version: &str, modules: &[(&str, &str)]) -> Self {
         let dir = TempDir::with_prefix("tracy é ").unwrap();
-        let (tree, pkg_config) = (dir.path().join("tree"), dir.path().join("pkgconfig"));
+        let tree = dir.path().join("tree");
+        let pkg_config = dir.path().join("pkgconfig");
         test_support::write_stand_in_tree(&tree, release(version));
         for (module, version) in modules {
             test_support::write_pkg_config_file(&pkg_config, module, version);

@@ -3,7 +3,7 @@ use tracy_install::{Error, Need, PackageManager, Probe, Tool};
 use crate::machine::Machine;
 
 fn missing(probe: &Probe, need: Need) -> Vec<&'static str> {
-    probe.missing().filter(|finding| finding.need == need).map(|finding| finding.name).collect()
+    probe.missing().filter(|status| status.need == need).map(|status| status.name).collect()
 }
 
 #[test]

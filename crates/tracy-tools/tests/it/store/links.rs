@@ -73,7 +73,7 @@ fn what_cannot_be_linked_is_refused_with_the_reason() {
         (before[0]["path"].as_str().unwrap(), "is already in the store"),
         (real.to_str().unwrap(), "pass `--force`"),
         ("/bin/true", "without connecting"),
-        ("empty", "holds none of Tracy's executables"),
+        ("empty", "contains none of Tracy's executables"),
         ("absent", "cannot open `absent`"),
     ] {
         run(&mut user.tools(&["link", path])).exits(1).says(reason);
