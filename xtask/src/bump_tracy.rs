@@ -1,6 +1,9 @@
-//! `cargo xtask bump-tracy`: moves the pin and all that follows from it, or nothing.
+//! `cargo xtask bump-tracy`: moves the pin and updates every file derived from it.
+//!
+//! If a step fails, the files are restored.
 
 use std::fs;
+use std::ops::Range;
 
 use anyhow::{Context, Result};
 use tracy_versions::Version;
@@ -8,7 +11,7 @@ use xshell::cmd;
 
 use crate::catalog::{self, Catalog, Release};
 use crate::check_versions;
-use crate::repo::{Repo, SUBMODULE, write_whole};
+use crate::repo::{Repo, SUBMODULE, write_if_changed};
 
 const FILES: [&str; 4] = [catalog::FILE, catalog::GENERATED_FILE, "Cargo.toml", "Cargo.lock"];
 
@@ -24,7 +27,7 @@ pub fn run(repo: &Repo, version: Option<Version>) -> Result<()> {
     }
     if let Err(error) = move_pin(repo, release) {
         for (path, contents) in originals {
-            write_whole(&path, &contents)?;
+            write_if_changed(&path, &contents)?;
         }
         return Err(error.context("nothing was changed"));
     }
@@ -37,7 +40,7 @@ fn move_pin(repo: &Repo, release: &Release) -> Result<()> {
     }
     set_version(repo, catalog::FILE, "pin", &release.version().to_string())?;
     let table = Catalog::read(repo)?.to_rust()?;
-    write_whole(&repo.root.join(catalog::GENERATED_FILE), table.as_bytes())?;
+    write_if_changed(&repo.root.join(catalog::GENERATED_FILE), table.as_bytes())?;
     repo.cargo().args(["update", "--workspace"]).run()?;
     // `tracy-client` accepts several `tracy-client-sys`, so Cargo may keep the old one beside ours.
     for (name, version) in release.client_crates()? {
@@ -59,17 +62,19 @@ fn move_pin(repo: &Repo, release: &Release) -> Result<()> {
 /// Edits `key = "…"` or `key = { version = "…" }` in place, so comments and layout stay.
 fn set_version(repo: &Repo, file: &str, key: &str, version: &str) -> Result<()> {
     let text = repo.sh.read_file(file)?;
-    let edit = |line: &str| {
-        let (name, value) = line.split_once('=')?;
-        (name.trim() == key).then_some(())?;
-        let from = if value.trim_start().starts_with('{') { line.find("version")? } else { 0 };
-        let start = from + line[from..].find(['"', '\''])? + 1;
-        let end = start + line[start..].find(['"', '\''])?;
-        Some(format!("{}{version}{}", &line[..start], &line[end..]))
-    };
     let mut lines: Vec<String> = text.split_inclusive('\n').map(String::from).collect();
-    let (line, edited) = (lines.iter_mut().find_map(|line| edit(line).map(|new| (line, new))))
+    let (line, range) = (lines.iter_mut())
+        .find_map(|line| version_range(line, key).map(|range| (line, range)))
         .with_context(|| format!("`{file}` has no line that gives a version for `{key}`"))?;
-    *line = edited;
-    write_whole(&repo.root.join(file), lines.concat().as_bytes())
+    line.replace_range(range, version);
+    write_if_changed(&repo.root.join(file), lines.concat().as_bytes())
+}
+
+/// Where the version is, without its quotes, if `line` sets `key`.
+fn version_range(line: &str, key: &str) -> Option<Range<usize>> {
+    let (_, value) = line.split_once('=').filter(|(name, _)| name.trim() == key)?;
+    let from = if value.trim_start().starts_with('{') { line.find("version")? } else { 0 };
+    let start = from + line[from..].find(['"', '\''])? + 1;
+    let end = start + line[start..].find(['"', '\''])?;
+    Some(start..end)
 }

@@ -16,29 +16,29 @@ pub const GENERATED_FILE: &str = "crates/tracy-versions/src/catalog.rs";
 #[serde(deny_unknown_fields)]
 pub struct Catalog {
     schema: u32,
-    pin: Written,
+    pin: VersionField,
     release: Vec<Release>,
-    older: Vec<Older>,
+    older: Vec<OlderProtocol>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Release {
-    version: Written,
+    version: VersionField,
     pub protocol: u32,
     pub commit: String,
     source_sha256: String,
-    client_sys: Option<[Written; 2]>,
-    client: Option<[Written; 2]>,
+    client_sys: Option<[VersionField; 2]>,
+    client: Option<[VersionField; 2]>,
     #[serde(default)]
     asset_sha256: BTreeMap<Platform, String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Older {
+struct OlderProtocol {
     protocol: u32,
-    releases: Vec<Written>,
+    releases: Vec<VersionField>,
 }
 
 #[derive(Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +52,7 @@ enum Platform {
 /// A version in the file. It displays as a Rust expression.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "String")]
-struct Written(Version);
+struct VersionField(Version);
 
 impl Catalog {
     pub fn read(repo: &Repo) -> Result<Self> {
@@ -79,35 +79,15 @@ impl Catalog {
     fn validate(&self) -> Result<()> {
         ensure!(self.schema == 1, "schema {} is unknown", self.schema);
         for pair in self.release.windows(2) {
-            let (older, newer) = (pair[0].version(), pair[1].version());
+            let older = pair[0].version();
+            let newer = pair[1].version();
             ensure!(older < newer, "{newer} follows {older}: list each release once, oldest first");
             ensure!(
                 pair[0].protocol <= pair[1].protocol,
                 "{newer} has a lower protocol than {older}"
             );
         }
-        let is_hex = |text: &str, digits| {
-            text.len() == digits && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
-        };
-        for release in &self.release {
-            let version = release.version();
-            let mut digests = release.asset_sha256.values().chain([&release.source_sha256]);
-            ensure!(is_hex(&release.commit, 40), "{version}: a commit is 40 lower-case hex digits");
-            ensure!(
-                digests.all(|d| is_hex(d, 64)),
-                "{version}: a digest is 64 lower-case hex digits"
-            );
-            ensure!(
-                release.client.is_some() == release.client_sys.is_some(),
-                "{version}: give both `client` and `client-sys`, or neither"
-            );
-            let mut ranges = release.client.iter().chain(&release.client_sys);
-            ensure!(
-                ranges.all(|[first, last]| first.0 <= last.0),
-                "{version}: a range is reversed"
-            );
-        }
-        Ok(())
+        self.release.iter().try_for_each(Release::validate)
     }
 
     /// The contents of [`GENERATED_FILE`].
@@ -124,7 +104,7 @@ impl Catalog {
             release.write_rust(&mut out)?;
         }
         writeln!(out, "];\n\npub(crate) static OLDER: &[(u32, Version)] = &[")?;
-        for Older { protocol, releases } in &self.older {
+        for OlderProtocol { protocol, releases } in &self.older {
             for version in releases {
                 writeln!(out, "    ({protocol}, {version}),")?;
             }
@@ -145,6 +125,23 @@ impl Release {
             format!("Tracy {} cannot be the pin: no `tracy-client-sys` holds it", self.version())
         })?;
         Ok([("tracy-client", client.0), ("tracy-client-sys", sys.0)])
+    }
+
+    fn validate(&self) -> Result<()> {
+        let version = self.version();
+        ensure!(is_hex(&self.commit, 40), "{version}: a commit is 40 lower-case hex digits");
+        let mut digests = self.asset_sha256.values().chain([&self.source_sha256]);
+        ensure!(
+            digests.all(|digest| is_hex(digest, 64)),
+            "{version}: a digest is 64 lower-case hex digits"
+        );
+        ensure!(
+            self.client.is_some() == self.client_sys.is_some(),
+            "{version}: give both `client` and `client-sys`, or neither"
+        );
+        let mut ranges = self.client.iter().chain(&self.client_sys);
+        ensure!(ranges.all(|[first, last]| first.0 <= last.0), "{version}: a range is reversed");
+        Ok(())
     }
 
     fn write_rust(&self, out: &mut String) -> fmt::Result {
@@ -177,7 +174,11 @@ impl Release {
     }
 }
 
-impl TryFrom<String> for Written {
+fn is_hex(text: &str, digits: usize) -> bool {
+    text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+impl TryFrom<String> for VersionField {
     type Error = ParseVersionError;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -185,7 +186,7 @@ impl TryFrom<String> for Written {
     }
 }
 
-impl fmt::Display for Written {
+impl fmt::Display for VersionField {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Version { major, minor, patch } = self.0;
         write!(f, "Version::new({major}, {minor}, {patch})")

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use cargo_metadata::Metadata;
+use cargo_metadata::{Metadata, Package};
 use tracy_install::ClientHeaders;
 use xshell::cmd;
 
@@ -15,7 +15,7 @@ pub fn run(repo: &Repo) -> Result<()> {
     let pin = catalog.pinned()?;
     let mut check = Check { repo, pin, problems: Vec::new() };
     if repo.read(catalog::GENERATED_FILE)? != catalog.to_rust()? {
-        check.problem(catalog::GENERATED_FILE, "is not what versions.toml generates");
+        check.add_problem(catalog::GENERATED_FILE, "is not what versions.toml generates");
     }
     check.submodule()?;
     check.manifests()?;
@@ -24,7 +24,7 @@ pub fn run(repo: &Repo) -> Result<()> {
     match repo.metadata().and_then(|metadata| repo::client_crate(&metadata)) {
         Ok((_, client)) => check.headers(&client)?,
         Err(error) => {
-            check.problem("Cargo.lock", format!("Cargo cannot use it as it is: {error:#}"))
+            check.add_problem("Cargo.lock", format!("Cargo cannot use it as it is: {error:#}"))
         }
     }
 
@@ -47,25 +47,26 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    fn problem(&mut self, file: impl AsRef<Path>, what: impl AsRef<str>) {
+    fn add_problem(&mut self, file: impl AsRef<Path>, what: impl AsRef<str>) {
         let file = file.as_ref().strip_prefix(&self.repo.root).unwrap_or(file.as_ref());
         self.problems.push(format!("  {}: {}", file.display(), what.as_ref()));
     }
 
-    fn expect(&mut self, file: impl AsRef<Path>, what: &str, found: &str, expected: &str) {
+    fn expect_equal(&mut self, file: impl AsRef<Path>, what: &str, found: &str, expected: &str) {
         if found != expected {
-            self.problem(file, format!("{what} is `{found}`, expected `{expected}`"));
+            self.add_problem(file, format!("{what} is `{found}`, expected `{expected}`"));
         }
     }
 
     fn submodule(&mut self) -> Result<()> {
-        let (repo, commit) = (self.repo, &self.pin.commit);
+        let repo = self.repo;
+        let commit = &self.pin.commit;
         let key = format!("submodule.{SUBMODULE}.update");
         let update = cmd!(repo.sh, "git config --file .gitmodules {key}").ignore_status().read()?;
-        self.expect(".gitmodules", "`update`", &update, "none");
+        self.expect_equal(".gitmodules", "`update`", &update, "none");
         if repo.root.join(".git").exists() {
             let recorded = repo.submodule_commit()?.unwrap_or_else(|| "absent".into());
-            self.expect(SUBMODULE, "the submodule's commit", &recorded, commit);
+            self.expect_equal(SUBMODULE, "the submodule's commit", &recorded, commit);
         } else {
             eprintln!(
                 "note: this is not a Git checkout, so the commit of {SUBMODULE} is not checked"
@@ -73,7 +74,7 @@ impl Check<'_> {
         }
         if let Some(checked_out) = repo.checked_out_commit().filter(|found| found != commit) {
             let fix = format!("git submodule update --checkout {SUBMODULE}");
-            self.problem(SUBMODULE, format!("`{checked_out}` is checked out; run `{fix}`"));
+            self.add_problem(SUBMODULE, format!("`{checked_out}` is checked out; run `{fix}`"));
         }
         let client = repo.root.join(SUBMODULE).join("public");
         if client.exists() { self.headers(&client) } else { Ok(()) }
@@ -81,20 +82,26 @@ impl Check<'_> {
 
     fn headers(&mut self, client: &Path) -> Result<()> {
         let ClientHeaders { version, protocol } = ClientHeaders::read(client)?;
-        let (file, pinned) = (client.join(ClientHeaders::VERSION_FILE), self.pin.version());
-        self.expect(file, "the version", &version.to_string(), &pinned.to_string());
-        let (file, pinned) = (client.join(ClientHeaders::PROTOCOL_FILE), self.pin.protocol);
-        self.expect(file, "the protocol", &protocol.to_string(), &pinned.to_string());
+        let version_file = client.join(ClientHeaders::VERSION_FILE);
+        self.expect_equal(
+            version_file,
+            "the version",
+            &version.to_string(),
+            &self.pin.version().to_string(),
+        );
+        let protocol_file = client.join(ClientHeaders::PROTOCOL_FILE);
+        self.expect_equal(
+            protocol_file,
+            "the protocol",
+            &protocol.to_string(),
+            &self.pin.protocol.to_string(),
+        );
         Ok(())
     }
 
     fn manifests(&mut self) -> Result<()> {
-        let root: toml::Value = self.repo.read_toml("Cargo.toml")?;
-        let in_workspace = |keys: &[&str]| {
-            keys.iter().try_fold(root.get("workspace")?, |value, key| value.get(key))
-        };
-        let shared = (in_workspace(&["package", "version"]).and_then(toml::Value::as_str))
-            .context("Cargo.toml has no `workspace.package.version`")?;
+        let root = RootManifest(self.repo.read_toml("Cargo.toml")?);
+        let version = root.version().context("Cargo.toml has no `workspace.package.version`")?;
         let arguments = ["metadata", "--format-version=1", "--no-deps"];
         let members: Metadata = serde_json::from_str(&self.repo.cargo().args(arguments).read()?)?;
 
@@ -102,47 +109,72 @@ impl Check<'_> {
         let mut exact: Vec<(&str, String)> =
             self.pin.client_crates()?.map(|(name, version)| (name, format!("={version}"))).into();
         let published = members.packages.iter().filter(|package| package.publish.is_none());
-        exact.extend(published.map(|package| (package.name.as_str(), format!("={shared}"))));
-        let declared = |name: &str| {
-            let entry = in_workspace(&["dependencies", name])?;
-            Some(entry.get("version").unwrap_or(entry).as_str().unwrap_or("*"))
-        };
+        exact.extend(published.map(|package| (package.name.as_str(), format!("={version}"))));
 
         for (name, expected) in &exact {
-            if let Some(found) = declared(name) {
-                self.expect("Cargo.toml", &format!("the requirement on `{name}`"), found, expected);
+            if let Some(found) = root.requirement(name) {
+                self.expect_equal(
+                    "Cargo.toml",
+                    &format!("the requirement on `{name}`"),
+                    found,
+                    expected,
+                );
             }
         }
         for package in &members.packages {
-            let manifest = &package.manifest_path;
-            self.expect(manifest, "the version", &package.version.to_string(), shared);
-            for dependency in &package.dependencies {
-                let (name, found) = (&dependency.name, dependency.req.to_string());
-                let inherited = declared(name)
-                    .is_some_and(|text| text.parse().is_ok_and(|req| dependency.req == req));
-                // A path alone is never published, and an inherited requirement was checked above.
-                if inherited || (dependency.path.is_some() && found == "*") {
-                    continue;
-                }
-                if let Some((_, expected)) = exact.iter().find(|(exact, _)| exact == name) {
-                    self.expect(
-                        manifest,
-                        &format!("the requirement on `{name}`"),
-                        &found,
-                        expected,
-                    );
-                }
-            }
+            self.expect_equal(
+                &package.manifest_path,
+                "the version",
+                &package.version.to_string(),
+                version,
+            );
+            self.member_requirements(package, &root, &exact);
         }
         Ok(())
+    }
+
+    fn member_requirements(
+        &mut self,
+        package: &Package,
+        root: &RootManifest,
+        exact: &[(&str, String)],
+    ) {
+        for dependency in &package.dependencies {
+            let name = &dependency.name;
+            let found = dependency.req.to_string();
+            let is_inherited = (root.requirement(name))
+                .is_some_and(|text| text.parse().is_ok_and(|req| dependency.req == req));
+            // A path alone is never published, and an inherited requirement is checked in the root.
+            if is_inherited || (dependency.path.is_some() && found == "*") {
+                continue;
+            }
+            if let Some((_, expected)) = exact.iter().find(|(exact, _)| exact == name) {
+                let what = format!("the requirement on `{name}`");
+                self.expect_equal(&package.manifest_path, &what, &found, expected);
+            }
+        }
     }
 
     fn lock_file(&mut self) -> Result<()> {
         for (name, version) in self.pin.client_crates()? {
             let found = self.repo.locked_versions(name)?;
             let found = if found.is_empty() { "absent".into() } else { found.join(" and ") };
-            self.expect("Cargo.lock", &format!("`{name}`"), &found, &version.to_string());
+            self.expect_equal("Cargo.lock", &format!("`{name}`"), &found, &version.to_string());
         }
         Ok(())
+    }
+}
+
+/// The workspace's Cargo.toml.
+struct RootManifest(toml::Value);
+
+impl RootManifest {
+    fn version(&self) -> Option<&str> {
+        self.0.get("workspace")?.get("package")?.get("version")?.as_str()
+    }
+
+    fn requirement(&self, dependency: &str) -> Option<&str> {
+        let entry = self.0.get("workspace")?.get("dependencies")?.get(dependency)?;
+        Some(entry.get("version").unwrap_or(entry).as_str().unwrap_or("*"))
     }
 }

@@ -1,4 +1,7 @@
 //! This repository's own tasks: `cargo xtask --help`.
+//!
+//! Each task is a module with a `run` function. They share `repo`, which reads the checkout and
+//! runs commands in it. Tracy's tools are built by `tracy-install`, as for `cargo tracy install`.
 
 #[macro_use]
 mod printing;

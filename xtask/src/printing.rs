@@ -1,4 +1,4 @@
-//! Replaces the standard printing macros, which panic when a reader such as `head` has left.
+//! Replaces the standard printing macros, which panic when a reader such as `head` has exited.
 
 macro_rules! print {
     ($($text:tt)*) => {{ _ = std::io::Write::write_fmt(&mut std::io::stdout(), format_args!($($text)*)); }};

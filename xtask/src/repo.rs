@@ -9,6 +9,7 @@ use cargo_metadata::Metadata;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tracy_install::HOST_TARGET;
+use tracy_trace::PendingFile;
 use xshell::{Cmd, Shell, cmd};
 
 pub const SUBMODULE: &str = "vendor/tracy";
@@ -33,9 +34,11 @@ impl Repo {
         self.sh.cmd(env::var_os("CARGO").unwrap_or_else(|| "cargo".into())).quiet()
     }
 
-    /// Reads a file that people edit, whatever their editor did to its line ends and its start.
+    /// Reads a file that people edit, with any byte-order mark and either kind of line ending.
     pub fn read(&self, file: impl AsRef<Path>) -> Result<String> {
-        Ok(self.sh.read_file(file)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        let bytes = self.sh.read_binary_file(file)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(text.replace("\r\n", "\n"))
     }
 
     pub fn read_toml<T: DeserializeOwned>(&self, file: impl AsRef<Path>) -> Result<T> {
@@ -88,20 +91,17 @@ pub fn client_crate(metadata: &Metadata) -> Result<(String, PathBuf)> {
     Ok((package.version.to_string(), package.manifest_path.with_file_name("tracy").into()))
 }
 
-/// Makes `path` hold `contents`, whole or not at all, and leaves it alone if it does already.
-pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
+/// Makes `path` hold `contents`, atomically. If it does already, its modification time stays.
+pub fn write_if_changed(path: &Path, contents: &[u8]) -> Result<()> {
     if std::fs::read(path).is_ok_and(|old| old == contents) {
         return Ok(());
     }
     let write = || -> Result<()> {
         let folder = path.parent().context("it is not a file")?;
         std::fs::create_dir_all(folder)?;
-        // Created the ordinary way, because temporary files are readable by their owner only.
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |p| std::fs::File::create_new(p))?;
+        let mut file = PendingFile::create(path)?;
         file.write_all(contents)?;
-        file.persist(path)?;
-        Ok(())
+        Ok(file.commit()?)
     };
     write().with_context(|| format!("cannot write `{}`", path.display()))
 }

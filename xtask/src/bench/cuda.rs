@@ -9,14 +9,15 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use test_support::CudaToolkit;
 
+use super::context::Bench;
+use super::figure::Figure;
 use super::measure::median;
-use super::{Bench, Figure};
 
 const GRAPH_PHASE: &str = "graph launches";
 const PHASES: [&str; 2] = ["stream launches", GRAPH_PHASE];
-const KERNELS_IN_A_PHASE: u64 = 64_000;
+const KERNELS_PER_PHASE: u64 = 64_000;
 const SLOWDOWN: &str = "cuda: graph phase's slowdown, of TracyCUDA.hpp's";
-const TURNS: usize = 7;
+const ROUNDS: usize = 7;
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     if let Some(why) = why_no_gpu() {
@@ -47,7 +48,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
 
     let mut times = [const { Vec::new() }; 4];
     let mut counts = [const { Vec::new() }; 2];
-    for _ in 0..TURNS {
+    for _ in 0..ROUNDS {
         let commands = [&mut rust, &mut rust_profiled, &mut cpp, &mut cpp_profiled];
         for (command, times) in commands.into_iter().zip(&mut times) {
             times.push(graph_milliseconds(&stdout(command)?)?);
@@ -133,9 +134,9 @@ fn count_name(phase: &str) -> String {
 
 /// Judges the worst of the runs.
 fn count_figure(phase: &str, counts: &[u64]) -> Figure {
-    let error = |count: &u64| count.abs_diff(KERNELS_IN_A_PHASE);
+    let error = |count: &u64| count.abs_diff(KERNELS_PER_PHASE);
     let worst = counts.iter().copied().max_by_key(error).unwrap_or(0);
-    let detail = format!("{worst} of {KERNELS_IN_A_PHASE}");
+    let detail = format!("{worst} of {KERNELS_PER_PHASE}");
     Figure::new(count_name(phase), error(&worst) as f64, 0.0, detail)
 }
 

@@ -1,3 +1,5 @@
+//! Measuring child processes' time and memory.
+
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
@@ -10,14 +12,13 @@ pub struct Usage {
 
 /// Waits for a child that must succeed.
 #[cfg(unix)]
-#[allow(unsafe_code, reason = "std does not report a child's resource use")]
+#[allow(unsafe_code, reason = "neither std nor rustix reports a child's resource use")]
 pub fn wait_with_usage(child: Child) -> Result<Usage> {
     let mut status = 0;
-    // SAFETY: all zeros is a valid `rusage`, and both pointers outlive the call.
-    let (waited, usage) = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage), usage)
-    };
+    // SAFETY: all zeros is a valid `rusage`.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: both pointers outlive the call.
+    let waited = unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) };
     anyhow::ensure!(waited > 0 && status == 0, "a measured command failed");
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
     Ok(Usage {

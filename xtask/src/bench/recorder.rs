@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
+use super::context::Bench;
+use super::figure::Figure;
 use super::measure::{median, wait_with_usage};
-use super::{Bench, Figure};
 
 pub const EVENTS: u64 = 20_000_000;
 const MAX_MEGABYTES: f64 = 100.0;
@@ -24,14 +25,21 @@ pub struct Run {
 }
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let mut figures = compare_with_upstream(bench)?;
+    figures.extend(peak_memory(bench)?);
+    Ok(figures)
+}
+
+fn compare_with_upstream(bench: &Bench) -> Result<Vec<Figure>> {
+    let mut ours = Vec::new();
+    let mut theirs = Vec::new();
     for _ in 0..ROUNDS {
-        theirs.push(with_upstream(bench, "zones", EVENTS)?.0);
-        ours.push(with_ours(bench, "zones", EVENTS)?.0);
+        theirs.push(record_upstream(bench, "zones", EVENTS)?.0);
+        ours.push(record_built_in(bench, "zones", EVENTS)?.0);
     }
-    let middle = |runs: &[Run], pick: fn(&Run) -> f64| median(runs.iter().map(pick).collect());
+    let median_of = |runs: &[Run], pick: fn(&Run) -> f64| median(runs.iter().map(pick).collect());
     let ratio = |name, pick, unit, at_most| {
-        Figure::ratio(name, middle(&ours, pick), middle(&theirs, pick), unit, at_most)
+        Figure::ratio(name, median_of(&ours, pick), median_of(&theirs, pick), unit, at_most)
     };
     let mut figures = vec![
         ratio("recorder: CPU time, of upstream's", |run| run.cpu_seconds, "s", 0.5),
@@ -49,13 +57,18 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
         ),
         ratio("recorder: file size, of upstream's", |run| run.file_megabytes, "MB", 1.2),
     ];
-    let [peak, their_peak] = [&ours, &theirs].map(|runs| middle(runs, |run| run.peak_megabytes));
+    let [peak, their_peak] = [&ours, &theirs].map(|runs| median_of(runs, |run| run.peak_megabytes));
     figures.push(Figure::new(
         "recorder: peak MB, 20 million zones",
         peak,
         MAX_MEGABYTES,
         format!("upstream {their_peak:.0} MB"),
     ));
+    Ok(figures)
+}
+
+fn peak_memory(bench: &Bench) -> Result<Vec<Figure>> {
+    let mut figures = Vec::new();
     for (name, kind, count) in [
         ("200 million zones", "zones", 10 * EVENTS),
         ("20 million plot points", "plots", EVENTS),
@@ -63,7 +76,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
         ("20 million allocations, each freed at once", "allocations", EVENTS),
         ("20 million allocations, all freed at the end", "hoard", EVENTS),
     ] {
-        let (run, _) = with_ours(bench, kind, count)?;
+        let (run, _) = record_built_in(bench, kind, count)?;
         let detail = format!("{:.1} s of CPU time", run.cpu_seconds);
         figures.push(Figure::new(
             format!("recorder: peak MB, {name}"),
@@ -75,7 +88,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
-pub fn with_ours(bench: &Bench, kind: &str, count: u64) -> Result<(Run, PathBuf)> {
+pub fn record_built_in(bench: &Bench, kind: &str, count: u64) -> Result<(Run, PathBuf)> {
     let path = bench.scratch.path().join(format!("ours-{kind}-{count}.tracy"));
     let run = record(bench, kind, count, &path, |port| {
         let mut recorder = Command::new(bench.release.join("tracy-tools"));
@@ -85,7 +98,7 @@ pub fn with_ours(bench: &Bench, kind: &str, count: u64) -> Result<(Run, PathBuf)
     Ok((run, path))
 }
 
-pub fn with_upstream(bench: &Bench, kind: &str, count: u64) -> Result<(Run, PathBuf)> {
+pub fn record_upstream(bench: &Bench, kind: &str, count: u64) -> Result<(Run, PathBuf)> {
     let path = bench.scratch.path().join(format!("upstream-{kind}-{count}.tracy"));
     let run = record(bench, kind, count, &path, |port| {
         let mut recorder =
@@ -136,7 +149,8 @@ fn record(
 /// Counts the flood's own events, so that a recorder cannot win by losing some.
 fn events_in(trace: &Path) -> Result<u64> {
     use tracy_trace::Record;
-    let (mut events, mut is_own_plot) = (0, false);
+    let mut events = 0;
+    let mut is_own_plot = false;
     tracy_trace::for_each(fs::File::open(trace)?, |record| match record {
         Record::Plot(plot) => is_own_plot = plot.kind == tracy_trace::records::Plot::USER,
         Record::PlotPoint(_) => events += u64::from(is_own_plot),

@@ -1,13 +1,15 @@
 //! What a shim adds to starting a tool, beside what rustup's proxy adds to starting Cargo.
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xshell::cmd;
+use xshell::{Shell, cmd};
 
+use super::context::Bench;
+use super::figure::Figure;
 use super::measure::wall_times;
-use super::{Bench, Figure};
 
 const NAME: &str = "shim: time added, of rustup's proxy's";
 const AT_MOST: f64 = 0.4;
@@ -15,9 +17,7 @@ const PACKAGES: usize = 1000;
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let sh = &bench.repo.sh;
-    let (Ok(real_cargo), Ok(rustup)) =
-        (cmd!(sh, "rustup which cargo").quiet().read(), cmd!(sh, "which rustup").quiet().read())
-    else {
+    let Some((proxy, real_cargo)) = find_rustup_proxy(sh) else {
         return Ok(vec![Figure::not_run(NAME, AT_MOST, "rustup is not installed")]);
     };
     let project = bench.scratch.path().join("project");
@@ -32,17 +32,14 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
             .env("TRACY_TOOLS_HOME", project.join("store"));
         command
     };
-    let (capture, shim) = (
-        test_support::upstream_capture(tracy_versions::pinned().protocol),
-        bench.release.join("tracy-capture"),
-    );
+    let capture = test_support::upstream_capture(tracy_versions::pinned().protocol);
+    let shim = bench.release.join("tracy-capture");
     command(&bench.release.join("tracy-tools"), &["link"]).arg(&capture).output()?;
     ensure!(
         command(&shim, &[]).output()? == command(&capture, &[]).output()?,
         "the shim does not reach the capture program"
     );
 
-    let proxy = std::path::Path::new(&rustup).with_file_name("cargo");
     let commands = [
         command(&shim, &[]),
         command(&capture, &[]),
@@ -52,6 +49,13 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let [shimmed, direct, proxied, unproxied] =
         wall_times(commands, 300)?.map(|seconds| seconds * 1e3);
     Ok(vec![Figure::ratio(NAME, shimmed - direct, proxied - unproxied, "ms", AT_MOST)])
+}
+
+/// rustup's `cargo`, and the real one that it starts.
+fn find_rustup_proxy(sh: &Shell) -> Option<(PathBuf, PathBuf)> {
+    let proxy = which::which("rustup").ok()?.with_file_name("cargo");
+    let real = cmd!(sh, "rustup which cargo").quiet().read().ok()?;
+    Some((proxy, real.into()))
 }
 
 /// Our own lock file, with its packages repeated under other names until there are enough.

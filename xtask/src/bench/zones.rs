@@ -1,4 +1,4 @@
-//! What one zone costs, with `tracy` and with `timings`, beside its rivals in the same process.
+//! What one zone costs, with `tracy` and with `timings`, beside its baselines in the same process.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,9 +6,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Bench, Figure};
+use super::context::Bench;
+use super::figure::Figure;
 
-/// Outside the workspace, so that the rivals stay out of its lock file. `tracy` makes the one
+/// Outside the workspace, so that the baselines stay out of its lock file. `tracy` makes the one
 /// client loopback-only, and with default features off it does not broadcast.
 const MANIFEST: &str = "\
 [workspace]
@@ -27,9 +28,11 @@ tracing-tracy = { version = '0.12', default-features = false, features = ['enabl
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let timings = figures(&mut Command::new(build(bench, "timings")?))?;
     let tracy = recorded(bench, build(bench, "tracy")?)?;
-    let ratio = |name, [ours, rival]: [f64; 2], most| Figure::ratio(name, ours, rival, "ns", most);
-    let (alone, together) =
-        ([timings["zone"], timings["reads"]], [timings["shared_zone"], timings["shared_reads"]]);
+    let ratio = |name, [ours, baseline]: [f64; 2], at_most| {
+        Figure::ratio(name, ours, baseline, "ns", at_most)
+    };
+    let alone = [timings["zone"], timings["reads"]];
+    let together = [timings["shared_zone"], timings["shared_reads"]];
     Ok(vec![
         ratio("zones: tracy, of tracy_client::span!", [tracy["zone"], tracy["span"]], 1.05),
         ratio("zones: tracy, of a tracing-tracy span", [tracy["zone"], tracy["tracing"]], 0.12),
@@ -53,7 +56,8 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
 }
 
 fn build(bench: &Bench, feature: &str) -> Result<PathBuf> {
-    let (repo, project) = (bench.repo, test_support::tools_dir().join("zones-bench"));
+    let repo = bench.repo;
+    let project = test_support::tools_dir().join("zones-bench");
     let library = serde_json::to_string(&repo.root.join("crates/tracy-instrument"))?;
     let manifest = project.join("Cargo.toml");
     repo.sh.write_file(&manifest, format!("{MANIFEST}tracy-instrument.path = {library}\n"))?;

@@ -36,7 +36,8 @@ fn main() {
 
     let subscriber = tracing_subscriber::registry().with(tracing_tracy::TracyLayer::default());
     tracing::subscriber::set_global_default(subscriber).unwrap();
-    let (pause, start) = (|| std::thread::sleep(Duration::from_millis(3)), Instant::now());
+    let pause = || std::thread::sleep(Duration::from_millis(3));
+    let start = Instant::now();
     while !Client::is_connected() {
         assert!(start.elapsed().as_secs() < 60, "no recorder connected");
         pause();

@@ -1,4 +1,7 @@
 //! The client as a library for C, C++ and CUDA programs.
+//!
+//! It is compiled again only when its fingerprint changes: a hash of the source, the compiler and
+//! the flags. Unchanged headers keep their times, so users' builds stay up to date as well.
 
 use std::collections::BTreeMap;
 use std::env::consts::DLL_EXTENSION;
@@ -7,20 +10,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
-use tracy_install::{ClientHeaders, HOST_TARGET};
+use anyhow::{Context, Result, ensure};
+use tracy_install::ClientHeaders;
 use tracy_versions::Release;
 
-use super::Options;
-use crate::repo::write_whole;
-
-/// On unless `--undefine` drops them: a private client that also starts without an invariant TSC.
-pub const OPTIONAL_DEFINES: [&str; 4] = [
-    "TRACY_ONLY_LOCALHOST",
-    "TRACY_NO_BROADCAST",
-    "TRACY_NO_CONTEXT_SWITCH",
-    "TRACY_TIMER_FALLBACK",
-];
+use super::compiler::{cc_build, command_line, run_compiler};
+use crate::repo::write_if_changed;
 
 const NAME: &str = "TracyClient";
 const MSVC: bool = cfg!(target_env = "msvc");
@@ -34,19 +29,8 @@ const SYSTEM_LIBRARIES: &[&str] = if MSVC {
     &["-lc++", "-lm", "-lpthread"]
 };
 
-pub fn parse_define(text: &str) -> Result<String, &'static str> {
-    let name = define_name(text);
-    let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !is_identifier || text.contains(char::is_control) || text.contains("${") {
-        return Err("expected NAME or NAME=VALUE, such as TRACY_FIBERS");
-    }
-    Ok(text.to_owned())
-}
-
-fn define_name(define: &str) -> &str {
-    define.split_once('=').map_or(define, |(name, _)| name)
-}
+/// The contents of files, by their relative paths.
+type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 /// The client's libraries, headers and pkg-config files under one prefix.
 pub struct Client {
@@ -63,7 +47,7 @@ impl Client {
         source: &Path,
         release: &Release,
         prefix: &Path,
-        options: &Options,
+        defines: Vec<String>,
     ) -> Result<Self> {
         let headers = ClientHeaders::read(source)?;
         ensure!(
@@ -73,12 +57,6 @@ impl Client {
             headers.version,
             release.version
         );
-        let defaults =
-            OPTIONAL_DEFINES.into_iter().filter(|d| !options.undefines.iter().any(|u| u == d));
-        let all =
-            defaults.chain(["TRACY_ENABLE"]).chain(options.defines.iter().map(String::as_str));
-        let by_name: BTreeMap<_, _> = all.map(|define| (define_name(define), define)).collect();
-        let defines = by_name.into_values().map(String::from).collect();
         let mut client = Self {
             prefix: prefix.to_owned(),
             defines,
@@ -88,12 +66,7 @@ impl Client {
 
         let files = read_tree(source, Path::new(""))
             .with_context(|| format!("cannot read `{}`", source.display()))?;
-        let compiler = client.compiler()?;
-        let compiler_version = Command::new(compiler.get_program()).arg("--version").output();
-        let mut hasher = DefaultHasher::new();
-        (command_line(&compiler), compiler_version.ok().map(|o| o.stdout), &files)
-            .hash(&mut hasher);
-        client.fingerprint = format!("{:016x}", hasher.finish());
+        client.fingerprint = client.compute_fingerprint(&files)?;
 
         let stamp = prefix.join("lib/.fingerprint");
         client.unchanged = fs::read_to_string(&stamp).is_ok_and(|old| old == client.fingerprint)
@@ -102,17 +75,32 @@ impl Client {
             eprintln!("Building the client with {}", client.defines.join(" "));
             let staging = tempfile::tempdir_in(prefix)?;
             client.compile(source, staging.path())?;
-            // Cleared first, so that a run cut short cannot pair it with another build's library.
-            write_whole(&stamp, b"")?;
-            for library in client.libraries() {
-                fs::rename(staging.path().join(library.file_name().unwrap_or_default()), &library)
-                    .with_context(|| format!("cannot write `{}`", library.display()))?;
-            }
+            // Cleared first, so that an interrupted run cannot pair it with another build's library.
+            write_if_changed(&stamp, b"")?;
+            client.install_libraries(staging.path())?;
         }
         client.write_headers(&files)?;
         client.write_pkg_config_files(release)?;
-        write_whole(&stamp, client.fingerprint.as_bytes())?;
+        write_if_changed(&stamp, client.fingerprint.as_bytes())?;
         Ok(client)
+    }
+
+    fn compute_fingerprint(&self, files: &Files) -> Result<String> {
+        let compiler = self.compiler()?;
+        let version = Command::new(compiler.get_program()).arg("--version").output();
+        let mut hasher = DefaultHasher::new();
+        command_line(&compiler).hash(&mut hasher);
+        version.ok().map(|output| output.stdout).hash(&mut hasher);
+        files.hash(&mut hasher);
+        Ok(format!("{:016x}", hasher.finish()))
+    }
+
+    fn install_libraries(&self, staging: &Path) -> Result<()> {
+        for library in self.libraries() {
+            fs::rename(staging.join(library.file_name().unwrap_or_default()), &library)
+                .with_context(|| format!("cannot write `{}`", library.display()))?;
+        }
+        Ok(())
     }
 
     /// A C++ compiler command with the client's defines and headers.
@@ -160,17 +148,17 @@ impl Client {
         Ok(())
     }
 
-    fn write_headers(&self, files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<()> {
+    fn write_headers(&self, files: &Files) -> Result<()> {
         let include = self.prefix.join("include/tracy");
         let is_public = |path: &Path| {
             let is_header = path.extension().is_some_and(|e| e == "h" || e == "hpp" || e == "hmm");
             (is_header && !path.starts_with("libbacktrace")) || path == Path::new("LICENSE")
         };
         for (path, contents) in files.iter().filter(|(path, _)| is_public(path)) {
-            write_whole(&include.join(path), contents)?;
+            write_if_changed(&include.join(path), contents)?;
         }
-        for stale in read_tree(&include, Path::new(""))?.keys().filter(|p| !files.contains_key(*p))
-        {
+        let installed = read_tree(&include, Path::new(""))?;
+        for stale in installed.keys().filter(|path| !files.contains_key(*path)) {
             fs::remove_file(include.join(stale))?;
         }
         Ok(())
@@ -193,44 +181,13 @@ impl Client {
                 words(link_flags),
                 SYSTEM_LIBRARIES.join(" "),
             );
-            write_whole(&self.prefix.join(format!("lib/pkgconfig/{name}.pc")), text.as_bytes())?;
+            write_if_changed(
+                &self.prefix.join(format!("lib/pkgconfig/{name}.pc")),
+                text.as_bytes(),
+            )?;
         }
         Ok(())
     }
-}
-
-/// The program and its arguments, without the copy of the whole environment that `cc` adds.
-pub fn command_line(command: &Command) -> String {
-    format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>())
-}
-
-/// Runs a compiler with its output in `log`, and quotes its first error.
-pub fn run_compiler(command: &mut Command, log: &Path) -> Result<()> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let output = command.output().map_err(|error| {
-        anyhow::anyhow!(
-            "cannot run `{program}`: {error}\n  hint: install a C++ compiler, or set `CXX`"
-        )
-    })?;
-    let printed = [output.stdout, output.stderr].concat();
-    write_whole(log, &printed)?;
-    if !output.status.success() {
-        let printed = String::from_utf8_lossy(&printed);
-        let is_error = |line: &&str| line.contains("error") || line.contains("undefined");
-        let first = printed.lines().find(is_error).or(printed.lines().next()).unwrap_or_default();
-        bail!(
-            "`{program}` failed:\n  | {first}\n  note: the full output is in `{}`",
-            log.display()
-        );
-    }
-    Ok(())
-}
-
-fn cc_build() -> cc::Build {
-    let mut build = cc::Build::new();
-    build.cpp(true).std("c++17").opt_level(2).debug(false).pic(true).warnings(false);
-    build.target(HOST_TARGET).host(HOST_TARGET).cargo_metadata(false).cargo_warnings(false);
-    build
 }
 
 fn static_name() -> String {
@@ -255,14 +212,14 @@ fn shared_link_flags(prefix: &str) -> Vec<String> {
     flags
 }
 
-/// Keeps a word whole in a pkg-config file.
+/// Escapes what would split a word in a pkg-config file.
 fn escape(word: &str) -> String {
     let backslash = |c| matches!(c, ' ' | '"' | '\'' | '\\' | '#').then_some('\\');
     word.chars().flat_map(|c| backslash(c).into_iter().chain([c])).collect()
 }
 
 /// Every file under `root.join(folder)`, by its path from `root`.
-fn read_tree(root: &Path, folder: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+fn read_tree(root: &Path, folder: &Path) -> Result<Files> {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(root.join(folder))? {
         let path = folder.join(entry?.file_name());

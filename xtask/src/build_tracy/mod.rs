@@ -1,103 +1,55 @@
 //! `cargo xtask build-tracy`: the pinned client and its tools, checked against each other.
+//!
+//! The task finds Tracy's `source`, compiles the `client`, and builds the `tools` with
+//! `tracy-install`. Then it links a `trial` program with the client and records it with each
+//! recorder. The `summary` lists the results. Without Tracy's source, the client comes from
+//! `tracy-client-sys` and only the tools are skipped, so the task also works offline.
 
 mod client;
+mod compiler;
+mod defines;
 mod install;
+mod options;
+mod progress;
 mod source;
-mod table;
+mod summary;
 mod tools;
 mod trial;
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use tracy_install::{Environment, Identity, Origin, SourceTree, Tool};
+use cargo_metadata::Metadata;
+use tracy_install::{SourceTree, Tool};
 use tracy_versions::Release;
 
 use crate::repo::{self, Repo, SUBMODULE};
 use client::Client;
-use table::{Outcome, Table};
+pub use options::Options;
+use source::Fetch;
+use summary::{Outcome, Summary};
+use tools::{Plan, ToolResult, Verified};
 use trial::Trial;
-
-#[derive(clap::Args)]
-pub struct Options {
-    /// Download neither Tracy's source nor its dependencies (Cargo may still fetch crates)
-    #[arg(long)]
-    offline: bool,
-    /// Build the tools from this copy of Tracy's source in place of the submodule
-    #[arg(long, value_name = "DIR")]
-    source: Option<PathBuf>,
-    /// The tools to build
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        default_value = "capture,csvexport,profiler"
-    )]
-    tools: Vec<Tool>,
-    /// Pass an argument to CMake, such as -DLEGACY=ON (repeatable)
-    #[arg(long = "cmake-arg", value_name = "ARG", allow_hyphen_values = true)]
-    cmake_args: Vec<OsString>,
-    /// Compile the client with an option, such as TRACY_FIBERS (repeatable)
-    #[arg(long = "define", value_name = "NAME[=VALUE]", value_parser = client::parse_define)]
-    defines: Vec<String>,
-    /// Drop one of the client's default options, such as TRACY_ONLY_LOCALHOST (repeatable)
-    #[arg(long = "undefine", value_name = "NAME", value_parser = client::OPTIONAL_DEFINES)]
-    undefines: Vec<String>,
-    /// Check this capture program in place of building one
-    #[arg(long, value_name = "PATH")]
-    capture: Option<PathBuf>,
-    /// Fail when Tracy's source cannot be had
-    #[arg(long)]
-    require_upstream: bool,
-    /// Run the command that installs missing system packages
-    #[arg(long)]
-    install_deps: bool,
-    /// File the tools in the store once they have passed, so that the shims run them
-    #[arg(long)]
-    install: bool,
-    /// Where everything goes [default: target/tracy]
-    #[arg(long, value_name = "DIR")]
-    out_dir: Option<PathBuf>,
-}
-
-impl Options {
-    fn offline(&self) -> bool {
-        self.offline || Environment::default().is_offline()
-    }
-
-    /// The tools asked for that do not exist yet, the GUI last.
-    fn tools_to_build(&self) -> Vec<Tool> {
-        let given = |tool| tool == Tool::Capture && self.capture.is_some();
-        Tool::ALL
-            .iter()
-            .copied()
-            .filter(|&tool| self.tools.contains(&tool) && !given(tool))
-            .collect()
-    }
-}
-
-/// One of upstream's tools that passed [`tracy_install::verify`].
-struct Verified {
-    path: PathBuf,
-    identity: Identity,
-    origin: String,
-    /// For the receipt: its source and CMake's arguments, if it was built here.
-    build: Option<(Origin, Vec<String>)>,
-}
 
 pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     let release = tracy_versions::pinned();
     let to_build = options.tools_to_build();
+    let needs_source = !to_build.is_empty();
 
-    // What can be refused at once comes before anything slow.
-    let given = options.capture.as_deref().map(|path| given_capture(path, release)).transpose()?;
-    let chosen = options.source.as_deref().map(|dir| source::chosen(dir, release)).transpose()?;
-    let may_fetch = chosen.is_none() && !to_build.is_empty() && !options.offline();
-    let submodule = source::submodule(repo, release, may_fetch);
-    let tree = chosen.as_ref().map_or(submodule.as_ref(), Ok);
-    if let (Err(reason), false, true) = (tree, to_build.is_empty(), options.require_upstream) {
+    // Bad arguments are rejected before anything slow starts.
+    let capture =
+        options.capture.as_deref().map(|path| tools::given_capture(path, release)).transpose()?;
+    let given_tree =
+        options.source.as_deref().map(|dir| source::given(dir, release)).transpose()?;
+    let may_fetch = needs_source && given_tree.is_none() && !options.is_offline();
+    let submodule =
+        source::submodule(repo, release, if may_fetch { Fetch::IfMissing } else { Fetch::Never });
+    let tree = given_tree.as_ref().map_or(submodule.as_ref(), Ok);
+    if needs_source
+        && options.require_upstream
+        && let Err(reason) = tree
+    {
         bail!("Tracy's source is not available: {reason}\n  hint: {}", source::HINT);
     }
 
@@ -106,49 +58,32 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     let out = path::absolute(options.out_dir.clone().unwrap_or_else(default_out))?;
     let _lock = lock(&out)?;
     let plan = match tree {
-        Ok(tree) if !to_build.is_empty() => Some(tools::Plan::new(tree, &out, options)?),
+        Ok(tree) if needs_source => Some(Plan::new(tree, &out, options)?),
         _ => None,
     };
 
     let (client_dir, client_origin) = client_source(submodule.as_ref().ok(), &metadata)?;
-    let client = Client::build(&client_dir, release, &out, options)?;
-    let mut tools: Vec<_> = given.map(|capture| (Tool::Capture, Ok(capture))).into_iter().collect();
-    for &tool in &to_build {
-        let built = plan.as_ref().map_or(Ok(Err("no source".to_owned())), |plan| plan.build(tool));
-        tools.push((tool, built?));
-    }
-
-    tools::warn_of_leftovers(&out, release);
+    let defines = defines::resolve(&options.defines, &options.undefines);
+    let client = Client::build(&client_dir, release, &out, defines)?;
+    let tools = build_tools(capture, &to_build, plan.as_ref())?;
+    tools::warn_of_stale_tools(&out, release);
 
     eprintln!("Checking the parts against each other");
-    let table = check(&client, &client_origin, &tools, release, &out)?;
-    table.print()?;
+    let trial = Trial::link(&client, &out)?;
+    let mut summary = Summary::default();
+    check_client(&mut summary, &trial, &client, &client_origin, release);
+    check_tools(&mut summary, &trial, &tools);
+    summary.print()?;
     eprintln!("\nThe client is in {0}; pkg-config finds it in {0}/lib/pkgconfig.", out.display());
-    match tree {
-        _ if to_build.is_empty() => {}
-        Ok(_) if tools.iter().all(|(_, tool)| tool.is_err()) => bail!("no tool could be built"),
-        Ok(_) => eprintln!("Tracy's tools are in {}.", out.join("bin").display()),
-        Err(reason) => eprintln!(
-            "note: Tracy's own tools were not built, because {reason}.\n  \
-             `cargo tracy run` does not need them: it records with the built-in recorder.\n  \
-             hint: {}",
-            source::HINT
-        ),
+    if needs_source {
+        report_tools(tree.err(), &tools, &out)?;
     }
-    table.into_result()?;
-    if options.install { install::file_in_store(&tools, release) } else { Ok(()) }
+    summary.into_result()?;
+    if options.install { install::add_to_store(&tools, release) } else { Ok(()) }
 }
 
-fn given_capture(path: &Path, release: &Release) -> Result<Verified> {
-    let identity = tracy_install::verify(Tool::Capture, path, release)?;
-    Ok(Verified { path: path::absolute(path)?, identity, origin: "--capture".into(), build: None })
-}
-
-/// The client's folder, and its origin for the table.
-fn client_source(
-    submodule: Option<&SourceTree>,
-    metadata: &cargo_metadata::Metadata,
-) -> Result<(PathBuf, String)> {
+/// The client's folder, and its origin for the summary.
+fn client_source(submodule: Option<&SourceTree>, metadata: &Metadata) -> Result<(PathBuf, String)> {
     if let Some(tree) = submodule {
         return Ok((tree.client_dir(), SUBMODULE.into()));
     }
@@ -166,34 +101,51 @@ fn lock(out: &Path) -> Result<File> {
     Ok(file)
 }
 
-/// Records a program with every recorder at hand, and lists what each part turned out to be.
-fn check(
+fn build_tools(
+    given_capture: Option<Verified>,
+    to_build: &[Tool],
+    plan: Option<&Plan>,
+) -> Result<Vec<(Tool, ToolResult)>> {
+    let mut tools = Vec::from_iter(given_capture.map(|capture| (Tool::Capture, Ok(capture))));
+    for &tool in to_build {
+        let result = match plan {
+            Some(plan) => plan.build(tool)?,
+            None => Err("no source".to_owned()),
+        };
+        tools.push((tool, result));
+    }
+    Ok(tools)
+}
+
+/// Records the trial program with the built-in recorder, once for each way to link the client.
+fn check_client(
+    summary: &mut Summary,
+    trial: &Trial,
     client: &Client,
-    client_origin: &str,
-    tools: &[(Tool, Result<Verified, String>)],
+    origin: &str,
     release: &Release,
-    out: &Path,
-) -> Result<Table> {
-    let trial = Trial::link(client, out)?;
-    let mut table = Table::default();
-    let pin = format!("{} (protocol {})", release.version, release.protocol);
-    let origin = format!("{client_origin}{}", if client.unchanged { ", up to date" } else { "" });
+) {
+    let version = format!("{} (protocol {})", release.version, release.protocol);
+    let origin = format!("{origin}{}", if client.unchanged { ", up to date" } else { "" });
     for (linkage, program) in &trial.programs {
         let outcome = trial.record_built_in(program);
-        table.add(&format!("client, {linkage}"), &pin, &origin, outcome.into());
+        summary.add(&format!("client, {linkage}"), &version, &origin, outcome.into());
     }
-    let outcome = if table.has_failure() {
+    let outcome = if summary.has_failure() {
         Outcome::Skipped("see the client".into())
     } else {
         Outcome::Passed("made the recordings above".into())
     };
-    table.add("built-in recorder", env!("CARGO_PKG_VERSION"), "this repository", outcome);
+    summary.add("built-in recorder", env!("CARGO_PKG_VERSION"), "this repository", outcome);
+}
 
-    for (tool, verified) in tools {
-        let Verified { path, identity, origin, .. } = match verified {
+/// Lists every tool, and has the capture program record the trial program.
+fn check_tools(summary: &mut Summary, trial: &Trial, tools: &[(Tool, ToolResult)]) {
+    for (tool, result) in tools {
+        let Verified { path, identity, origin, .. } = match result {
             Ok(verified) => verified,
             Err(reason) => {
-                table.add(tool.name(), "-", "-", Outcome::Skipped(reason.clone()));
+                summary.add(tool.name(), "-", "-", Outcome::Skipped(reason.clone()));
                 continue;
             }
         };
@@ -201,10 +153,28 @@ fn check(
         match identity.protocol {
             Some(protocol) => {
                 let version = format!("{version} (protocol {protocol})");
-                table.add(tool.name(), &version, origin, trial.record_upstream(path).into());
+                summary.add(tool.name(), &version, origin, trial.record_upstream(path).into());
             }
-            None => table.add(tool.name(), &version, origin, Outcome::Passed("starts".into())),
+            None => summary.add(tool.name(), &version, origin, Outcome::Passed("starts".into())),
         }
     }
-    Ok(table)
+}
+
+/// Says where the tools are, or why there are none.
+fn report_tools(
+    why_no_source: Option<&String>,
+    tools: &[(Tool, ToolResult)],
+    out: &Path,
+) -> Result<()> {
+    match why_no_source {
+        Some(reason) => eprintln!(
+            "note: Tracy's own tools were not built, because {reason}.\n  \
+             `cargo tracy run` does not need them: it records with the built-in recorder.\n  \
+             hint: {}",
+            source::HINT
+        ),
+        None if tools.iter().all(|(_, result)| result.is_err()) => bail!("no tool could be built"),
+        None => eprintln!("Tracy's tools are in {}.", out.join("bin").display()),
+    }
+    Ok(())
 }

@@ -12,37 +12,47 @@ use crate::repo::{Repo, SUBMODULE};
 pub const HINT: &str = "run this without `--offline` where Git can reach Tracy's repository, or \
                         pass `--source DIR`";
 
+/// Whether Git may check out the submodule.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fetch {
+    IfMissing,
+    Never,
+}
+
 /// The tree given with `--source`.
-pub fn chosen(dir: &Path, release: &'static Release) -> Result<SourceTree> {
+pub fn given(dir: &Path, release: &'static Release) -> Result<SourceTree> {
     SourceTree::open(dir, release).map_err(|error| {
-        let (error, pin) = (anyhow!(error), release.version);
+        let error = anyhow!(error);
+        let pin = release.version;
         anyhow!(
             "{error:#}\n  hint: `--source` takes the top folder of Tracy {pin}, the pinned release"
         )
     })
 }
 
-/// The submodule at the pinned commit, or the reason why it cannot be had.
+/// The submodule at the pinned commit, or the reason why it is not available.
 pub fn submodule(
     repo: &Repo,
     release: &'static Release,
-    may_fetch: bool,
+    fetch: Fetch,
 ) -> Result<SourceTree, String> {
     let root = repo.root.join(SUBMODULE);
-    let unusable = || match repo.checked_out_commit() {
+    let find_problem = || match repo.checked_out_commit() {
         Some(commit) if commit != release.commit => {
             Some(format!("{SUBMODULE} is at commit {commit:.7}, not at the pin"))
         }
         // Files without Git, as in a source archive, are judged by their headers alone.
         _ => (!root.join("public").exists()).then(|| format!("{SUBMODULE} is not checked out")),
     };
-    if let Some(reason) = unusable() {
-        if !may_fetch {
+    if let Some(reason) = find_problem() {
+        if fetch == Fetch::Never {
             return Err(format!("{reason} and the build is offline"));
         }
         check_out(repo)
             .map_err(|error| format!("{reason} and Git could not fetch it ({error})"))?;
-        unusable().map_or(Ok(()), Err)?;
+        if let Some(reason) = find_problem() {
+            return Err(reason);
+        }
     }
     SourceTree::open(&root, release).map_err(|error| error.to_string())
 }

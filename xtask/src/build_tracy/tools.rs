@@ -1,17 +1,38 @@
-//! Upstream's tools: the probe's report, the build's progress, and their place in `bin/`.
+//! Upstream's tools: checking their dependencies, building them, and copying them to `bin/`.
 
 use std::fs;
-use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use tracy_install::{
-    Builder, Environment, Need, Origin, PackageManager, Probe, Progress, SourceTree, Tool,
+    Builder, Environment, Identity, InstallCommand, Need, Origin, PackageManager, Probe,
+    SourceTree, Tool,
 };
 use tracy_versions::Release;
 
-use super::{Options, Verified};
+use super::options::Options;
+use super::progress::ProgressDisplay;
 use crate::repo::SUBMODULE;
+
+/// A tool, or why it was skipped.
+pub type ToolResult = Result<Verified, String>;
+
+/// One of upstream's tools that passed [`tracy_install::verify`].
+pub struct Verified {
+    pub path: PathBuf,
+    pub identity: Identity,
+    /// Where it came from, for the summary.
+    pub origin: String,
+    /// For the receipt: its source and CMake's arguments, if it was built here.
+    pub build: Option<(Origin, Vec<String>)>,
+}
+
+/// The program given with `--capture`.
+pub fn given_capture(path: &Path, release: &Release) -> Result<Verified> {
+    let identity = tracy_install::verify(Tool::Capture, path, release)?;
+    Ok(Verified { path: path::absolute(path)?, identity, origin: "--capture".into(), build: None })
+}
 
 /// A build for which this machine has all that the command-line tools require.
 pub struct Plan {
@@ -28,22 +49,19 @@ impl Plan {
         let desktop = builder.environment.window_system();
         builder.cmake_args.extend(desktop.map(|system| system.cmake_argument().into()));
         builder.cmake_args.extend(options.cmake_args.iter().cloned());
-        builder.offline = options.offline();
+        builder.offline = options.is_offline();
 
         let tools = options.tools_to_build();
         let manager = PackageManager::detect(&Environment::default());
         let mut probe = builder.probe(&tools);
-        report(&probe, manager);
+        report_missing(&probe, manager);
         if options.install_deps && probe.missing().next().is_some() {
             let manager =
                 manager.context("`--install-deps` needs apt, dnf, pacman, apk or brew")?;
             if let Some(install) = probe.install_command(manager) {
-                eprintln!("Running `{install}`");
-                let status = install.to_command().stdout(io::stderr()).status();
-                let status = status.with_context(|| format!("cannot run `{install}`"))?;
-                ensure!(status.success(), "`{install}` failed ({status})");
+                install_packages(&install)?;
                 probe = builder.probe(&tools);
-                report(&probe, Some(manager));
+                report_missing(&probe, Some(manager));
             }
         }
         let blocked =
@@ -55,39 +73,31 @@ impl Plan {
         Ok(Self { builder, probe, bin: out.join("bin"), origin })
     }
 
-    /// Builds and verifies `tool`. The inner error is why the GUI, which is optional, is left out.
-    pub fn build(&self, tool: Tool) -> Result<Result<Verified, String>> {
-        let missing: Vec<_> = self.probe.blockers(tool).map(|finding| finding.name).collect();
+    /// Builds and verifies `tool`. Only the GUI is optional, and can be skipped.
+    pub fn build(&self, tool: Tool) -> Result<ToolResult> {
+        let missing: Vec<_> = self.probe.blockers(tool).map(|dependency| dependency.name).collect();
         if !missing.is_empty() {
             return Ok(Err(format!("needs {}", missing.join(", "))));
         }
-        match self.build_and_place(tool) {
+        match self.build_and_copy(tool) {
             Err(error) if tool == Tool::Profiler => {
-                eprintln!("warning: going on without the GUI: {error:#}");
+                eprintln!("warning: continuing without the GUI: {error:#}");
                 Ok(Err("its build failed".into()))
             }
             result => result.map(Ok),
         }
     }
 
-    fn build_and_place(&self, tool: Tool) -> Result<Verified> {
-        let mut display = ProgressDisplay { tool, last_tens: None, open_line: false };
+    fn build_and_copy(&self, tool: Tool) -> Result<Verified> {
+        let mut display = ProgressDisplay::new(tool);
         let built = self.builder.build(tool, &self.probe, &mut |step| display.show(step));
         display.end_line();
         let built = built?;
         let identity = tracy_install::verify(tool, &built.executable, tracy_versions::pinned())?;
 
         let path = self.bin.join(tool.file_name());
-        let place = || -> io::Result<()> {
-            if fs::read(&path).ok() != Some(fs::read(&built.executable)?) {
-                let partial = path.with_extension("partial");
-                fs::create_dir_all(&self.bin)?;
-                fs::copy(&built.executable, &partial)?;
-                fs::rename(&partial, &path)?;
-            }
-            Ok(())
-        };
-        place().with_context(|| format!("cannot write `{}`", path.display()))?;
+        copy_if_changed(&built.executable, &path)
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
         let origin =
             format!("{}{}", self.origin, if built.unchanged { ", up to date" } else { "" });
         let tree = Origin::SourceTree { path: self.builder.source.root().display().to_string() };
@@ -95,8 +105,27 @@ impl Plan {
     }
 }
 
+fn install_packages(install: &InstallCommand) -> Result<()> {
+    eprintln!("Running `{install}`");
+    let status = install.to_command().stdout(io::stderr()).status();
+    let status = status.with_context(|| format!("cannot run `{install}`"))?;
+    ensure!(status.success(), "`{install}` failed ({status})");
+    Ok(())
+}
+
+/// Replaces `to` atomically, and keeps the permissions of `from`.
+fn copy_if_changed(from: &Path, to: &Path) -> io::Result<()> {
+    if fs::read(to).ok() == Some(fs::read(from)?) {
+        return Ok(());
+    }
+    let partial = to.with_extension("partial");
+    fs::create_dir_all(to.with_file_name(""))?;
+    fs::copy(from, &partial)?;
+    fs::rename(&partial, to)
+}
+
 /// A tool that was built for an earlier pin stays in `bin/` until it is built again.
-pub fn warn_of_leftovers(out: &Path, release: &Release) {
+pub fn warn_of_stale_tools(out: &Path, release: &Release) {
     for &tool in Tool::ALL {
         let path = out.join("bin").join(tool.file_name());
         if path.exists()
@@ -107,56 +136,22 @@ pub fn warn_of_leftovers(out: &Path, release: &Release) {
     }
 }
 
-fn report(probe: &Probe, manager: Option<PackageManager>) {
+fn report_missing(probe: &Probe, manager: Option<PackageManager>) {
     for (need, heading) in [
         (Need::Required, "Missing, and required:"),
         (Need::SavesDownload, "Missing, but CMake can download a copy:"),
     ] {
-        for (index, finding) in probe.missing().filter(|finding| finding.need == need).enumerate() {
+        for (index, dependency) in
+            probe.missing().filter(|dependency| dependency.need == need).enumerate()
+        {
             if index == 0 {
                 eprintln!("{heading}");
             }
-            let tools: Vec<_> = finding.tools.iter().map(|tool| tool.name()).collect();
-            eprintln!("  {}, for {}", finding.name, tools.join(", "));
+            let tools: Vec<_> = dependency.tools.iter().map(|tool| tool.name()).collect();
+            eprintln!("  {}, for {}", dependency.name, tools.join(", "));
         }
     }
     if let Some(install) = manager.and_then(|manager| probe.install_command(manager)) {
         eprintln!("  hint: run `{install}`, or pass `--install-deps`");
-    }
-}
-
-/// On a terminal the percentage counts up in place; elsewhere it is printed in steps of ten.
-struct ProgressDisplay {
-    tool: Tool,
-    last_tens: Option<u8>,
-    open_line: bool,
-}
-
-impl ProgressDisplay {
-    fn show(&mut self, step: Progress<'_>) {
-        let tool = self.tool;
-        match step {
-            Progress::Configuring { log } => {
-                eprintln!("Configuring {tool} (log: {})", log.display())
-            }
-            Progress::Fetching { package } => eprintln!("  fetching {package}"),
-            Progress::Compiling { percent } if io::stderr().is_terminal() => {
-                eprint!("\rBuilding {tool} {percent:3}%");
-                self.open_line = true;
-            }
-            Progress::Compiling { percent } => {
-                let tens = percent / 10;
-                if self.last_tens.replace(tens) != Some(tens) {
-                    eprintln!("Building {tool} {percent:3}%");
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn end_line(&self) {
-        if self.open_line {
-            eprintln!();
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! `cargo xtask dist`: archives that work wherever they are unpacked, and come out the same each time.
+//! `cargo xtask dist`: reproducible archives that work wherever they are unpacked.
 
 mod archive;
 mod licences;
@@ -13,7 +13,7 @@ use tracy_install::{HOST_TARGET, Tool};
 use xshell::cmd;
 
 use crate::repo::{self, Repo};
-use archive::Files;
+use archive::{Files, Mode};
 
 const EXECUTABLES: [&str; 5] =
     ["cargo-tracy", "tracy-tools", "tracy-capture", "tracy-csvexport", "tracy-profiler"];
@@ -36,47 +36,62 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     let target: &Path = metadata.target_directory.as_ref();
     let tracy = options.tracy_dir.clone().unwrap_or_else(|| target.join("tracy"));
     let out = options.out_dir.clone().unwrap_or_else(|| target.join("dist"));
-    let mut files = client(&tracy)?;
-    let executables =
-        options.executables.clone().map_or_else(|| build(repo, &target.join("dist-build")), Ok)?;
-    for name in EXECUTABLES.map(|name| format!("{name}{EXE_SUFFIX}")) {
-        files.add_file(&format!("bin/{name}"), &executables.join(name), true)?;
-    }
-    for name in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
-        files.add_file(name, &repo.root.join(name), false)?;
-    }
-    files.add_folder("docs", &repo.root.join("docs"))?;
     let tracy_licence = repo::client_crate(&metadata)?.1.join("LICENSE");
-    files.add_file("licenses/tracy/LICENSE", &tracy_licence, false)?;
+
+    let mut files = client(&tracy)?;
+    let executables = match &options.executables {
+        Some(folder) => folder.clone(),
+        None => build(repo, &target.join("dist-build"))?,
+    };
+    add_our_files(repo, &executables, &mut files)?;
+    files.add_file("licenses/tracy/LICENSE", &tracy_licence, Mode::Regular)?;
     licences::add(repo, &metadata, &mut files)?;
-
-    let mut upstream = Files::default();
-    for (name, path) in
-        Tool::ALL.iter().map(|tool| (tool.file_name(), tracy.join("bin").join(tool.file_name())))
-    {
-        if path.is_file() {
-            files.add_file(&format!("upstream/{name}"), &path, true)?;
-            upstream.add_file(&name, &path, true)?;
-        }
-    }
-
+    add_upstream_tools(&tracy, "upstream/", &mut files)?;
     let name = format!("tracy-tools-{HOST_TARGET}-v{}", env!("CARGO_PKG_VERSION"));
     let mut archives = vec![(format!("{name}.tar.gz"), files.to_tar_gz(&name, date(repo)?)?)];
+
+    // Named and laid out as upstream's own release archive, which `install` asks a mirror for.
+    let mut upstream = Files::default();
+    add_upstream_tools(&tracy, "", &mut upstream)?;
     if !upstream.is_empty() {
-        // Named and laid out as upstream's own release archive, which is what `install` asks a mirror for.
-        upstream.add_file("LICENSE", &tracy_licence, false)?;
-        archives.push((
-            format!("{}-{}.zip", env::consts::OS, tracy_versions::pinned().version),
-            upstream.to_zip()?,
-        ));
+        upstream.add_file("LICENSE", &tracy_licence, Mode::Regular)?;
+        let name = format!("{}-{}.zip", env::consts::OS, tracy_versions::pinned().version);
+        archives.push((name, upstream.to_zip()?));
     }
+
     for (name, bytes) in archives {
-        let checksum = format!("{:x}  {name}\n", Sha256::digest(&bytes));
-        repo::write_whole(&out.join(&name), &bytes)?;
-        repo::write_whole(&out.join(format!("{name}.sha256")), checksum.as_bytes())?;
-        print!("{checksum}");
+        write_with_checksum(&out, &name, &bytes)?;
     }
     eprintln!("The archives are in {}.", out.display());
+    Ok(())
+}
+
+fn add_our_files(repo: &Repo, executables: &Path, files: &mut Files) -> Result<()> {
+    for name in EXECUTABLES.map(|name| format!("{name}{EXE_SUFFIX}")) {
+        files.add_file(&format!("bin/{name}"), &executables.join(name), Mode::Executable)?;
+    }
+    for name in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
+        files.add_file(name, &repo.root.join(name), Mode::Regular)?;
+    }
+    files.add_folder("docs", &repo.root.join("docs"))
+}
+
+/// Adds those of Tracy's tools that `build-tracy` made, with `prefix` before their names.
+fn add_upstream_tools(tracy: &Path, prefix: &str, files: &mut Files) -> Result<()> {
+    for name in Tool::ALL.iter().map(|tool| tool.file_name()) {
+        let path = tracy.join("bin").join(&name);
+        if path.is_file() {
+            files.add_file(&format!("{prefix}{name}"), &path, Mode::Executable)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_with_checksum(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let checksum = format!("{:x}  {name}\n", Sha256::digest(bytes));
+    repo::write_if_changed(&folder.join(name), bytes)?;
+    repo::write_if_changed(&folder.join(format!("{name}.sha256")), checksum.as_bytes())?;
+    print!("{checksum}");
     Ok(())
 }
 
@@ -97,7 +112,11 @@ fn client(tracy: &Path) -> Result<Files> {
             if line.starts_with("prefix=") { "prefix=${pcfiledir}/../.." } else { line }
         });
         let text: String = lines.flat_map(|line| [line, "\n"]).collect();
-        files.add(&format!("lib/pkgconfig/{}", entry.file_name().display()), text.into(), false);
+        files.add(
+            &format!("lib/pkgconfig/{}", entry.file_name().display()),
+            text.into(),
+            Mode::Regular,
+        );
     }
     Ok(files)
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use test_support::{CudaToolkit, upstream_capture, write_pkg_config_file, write_stand_in_tree};
 use tracy_versions::pinned;
 
-use crate::checkout::{Checkout, assert_says, ends_with, succeeds};
+use crate::checkout::{Checkout, assert_contains, exits_with, succeeds};
 
 /// The tests take turns in one output folder, so that the client is compiled once.
 struct Build {
@@ -63,28 +63,28 @@ impl Build {
 fn without_source_it_finishes_with_the_built_in_recorder() {
     let build = Build::new();
     let output = succeeds(&mut build.command(&[]));
-    assert_says(&output, "because vendor/tracy is not checked out and the build is offline");
+    assert_contains(&output, "because vendor/tracy is not checked out and the build is offline");
     assert_eq!(output.matches("ok: 100 zones recorded and read back").count(), 2, "{output}");
 
     let leftover = build.out.join("bin/tracy-capture");
     fs::create_dir_all(build.out.join("bin")).unwrap();
     drop(fs::remove_file(&leftover));
     std::os::unix::fs::symlink(upstream_capture(66), &leftover).unwrap();
-    assert_says(&succeeds(&mut build.command(&[])), "left from an earlier build");
+    assert_contains(&succeeds(&mut build.command(&[])), "left from an earlier build");
     fs::remove_file(leftover).unwrap();
 
-    let output = ends_with(1, &mut build.command(&["--require-upstream"]));
-    assert_says(&output, "error: Tracy's source is not available");
+    let output = exits_with(1, &mut build.command(&["--require-upstream"]));
+    assert_contains(&output, "error: Tracy's source is not available");
 }
 
 #[test]
 fn a_given_capture_program_must_speak_the_pinned_protocol() {
     let build = Build::new();
     let output = succeeds(build.command(&["--capture"]).arg(upstream_capture(pinned().protocol)));
-    assert_says(&output, "--capture ok: 100 zones recorded and read back");
-    let output = ends_with(1, build.command(&["--capture"]).arg(upstream_capture(66)));
-    assert_says(&output, "is Tracy 0.11.0 (protocol 66)");
-    assert_says(&output, &format!("cannot talk to Tracy {}", pinned().version));
+    assert_contains(&output, "--capture ok: 100 zones recorded and read back");
+    let output = exits_with(1, build.command(&["--capture"]).arg(upstream_capture(66)));
+    assert_contains(&output, "is Tracy 0.11.0 (protocol 66)");
+    assert_contains(&output, &format!("cannot talk to Tracy {}", pinned().version));
 }
 
 #[test]
@@ -93,14 +93,14 @@ fn builds_a_tree_once_and_a_missing_glfw_costs_only_the_gui() {
     let command =
         || build.command_with_tree("tree", &["--source", "tree", "--cmake-arg", "-DLEGACY=ON"]);
     let output = succeeds(&mut command());
-    assert_says(&output, "GLFW, for tracy-profiler");
-    assert_says(&output, "glfw has not been downloaded");
-    assert_says(&output, "--source ok: 100 zones recorded and read back");
-    assert_says(&output, "tracy-profiler - - skipped: its build failed");
+    assert_contains(&output, "GLFW, for tracy-profiler");
+    assert_contains(&output, "glfw has not been downloaded");
+    assert_contains(&output, "--source ok: 100 zones recorded and read back");
+    assert_contains(&output, "tracy-profiler - - skipped: its build failed");
 
     write_pkg_config_file(&build.checkout.path("pkgconfig"), "glfw3", "3.4");
     let output = succeeds(&mut command());
-    assert_says(&output, &format!("tracy-profiler {} --source ok", pinned().version));
+    assert_contains(&output, &format!("tracy-profiler {} --source ok", pinned().version));
 
     let files = [
         "bin/tracy-capture",
@@ -122,7 +122,7 @@ fn the_submodule_serves_the_client_and_the_tools() {
     let build = Build::new();
     let output =
         succeeds(&mut build.command_with_tree("vendor/tracy", &["--tools", "csvexport,profiler"]));
-    assert_says(
+    assert_contains(
         &output,
         &format!(
             "client, static {} (protocol {}) vendor/tracy",
@@ -130,8 +130,8 @@ fn the_submodule_serves_the_client_and_the_tools() {
             pinned().protocol
         ),
     );
-    assert_says(&output, &format!("tracy-csvexport {} vendor/tracy ok", pinned().version));
-    assert_says(&output, "tracy-profiler - - skipped: needs");
+    assert_contains(&output, &format!("tracy-csvexport {} vendor/tracy ok", pinned().version));
+    assert_contains(&output, "tracy-profiler - - skipped: needs");
     assert!(!output.contains("tracy-capture"), "{output}");
 }
 
@@ -139,9 +139,9 @@ fn the_submodule_serves_the_client_and_the_tools() {
 fn a_capture_program_that_only_shakes_hands_fails_the_check() {
     let build = Build::new();
     let arguments = ["--source", "tree", "--tools", "capture", "--cmake-arg", "-DREAL_CAPTURE="];
-    let output = ends_with(1, &mut build.command_with_tree("tree", &arguments));
-    assert_says(&output, "--source FAILED");
-    assert_says(&output, "this stand-in cannot record");
+    let output = exits_with(1, &mut build.command_with_tree("tree", &arguments));
+    assert_contains(&output, "--source FAILED");
+    assert_contains(&output, "this stand-in cannot record");
 }
 
 #[test]
@@ -149,12 +149,15 @@ fn refuses_another_version_and_a_machine_without_cmake() {
     let build = Build::new();
     let old = tracy_versions::releases().first().unwrap();
     write_stand_in_tree(&build.checkout.path("old"), old);
-    let output = ends_with(1, &mut build.command(&["--require-upstream", "--source", "old"]));
-    assert_says(&output, &format!("is Tracy {}, but {} is needed", old.version, pinned().version));
+    let output = exits_with(1, &mut build.command(&["--require-upstream", "--source", "old"]));
+    assert_contains(
+        &output,
+        &format!("is Tracy {}, but {} is needed", old.version, pinned().version),
+    );
 
     let mut command = build.command_with_tree("tree", &["--source", "tree"]);
-    let output = ends_with(1, command.env("CMAKE", "false"));
-    assert_says(&output, "CMake 3.16 or later, for tracy-capture, tracy-csvexport");
+    let output = exits_with(1, command.env("CMAKE", "false"));
+    assert_contains(&output, "CMake 3.16 or later, for tracy-capture, tracy-csvexport");
 }
 
 #[test]
@@ -190,9 +193,9 @@ fn install_deps_runs_the_package_manager_and_probes_again() {
         format!("{}:{}", build.checkout.path("bin").display(), std::env::var("PATH").unwrap());
     let arguments = ["--source", "tree", "--tools", "profiler", "--cmake-arg", "-DLEGACY=ON"];
     let command = || build.command_with_tree("tree", &arguments);
-    assert_says(&ends_with(1, command().env("PATH", &path)), "apt-get install -y");
+    assert_contains(&exits_with(1, command().env("PATH", &path)), "apt-get install -y");
     let output = succeeds(command().arg("--install-deps").env("PATH", &path));
-    assert_says(&output, &format!("tracy-profiler {} --source ok", pinned().version));
+    assert_contains(&output, &format!("tracy-profiler {} --source ok", pinned().version));
 }
 
 #[test]
@@ -219,7 +222,7 @@ fn the_cpp_cuda_example_links_with_the_client_and_nvidias_packages() {
     for toolkit in [CudaToolkit::cuda_12(), CudaToolkit::cuda_13()] {
         toolkit.compile_example(&build.out, &[], &object);
         let imports = build.checkout.run("nm", &["--undefined-only", "example.o"]);
-        assert_says(&imports, "cuptiSubscribe");
+        assert_contains(&imports, "cuptiSubscribe");
 
         // The driver comes with a GPU, not with the toolkit. This one answers CUDA_ERROR_NO_DEVICE.
         let is_driver_call = |name: &&str| {
@@ -231,8 +234,8 @@ fn the_cpp_cuda_example_links_with_the_client_and_nvidias_packages() {
         build.checkout.run("cc", &["-shared", "-fPIC", "driver.c", "-o", "libcuda.so"]);
 
         toolkit.link_example(&build.out, &object, &driver, &program);
-        let output = ends_with(1, Command::new(&program).arg("saxpy.ptx"));
-        assert_says(&output, "error: `cuInit(0)` failed");
+        let output = exits_with(1, Command::new(&program).arg("saxpy.ptx"));
+        assert_contains(&output, "error: `cuInit(0)` failed");
     }
 }
 
@@ -242,5 +245,5 @@ fn the_cuda_examples_kernel_assembles() {
     let mut ptxas = Command::new(CudaToolkit::cuda_12().ptxas());
     ptxas.args(["--verbose", "--gpu-name=sm_90", "-o"]).arg(folder.path().join("saxpy.cubin"));
     ptxas.arg(test_support::workspace_root().join("examples/cuda-graph/saxpy.ptx"));
-    assert_says(&succeeds(&mut ptxas), "entry function '_Z5saxpyjfPKfPf'");
+    assert_contains(&succeeds(&mut ptxas), "entry function '_Z5saxpyjfPKfPf'");
 }

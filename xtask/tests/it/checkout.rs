@@ -18,7 +18,8 @@ impl Checkout {
         }
         let pin = tracy_versions::pinned();
         let crates = pin.crates.unwrap();
-        let (client, sys) = (crates.client.last, crates.client_sys.last);
+        let client = crates.client.last;
+        let sys = crates.client_sys.last;
         let workspace = format!(
             "[workspace]\nresolver = '3'\nmembers = ['app', 'part']\n\
              [workspace.package]\nversion = '1.0.0'\n\
@@ -78,11 +79,11 @@ fn isolated(program: &str) -> Command {
 }
 
 pub fn succeeds(command: &mut Command) -> String {
-    ends_with(0, command)
+    exits_with(0, command)
 }
 
 /// Returns both streams, with each run of spaces as one.
-pub fn ends_with(code: i32, command: &mut Command) -> String {
+pub fn exits_with(code: i32, command: &mut Command) -> String {
     let output = command.output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert_eq!(output.status.code(), Some(code), "{command:?} printed:\n{text}");
@@ -90,6 +91,6 @@ pub fn ends_with(code: i32, command: &mut Command) -> String {
 }
 
 #[track_caller]
-pub fn assert_says(output: &str, expected: &str) {
+pub fn assert_contains(output: &str, expected: &str) {
     assert!(output.contains(expected), "`{expected}` is not in:\n{output}");
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::checkout::{assert_says, ends_with, succeeds};
+use crate::checkout::{assert_contains, exits_with, succeeds};
 
 /// Packs this repository, with small files in place of what takes minutes to build.
 fn dist(folder: &Path, out: &str) -> Command {
@@ -29,9 +29,10 @@ fn write_inputs(folder: &Path) {
 
 #[test]
 fn archives_are_reproducible_checksummed_and_work_where_they_are_unpacked() {
-    let (first, second) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    assert_says(
-        &ends_with(1, &mut dist(first.path(), "out")),
+    let first = tempfile::tempdir().unwrap();
+    let second = tempfile::tempdir().unwrap();
+    assert_contains(
+        &exits_with(1, &mut dist(first.path(), "out")),
         "run `cargo xtask build-tracy` first",
     );
     let name = format!("tracy-tools-{}-v{}", tracy_install::HOST_TARGET, env!("CARGO_PKG_VERSION"));
@@ -60,7 +61,7 @@ fn archives_are_reproducible_checksummed_and_work_where_they_are_unpacked() {
         succeeds(&mut Command::new(top.join("upstream/tracy-capture"))),
         "tracy/bin/tracy-capture\n"
     );
-    assert_says(&fs::read_to_string(top.join("licenses/INDEX.txt")).unwrap(), "zstd-sys");
+    assert_contains(&fs::read_to_string(top.join("licenses/INDEX.txt")).unwrap(), "zstd-sys");
 
     let mut pkg_config = Command::new("pkg-config");
     pkg_config.args(["--cflags", "tracy"]).env("PKG_CONFIG_PATH", top.join("lib/pkgconfig"));

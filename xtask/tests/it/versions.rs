@@ -1,6 +1,6 @@
 use tracy_versions::pinned;
 
-use crate::checkout::{Checkout, assert_says, ends_with, succeeds};
+use crate::checkout::{Checkout, assert_contains, exits_with, succeeds};
 
 const TABLE: &str = "crates/tracy-versions/src/catalog.rs";
 
@@ -12,7 +12,8 @@ fn each_disagreement_names_its_file() {
 
     let pin = pinned();
     let sys = pin.crates.unwrap().client_sys.last;
-    let (exact, locked) = (format!("'={sys}'"), format!("version = \"{sys}\""));
+    let exact = format!("'={sys}'");
+    let locked = format!("version = \"{sys}\"");
     let protocol = format!("protocol = {}\ncommit = \"{}", pin.protocol, pin.commit);
     let next_protocol = format!("protocol = {}\ncommit = \"{}", pin.protocol + 1, pin.commit);
     let pin_line = format!("pin = \"{}\"", pin.version);
@@ -53,12 +54,12 @@ fn each_disagreement_names_its_file() {
         let original = checkout.read(file);
         assert!(original.contains(from), "{file} has no `{from}`");
         checkout.write(file, &original.replace(from, to));
-        assert_says(&ends_with(1, &mut check()), expected);
+        assert_contains(&exits_with(1, &mut check()), expected);
         checkout.write(file, &original);
     }
 
     checkout.record_submodule(&"1".repeat(40));
-    assert_says(&ends_with(1, &mut check()), "vendor/tracy: the submodule's commit is `1111");
+    assert_contains(&exits_with(1, &mut check()), "vendor/tracy: the submodule's commit is `1111");
 }
 
 #[test]
@@ -69,11 +70,14 @@ fn bump_moves_everything_and_back() {
     let files = || ["versions.toml", TABLE, "Cargo.toml"].map(|file| checkout.read(file));
     let before = files();
 
-    assert_says(&succeeds(&mut checkout.xtask(&["bump-tracy", "v0.13.1"])), "Tracy 0.13.1");
-    assert_says(&checkout.read("Cargo.toml"), "'=0.18.4', default-features = false } # stays");
-    assert_says(&checkout.read("Cargo.lock"), "name = \"tracy-client-sys\"\nversion = \"0.28.0\"");
-    assert_says(&checkout.read(TABLE), "PIN: Version = Version::new(0, 13, 1)");
-    assert_says(&checkout.run("git", &["ls-files", "--stage"]), "160000 05cceee0df3b");
+    assert_contains(&succeeds(&mut checkout.xtask(&["bump-tracy", "v0.13.1"])), "Tracy 0.13.1");
+    assert_contains(&checkout.read("Cargo.toml"), "'=0.18.4', default-features = false } # stays");
+    assert_contains(
+        &checkout.read("Cargo.lock"),
+        "name = \"tracy-client-sys\"\nversion = \"0.28.0\"",
+    );
+    assert_contains(&checkout.read(TABLE), "PIN: Version = Version::new(0, 13, 1)");
+    assert_contains(&checkout.run("git", &["ls-files", "--stage"]), "160000 05cceee0df3b");
 
     succeeds(&mut checkout.xtask(&["bump-tracy", &pinned().version.to_string()]));
     assert_eq!(files(), before);
@@ -96,13 +100,13 @@ fn a_bump_that_fails_changes_nothing() {
         ("0.12.1", "no `tracy-client-sys` holds it"),
         ("0.99.0", "is not in the catalog"),
     ] {
-        assert_says(&ends_with(1, &mut checkout.xtask(&["bump-tracy", version])), expected);
+        assert_contains(&exits_with(1, &mut checkout.xtask(&["bump-tracy", version])), expected);
         assert_eq!(state(), before);
     }
 }
 
 #[test]
-fn a_reader_that_has_left_causes_no_panic() {
+fn a_closed_pipe_causes_no_panic() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let checkout = Checkout::new();

@@ -17,12 +17,12 @@ impl From<Result<String>> for Outcome {
 }
 
 #[derive(Default)]
-pub struct Table {
+pub struct Summary {
     rows: Vec<[String; 4]>,
     failures: Vec<String>,
 }
 
-impl Table {
+impl Summary {
     pub fn add(&mut self, part: &str, version: &str, origin: &str, outcome: Outcome) {
         let result = match outcome {
             Outcome::Passed(detail) => format!("ok: {detail}"),
