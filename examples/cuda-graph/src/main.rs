@@ -4,20 +4,17 @@
 
 mod saxpy;
 
-use std::error::Error;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use cudarc::driver::CudaGraph;
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
-use saxpy::Saxpy;
+use saxpy::{Result, Saxpy};
 use tracy_instrument::zone;
 use tracy_instrument_cuda::Context;
 
 const CHAIN: u32 = 32;
 const ROUNDS: u32 = 2_000;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
     match compare() {

@@ -1,6 +1,7 @@
 //! `y = a * x + y` on the GPU. Nothing here knows about the profiler.
 #![allow(unsafe_code, reason = "loading the driver and launching a kernel cannot be checked")]
 
+use std::error::Error;
 use std::sync::Arc;
 
 use cudarc::driver::{
@@ -8,7 +9,7 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::Ptx;
 
-use crate::Result;
+pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 pub const A: f32 = 1e-6;
 pub const X: f32 = 1.0;

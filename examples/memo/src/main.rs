@@ -1,4 +1,4 @@
-//! Compiles formulas to straight-line code, and prints which were dearest and what the cache saved.
+//! Compiles formulas to straight-line code, and prints what each cost and what the cache saved.
 //!
 //! `cargo run -p memo --features timings -- [SNAPSHOT.json]`
 

@@ -26,7 +26,8 @@ impl Material {
 
 fn through_glass(incoming: Vec3, normal: Vec3, index: f32, random: &mut Random) -> Vec3 {
     let entering = incoming.dot(normal) < 0.0;
-    let (normal, ratio) = if entering { (normal, index.recip()) } else { (normal * -1.0, index) };
+    let normal = if entering { normal } else { normal * -1.0 };
+    let ratio = if entering { index.recip() } else { index };
     let cos_in = -incoming.dot(normal);
     let cos_out_squared = 1.0 - ratio * ratio * (1.0 - cos_in * cos_in);
 

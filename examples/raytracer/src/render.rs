@@ -100,7 +100,8 @@ fn camera_paths(job: &Job, random: &mut Random) -> Vec<Path> {
     let weight = Vec3::ONE * (SAMPLES_PER_PIXEL as f32).recip();
     let mut paths = Vec::with_capacity(pixels * SAMPLES_PER_PIXEL);
     for pixel in 0..pixels {
-        let (x, y) = (pixel % job.width, job.rows.start + pixel / job.width);
+        let x = pixel % job.width;
+        let y = job.rows.start + pixel / job.width;
         for _ in 0..SAMPLES_PER_PIXEL {
             let ray = job.camera.ray(x as f32 + random.fraction(), y as f32 + random.fraction());
             paths.push(Path { ray, pixel, weight });

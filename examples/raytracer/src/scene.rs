@@ -52,7 +52,7 @@ impl Scene {
         Self { spheres }
     }
 
-    /// Tries every sphere. This is the hot spot; a bounding volume hierarchy would cure it.
+    /// Tries every sphere. This is the hot spot; a bounding volume hierarchy would fix it.
     pub fn nearest_hit(&self, ray: Ray) -> Option<Hit> {
         let mut nearest = None;
         let mut limit = f32::INFINITY;
