@@ -4,10 +4,12 @@
 //! has no dependencies. It also never parses a body: an editor keeps working in a half-typed one.
 
 mod signature;
+mod tokens;
 
-use proc_macro::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Group, Span, TokenStream, TokenTree};
 
 use signature::Item;
+use tokens::{braces, compile_error, into_block, is_punct, lex, macro_call};
 
 /// Measures each call of a function or method as a zone.
 ///
@@ -23,7 +25,7 @@ pub fn profile(arguments: TokenStream, item: TokenStream) -> TokenStream {
     if arguments.to_string() == "skip" {
         return item;
     }
-    // On a refusal the item stays, so that its callers do not add errors of their own.
+    // On an error the item stays, so that its callers do not add errors of their own.
     instrument(arguments, item.clone().into_iter().collect())
         .unwrap_or_else(|error| error.into_iter().chain(item).collect())
 }
@@ -33,16 +35,16 @@ fn instrument(
     mut tokens: Vec<TokenTree>,
 ) -> Result<TokenStream, TokenStream> {
     let (item, keyword) = signature::classify(&tokens);
-    let refuse = |reason| Err(error(reason, keyword));
+    let reject = |reason| Err(compile_error(reason, keyword));
     let body = tokens.pop().and_then(into_block);
     let body = match (item, body) {
-        (Item::Other, _) => return refuse("`#[profile]` goes on a function or an `impl` block"),
+        (Item::Other, _) => return reject("`#[profile]` goes on a function or an `impl` block"),
         (Item::ConstFn, _) => {
-            return refuse(
+            return reject(
                 "`#[profile]` cannot measure a `const fn`; remove `const` or the attribute",
             );
         }
-        (_, None) => return refuse("`#[profile]` needs a function with a body"),
+        (_, None) => return reject("`#[profile]` needs a function with a body"),
         (_, Some(body)) => body,
     };
 
@@ -51,18 +53,11 @@ fn instrument(
     // A zone takes its line from the span of its macro call, so it points at the signature.
     match item {
         Item::Impl if is_named(&arguments) => {
-            return refuse("an `impl` block takes no zone name; put it on a method");
+            return reject("an `impl` block takes no zone name; put it on a method");
         }
         Item::Impl => contents.extend(instrument_methods(&arguments, rest)),
         Item::AsyncFn => {
-            let typed = signature::type_hint(&tokens).into_iter().chain(rest.clone());
-            let parts = [
-                Group::new(Delimiter::Parenthesis, arguments).into(),
-                braces(rest, body.span()),
-                braces(typed, body.span()),
-            ];
-            contents.extend(lex("::tracy_instrument::__async_body!", keyword));
-            contents.push(braces(parts, keyword));
+            contents.extend(async_body(arguments, &tokens, rest, keyword, body.span()))
         }
         _ => {
             contents.extend(macro_call("::tracy_instrument::zone!", arguments, keyword));
@@ -73,6 +68,23 @@ fn instrument(
     Ok(tokens.into_iter().collect())
 }
 
+/// A call of `__async_body!`, which picks one of two copies of the body by the features that are on.
+fn async_body(
+    arguments: TokenStream,
+    header: &[TokenTree],
+    statements: Vec<TokenTree>,
+    keyword: Span,
+    body: Span,
+) -> TokenStream {
+    let typed = signature::type_hint(header).into_iter().chain(statements.clone());
+    let parts = [
+        Group::new(Delimiter::Parenthesis, arguments).into(),
+        braces(statements, body),
+        braces(typed, body),
+    ];
+    lex("::tracy_instrument::__async_body!", keyword).chain([braces(parts, keyword)]).collect()
+}
+
 /// Whether the arguments start with a name rather than with `option =`.
 fn is_named(arguments: &TokenStream) -> bool {
     let second = arguments.clone().into_iter().nth(1);
@@ -80,7 +92,8 @@ fn is_named(arguments: &TokenStream) -> bool {
 }
 
 fn instrument_methods(arguments: &TokenStream, tokens: Vec<TokenTree>) -> TokenStream {
-    let (mut output, mut item) = (TokenStream::new(), Vec::new());
+    let mut output = TokenStream::new();
+    let mut item = Vec::new();
     let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {
         // Braces before `>` or `,` are a constant among generic arguments.
@@ -89,14 +102,21 @@ fn instrument_methods(arguments: &TokenStream, tokens: Vec<TokenTree>) -> TokenS
         let ends_item = is_body || is_punct(&token, ';');
         item.push(token);
         if ends_item {
-            let item = std::mem::take(&mut item);
-            let measured = (!has_own_attribute(&item))
-                .then(|| instrument(arguments.clone(), item.clone()).ok());
-            output.extend(measured.flatten().unwrap_or_else(|| item.into_iter().collect()));
+            output.extend(instrument_impl_item(arguments, std::mem::take(&mut item)));
         }
     }
     output.extend(item);
     output
+}
+
+/// An item that has its own attribute, or cannot be measured, stays as it is.
+fn instrument_impl_item(arguments: &TokenStream, item: Vec<TokenTree>) -> TokenStream {
+    if !has_own_attribute(&item)
+        && let Ok(measured) = instrument(arguments.clone(), item.clone())
+    {
+        return measured;
+    }
+    item.into_iter().collect()
 }
 
 fn has_own_attribute(item: &[TokenTree]) -> bool {
@@ -110,26 +130,6 @@ fn has_own_attribute(item: &[TokenTree]) -> bool {
     })
 }
 
-fn is_punct(token: &TokenTree, character: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if *punct == character)
-}
-
-fn braces(contents: impl IntoIterator<Item = TokenTree>, span: Span) -> TokenTree {
-    let mut group = Group::new(Delimiter::Brace, contents.into_iter().collect());
-    group.set_span(span);
-    group.into()
-}
-
-fn into_block(token: TokenTree) -> Option<Group> {
-    let TokenTree::Group(group) = token else { return None };
-    match group.delimiter() {
-        Delimiter::Brace => Some(group),
-        // A `$body:block` from a declarative macro comes in an invisible group.
-        Delimiter::None => group.stream().into_iter().next().and_then(into_block),
-        _ => None,
-    }
-}
-
 /// How many tokens the leading `#![..]` attributes take; they must stay first in the body.
 fn inner_attributes_len(body: &[TokenTree]) -> usize {
     let is_attribute = |tokens: &&[TokenTree]| {
@@ -137,24 +137,4 @@ fn inner_attributes_len(body: &[TokenTree]) -> usize {
             if *hash == '#' && *bang == '!')
     };
     body.chunks(3).take_while(is_attribute).count() * 3
-}
-
-fn error(message: &str, span: Span) -> TokenStream {
-    let message = TokenTree::from(Literal::string(message));
-    macro_call("::core::compile_error!", message.into(), span)
-}
-
-/// The statement `path(arguments);`, placed at `span`.
-fn macro_call(path: &str, arguments: TokenStream, span: Span) -> TokenStream {
-    let mut arguments = Group::new(Delimiter::Parenthesis, arguments);
-    arguments.set_span(span);
-    lex(path, span).chain([arguments.into()]).chain(lex(";", span)).collect()
-}
-
-fn lex(text: &str, span: Span) -> impl Iterator<Item = TokenTree> {
-    let tokens = text.parse::<TokenStream>().expect("fixed text is valid Rust");
-    tokens.into_iter().map(move |mut token| {
-        token.set_span(span);
-        token
-    })
 }

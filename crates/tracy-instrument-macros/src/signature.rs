@@ -2,7 +2,7 @@
 
 use proc_macro::{Group, Span, TokenStream, TokenTree};
 
-use crate::{braces, is_punct, lex};
+use crate::tokens::{braces, is_punct, is_word, lex};
 
 #[derive(Clone, Copy)]
 pub enum Item {
@@ -39,13 +39,13 @@ pub fn type_hint(signature: &[TokenTree]) -> TokenStream {
     let Some(arrow) = outside_angles(signature).find(|&at| is_arrow_head(signature, at)) else {
         return TokenStream::new();
     };
-    let written = &signature[arrow + 1..];
-    if matches!(written, [only] if only.to_string() == "!") {
+    let return_type = &signature[arrow + 1..];
+    if matches!(return_type, [only] if only.to_string() == "!") {
         return TokenStream::new();
     }
     let span = Span::call_site();
     let hint = lex("return ::tracy_instrument::__private::of_type::<", span)
-        .chain(without_impl_trait(written))
+        .chain(without_impl_trait(return_type))
         .chain(lex(">();", span));
     lex("if false", span).chain([braces(hint, span)]).collect()
 }
@@ -88,8 +88,4 @@ fn closes_angle(tokens: &[TokenTree], at: usize) -> bool {
 
 fn is_arrow_head(tokens: &[TokenTree], at: usize) -> bool {
     at > 0 && is_punct(&tokens[at - 1], '-') && is_punct(&tokens[at], '>')
-}
-
-fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(ident) if ident.to_string() == word)
 }

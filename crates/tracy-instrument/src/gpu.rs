@@ -18,7 +18,7 @@ use std::panic::Location;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use crate::{ENABLED, client, locked};
+use crate::{ENABLED, client, lock_ignoring_poison};
 
 /// The API that a [`Context`] is labelled with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,7 +133,7 @@ impl Context {
         (result, pending)
     }
 
-    /// Tells the GPU's clock at this moment again, to undo its drift from the CPU's.
+    /// Gives the GPU's clock at this moment again, to undo its drift from the CPU's.
     pub fn calibrate(&mut self, now: i64) {
         if let Some(timeline) = &self.timeline {
             client::gpu_sync(timeline.id, now);
@@ -141,9 +141,10 @@ impl Context {
     }
 
     fn begin(&self, name: &str, caller: &Location<'_>) -> Option<Submitted> {
-        let (timeline, recording) = (self.timeline.clone()?, client::recording()?);
+        let timeline = self.timeline.clone()?;
+        let recording = client::recording_id()?;
         let query = {
-            let mut queries = locked(&timeline.queries);
+            let mut queries = lock_ignoring_poison(&timeline.queries);
             queries.free.pop().or_else(|| queries.unused.next())?
         };
         client::gpu_begin(timeline.id, query, name, caller.file(), caller.line());
@@ -153,7 +154,7 @@ impl Context {
 
 impl Submitted {
     fn is_recorded(&self) -> bool {
-        client::recording() == Some(self.recording)
+        client::recording_id() == Some(self.recording)
     }
 }
 
@@ -170,7 +171,7 @@ impl Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         let Some(zone) = &self.zone else { return };
-        let mut queries = locked(&zone.timeline.queries);
+        let mut queries = lock_ignoring_poison(&zone.timeline.queries);
         let latest = queries.latest_time;
         let (start, end) = self.times.unwrap_or((latest, latest.saturating_add(1)));
         if zone.is_recorded() {

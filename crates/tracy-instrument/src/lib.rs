@@ -31,6 +31,8 @@
 //! | `system-tracing` | Context switches and wait stacks |
 //! | `timings` | Counts and times that the program reads itself, with no client |
 
+// The `macros` expand to calls into `zone`, `series` and `text`, through `__private`. Those call
+// `client`, the only module that talks to Tracy, whose functions are empty without the feature.
 mod client;
 pub mod cost;
 #[allow(missing_docs, reason = "what has none is only reachable through `__private`")]
@@ -72,11 +74,11 @@ pub use tracy_instrument_macros::profile;
 pub const ENABLED: bool = cfg!(feature = "tracy-remote");
 
 /// Our locks guard nothing that a panic could leave half changed.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock_ignoring_poison<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn formatted(text: std::fmt::Arguments<'_>) -> Cow<'static, str> {
+fn to_text(text: std::fmt::Arguments<'_>) -> Cow<'static, str> {
     text.as_str().map_or_else(|| Cow::Owned(text.to_string()), Cow::Borrowed)
 }
 
@@ -85,18 +87,10 @@ fn formatted(text: std::fmt::Arguments<'_>) -> Cow<'static, str> {
 pub mod __private {
     pub use crate::future::{Measured, of_type};
     pub use crate::series::{PlotOptions, PlotValue, Series, mark_frame, mark_frame_with_image};
-    pub use crate::text::{MessageOptions, Section, app_info, message, set_thread_name};
+    pub use crate::text::{
+        MessageOptions, Section, app_info, checked_name, message, set_thread_name,
+    };
     pub use crate::zone::{Note, Site, Source, ZoneOptions, annotate, function_name};
-
-    /// Tracy's names are C strings, so a NUL would cut one short.
-    pub const fn checked_name(name: &'static str) -> &'static str {
-        let mut index = 0;
-        while index < name.len() {
-            assert!(name.as_bytes()[index] != 0, "a name cannot hold a NUL character");
-            index += 1;
-        }
-        name
-    }
 }
 
 #[cfg(doctest)]

@@ -1,5 +1,5 @@
 //! The public macros. Each has one definition for both states of the feature, and users'
-//! expressions stand behind `if ENABLED`, so the compiler checks the same code either way.
+//! expressions are behind `if ENABLED`, so the compiler checks the same code either way.
 
 /// Measures from here to the end of the enclosing block.
 ///

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::sync::Mutex;
 
-use crate::{ENABLED, client, locked};
+use crate::{ENABLED, client, lock_ignoring_poison};
 
 /// Reports every allocation of the allocator that it wraps.
 ///
@@ -138,14 +138,14 @@ impl Pool {
         });
     }
 
-    /// Tracy's own recorder gives up at the first free or allocation that does not add up.
+    /// Tracy's own recorder stops at the first unmatched free or repeated allocation.
     #[inline]
     fn with_live(&self, report: impl FnOnce(&'static CStr, &mut BTreeSet<usize>)) {
         static POOLS: Mutex<BTreeMap<&str, (&CStr, BTreeSet<usize>)>> = Mutex::new(BTreeMap::new());
         if ENABLED {
-            let mut pools = locked(&POOLS);
+            let mut pools = lock_ignoring_poison(&POOLS);
             let (name, live) = (pools.entry(self.name))
-                .or_insert_with(|| (client::leaked(self.name), BTreeSet::new()));
+                .or_insert_with(|| (client::leak_c_string(self.name), BTreeSet::new()));
             report(name, live);
         }
     }

@@ -5,7 +5,8 @@ use std::ffi::CStr;
 use std::fmt;
 use std::sync::{Mutex, OnceLock};
 
-use crate::{ENABLED, client, locked};
+use crate::client::{PlotConfig, RowOrder};
+use crate::{ENABLED, client, lock_ignoring_poison};
 
 /// How the viewer prints the values of a [`plot!`](crate::plot).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,17 +37,27 @@ impl PlotOptions {
 }
 
 /// What all call sites with one name share.
-pub(crate) struct Shared {
+pub(crate) struct SharedSeries {
     pub name: &'static CStr,
-    /// How many `frame!` blocks are running, and the recording that saw the first begin.
-    frames: Mutex<(usize, Option<u64>)>,
+    frames: Mutex<OpenFrames>,
+}
+
+/// The `frame!` blocks of one series that are running.
+#[derive(Default)]
+struct OpenFrames {
+    count: usize,
+    /// The recording that saw the first of them begin.
+    recording: Option<u64>,
 }
 
 /// Tracy tells series apart by the address of the name, and equal literals need not share one.
-pub(crate) fn interned(name: &str) -> &'static Shared {
-    static ALL: Mutex<BTreeMap<String, &Shared>> = Mutex::new(BTreeMap::new());
-    locked(&ALL).entry(name.into()).or_insert_with(|| {
-        Box::leak(Box::new(Shared { name: client::leaked(name), frames: Mutex::default() }))
+pub(crate) fn interned(name: &str) -> &'static SharedSeries {
+    static ALL: Mutex<BTreeMap<String, &SharedSeries>> = Mutex::new(BTreeMap::new());
+    lock_ignoring_poison(&ALL).entry(name.into()).or_insert_with(|| {
+        Box::leak(Box::new(SharedSeries {
+            name: client::leak_c_string(name),
+            frames: Mutex::default(),
+        }))
     })
 }
 
@@ -54,7 +65,7 @@ pub(crate) fn interned(name: &str) -> &'static Shared {
 pub struct Series {
     name: &'static str,
     options: PlotOptions,
-    shared: OnceLock<&'static Shared>,
+    shared: OnceLock<&'static SharedSeries>,
 }
 
 impl Series {
@@ -63,12 +74,15 @@ impl Series {
     }
 
     #[inline]
-    fn shared(&self) -> &'static Shared {
+    fn shared(&self) -> &'static SharedSeries {
         self.shared.get_or_init(|| {
             let shared = interned(self.name);
             if self.options != PlotOptions::DEFAULT {
                 let PlotOptions { format, step, fill, color } = self.options;
-                client::configure_plot(shared.name, format as i32, step, fill, color);
+                client::configure_plot(
+                    shared.name,
+                    PlotConfig { format: format as i32, step, fill, color },
+                );
             }
             shared
         })
@@ -87,10 +101,10 @@ impl Series {
     /// Frames of one series cannot overlap, so overlapping blocks make one frame.
     pub fn begin_frame(&self) -> Frame {
         let shared = self.shared();
-        let (running, recording) = &mut *locked(&shared.frames);
-        *running += 1;
-        if *running == 1 {
-            *recording = client::recording();
+        let OpenFrames { count, recording } = &mut *lock_ignoring_poison(&shared.frames);
+        *count += 1;
+        if *count == 1 {
+            *recording = client::recording_id();
             if recording.is_some() {
                 client::frame_start(shared.name);
             }
@@ -99,15 +113,15 @@ impl Series {
     }
 }
 
-pub struct Frame(&'static Shared);
+pub struct Frame(&'static SharedSeries);
 
 impl Drop for Frame {
     #[inline]
     fn drop(&mut self) {
         if ENABLED {
-            let (running, recording) = &mut *locked(&self.0.frames);
-            *running -= 1;
-            if *running == 0 && recording.is_some() && *recording == client::recording() {
+            let OpenFrames { count, recording } = &mut *lock_ignoring_poison(&self.0.frames);
+            *count -= 1;
+            if *count == 0 && recording.is_some() && *recording == client::recording_id() {
                 client::frame_end(self.0.name);
             }
         }
@@ -165,9 +179,10 @@ impl<'a> FrameImage<'a> {
 
 /// The two go together, since Tracy refuses a second image for one frame.
 pub fn mark_frame_with_image(image: FrameImage<'_>) {
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = locked(&ONE_AT_A_TIME);
-    client::frame_image(image.rgba, image.width, image.height, image.bottom_up);
+    static IMAGE_LOCK: Mutex<()> = Mutex::new(());
+    let _guard = lock_ignoring_poison(&IMAGE_LOCK);
+    let rows = if image.bottom_up { RowOrder::BottomUp } else { RowOrder::TopDown };
+    client::frame_image(image.rgba, image.width, image.height, rows);
     mark_frame();
 }
 

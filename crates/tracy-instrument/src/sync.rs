@@ -15,13 +15,13 @@ use std::panic::Location;
 use std::sync::{self, LockResult, PoisonError, TryLockError, TryLockResult, WaitTimeoutResult};
 use std::time::Duration;
 
-use crate::client::locks::{Access, Hold, Probe};
+use crate::client::locks::{Access, HeldLock, LockTracker};
 
 macro_rules! lock {
     ($lock:ident) => {
         #[doc = concat!("A [`std::sync::", stringify!($lock), "`] that shows in the trace.")]
         pub struct $lock<T: ?Sized> {
-            probe: Probe,
+            tracker: LockTracker,
             inner: sync::$lock<T>,
         }
 
@@ -29,24 +29,27 @@ macro_rules! lock {
             /// Makes a lock that the trace knows by the line of this call.
             #[track_caller]
             pub const fn new(value: T) -> Self {
-                Self { probe: Probe::new(None, Location::caller()), inner: sync::$lock::new(value) }
+                Self {
+                    tracker: LockTracker::new(None, Location::caller()),
+                    inner: sync::$lock::new(value),
+                }
             }
 
             /// Makes a lock with a name.
             #[track_caller]
             pub const fn named(name: &'static str, value: T) -> Self {
-                let probe = Probe::new(Some(name), Location::caller());
-                Self { probe, inner: sync::$lock::new(value) }
+                let tracker = LockTracker::new(Some(name), Location::caller());
+                Self { tracker, inner: sync::$lock::new(value) }
             }
 
-            /// Gives up the lock for its value.
+            /// Consumes the lock and returns its value.
             pub fn into_inner(self) -> LockResult<T> {
                 self.inner.into_inner()
             }
         }
 
         impl<T: ?Sized> $lock<T> {
-            /// Reaches the value without locking.
+            /// Borrows the value without locking.
             pub fn get_mut(&mut self) -> LockResult<&mut T> {
                 self.inner.get_mut()
             }
@@ -56,7 +59,7 @@ macro_rules! lock {
                 self.inner.is_poisoned()
             }
 
-            /// Declares the value sound again after such a panic.
+            /// Clears the poisoned state after such a panic.
             pub fn clear_poison(&self) {
                 self.inner.clear_poison();
             }
@@ -89,13 +92,13 @@ macro_rules! access {
         impl<T: ?Sized> $lock<T> {
             #[doc = concat!("Waits for ", $what, ".")]
             pub fn $take(&self) -> LockResult<$guard<'_, T>> {
-                let (hold, result) = self.probe.wait(Access::$access, || self.inner.$take());
+                let (hold, result) = self.tracker.wait(Access::$access, || self.inner.$take());
                 map(result, |inner| $guard { hold, inner })
             }
 
             #[doc = concat!("Takes ", $what, " if that needs no wait.")]
             pub fn $try_take(&self) -> TryLockResult<$guard<'_, T>> {
-                let taken = self.probe.tried(Access::$access, self.inner.$try_take());
+                let taken = self.tracker.after_try_lock(Access::$access, self.inner.$try_take());
                 let (hold, result) = taken.ok_or(TryLockError::WouldBlock)?;
                 Ok(map(result, |inner| $guard { hold, inner })?)
             }
@@ -105,7 +108,7 @@ macro_rules! access {
         #[must_use = "the lock is released at once if this is not kept"]
         pub struct $guard<'a, T: ?Sized> {
             #[allow(dead_code, reason = "it reports the release, so it is dropped first")]
-            hold: Hold<'a>,
+            hold: HeldLock<'a>,
             inner: sync::$guard<'a, T>,
         }
 
@@ -133,8 +136,8 @@ macro_rules! access {
 
 lock!(Mutex);
 lock!(RwLock);
-access!(Mutex, Mutex, MutexGuard, lock, try_lock, "sole access");
-access!(RwLock, Write, RwLockWriteGuard, write, try_write, "sole access");
+access!(Mutex, Mutex, MutexGuard, lock, try_lock, "exclusive access");
+access!(RwLock, Write, RwLockWriteGuard, write, try_write, "exclusive access");
 access!(RwLock, Read, RwLockReadGuard, read, try_read, "shared access");
 
 impl<T: ?Sized> DerefMut for MutexGuard<'_, T> {
@@ -162,8 +165,8 @@ impl Condvar {
 
     /// Releases the mutex, sleeps until woken, and takes the mutex again. It may wake by itself.
     pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> LockResult<MutexGuard<'a, T>> {
-        let (probe, inner) = guard.report_release();
-        map(self.0.wait(inner), |inner| MutexGuard { hold: probe.obtained(Access::Mutex), inner })
+        let (tracker, inner) = guard.report_release();
+        map(self.0.wait(inner), |inner| MutexGuard { hold: tracker.acquired(Access::Mutex), inner })
     }
 
     /// Waits for as long as `condition` holds.
@@ -184,9 +187,9 @@ impl Condvar {
         guard: MutexGuard<'a, T>,
         limit: Duration,
     ) -> LockResult<(MutexGuard<'a, T>, WaitTimeoutResult)> {
-        let (probe, inner) = guard.report_release();
+        let (tracker, inner) = guard.report_release();
         map(self.0.wait_timeout(inner, limit), |(inner, timeout)| {
-            (MutexGuard { hold: probe.obtained(Access::Mutex), inner }, timeout)
+            (MutexGuard { hold: tracker.acquired(Access::Mutex), inner }, timeout)
         })
     }
 
@@ -202,8 +205,8 @@ impl Condvar {
 }
 
 impl<'a, T> MutexGuard<'a, T> {
-    fn report_release(self) -> (&'a Probe, sync::MutexGuard<'a, T>) {
-        (self.hold.probe(), self.inner)
+    fn report_release(self) -> (&'a LockTracker, sync::MutexGuard<'a, T>) {
+        (self.hold.tracker(), self.inner)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Arguments;
 use std::marker::PhantomData;
 use std::sync::Mutex;
 
-use crate::{ENABLED, client, formatted, locked};
+use crate::{ENABLED, client, lock_ignoring_poison, to_text};
 
 /// How much a [`message!`](crate::message) matters. The viewer filters by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,15 +36,25 @@ impl MessageOptions {
 }
 
 pub fn message(options: MessageOptions, text: Arguments<'_>) {
-    client::message(&formatted(text), options.severity as i8, options.color, options.stack);
+    client::message(&to_text(text), options.severity as i8, options.color, options.stack);
 }
 
 pub fn app_info(text: Arguments<'_>) {
-    client::app_info(&formatted(text));
+    client::app_info(&to_text(text));
 }
 
 pub fn set_thread_name(name: Arguments<'_>) {
-    client::set_thread_name(&formatted(name));
+    client::set_thread_name(&to_text(name));
+}
+
+/// Tracy's names are C strings, so a NUL would cut one short.
+pub const fn checked_name(name: &'static str) -> &'static str {
+    let mut index = 0;
+    while index < name.len() {
+        assert!(name.as_bytes()[index] != 0, "a name cannot hold a NUL character");
+        index += 1;
+    }
+    name
 }
 
 /// It stays on its thread, as an end sent from another could arrive before the start.
@@ -56,8 +66,8 @@ pub struct Section {
 
 impl Section {
     pub fn enter(category: Option<&'static str>, text: Arguments<'_>) -> Self {
-        let recording = client::recording();
-        let id = client::enter_section(category.map_or(0, category_id), &formatted(text));
+        let recording = client::recording_id();
+        let id = client::enter_section(category.map_or(0, category_id), &to_text(text));
         Self { id, recording, _this_thread: PhantomData }
     }
 }
@@ -65,7 +75,7 @@ impl Section {
 impl Drop for Section {
     #[inline]
     fn drop(&mut self) {
-        if ENABLED && self.recording.is_some() && self.recording == client::recording() {
+        if ENABLED && self.recording.is_some() && self.recording == client::recording_id() {
             client::leave_section(self.id);
         }
     }
@@ -73,7 +83,7 @@ impl Drop for Section {
 
 fn category_id(name: &'static str) -> u16 {
     static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
-    let mut names = locked(&NAMES);
+    let mut names = lock_ignoring_poison(&NAMES);
     let known = names.iter().position(|&known| known == name);
     let id = u16::try_from(known.unwrap_or(names.len()) + 1).unwrap_or(u16::MAX);
     if known.is_none() {

@@ -21,7 +21,7 @@ impl ZoneOptions {
     pub const DEFAULT: Self = Self { color: 0, stack: 0 };
 }
 
-/// What the source says of a zone.
+/// A zone's name, place and options, as written in the source.
 #[derive(Clone, Copy)]
 pub struct Source {
     pub name: Option<&'static str>,
@@ -73,7 +73,7 @@ impl Site {
     pub fn enter(&'static self, resumed: bool) -> Zone {
         Zone {
             #[cfg(feature = "tracy-remote")]
-            ticket: zones::begin(self.location(), self.source.options.stack),
+            id: zones::begin(self.location(), self.source.options.stack),
             #[cfg(feature = "timings")]
             _timing: if resumed { self.timings.resume() } else { self.timings.enter() },
             _this_thread: PhantomData,
@@ -104,7 +104,7 @@ impl Site {
 /// An open zone. In every build it is neither `Send` nor `Sync`.
 pub struct Zone {
     #[cfg(feature = "tracy-remote")]
-    ticket: u64,
+    id: u64,
     #[cfg(feature = "timings")]
     _timing: timings::Entered,
     _this_thread: PhantomData<*mut ()>,
@@ -114,11 +114,11 @@ pub struct Zone {
 impl Drop for Zone {
     #[inline]
     fn drop(&mut self) {
-        zones::end(self.ticket);
+        zones::end(self.id);
     }
 }
 
-/// What can be said of the innermost zone once it is open.
+/// What can be added to the innermost zone once it is open.
 pub enum Note<'a> {
     Name(Arguments<'a>),
     Text(Arguments<'a>),
@@ -130,8 +130,8 @@ pub enum Note<'a> {
 pub fn annotate(note: Note<'_>) {
     #[cfg(feature = "tracy-remote")]
     match note {
-        Note::Name(name) => zones::set_name(&crate::formatted(name)),
-        Note::Text(text) => zones::add_text(&crate::formatted(text)),
+        Note::Name(name) => zones::set_name(&crate::to_text(name)),
+        Note::Text(text) => zones::add_text(&crate::to_text(text)),
         Note::Value(value) => zones::add_value(value),
         Note::Color(color) => zones::set_color(color),
     }

@@ -9,7 +9,7 @@ use std::{mem, ptr};
 
 use super::calls::{Calls, on_call};
 use super::library::{Cupti, Subscriber};
-use super::locked;
+use super::lock::lock_ignoring_poison;
 use super::order::Work;
 use super::records::KINDS;
 use crate::Error;
@@ -17,7 +17,7 @@ use crate::Error;
 /// CUPTI wants its buffers aligned to 8 bytes.
 const BUFFER: Layout = Layout::new::<[u64; 1 << 17]>();
 /// Bounds memory if the GPU outruns the collecting thread.
-const MAX_WAITING: usize = 1 << 20;
+const MAX_PENDING: usize = 1 << 20;
 const FLUSH_FORCED: u32 = 1;
 const NO_MORE_RECORDS: u32 = 12;
 
@@ -27,7 +27,7 @@ static SOURCE: OnceLock<Source> = OnceLock::new();
 pub struct Source {
     pub cupti: Cupti,
     calls: Calls,
-    inbox: Mutex<Batch>,
+    pending: Mutex<Batch>,
 }
 
 #[derive(Default)]
@@ -58,17 +58,21 @@ impl Source {
         if calls.callbacks().next().is_none() {
             return Err(Error::NoCupti { cause: "it lists no CUDA calls".into() });
         }
-        Ok(SOURCE.get_or_init(|| Self { cupti, calls, inbox: Mutex::default() }))
+        Ok(SOURCE.get_or_init(|| Self { cupti, calls, pending: Mutex::default() }))
     }
 
     pub fn subscribe(&'static self) -> Result<Subscription, Error> {
-        let (cupti, mut subscriber) = (&self.cupti, 0);
+        let cupti = &self.cupti;
+        let mut subscriber = 0;
         let calls = ptr::from_ref(&self.calls).cast_mut().cast();
         // SAFETY: the callbacks and what they use live for ever, and the subscriber is CUPTI's.
         unsafe {
             checked!(cupti, cuptiSubscribe(&mut subscriber, on_call, calls))?;
             let subscription = Subscription { source: self, subscriber };
-            checked!(cupti, cuptiActivityRegisterCallbacks(lend_buffer, take_buffer))?;
+            checked!(
+                cupti,
+                cuptiActivityRegisterCallbacks(on_buffer_requested, on_buffer_completed)
+            )?;
             // CUPTI names some calls that it no longer traces, so only refusing all is an error.
             let enable = |(domain, id)| (cupti.cuptiEnableCallback)(1, subscriber, domain, id);
             let best = self.calls.callbacks().map(enable).min();
@@ -89,7 +93,7 @@ impl Source {
         let mut dropped = 0;
         // SAFETY: null asks for the global count.
         unsafe { (self.cupti.cuptiActivityGetNumDroppedRecords)(ptr::null_mut(), 0, &mut dropped) };
-        let mut batch = mem::take(&mut *locked(&self.inbox));
+        let mut batch = mem::take(&mut *lock_ignoring_poison(&self.pending));
         batch.dropped += dropped as u64;
         batch
     }
@@ -97,21 +101,25 @@ impl Source {
     /// # Safety
     /// CUPTI has filled the first `used` bytes of `buffer`.
     unsafe fn read(&self, buffer: *mut u8, used: usize) {
-        let (mut inbox, mut record) = (locked(&self.inbox), ptr::null_mut());
+        let mut pending = lock_ignoring_poison(&self.pending);
+        let mut record = ptr::null_mut();
         loop {
             // SAFETY: `record` is null or the last one that CUPTI gave for this buffer.
             match unsafe { (self.cupti.cuptiActivityGetNextRecord)(buffer, used, &mut record) } {
                 0 => {}
                 NO_MORE_RECORDS => return,
-                _ => return inbox.dropped += 1,
+                _ => {
+                    pending.dropped += 1;
+                    return;
+                }
             }
             // SAFETY: CUPTI just gave this record.
             let Some(work) = (unsafe { self.cupti.layouts.read(record) }) else { continue };
             // A time of 0 means that the work had not finished, or that CUPTI could not time it.
-            if work.start == 0 || work.end < work.start || inbox.works.len() >= MAX_WAITING {
-                inbox.dropped += 1;
+            if work.start == 0 || work.end < work.start || pending.works.len() >= MAX_PENDING {
+                pending.dropped += 1;
             } else {
-                inbox.works.push(Work { launch: self.calls.launch_of(work.launch), ..work });
+                pending.works.push(Work { launch: self.calls.launch_of(work.launch), ..work });
             }
         }
     }
@@ -133,7 +141,11 @@ impl Drop for Subscription {
     }
 }
 
-unsafe extern "system" fn lend_buffer(buffer: *mut *mut u8, size: *mut usize, limit: *mut usize) {
+unsafe extern "system" fn on_buffer_requested(
+    buffer: *mut *mut u8,
+    size: *mut usize,
+    limit: *mut usize,
+) {
     // SAFETY: CUPTI passes three outputs. It takes null as a refusal, and counts what it drops.
     unsafe {
         *buffer = System.alloc_zeroed(BUFFER);
@@ -142,7 +154,7 @@ unsafe extern "system" fn lend_buffer(buffer: *mut *mut u8, size: *mut usize, li
     }
 }
 
-unsafe extern "system" fn take_buffer(
+unsafe extern "system" fn on_buffer_completed(
     _: *mut c_void,
     _: u32,
     buffer: *mut u8,
@@ -150,7 +162,7 @@ unsafe extern "system" fn take_buffer(
     used: usize,
 ) {
     let Some(source) = SOURCE.get().filter(|_| !buffer.is_null()) else { return };
-    // SAFETY: it came from `lend_buffer`, and CUPTI is done with it.
+    // SAFETY: it came from `on_buffer_requested`, and CUPTI is done with it.
     unsafe {
         if used > 0 {
             source.read(buffer, used);

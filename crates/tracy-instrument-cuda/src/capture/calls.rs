@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::client::{self, Location, Zone};
 use super::library::Cupti;
-use super::locked;
+use super::lock::lock_ignoring_poison;
 use super::records::field;
 
 const DRIVER: u32 = 1;
@@ -68,7 +68,7 @@ pub struct Calls {
 }
 
 impl Calls {
-    /// Goes by name, so that it also covers the calls that a later release adds.
+    /// Finds the calls by name, so that it also covers the calls that a later release adds.
     pub fn new(cupti: &Cupti) -> Self {
         let ids = [DRIVER, RUNTIME].into_iter().flat_map(|d| (1..MAX_ID).map(move |id| (d, id)));
         let role = |(domain, id)| Some(((domain, id), role(cupti.callback_name(domain, id)?)?));
@@ -134,7 +134,7 @@ impl Calls {
     // Tracy ends a recording at a second allocation of an address, or a free of an unknown one.
 
     fn allocated(&self, address: u64, size: usize) {
-        let mut allocations = locked(&self.allocations);
+        let mut allocations = lock_ignoring_poison(&self.allocations);
         if !allocations.insert(address) {
             client::freed(address);
         }
@@ -142,7 +142,7 @@ impl Calls {
     }
 
     fn freed(&self, address: u64) {
-        let mut allocations = locked(&self.allocations);
+        let mut allocations = lock_ignoring_poison(&self.allocations);
         if allocations.remove(&address) {
             client::freed(address);
         }

@@ -29,14 +29,19 @@ pub struct Location(usize);
 
 impl Location {
     pub fn new(name: &str) -> Self {
-        let name = CString::new(clipped(name)).unwrap_or_default().into_raw();
-        let (function, file) = (name, FILE.as_ptr());
-        let data = sys::___tracy_source_location_data { name, function, file, line: 0, color: 0 };
+        let name = CString::new(truncated(name)).unwrap_or_default().into_raw();
+        let data = sys::___tracy_source_location_data {
+            name,
+            function: name,
+            file: FILE.as_ptr(),
+            line: 0,
+            color: 0,
+        };
         Self(Box::into_raw(Box::new(data)).expose_provenance())
     }
 }
 
-fn clipped(name: &str) -> &str {
+fn truncated(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }
 
@@ -75,7 +80,7 @@ pub fn warn(code: &str, message: &str) {
 // GPU events all take the serial queue, which keeps their order across threads.
 
 pub fn new_timeline(context: u8, name: &str, now: i64) {
-    let name = clipped(name);
+    let name = truncated(name);
     call!(___tracy_emit_gpu_new_context_serial(sys::___tracy_gpu_new_context_data {
         gpuTime: now,
         period: 1.0,

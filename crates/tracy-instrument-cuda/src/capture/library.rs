@@ -64,7 +64,7 @@ impl Cupti {
     pub fn load() -> Result<Self, Error> {
         let mut first_error = None;
         for path in candidates(driver_major_version()?) {
-            match load_for_good(&path) {
+            match load_permanently(&path) {
                 Ok(library) => return Self::bind(library),
                 Err(error) => first_error = first_error.or(Some(no_cupti(error))),
             }
@@ -106,7 +106,7 @@ fn layouts_of(library: &Library) -> Result<&'static Layouts, Error> {
         get.map_err(no_cupti)?(&mut version)
     };
     if code != 0 {
-        // That of CUDA 13.5 starts itself up against the driver even for this call.
+        // CUDA 13.5's CUPTI initialises itself with the driver even for this call.
         let cause = format!("`cuptiGetVersion` gave {code}, so it may not suit the driver");
         return Err(Error::NoCupti { cause });
     }
@@ -122,24 +122,24 @@ unsafe fn text(get: impl FnOnce(*mut *const c_char) -> u32) -> Option<&'static s
 }
 
 fn no_cupti(cause: libloading::Error) -> Error {
-    Error::NoCupti { cause: explained(&cause) }
+    Error::NoCupti { cause: system_message(&cause) }
 }
 
-/// The system's own words, which name the file or the function, are in the source.
-fn explained(error: &libloading::Error) -> String {
+/// The system's own message, which names the file or the function, is the error's source.
+fn system_message(error: &libloading::Error) -> String {
     std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 /// NVIDIA's libraries start threads and exit handlers, so they are never unloaded.
-fn load_for_good(path: &Path) -> Result<&'static Library, libloading::Error> {
+fn load_permanently(path: &Path) -> Result<&'static Library, libloading::Error> {
     // SAFETY: their initialisers ask nothing of the caller.
     Ok(Box::leak(Box::new(unsafe { Library::new(path) }?)))
 }
 
 fn driver_major_version() -> Result<i32, Error> {
-    let no_driver = |cause: libloading::Error| Error::NoDriver { cause: explained(&cause) };
+    let no_driver = |cause: libloading::Error| Error::NoDriver { cause: system_message(&cause) };
     let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
-    let driver = load_for_good(name.as_ref()).map_err(no_driver)?;
+    let driver = load_permanently(name.as_ref()).map_err(no_driver)?;
     let mut version = 0;
     // SAFETY: both have the types that `cuda.h` gives them.
     let code = unsafe {

@@ -1,30 +1,33 @@
 //! A context with the `tracy` feature on.
 //!
-//! CUPTI fills buffers (`activity`) with `records`. A thread puts their work in `order` and sends
-//! it to `timelines`. Launches and allocations go to the client straight from their `calls`.
+//! CUPTI fills buffers (`activity`) with `records`. On a thread of its own, the `collector` puts
+//! their work in `order` and sends it to `timelines`. Launches and allocations go to the client
+//! straight from their `calls`.
 
 mod activity;
 mod calls;
 mod client;
+mod collector;
 mod library;
+mod lock;
 mod order;
 mod records;
 mod timelines;
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError::Timeout};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crate::Error;
 use activity::{Source, Subscription};
-use timelines::Timelines;
+use collector::Collector;
+use order::Drain;
 
-const ROUND: Duration = Duration::from_millis(100);
+const COLLECT_INTERVAL: Duration = Duration::from_millis(100);
 
 static RUNNING: AtomicBool = AtomicBool::new(false);
-static TIMELINES: Mutex<Option<Timelines>> = Mutex::new(None);
 
 pub struct Capture {
     collector: Arc<Collector>,
@@ -39,25 +42,9 @@ struct Run {
     thread: JoinHandle<()>,
 }
 
-struct Collector {
-    name: String,
-    source: &'static Source,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    queue: order::Queue,
-    saw_work: bool,
-    warned_of_nothing: bool,
-    dropped: u64,
-    dropped_at_last_warning: u64,
-}
-
 impl Capture {
     pub fn new(name: &str) -> Result<Self, Error> {
-        let collector =
-            Collector { name: name.into(), source: Source::get()?, state: <_>::default() };
+        let collector = Collector::new(name, Source::get()?);
         Ok(Self { collector: Arc::new(collector), run: None })
     }
 
@@ -74,11 +61,12 @@ impl Capture {
 
     fn new_run(&self) -> Result<Run, Error> {
         let subscription = self.collector.source.subscribe()?;
-        let (collector, (stop, stopped)) = (self.collector.clone(), mpsc::channel());
+        let collector = self.collector.clone();
+        let (stop, stopped) = mpsc::channel();
         let thread = thread::Builder::new().name("Tracy CUDA".into()).spawn(move || {
-            while stopped.recv_timeout(ROUND) == Err(Timeout) {
+            while stopped.recv_timeout(COLLECT_INTERVAL) == Err(Timeout) {
                 collector.source.flush();
-                collector.send(false);
+                collector.send(Drain::Due);
             }
         });
         let thread = thread.map_err(|cause| Error::NoThread { cause: cause.to_string() })?;
@@ -88,7 +76,7 @@ impl Capture {
     pub fn collect(&self) {
         if self.run.is_some() {
             self.collector.source.flush();
-            self.collector.send(true);
+            self.collector.send(Drain::All);
         }
     }
 
@@ -98,8 +86,8 @@ impl Capture {
         drop(run.stop);
         let _ = run.thread.join();
         drop(run.subscription);
-        self.collector.send(true);
-        self.collector.conclude();
+        self.collector.send(Drain::All);
+        self.collector.send_final_warnings();
         RUNNING.store(false, SeqCst);
     }
 }
@@ -107,55 +95,6 @@ impl Capture {
 impl Drop for Capture {
     fn drop(&mut self) {
         self.stop();
-        self.collector.conclude();
+        self.collector.send_final_warnings();
     }
-}
-
-impl Collector {
-    /// With `hurry`, it holds nothing back for late records.
-    fn send(&self, hurry: bool) {
-        let (source, state) = (self.source, &mut *locked(&self.state));
-        let batch = source.take();
-        state.saw_work |= !batch.works.is_empty() || batch.dropped > 0;
-        state.queue.add(batch.works);
-        let mut timelines = locked(&TIMELINES);
-        let timelines = timelines.get_or_insert_with(|| Timelines::new(|| source.cupti.now()));
-        let due = std::iter::from_fn(|| state.queue.next(hurry));
-        state.dropped += batch.dropped + timelines.send(&self.name, due);
-        // The first loss is told at once, in case the program never stops the context.
-        if state.dropped_at_last_warning == 0 {
-            self.warn_of_drops(state);
-        }
-    }
-
-    fn conclude(&self) {
-        let state = &mut *locked(&self.state);
-        self.warn_of_drops(state);
-        if !state.saw_work && !std::mem::replace(&mut state.warned_of_nothing, true) {
-            let message = format!(
-                "the CUDA context `{}` saw no kernel, copy or memset; call `start` before the \
-                 launches, and wait for the GPU before `stop`",
-                self.name
-            );
-            client::warn("cuda-saw-nothing", &message);
-        }
-    }
-
-    fn warn_of_drops(&self, state: &mut State) {
-        if state.dropped > state.dropped_at_last_warning {
-            state.dropped_at_last_warning = state.dropped;
-            let message = format!(
-                "the CUDA context `{}` has lost {} of its GPU records, because work was unfinished \
-                 or there was no room for it; wait for the GPU before `stop`, leave some device \
-                 memory free, and call `collect` between bursts of launches",
-                self.name, state.dropped
-            );
-            client::warn("cuda-dropped-records", &message);
-        }
-    }
-}
-
-/// Our locks guard nothing that a panic could leave half changed.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -19,6 +19,14 @@ pub struct Work {
     pub name: Box<[u8]>,
 }
 
+/// How much work to take from the queue.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Drain {
+    /// Only what has waited long enough for late records.
+    Due,
+    All,
+}
+
 #[derive(Default)]
 pub struct Queue {
     held: BinaryHeap<Reverse<(Work, u64)>>,
@@ -32,10 +40,12 @@ impl Queue {
         self.held.extend(batch.into_iter().map(|work| Reverse((work, self.round))));
     }
 
-    /// The earliest work, if it has waited long enough or `hurry` is set.
-    pub fn next(&mut self, hurry: bool) -> Option<Work> {
+    /// The earliest work, if `drain` includes it.
+    pub fn next(&mut self, drain: Drain) -> Option<Work> {
         let Reverse((_, arrival)) = self.held.peek()?;
-        let due = hurry || self.held.len() > MAX_HELD || arrival + ROUNDS_HELD <= self.round;
+        let due = drain == Drain::All
+            || self.held.len() > MAX_HELD
+            || arrival + ROUNDS_HELD <= self.round;
         due.then(|| self.held.pop())?.map(|Reverse((work, _))| work)
     }
 }

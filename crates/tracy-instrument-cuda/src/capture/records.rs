@@ -38,7 +38,7 @@ const CUDA_12_AND_13: Layouts = Layouts {
 };
 
 impl Layouts {
-    /// By `cuptiGetVersion`, which counts releases up to CUDA 12 and spells the version from 13.
+    /// By `cuptiGetVersion`, which counts releases up to CUDA 12 and encodes the version from 13.
     pub fn of(version: u32) -> Option<&'static Self> {
         // CUDA 12.0 defines 18, as 11.8 does.
         matches!(version, 18..=99 | 130_000..=139_999).then_some(&CUDA_12_AND_13)

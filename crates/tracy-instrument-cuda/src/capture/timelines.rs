@@ -8,7 +8,7 @@ use super::client::{self, Location};
 use super::order::Work;
 
 /// Tracy never frees a context, so these leave some of the 127 ids to the rest of the program.
-const OWN_TIMELINES: usize = 96;
+const MAX_STREAM_TIMELINES: usize = 96;
 const SHARED_TIMELINES: u32 = 8;
 /// Half of the source locations that a trace can hold.
 const MAX_NAMES: usize = 16_000;
@@ -67,13 +67,15 @@ impl Timelines {
             self.owners.push(owner_name.into());
             self.owners.len() - 1
         });
-        let (now, mut lost) = (self.clock.now(), 0);
+        let now = self.clock.now();
+        let mut lost = 0;
         for work in works.filter(|_| client::is_recording()) {
             let Some(index) = self.timeline(owner, &work) else {
                 lost += 1;
                 continue;
             };
-            let (start, end) = (self.clock.relative(work.start), self.clock.relative(work.end));
+            let start = self.clock.relative(work.start);
+            let end = self.clock.relative(work.end);
             let location = self.location(work.name);
             let timeline = &mut self.timelines[index];
             if timeline.needs_synchronizing(now, start) {
@@ -90,7 +92,7 @@ impl Timelines {
         if let Some(&index) = self.by_stream.get(&(owner, device, stream)) {
             return Some(index);
         }
-        if self.by_stream.len() < OWN_TIMELINES
+        if self.by_stream.len() < MAX_STREAM_TIMELINES
             && let Some(index) =
                 self.add(&format!("{} device {device} stream {stream}", self.owners[owner]))
         {
@@ -124,9 +126,9 @@ impl Timeline {
     /// It shifts later zones a little, so it waits up to a second for a gap that hides the shift.
     fn needs_synchronizing(&self, now: i64, start: i64) -> bool {
         let gap = start.saturating_sub(self.last_end);
-        let patience = if gap > MILLISECOND { 100 * MILLISECOND } else { 1000 * MILLISECOND };
+        let interval = if gap > MILLISECOND { 100 * MILLISECOND } else { 1000 * MILLISECOND };
         gap < -MAX_STEP_BACK
-            || self.synchronized.is_none_or(|then| now.saturating_sub(then) > patience)
+            || self.synchronized.is_none_or(|then| now.saturating_sub(then) > interval)
     }
 
     /// The client reads its own clock a moment after ours. Try again if that moment was long.

@@ -9,7 +9,7 @@ mod recording;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod support;
 
-use order::{Queue, Work};
+use order::{Drain, Queue, Work};
 
 #[cfg(not(feature = "tracy"))]
 #[test]
@@ -27,7 +27,7 @@ fn a_context_can_be_shared_between_threads() {
 fn round(queue: &mut Queue, starts: impl IntoIterator<Item = u64>) -> Vec<u64> {
     let work = |start| Work { start, end: start, device: 0, stream: 0, launch: 0, name: [].into() };
     queue.add(starts.into_iter().map(work).collect());
-    std::iter::from_fn(|| queue.next(false)).map(|work| work.start).collect()
+    std::iter::from_fn(|| queue.next(Drain::Due)).map(|work| work.start).collect()
 }
 
 #[test]
@@ -40,4 +40,11 @@ fn work_waits_for_earlier_work_that_arrives_later() {
 #[test]
 fn the_queue_is_bounded() {
     assert_eq!(round(&mut Queue::default(), (0..65_538).rev()), [0, 1]);
+}
+
+#[test]
+fn draining_everything_does_not_wait() {
+    let queue = &mut Queue::default();
+    assert_eq!(round(queue, [30, 20]), [0; 0]);
+    assert_eq!(queue.next(Drain::All).map(|work| work.start), Some(20));
 }

@@ -15,30 +15,30 @@ pub enum Access {
 }
 
 /// Announces its lock on first use, so that the lock can be a `static`.
-pub struct Probe {
+pub struct LockTracker {
     #[cfg(feature = "tracy-remote")]
     name: Option<&'static str>,
     #[cfg(feature = "tracy-remote")]
-    made_at: &'static Caller<'static>,
+    created_at: &'static Caller<'static>,
     #[cfg(feature = "tracy-remote")]
     handle: OnceLock<Handle>,
 }
 
 /// A lock that the trace shows as held. Drop it before the real guard, or the next holder could
 /// be reported first.
-pub struct Hold<'a> {
-    probe: &'a Probe,
+pub struct HeldLock<'a> {
+    tracker: &'a LockTracker,
     access: Access,
 }
 
-impl Probe {
+impl LockTracker {
     #[inline]
-    pub const fn new(name: Option<&'static str>, made_at: &'static Caller<'static>) -> Self {
+    pub const fn new(name: Option<&'static str>, created_at: &'static Caller<'static>) -> Self {
         Self {
             #[cfg(feature = "tracy-remote")]
             name,
             #[cfg(feature = "tracy-remote")]
-            made_at,
+            created_at,
             #[cfg(feature = "tracy-remote")]
             handle: OnceLock::new(),
         }
@@ -50,7 +50,7 @@ impl Probe {
         &self,
         access: Access,
         lock: impl FnOnce() -> LockResult<G>,
-    ) -> (Hold<'_>, LockResult<G>) {
+    ) -> (HeldLock<'_>, LockResult<G>) {
         let handle = self.handle(access);
         let reported: i32 = match access {
             Access::Mutex => call!(___tracy_before_lock_lockable_ctx(handle.cast())),
@@ -64,27 +64,27 @@ impl Probe {
             Access::Write => call!(___tracy_after_lock_shared_lockable_ctx(handle.cast())),
             Access::Read => call!(___tracy_after_lock_shared_shared_lockable_ctx(handle.cast())),
         };
-        (Hold { probe: self, access }, guard)
+        (HeldLock { tracker: self, access }, guard)
     }
 
     /// Reports a hold, if `attempt` got the lock.
     #[inline]
-    pub fn tried<G>(
+    pub fn after_try_lock<G>(
         &self,
         access: Access,
         attempt: TryLockResult<G>,
-    ) -> Option<(Hold<'_>, LockResult<G>)> {
+    ) -> Option<(HeldLock<'_>, LockResult<G>)> {
         let guard = match attempt {
             Ok(guard) => Ok(guard),
             Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
             Err(TryLockError::WouldBlock) => return None,
         };
-        Some((self.obtained(access), guard))
+        Some((self.acquired(access), guard))
     }
 
     /// Reports a hold that followed no wait.
     #[inline]
-    pub fn obtained(&self, access: Access) -> Hold<'_> {
+    pub fn acquired(&self, access: Access) -> HeldLock<'_> {
         let handle = self.handle(access);
         let () = match access {
             Access::Mutex => call!(___tracy_after_try_lock_lockable_ctx(handle.cast(), 1)),
@@ -92,20 +92,20 @@ impl Probe {
             // The client's own call for this reports an exclusive hold.
             Access::Read => return self.wait(access, || Ok(())).0,
         };
-        Hold { probe: self, access }
+        HeldLock { tracker: self, access }
     }
 
     #[inline]
     fn handle(&self, access: Access) -> *mut c_void {
         #[cfg(feature = "tracy-remote")]
-        return self.handle.get_or_init(|| Handle::announce(self, access != Access::Mutex)).raw;
+        return self.handle.get_or_init(|| Handle::announce(self, access)).raw;
         #[cfg(not(feature = "tracy-remote"))]
         std::ptr::null_mut()
     }
 }
 
 // It is there without a client too, as a destructor changes what constants may do.
-impl Drop for Probe {
+impl Drop for LockTracker {
     #[inline]
     fn drop(&mut self) {
         #[cfg(feature = "tracy-remote")]
@@ -119,16 +119,16 @@ impl Drop for Probe {
     }
 }
 
-impl<'a> Hold<'a> {
-    pub fn probe(&self) -> &'a Probe {
-        self.probe
+impl<'a> HeldLock<'a> {
+    pub fn tracker(&self) -> &'a LockTracker {
+        self.tracker
     }
 }
 
-impl Drop for Hold<'_> {
+impl Drop for HeldLock<'_> {
     #[inline]
     fn drop(&mut self) {
-        let handle = self.probe.handle(self.access);
+        let handle = self.tracker.handle(self.access);
         match self.access {
             Access::Mutex => call!(___tracy_before_unlock_lockable_ctx(handle.cast())),
             Access::Write => call!(___tracy_before_unlock_shared_lockable_ctx(handle.cast())),
@@ -150,7 +150,7 @@ unsafe impl Sync for Handle {}
 #[cfg(feature = "tracy-remote")]
 impl Handle {
     #[cold]
-    fn announce(probe: &Probe, shared: bool) -> Self {
+    fn announce(tracker: &LockTracker, access: Access) -> Self {
         use std::collections::BTreeMap;
         use std::sync::Mutex;
 
@@ -159,9 +159,11 @@ impl Handle {
         // A trace has room for few locations, and a program can make any number of locks.
         static LOCATIONS: Mutex<BTreeMap<(&str, &str, u32), Location>> =
             Mutex::new(BTreeMap::new());
-        let name = probe.name.unwrap_or(if shared { "RwLock" } else { "Mutex" });
-        let (file, line) = (probe.made_at.file(), probe.made_at.line());
-        let location = *crate::locked(&LOCATIONS)
+        let shared = access != Access::Mutex;
+        let name = tracker.name.unwrap_or(if shared { "RwLock" } else { "Mutex" });
+        let file = tracker.created_at.file();
+        let line = tracker.created_at.line();
+        let location = *crate::lock_ignoring_poison(&LOCATIONS)
             .entry((name, file, line))
             .or_insert_with(|| Location::new(None, name, file, line, 0));
         let raw = if shared {

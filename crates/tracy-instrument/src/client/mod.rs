@@ -31,7 +31,7 @@ macro_rules! call {
             unsafe { tracy_client_sys::$function($($argument),*) }
         };
         #[cfg(not(feature = "tracy-remote"))]
-        let result = $crate::client::nothing();
+        let result = $crate::client::default_result();
         result
     }};
 }
@@ -39,20 +39,20 @@ use call;
 
 #[cfg(not(feature = "tracy-remote"))]
 #[inline(always)]
-fn nothing<T: Default>() -> T {
+fn default_result<T: Default>() -> T {
     T::default()
 }
 
-pub fn clipped(text: &str) -> &str {
+pub fn truncated(text: &str) -> &str {
     &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]
 }
 
 fn c_string(text: &str) -> CString {
-    CString::new(clipped(&text.replace('\0', "\u{fffd}"))).unwrap_or_default()
+    CString::new(truncated(&text.replace('\0', "\u{fffd}"))).unwrap_or_default()
 }
 
 /// A copy that the client can ask for at any time, even after a plug-in is unloaded.
-pub fn leaked(text: &str) -> &'static CStr {
+pub fn leak_c_string(text: &str) -> &'static CStr {
     Box::leak(c_string(text).into_boxed_c_str())
 }
 
@@ -79,9 +79,9 @@ unsafe impl Sync for Location {}
 impl Location {
     pub fn new(name: Option<&str>, function: &str, file: &str, line: u32, color: u32) -> Self {
         Self(Box::leak(Box::new(sys::___tracy_source_location_data {
-            name: name.map_or(std::ptr::null(), |name| leaked(name).as_ptr()),
-            function: leaked(function).as_ptr(),
-            file: leaked(file).as_ptr(),
+            name: name.map_or(std::ptr::null(), |name| leak_c_string(name).as_ptr()),
+            function: leak_c_string(function).as_ptr(),
+            file: leak_c_string(file).as_ptr(),
             line,
             color,
         })))
@@ -91,8 +91,8 @@ impl Location {
 /// Identifies the recording that events go to now. An on-demand client must not send the end of
 /// something whose start went to another recorder, or to none.
 ///
-/// The client does not tell its count of connections, so a gap shows only if a call falls in it.
-pub fn recording() -> Option<u64> {
+/// The client does not expose its count of connections, so a gap shows only if a call falls in it.
+pub fn recording_id() -> Option<u64> {
     #[cfg(feature = "tracy-remote")]
     {
         static GAPS: AtomicU64 = AtomicU64::new(0);
@@ -107,7 +107,7 @@ pub fn recording() -> Option<u64> {
 }
 
 pub fn message(text: &str, severity: i8, color: u32, stack: u16) {
-    let text = clipped(text);
+    let text = truncated(text);
     call!(___tracy_emit_logString(
         severity,
         color as i32,
@@ -118,7 +118,7 @@ pub fn message(text: &str, severity: i8, color: u32, stack: u16) {
 }
 
 pub fn app_info(text: &str) {
-    let text = clipped(text);
+    let text = truncated(text);
     call!(___tracy_emit_message_appinfo(text.as_ptr().cast(), text.len()))
 }
 
@@ -131,7 +131,16 @@ pub fn plot(name: &'static CStr, value: f64) {
     call!(___tracy_emit_plot(name.as_ptr(), value))
 }
 
-pub fn configure_plot(name: &'static CStr, format: i32, step: bool, fill: bool, color: u32) {
+/// How the viewer draws a plot.
+pub struct PlotConfig {
+    pub format: i32,
+    pub step: bool,
+    pub fill: bool,
+    pub color: u32,
+}
+
+pub fn configure_plot(name: &'static CStr, config: PlotConfig) {
+    let PlotConfig { format, step, fill, color } = config;
     call!(___tracy_emit_plot_config(name.as_ptr(), format, step.into(), fill.into(), color))
 }
 
@@ -148,7 +157,14 @@ pub fn frame_end(name: &'static CStr) {
     call!(___tracy_emit_frame_mark_end(name.as_ptr()))
 }
 
-pub fn frame_image(rgba: &[u8], width: u16, height: u16, flip: bool) {
+#[derive(Clone, Copy, PartialEq)]
+pub enum RowOrder {
+    TopDown,
+    BottomUp,
+}
+
+pub fn frame_image(rgba: &[u8], width: u16, height: u16, rows: RowOrder) {
+    let flip = rows == RowOrder::BottomUp;
     assert_eq!(rgba.len(), usize::from(width) * usize::from(height) * 4);
     call!(___tracy_emit_frame_image(rgba.as_ptr().cast(), width, height, 0, flip.into()))
 }
@@ -191,7 +207,7 @@ pub fn freed_in(pool: &'static CStr, address: usize, stack: u16) {
 // GPU events all take the serial queue, which keeps their order across threads.
 
 pub fn gpu_context(context: u8, name: &str, api: u8, timestamp: i64, period: f32) {
-    let name = clipped(name);
+    let name = truncated(name);
     let () = call!(___tracy_emit_gpu_new_context_serial(sys::___tracy_gpu_new_context_data {
         gpuTime: timestamp,
         period,

@@ -9,22 +9,22 @@ use std::ptr::null_mut;
 
 use tracy_client_sys::___tracy_c_zone_context as ZoneContext;
 
-use super::{Location, call, clipped, depth};
+use super::{Location, call, depth, truncated};
 
 #[derive(Clone, Copy)]
-struct Open {
-    ticket: u64,
+struct OpenZone {
+    id: u64,
     context: ZoneContext,
 }
 
 /// Not a `Vec`: the global allocator may itself open zones, and a thread-local with a destructor
 /// costs a check on each use.
 struct Stack {
-    /// Room for `capacity` zones, of which the first `len` are set. Tickets rise.
-    zones: Cell<*mut Open>,
+    /// Room for `capacity` zones, of which the first `len` are set. Their ids increase.
+    zones: Cell<*mut OpenZone>,
     len: Cell<usize>,
     capacity: Cell<usize>,
-    last_ticket: Cell<u64>,
+    last_id: Cell<u64>,
 }
 
 struct EndAtExit;
@@ -35,19 +35,19 @@ thread_local! {
             zones: Cell::new(null_mut()),
             len: Cell::new(0),
             capacity: Cell::new(0),
-            last_ticket: Cell::new(0),
+            last_id: Cell::new(0),
         }
     };
     static END_AT_EXIT: EndAtExit = const { EndAtExit };
 }
 
-/// Returns the ticket that ends the zone.
+/// Returns the id that ends the zone.
 #[inline(always)]
 pub fn begin(location: Location, stack_frames: u16) -> u64 {
     let context = if stack_frames == 0 {
         call!(___tracy_emit_zone_begin(location.0, 1))
     } else {
-        rarely();
+        cold_path();
         call!(___tracy_emit_zone_begin_callstack(location.0, depth(stack_frames), 1))
     };
     STACK.with(|stack| stack.push(context))
@@ -56,23 +56,23 @@ pub fn begin(location: Location, stack_frames: u16) -> u64 {
 /// Moves the code after it out of the usual path.
 #[cold]
 #[inline(always)]
-fn rarely() {}
+fn cold_path() {}
 
 #[inline]
-pub fn end(ticket: u64) {
+pub fn end(id: u64) {
     STACK.with(|stack| match stack.innermost() {
-        Some(open) if open.ticket == ticket => stack.pop(open),
-        _ => stack.end_from(ticket),
+        Some(open) if open.id == id => stack.pop(open),
+        _ => stack.end_from(id),
     });
 }
 
 pub fn set_name(name: &str) {
-    let name = clipped(name);
+    let name = truncated(name);
     annotate(|zone| call!(___tracy_emit_zone_name(zone, name.as_ptr().cast(), name.len())));
 }
 
 pub fn add_text(text: &str) {
-    let text = clipped(text);
+    let text = truncated(text);
     annotate(|zone| call!(___tracy_emit_zone_text(zone, text.as_ptr().cast(), text.len())));
 }
 
@@ -93,35 +93,36 @@ fn annotate(send: impl FnOnce(ZoneContext)) {
 impl Stack {
     #[inline]
     fn push(&self, context: ZoneContext) -> u64 {
-        let (len, ticket) = (self.len.get(), self.last_ticket.get() + 1);
+        let len = self.len.get();
+        let id = self.last_id.get() + 1;
         if len == self.capacity.get() {
             return self.grow_and_push(context);
         }
         // SAFETY: `len` is below the capacity.
-        unsafe { self.zones.get().add(len).write(Open { ticket, context }) };
+        unsafe { self.zones.get().add(len).write(OpenZone { id, context }) };
         self.len.set(len + 1);
-        self.last_ticket.set(ticket);
-        ticket
+        self.last_id.set(id);
+        id
     }
 
     #[inline]
-    fn innermost(&self) -> Option<Open> {
+    fn innermost(&self) -> Option<OpenZone> {
         // SAFETY: the first `len` zones are set.
         self.len.get().checked_sub(1).map(|last| unsafe { self.zones.get().add(last).read() })
     }
 
     #[inline]
-    fn pop(&self, innermost: Open) {
+    fn pop(&self, innermost: OpenZone) {
         self.len.set(self.len.get() - 1);
         call!(___tracy_emit_zone_end(innermost.context))
     }
 
-    /// Ends the zone with this ticket and those inside it, unless it has ended already.
+    /// Ends the zone with this id and those inside it, unless it has ended already.
     #[cold]
-    fn end_from(&self, ticket: u64) {
+    fn end_from(&self, id: u64) {
         // SAFETY: the first `len` zones are set.
-        let ticket_at = |index| unsafe { (*self.zones.get().add(index)).ticket };
-        if let Some(index) = (0..self.len.get()).rfind(|&index| ticket_at(index) == ticket) {
+        let id_at = |index| unsafe { (*self.zones.get().add(index)).id };
+        if let Some(index) = (0..self.len.get()).rfind(|&index| id_at(index) == id) {
             self.truncate(index);
         }
     }
@@ -138,7 +139,7 @@ impl Stack {
     fn grow_and_push(&self, context: ZoneContext) -> u64 {
         let capacity = (self.capacity.get() * 2).max(64);
         // SAFETY: the size is not zero.
-        let zones = unsafe { System.alloc(layout(capacity)) }.cast::<Open>();
+        let zones = unsafe { System.alloc(layout(capacity)) }.cast::<OpenZone>();
         if zones.is_null() {
             handle_alloc_error(layout(capacity));
         }
@@ -152,8 +153,9 @@ impl Stack {
         self.push(context)
     }
 
-    fn replace_block(&self, zones: *mut Open, capacity: usize) {
-        let (old, old_capacity) = (self.zones.replace(zones), self.capacity.replace(capacity));
+    fn replace_block(&self, zones: *mut OpenZone, capacity: usize) {
+        let old = self.zones.replace(zones);
+        let old_capacity = self.capacity.replace(capacity);
         if old_capacity > 0 {
             // SAFETY: `grow_and_push` allocated it with this layout.
             unsafe { System.dealloc(old.cast(), layout(old_capacity)) };
@@ -162,7 +164,7 @@ impl Stack {
 }
 
 fn layout(capacity: usize) -> Layout {
-    Layout::array::<Open>(capacity).expect("half as many zones fit in memory")
+    Layout::array::<OpenZone>(capacity).expect("half as many zones fit in memory")
 }
 
 impl Drop for EndAtExit {

@@ -1,11 +1,11 @@
-//! Savings in the trace: one plot for each credited site, which the report adds up by its name.
+//! Savings in the trace: one plot for each line with hits, which the report adds up by its name.
 
 use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock};
 
 use tracy_client::{Client, PlotName};
 
-pub fn send((name, file, line): (&'static str, &'static str, u32), nanoseconds: u64) {
+pub fn send(name: &'static str, file: &'static str, line: u32, nanoseconds: u64) {
     // Tracy tells plots apart by the address of the name.
     static PLOTS: RwLock<BTreeMap<(u32, &str, &str), PlotName>> = RwLock::new(BTreeMap::new());
     let key = (line, name, file);

@@ -36,20 +36,21 @@ impl Clock {
             return 1.0;
         }
         *RATE.get_or_init(|| {
-            let (start, start_ticks) = both_clocks();
+            let (start, start_ticks) = read_both_clocks();
             std::thread::sleep(Duration::from_millis(1));
-            let (end, end_ticks) = both_clocks();
+            let (end, end_ticks) = read_both_clocks();
             (end - start).as_nanos() as f64 / end_ticks.wrapping_sub(start_ticks).max(1) as f64
         })
     }
 }
 
-/// Of several tries, the one that was interrupted least.
-fn both_clocks() -> (Instant, u64) {
-    let tries = [(); 16].map(|()| (counter(), Instant::now(), counter()));
+/// `Instant` and the counter at one moment: of several samples, the one that was interrupted least.
+fn read_both_clocks() -> (Instant, u64) {
+    let samples = [(); 16].map(|()| (counter(), Instant::now(), counter()));
     let width = |&(before, _, after): &(u64, Instant, u64)| after.wrapping_sub(before);
-    let best = tries.into_iter().min_by_key(width).unwrap_or(tries[0]);
-    (best.1, best.0.wrapping_add(width(&best) / 2))
+    let best = samples.into_iter().min_by_key(width).unwrap_or(samples[0]);
+    let (before, instant, _) = best;
+    (instant, before.wrapping_add(width(&best) / 2))
 }
 
 fn has_counter() -> bool {
@@ -60,8 +61,9 @@ fn has_counter() -> bool {
         const INVARIANT_TSC: u32 = 1 << 8;
         #[allow(unused_unsafe, reason = "older compilers need it")]
         // SAFETY: every x86-64 CPU has `cpuid`.
-        let (last, power) = unsafe { (__cpuid(0x8000_0000).eax, __cpuid(POWER_MANAGEMENT).edx) };
-        last >= POWER_MANAGEMENT && power & INVARIANT_TSC != 0
+        let cpuid = |leaf| unsafe { __cpuid(leaf) };
+        let last_leaf = cpuid(0x8000_0000).eax;
+        last_leaf >= POWER_MANAGEMENT && cpuid(POWER_MANAGEMENT).edx & INVARIANT_TSC != 0
     }
     #[cfg(not(all(target_arch = "x86_64", not(miri))))]
     {
@@ -92,9 +94,11 @@ fn counter() -> u64 {
 #[test]
 fn both_kinds_of_clock_agree_with_instant() {
     for clock in [Clock::get(), Clock { has_counter: false, ..Clock::get() }] {
-        let (started, first) = (Instant::now(), clock.ticks());
+        let started = Instant::now();
+        let first = clock.ticks();
         std::thread::sleep(Duration::from_millis(20));
-        let (ticks, outer) = (clock.ticks() - first, started.elapsed());
+        let ticks = clock.ticks() - first;
+        let outer = started.elapsed();
         let seconds = ticks as f64 * clock.nanoseconds_per_tick() / 1e9;
         assert!((0.0198..outer.as_secs_f64() * 1.01).contains(&seconds), "{seconds}");
     }

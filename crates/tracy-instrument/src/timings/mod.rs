@@ -16,19 +16,23 @@
 //! assert_eq!(steps.zone("step").map(|step| step.count()), timings::ENABLED.then_some(3));
 //! ```
 
+// Each thread writes its own `counters`, so a zone takes no lock and no atomic read-modify-write.
+// `thread` gives each thread its counters, `site` opens and ends zones on them, and `snapshot` adds
+// up those of all threads. They live in `storage` that is never freed, so reading needs no lock.
 mod clock;
-mod ledger;
+mod counters;
 mod output;
 mod site;
+mod site_info;
 mod snapshot;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod thread;
 
+pub(crate) use site::add_saved_time;
 #[doc(hidden)]
-pub use ledger::Entered;
-#[doc(hidden)]
-pub use site::Site;
-pub(crate) use site::credit_saving;
+pub use site::{Entered, Site};
 pub use snapshot::{Snapshot, ZoneTimings, snapshot};
 
 /// Whether the `timings` feature is on.

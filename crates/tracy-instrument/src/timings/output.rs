@@ -20,10 +20,11 @@ impl Snapshot {
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
         static SAVES: AtomicU32 = AtomicU32::new(0);
         let path = path.as_ref();
-        let (process, save) = (std::process::id(), SAVES.fetch_add(1, Ordering::Relaxed));
+        let process = std::process::id();
+        let save = SAVES.fetch_add(1, Ordering::Relaxed);
         // The date tells apart processes with one id, as in containers that share a folder.
-        let moment = self.date.duration_since(UNIX_EPOCH).unwrap_or_default().subsec_nanos();
-        let partial = path.with_file_name(format!(".timings-{process}-{moment}-{save}.partial"));
+        let nanos = self.date.duration_since(UNIX_EPOCH).unwrap_or_default().subsec_nanos();
+        let partial = path.with_file_name(format!(".timings-{process}-{nanos}-{save}.partial"));
         let replace = |mut file: File| {
             let written = file.write_all(self.to_json().as_bytes()).and_then(|()| file.sync_all());
             drop(file);
@@ -45,8 +46,8 @@ impl Snapshot {
             format!(
                 "\n  {{\"name\": {}, \"file\": {}, \"line\": {}, \"count\": {}, \
                  \"outermost_ns\": {}, \"self_ns\": {}, \"saved_ns\": {}}}",
-                Quoted(zone.name()),
-                Quoted(zone.file()),
+                JsonString(zone.name()),
+                JsonString(zone.file()),
                 zone.line(),
                 zone.count(),
                 zone.total_time().as_nanos(),
@@ -57,7 +58,7 @@ impl Snapshot {
         format!(
             "{{\"tracy_timings\": {FORMAT_VERSION}, \"program\": {}, \"recorded_at_unix_s\": {}, \
              \"duration_ns\": {}, \"zones\": [{}]}}\n",
-            Quoted(&name.unwrap_or_default().to_string_lossy()),
+            JsonString(&name.unwrap_or_default().to_string_lossy()),
             self.date.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
             self.duration().as_nanos(),
             zones.collect::<Vec<_>>().join(","),
@@ -76,7 +77,7 @@ impl Display for Snapshot {
         write!(out, "{:>10} {:>10} {:>10} {:>12}  Zone", "Self", "Total", "Saved", "Count")?;
         for zone in self.zones() {
             let [own, total, saved] =
-                [zone.self_time(), zone.total_time(), zone.saved_time()].map(short);
+                [zone.self_time(), zone.total_time(), zone.saved_time()].map(format_time);
             let label = format!("{} ({}:{})", zone.name(), zone.file(), zone.line());
             let label = label.replace(char::is_control, "\u{fffd}");
             write!(out, "\n{own:>10} {total:>10} {saved:>10} {:>12}  {label}", zone.count())?;
@@ -85,14 +86,13 @@ impl Display for Snapshot {
     }
 }
 
-fn short(time: Duration) -> String {
+fn format_time(time: Duration) -> String {
     if time.is_zero() { "-".into() } else { format!("{time:.2?}") }
 }
 
-/// A JSON string.
-struct Quoted<'a>(&'a str);
+struct JsonString<'a>(&'a str);
 
-impl Display for Quoted<'_> {
+impl Display for JsonString<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         out.write_char('"')?;
         for character in self.0.chars() {

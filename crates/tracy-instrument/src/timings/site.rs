@@ -1,89 +1,92 @@
-//! The places in the source that keep figures.
+//! The places in the source that keep figures, and the guard of an open zone.
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::panic::Location;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{PoisonError, RwLock};
 
-use super::ledger::Entered;
+use super::counters::{SiteCounters, ThreadCounters, Visit};
+use super::site_info::{Name, SiteInfo};
 use super::thread;
 
 /// What the macros declare, as a `static`, for each zone.
-pub struct Site {
-    name: Name,
-    pub(super) file: &'static str,
-    pub(super) line: u32,
-    /// Its place in every ledger; 0 until the first visit.
-    index: AtomicU32,
-}
-
-enum Name {
-    Known(&'static str),
-    Lazy(fn() -> &'static str),
-}
+pub struct Site(SiteInfo);
 
 impl Site {
     /// A site with a name.
     pub const fn new(name: &'static str, file: &'static str, line: u32) -> Self {
-        Self { name: Name::Known(name), file, line, index: AtomicU32::new(0) }
+        Self(SiteInfo::new(Name::Known(name), file, line))
     }
 
     /// A site whose name is not a constant. Entering the site never asks for it.
     pub const fn lazy(name: fn() -> &'static str, file: &'static str, line: u32) -> Self {
-        Self { name: Name::Lazy(name), file, line, index: AtomicU32::new(0) }
+        Self(SiteInfo::new(Name::Lazy(name), file, line))
     }
 
     /// Counts a visit, and times it until the guard is dropped.
     #[inline]
     pub fn enter(&'static self) -> Entered {
-        thread::ledger().enter(self, 1)
+        Entered::new(&self.0, 1)
     }
 
     /// Times more of a visit that is already counted.
     #[inline]
     pub fn resume(&'static self) -> Entered {
-        thread::ledger().enter(self, 0)
+        Entered::new(&self.0, 0)
     }
+}
 
-    pub(super) fn name(&self) -> &'static str {
-        match self.name {
-            Name::Known(name) => name,
-            Name::Lazy(name) => name(),
-        }
-    }
+/// An open zone, which ends when this is dropped.
+#[must_use]
+pub struct Entered {
+    visit: Visit,
+    not_send: PhantomData<*mut ()>,
+}
 
+impl Entered {
     #[inline]
-    pub(super) fn index(&self) -> u32 {
-        match self.index.load(Relaxed) {
-            0 => self.assign_index(),
-            index => index,
+    fn new(site: &'static SiteInfo, count: u64) -> Self {
+        Self { visit: thread::counters().enter(site, count), not_send: PhantomData }
+    }
+}
+
+impl Drop for Entered {
+    #[inline]
+    fn drop(&mut self) {
+        let Visit { thread: counters, site, number, .. } = self.visit;
+        if !counters.is_innermost(number) {
+            return leave_out_of_order(counters, site, number);
         }
-    }
-
-    #[cold]
-    fn assign_index(&self) -> u32 {
-        static NEXT: AtomicU32 = AtomicU32::new(1);
-        let fresh = NEXT.fetch_add(1, Relaxed);
-        self.index.compare_exchange(0, fresh, Relaxed, Relaxed).err().unwrap_or(fresh)
+        counters.leave_innermost(&self.visit);
+        thread::release_if_temporary(counters);
     }
 }
 
-/// Adds to the saved time of the row for `caller`.
-pub fn credit_saving(nanoseconds: u64, caller: &'static Location<'static>) {
-    let (site, ledger) = (site_of(caller), thread::ledger());
-    let saved = &ledger.account(site).saved_ns;
+/// It takes the visit's fields, not its address, so that the usual path keeps them in registers.
+#[cold]
+fn leave_out_of_order(counters: &ThreadCounters, site: &SiteCounters, visit_number: u64) {
+    if !counters.is_abandoned(visit_number) {
+        counters.leave_out_of_order(site);
+        thread::release_if_temporary(counters);
+    }
+}
+
+/// Adds to the saved time of the row for `caller`, which is created as `name` on first use.
+pub fn add_saved_time(name: &'static str, caller: &'static Location<'static>, nanoseconds: u64) {
+    let site = site_of(name, caller);
+    let counters = thread::counters();
+    let saved = &counters.site(site).saved_ns;
     saved.set(saved.get().saturating_add(nanoseconds));
-    ledger.end_loan_if_idle();
+    thread::release_if_temporary(counters);
 }
 
-fn site_of(caller: &'static Location<'static>) -> &'static Site {
-    static SITES: RwLock<BTreeMap<(u32, &str), &Site>> = RwLock::new(BTreeMap::new());
-    let (file, line) = (caller.file(), caller.line());
-    let known = SITES.read().unwrap_or_else(PoisonError::into_inner).get(&(line, file)).copied();
+fn site_of(name: &'static str, caller: &'static Location<'static>) -> &'static SiteInfo {
+    static SITES: RwLock<BTreeMap<(u32, &str), &SiteInfo>> = RwLock::new(BTreeMap::new());
+    let key = (caller.line(), caller.file());
+    let known = SITES.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
     known.unwrap_or_else(|| {
         let mut sites = SITES.write().unwrap_or_else(PoisonError::into_inner);
-        let new = || &*Box::leak(Box::new(Site::new(crate::cost::HIT_ROW, file, line)));
-        sites.entry((line, file)).or_insert_with(new)
+        let new = || SiteInfo::new(Name::Known(name), caller.file(), caller.line());
+        sites.entry(key).or_insert_with(|| Box::leak(Box::new(new())))
     })
 }

@@ -1,10 +1,12 @@
+//! Adding up all threads' counters.
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use super::clock::Clock;
-use super::ledger::Ledger;
-use super::thread::LEDGERS;
+use super::counters::{SiteCounters, ThreadCounters};
+use super::thread::ALL_COUNTERS;
 
 /// Reads every zone's figures so far, from all threads, running or ended.
 ///
@@ -13,21 +15,44 @@ use super::thread::LEDGERS;
 /// takes a millisecond longer, to measure the rate of the CPU's counter.
 pub fn snapshot() -> Snapshot {
     let clock = Clock::get();
-    let mut sums = BTreeMap::<_, [u64; 4]>::new();
-    for account in LEDGERS.iter().flat_map(Ledger::accounts) {
-        let Some(site) = account.site.get() else { continue };
-        let (own, total) = (account.own.ticks(&clock), account.total.ticks(&clock));
-        let figures = [account.count.get(), total, own.min(total), account.saved_ns.get()];
-        let sum = sums.entry((site.name(), site.file, site.line)).or_default();
-        *sum = std::array::from_fn(|index| sum[index].saturating_add(figures[index]));
+    let mut sums = BTreeMap::<_, Sums>::new();
+    for site in ALL_COUNTERS.iter().flat_map(ThreadCounters::sites) {
+        let Some(info) = site.info.get() else { continue };
+        sums.entry((info.name(), info.file, info.line)).or_default().add(site, &clock);
     }
-    let (date, duration) = (SystemTime::now(), clock.age());
+    let date = SystemTime::now();
+    let duration = clock.age();
     let time = |ticks| Duration::from_nanos((ticks as f64 * clock.nanoseconds_per_tick()) as u64);
-    let zones = sums.into_iter().map(|((name, file, line), [count, total, own, saved])| {
-        let (total, own, saved) = (time(total), time(own), Duration::from_nanos(saved));
-        ZoneTimings { name, file, line, count, total, own, saved }
+    let zones = sums.into_iter().map(|((name, file, line), sums)| ZoneTimings {
+        name,
+        file,
+        line,
+        count: sums.count,
+        total: time(sums.total_ticks),
+        own: time(sums.self_ticks),
+        saved: Duration::from_nanos(sums.saved_ns),
     });
     Snapshot::new(date, duration, duration, zones)
+}
+
+/// One site's counters, added up over threads.
+#[derive(Default)]
+struct Sums {
+    count: u64,
+    total_ticks: u64,
+    self_ticks: u64,
+    saved_ns: u64,
+}
+
+impl Sums {
+    fn add(&mut self, site: &SiteCounters, clock: &Clock) {
+        let self_ticks = site.self_time.ticks(clock);
+        let total_ticks = site.total_time.ticks(clock);
+        self.count = self.count.saturating_add(site.count.get());
+        self.total_ticks = self.total_ticks.saturating_add(total_ticks);
+        self.self_ticks = self.self_ticks.saturating_add(self_ticks.min(total_ticks));
+        self.saved_ns = self.saved_ns.saturating_add(site.saved_ns.get());
+    }
 }
 
 /// The figures of every zone that ran in some span of time. `Display` prints them as a table.
@@ -49,7 +74,7 @@ impl Snapshot {
     ) -> Self {
         let ran = |zone: &ZoneTimings| zone.count > 0 || !(zone.total + zone.saved).is_zero();
         let mut zones: Vec<_> = zones.filter(ran).collect();
-        zones.sort_by_key(|zone| (Reverse(zone.own), zone.place()));
+        zones.sort_by_key(|zone| (Reverse(zone.own), zone.key()));
         Self { date, end, duration, zones }
     }
 
@@ -73,9 +98,9 @@ impl Snapshot {
     /// Both come from [`snapshot`]. Figures stop at zero if `earlier` is in fact the later one.
     #[must_use]
     pub fn since(&self, earlier: &Self) -> Self {
-        let before: BTreeMap<_, _> = earlier.zones.iter().map(|old| (old.place(), old)).collect();
+        let before: BTreeMap<_, _> = earlier.zones.iter().map(|old| (old.key(), old)).collect();
         let zones = self.zones.iter().map(|zone| {
-            let Some(old) = before.get(&zone.place()) else { return zone.clone() };
+            let Some(old) = before.get(&zone.key()) else { return zone.clone() };
             let total = zone.total.saturating_sub(old.total);
             ZoneTimings {
                 count: zone.count.saturating_sub(old.count),
@@ -137,7 +162,7 @@ impl ZoneTimings {
         self.saved
     }
 
-    fn place(&self) -> (&'static str, &'static str, u32) {
+    fn key(&self) -> (&'static str, &'static str, u32) {
         (self.name, self.file, self.line)
     }
 }

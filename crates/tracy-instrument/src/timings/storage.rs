@@ -1,6 +1,6 @@
 //! Memory that is never freed, so any thread can read it without a lock.
 //!
-//! It comes straight from the system, as the global allocator may itself hold a zone.
+//! It comes straight from the system, as the global allocator may itself contain a zone.
 
 #![allow(unsafe_code, reason = "std's containers use the global allocator, or need a lock")]
 
@@ -10,15 +10,15 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// An atomic `Option<&'static T>`.
-pub struct Link<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
+pub struct AtomicRef<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
-impl<T> Default for Link<T> {
+impl<T> Default for AtomicRef<T> {
     fn default() -> Self {
         Self(AtomicPtr::default(), PhantomData)
     }
 }
 
-impl<T> Link<T> {
+impl<T> AtomicRef<T> {
     #[inline]
     pub fn get(&self) -> Option<&'static T> {
         // SAFETY: `set` stores only null or a `&'static T`, and its release pairs with this.
@@ -33,11 +33,11 @@ impl<T> Link<T> {
 }
 
 /// An array that grows without moving: each page is twice as long as the one before.
-pub struct Pages<T: 'static>([OnceLock<&'static [T]>; PAGES]);
+pub struct PagedArray<T: 'static>([OnceLock<&'static [T]>; PAGES]);
 
 const PAGES: usize = 32;
 
-impl<T: Default> Pages<T> {
+impl<T: Default> PagedArray<T> {
     pub const fn new() -> Self {
         Self([const { OnceLock::new() }; PAGES])
     }
@@ -55,7 +55,7 @@ impl<T: Default> Pages<T> {
     }
 }
 
-impl<T: Default> Default for Pages<T> {
+impl<T: Default> Default for PagedArray<T> {
     fn default() -> Self {
         Self::new()
     }

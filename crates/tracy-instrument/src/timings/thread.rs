@@ -1,72 +1,66 @@
-//! Which thread has which ledger. A new thread takes over an ended one's, figures and all.
+//! Which thread has which counters.
+//!
+//! A new thread takes over those of a thread that has exited, and adds to their figures. So memory
+//! grows with the number of threads that run at once, and no figures are lost.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::ledger::Ledger;
-use super::storage::Pages;
+use super::counters::ThreadCounters;
+use super::storage::PagedArray;
 
-pub static LEDGERS: Pages<Ledger> = Pages::new();
+pub static ALL_COUNTERS: PagedArray<ThreadCounters> = PagedArray::new();
 
 thread_local! {
     /// It has no destructor, so it can be read for as long as the thread runs.
-    static LEDGER: Cell<Option<&'static Ledger>> = const { Cell::new(None) };
-    static AT_EXIT: GiveBack = const { GiveBack };
+    static COUNTERS: Cell<Option<&'static ThreadCounters>> = const { Cell::new(None) };
+    static AT_EXIT: ReleaseOnDrop = const { ReleaseOnDrop };
 }
 
+/// This thread's counters.
 #[inline]
-pub fn ledger() -> &'static Ledger {
-    LEDGER.get().unwrap_or_else(take)
+pub fn counters() -> &'static ThreadCounters {
+    COUNTERS.get().unwrap_or_else(acquire)
 }
 
 #[cold]
-fn take() -> &'static Ledger {
+fn acquire() -> &'static ThreadCounters {
     let mut index = 1;
-    let ledger = loop {
-        let ledger = LEDGERS.at(index);
-        if !ledger.is_taken.load(Relaxed) && !ledger.is_taken.swap(true, Acquire) {
-            break ledger;
+    let counters = loop {
+        let counters = ALL_COUNTERS.at(index);
+        if !counters.is_in_use.load(Relaxed) && !counters.is_in_use.swap(true, Acquire) {
+            break counters;
         }
         index += 1;
     };
     // Set first: registering the destructor may allocate, and so enter a zone.
-    LEDGER.set(Some(ledger));
-    ledger.is_on_loan.store(AT_EXIT.try_with(|_| ()).is_err(), Relaxed);
-    ledger
+    COUNTERS.set(Some(counters));
+    let is_exiting = AT_EXIT.try_with(|_| ()).is_err();
+    counters.is_temporary.store(is_exiting, Relaxed);
+    counters
+}
+
+/// A thread that is exiting has no destructor left to run, so its last zone releases its counters.
+#[inline]
+pub fn release_if_temporary(counters: &ThreadCounters) {
+    if counters.is_temporary.load(Relaxed) && counters.is_idle() {
+        release();
+    }
 }
 
 #[cold]
-pub fn give_back() {
-    if let Some(ledger) = LEDGER.take() {
-        ledger.end_all();
-        ledger.is_on_loan.store(false, Relaxed);
-        ledger.is_taken.store(false, Release);
+fn release() {
+    if let Some(counters) = COUNTERS.take() {
+        counters.end_all();
+        counters.is_temporary.store(false, Relaxed);
+        counters.is_in_use.store(false, Release);
     }
 }
 
-struct GiveBack;
+struct ReleaseOnDrop;
 
-impl Drop for GiveBack {
+impl Drop for ReleaseOnDrop {
     fn drop(&mut self) {
-        give_back();
+        release();
     }
-}
-
-#[test]
-fn ended_threads_leave_their_ledgers_to_new_ones() {
-    static SITE: super::Site = super::Site::new("reuse", file!(), line!());
-    struct Late;
-    impl Drop for Late {
-        fn drop(&mut self) {
-            drop(SITE.enter());
-        }
-    }
-    thread_local!(static EARLIER: Late = const { Late });
-    thread_local!(static LATER: Late = const { Late });
-    for _ in 0..200 {
-        let visit = || EARLIER.with(|_| (drop(SITE.enter()), LATER.with(|_| ())));
-        std::thread::spawn(visit).join().unwrap();
-    }
-    assert!(LEDGERS.iter().count() < 64);
-    assert_eq!(super::snapshot().zone("reuse").unwrap().count(), 600);
 }
