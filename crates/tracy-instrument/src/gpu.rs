@@ -3,7 +3,9 @@
 //! ```
 //! use tracy_instrument::gpu::{Api, Context};
 //!
-//! # let (now, start, end) = (0, 100, 900);
+//! # let now = 0;
+//! # let start = 100;
+//! # let end = 900;
 //! let mut queue = Context::new("graphics", Api::Vulkan, now, 1.0)?;
 //! let ((), pending) = queue.zone("shadows", |_queue| {
 //!     // Record a timestamp query, the commands, and a second query.

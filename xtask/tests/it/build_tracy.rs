@@ -206,7 +206,8 @@ fn install_files_what_was_built_in_the_store() {
     succeeds(&mut build.command_with_tree("tree", &arguments));
     let store = Store::at(&build.checkout.path("store")).unwrap();
     let entry = store.entry(pinned().version, Tool::Capture).unwrap();
-    let (receipt, executable) = (entry.receipt.unwrap(), entry.executable.unwrap());
+    let receipt = entry.receipt.unwrap();
+    let executable = entry.executable.unwrap();
     assert!(executable.starts_with(store.root()));
     tracy_install::verify(Tool::Capture, &executable, pinned()).unwrap();
     assert!(matches!(receipt.origin, Origin::SourceTree { .. }));
