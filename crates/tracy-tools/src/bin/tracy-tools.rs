@@ -1,5 +1,5 @@
 //! `tracy-tools`.
 
 fn main() -> std::process::ExitCode {
-    tracy_tools::main(false)
+    tracy_tools::main(tracy_tools::Invocation::Direct)
 }

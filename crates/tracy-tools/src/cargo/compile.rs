@@ -3,20 +3,20 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use cargo_metadata::{Artifact, BuildScript, CrateType, Message, Package};
 
-use super::args::valued;
-use super::clients::CLIENT_CRATE;
 use super::config::Config;
+use super::flags;
+use super::graph::CLIENT_CRATE;
 use super::invoke::{Cargo, stdout_of};
+use super::options::{Purpose, flag_for_each};
 use super::select::Selection;
-use super::{Purpose, flags};
-use crate::error::{Context, Result};
+use crate::diagnostic::{Context, Result};
 
 /// The name of the client's thread. Unlike the handshake's bytes, it never becomes an immediate.
-const CLIENT_MARK: &[u8] = b"Tracy Profiler\0";
+const CLIENT_MARKER: &[u8] = b"Tracy Profiler\0";
 
 #[derive(Default)]
 pub struct Output {
@@ -30,6 +30,16 @@ pub fn compile(
     selection: &Selection,
     build_dir: &Path,
 ) -> Result<Output> {
+    let mut command = build_command(cargo, config, selection, build_dir);
+    parse_messages(&stdout_of(command.stderr(Stdio::inherit()))?)
+}
+
+fn build_command(
+    cargo: &Cargo,
+    config: &Config,
+    selection: &Selection,
+    build_dir: &Path,
+) -> Command {
     let mut command = cargo.command(match selection.purpose {
         Purpose::Run => "build",
         Purpose::Test => "test",
@@ -38,12 +48,12 @@ pub fn compile(
     match selection.program {
         Some(target) if target.is_example() => command.arg(format!("--example={}", target.name)),
         Some(target) => command.arg(format!("--bin={}", target.name)),
-        None => command.arg("--no-run").args(cargo.args.target_flags()),
+        None => command.arg("--no-run").args(cargo.options.targets.flags()),
     };
-    let profile = cargo.args.profile_for(selection.purpose);
+    let profile = cargo.options.profile_for(selection.purpose);
     command.args(["--message-format=json-render-diagnostics", &format!("--profile={profile}")]);
-    command.args(cargo.args.resolution_flags()).args(valued("jobs", &cargo.args.jobs));
-    command.args(valued("features", &selection.tracy_features()));
+    command.args(cargo.options.resolution_flags()).args(flag_for_each("jobs", &cargo.options.jobs));
+    command.args(flag_for_each("features", &selection.tracy_features()));
     command.arg("--target-dir").arg(build_dir);
     if config.has_build_dir || cargo.var("CARGO_BUILD_BUILD_DIR").is_some() {
         // It is a template in which braces are special, so it is set only where it must be.
@@ -52,8 +62,10 @@ pub fn compile(
     flags::add_line_tables(&mut command, profile);
     flags::add_frame_pointers(&mut command, cargo, config);
     flags::make_client_private(&mut command, cargo, config);
+    command
+}
 
-    let messages = stdout_of(command.stderr(Stdio::inherit()))?;
+fn parse_messages(messages: &str) -> Result<Output> {
     let mut output = Output::default();
     for message in Message::parse_stream(messages.as_bytes()) {
         match message.context("cannot read Cargo's messages")? {
@@ -79,7 +91,7 @@ impl Output {
         self.artifacts.iter().filter_map(|artifact| {
             let package = selection.packages.iter().find(|p| p.id == artifact.package_id)?;
             let wanted = selection.program.map_or(artifact.profile.test, |program| {
-                (&program.name, &program.kind) == (&artifact.target.name, &artifact.target.kind)
+                program.name == artifact.target.name && program.kind == artifact.target.kind
             });
             let path = artifact.executable.as_ref().filter(|_| wanted)?;
             Some((*package, artifact, path.as_std_path()))
@@ -87,8 +99,8 @@ impl Output {
     }
 
     /// The linker drops a client that nothing calls, and then nothing would ever listen.
-    pub fn holds_client(&self, executable: &Path) -> Result<bool> {
-        if self.has_outside_client() {
+    pub fn links_client(&self, executable: &Path) -> Result<bool> {
+        if self.has_external_client() {
             return Ok(true);
         }
         let rust_dylibs = (self.artifacts.iter())
@@ -97,15 +109,17 @@ impl Output {
             .filter(|file| file.extension() == Some(std::env::consts::DLL_EXTENSION))
             .map(|file| file.as_std_path());
         for file in [executable].into_iter().chain(rust_dylibs) {
-            if has_client_mark(file).with_context(|| format!("cannot read `{}`", file.display()))? {
+            if has_client_marker(file)
+                .with_context(|| format!("cannot read `{}`", file.display()))?
+            {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// Whether `tracy-client-sys` linked a ready library, on which our flags had no effect.
-    pub fn has_outside_client(&self) -> bool {
+    /// Whether `tracy-client-sys` linked a prebuilt library, on which our flags had no effect.
+    pub fn has_external_client(&self) -> bool {
         let is_client = |script: &&BuildScript| {
             self.artifacts.iter().any(|artifact| {
                 artifact.package_id == script.package_id
@@ -123,14 +137,14 @@ impl Output {
 }
 
 /// Reads in pieces, as a game with line tables can take a gigabyte.
-fn has_client_mark(path: &Path) -> io::Result<bool> {
+fn has_client_marker(path: &Path) -> io::Result<bool> {
     let mut file = File::open(path)?;
     let mut window = Vec::new();
     while file.by_ref().take(1 << 20).read_to_end(&mut window)? > 0 {
-        if memchr::memmem::find(&window, CLIENT_MARK).is_some() {
+        if memchr::memmem::find(&window, CLIENT_MARKER).is_some() {
             return Ok(true);
         }
-        window.drain(..window.len().saturating_sub(CLIENT_MARK.len()));
+        window.drain(..window.len().saturating_sub(CLIENT_MARKER.len()));
     }
     Ok(false)
 }

@@ -1,4 +1,4 @@
-//! The little of Cargo's configuration that we must know: stable Cargo cannot print it.
+//! The few values of Cargo's configuration that we need: stable Cargo cannot print it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::home::cargo_home;
 use super::invoke::Cargo;
-use crate::error::{Context, Result};
+use crate::diagnostic::{Context, Result};
+use crate::fs::read_text;
 
 /// Cargo has already accepted the same files, so anything of an unexpected type is skipped.
 #[derive(Default)]
 pub struct Config {
     /// The `[env]` table.
     env: BTreeMap<String, EnvEntry>,
-    /// The `rustflags` of each `[target.KEY]` table, from the file that counts most.
+    /// The `rustflags` of each `[target.KEY]` table, from the file with the highest precedence.
     pub target_rustflags: BTreeMap<String, Value>,
     /// `build.target`, if it names one platform.
     pub target: Option<String>,
@@ -34,12 +36,12 @@ struct EnvEntry {
 
 impl Config {
     pub fn load(cargo: &Cargo) -> Result<Self> {
-        let home = match cargo.var("CARGO_HOME") {
-            Some(home) => Some(cargo.cwd.join(home)),
-            None => std::env::home_dir().map(|home| home.join(".cargo")),
-        };
-        let folders: Vec<PathBuf> =
-            cargo.cwd.ancestors().map(|folder| folder.join(".cargo")).chain(home).collect();
+        let folders: Vec<PathBuf> = cargo
+            .cwd
+            .ancestors()
+            .map(|folder| folder.join(".cargo"))
+            .chain(cargo_home(cargo))
+            .collect();
 
         // Later layers win.
         let mut config = Self::default();
@@ -52,7 +54,7 @@ impl Config {
         if let Some(target) = cargo.var("CARGO_BUILD_TARGET") {
             config.target = Some(target.to_string_lossy().into_owned());
         }
-        for argument in &cargo.args.config {
+        for argument in &cargo.options.config {
             let file = cargo.cwd.join(argument);
             if file.is_file() {
                 config.add_file(&file)?;
@@ -71,11 +73,12 @@ impl Config {
         let applies =
             |(name, entry): &(&String, &EnvEntry)| entry.force || cargo.var(name).is_none();
         self.env.iter().filter(applies).map(|(name, entry)| {
-            let value = &entry.value;
-            (
-                name.as_str(),
-                if entry.relative { entry.base.join(value).into() } else { value.into() },
-            )
+            let value = if entry.relative {
+                entry.base.join(&entry.value).into()
+            } else {
+                OsString::from(&entry.value)
+            };
+            (name.as_str(), value)
         })
     }
 
@@ -84,9 +87,9 @@ impl Config {
     }
 
     fn add_file(&mut self, file: &Path) -> Result<()> {
-        let failure = || format!("cannot read `{}`", file.display());
-        let text = std::fs::read_to_string(file).with_context(failure)?;
-        let table: Table = text.parse().with_context(failure)?;
+        let Some(text) = read_text(file)? else { return Ok(()) };
+        let table: Table =
+            text.parse().with_context(|| format!("cannot read `{}`", file.display()))?;
         let folder = file.parent().unwrap_or(file);
         for include in table.get("include").and_then(Value::as_array).into_iter().flatten() {
             let path =
@@ -104,7 +107,8 @@ impl Config {
         for (name, given) in entries("env") {
             let entry = self.env.entry(name.clone()).or_default();
             if let Some(value) = given.get("value").unwrap_or(given).as_str() {
-                (entry.value, entry.base) = (value.to_owned(), base.to_owned());
+                entry.value = value.to_owned();
+                entry.base = base.to_owned();
             }
             let switch = |name| given.get(name).and_then(Value::as_bool);
             entry.force = switch("force").unwrap_or(entry.force);

@@ -41,8 +41,8 @@ pub fn make_client_private(command: &mut Command, cargo: &Cargo, config: &Config
             .chain(config.env_overrides(cargo))
             .filter(|(name, _)| name.contains(CLIENT_FLAGS_VARIABLE)),
     );
-    for (name, theirs) in variables {
-        let flags = appended(&theirs, " ", CLIENT_FLAGS);
+    for (name, existing) in variables {
+        let flags = appended(&existing, " ", CLIENT_FLAGS);
         if config.forces(name) {
             let key = format!("env.{}.value", quoted(name));
             set_config(command, &key, &quoted(&flags.to_string_lossy()));
@@ -56,20 +56,20 @@ pub fn make_client_private(command: &mut Command, cargo: &Cargo, config: &Config
 pub fn add_frame_pointers(command: &mut Command, cargo: &Cargo, config: &Config) {
     const LAST_SOURCE: &str = "CARGO_BUILD_RUSTFLAGS";
     command.env(LAST_SOURCE, FRAME_POINTERS);
-    for (name, theirs) in &cargo.env {
+    for (name, existing) in &cargo.env {
         let Some(name) = name.to_str() else { continue };
         let for_target = name.starts_with("CARGO_TARGET_") && name.ends_with("_RUSTFLAGS");
         let separator = match name {
             "CARGO_ENCODED_RUSTFLAGS" => "\x1f",
             "RUSTFLAGS" | LAST_SOURCE => " ",
-            _ if for_target && !theirs.is_empty() => " ",
+            _ if for_target && !existing.is_empty() => " ",
             _ => continue,
         };
-        command.env(name, appended(theirs, separator, FRAME_POINTERS));
+        command.env(name, appended(existing, separator, FRAME_POINTERS));
     }
-    for (target, theirs) in &config.target_rustflags {
+    for (target, existing) in &config.target_rustflags {
         // Cargo joins arrays and replaces strings.
-        let flags = match theirs {
+        let flags = match existing {
             Value::Array(flags) if !flags.is_empty() => format!("[{}]", quoted(FRAME_POINTERS)),
             Value::String(flags) if !flags.is_empty() => {
                 quoted(&format!("{flags} {FRAME_POINTERS}"))
@@ -80,9 +80,9 @@ pub fn add_frame_pointers(command: &mut Command, cargo: &Cargo, config: &Config)
     }
 }
 
-fn appended(theirs: &OsStr, separator: &str, ours: &str) -> OsString {
-    let separator = if theirs.is_empty() { "" } else { separator };
-    [theirs, ours.as_ref()].join(OsStr::new(separator))
+fn appended(existing: &OsStr, separator: &str, added: &str) -> OsString {
+    let separator = if existing.is_empty() { "" } else { separator };
+    [existing, added.as_ref()].join(OsStr::new(separator))
 }
 
 fn set_config(command: &mut Command, key: &str, value: &str) {

@@ -2,28 +2,32 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
 
 use cargo_metadata::{Metadata, MetadataCommand};
 
-use super::args::{CargoArgs, valued};
-use crate::error::{Context, Error, Result};
+use super::options::{CargoOptions, flag_for_each};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::current_dir;
+use crate::platform;
 
-/// The user's flags and surroundings. They are held here so that tests need no globals.
-pub struct Cargo<'a> {
-    pub args: &'a CargoArgs,
+/// The user's flags, folder and environment. They are kept here so that tests need no globals.
+#[derive(Clone)]
+pub struct Cargo {
+    pub options: CargoOptions,
     pub cwd: PathBuf,
     pub env: BTreeMap<OsString, OsString>,
 }
 
-impl<'a> Cargo<'a> {
-    pub fn from_process(args: &'a CargoArgs) -> Result<Self> {
-        let cwd = std::env::current_dir().context("cannot find the current folder")?;
+impl Cargo {
+    /// With this process's folder and environment.
+    pub fn new(options: CargoOptions) -> Result<Self> {
         // Windows ignores the case of these names.
-        let normal = |name: OsString| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
-        let env = std::env::vars_os().map(|(name, value)| (normal(name), value)).collect();
-        Ok(Self { args, cwd, env })
+        let normalise =
+            |name: OsString| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
+        let env = std::env::vars_os().map(|(name, value)| (normalise(name), value)).collect();
+        Ok(Self { options, cwd: current_dir()?, env })
     }
 
     pub fn var(&self, name: impl AsRef<OsStr>) -> Option<&OsStr> {
@@ -44,9 +48,9 @@ impl<'a> Cargo<'a> {
     /// `cargo SUBCOMMAND` with the user's flags that every subcommand takes.
     pub fn command(&self, subcommand: &str) -> Command {
         let mut command = self.tool(self.program());
-        command.arg(subcommand).args(self.args.network_flags());
-        command.args(valued("config", &self.args.config));
-        if let Some(manifest) = &self.args.manifest_path {
+        command.arg(subcommand).args(self.options.network_flags());
+        command.args(flag_for_each("config", &self.options.config));
+        if let Some(manifest) = &self.options.manifest_path {
             command.arg("--manifest-path").arg(manifest);
         }
         command
@@ -54,29 +58,35 @@ impl<'a> Cargo<'a> {
 
     /// The workspace's own packages. This resolves and downloads nothing.
     pub fn metadata(&self) -> Result<Metadata> {
-        let json = stdout_of(self.command("metadata").args([
-            "--format-version=1",
-            "--no-deps",
-            "--color=never",
-        ]))?;
-        MetadataCommand::parse(json).context("cannot read the output of `cargo metadata`")
+        let mut command = self.command("metadata");
+        command.args(["--format-version=1", "--no-deps", "--color=never"]);
+        MetadataCommand::parse(stdout_of(&mut command)?).map_err(|cause| {
+            Diagnostic::error(format!("cannot read the output of `cargo metadata`: {cause}"))
+        })
     }
 }
 
 /// Runs a command that must succeed. Its stderr, unless inherited, becomes a note of the error.
 pub fn stdout_of(command: &mut Command) -> Result<String> {
-    let program = PathBuf::from(command.get_program());
-    let output = command.output().map_err(|cause| {
-        Error::new(format!("cannot start `{}`: {cause}", program.display()))
-            .hint("install Rust, or use `cargo tracy record` on a program that is already built")
-    })?;
+    let output = output_of(command)?;
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
-    let name = program.file_stem().unwrap_or_default().display();
+    let name = Path::new(command.get_program()).file_stem().unwrap_or_default().display();
     let subcommand = command.get_args().next().unwrap_or_default().display();
-    let error = Error::new(format!("`{name} {subcommand}` failed ({})", output.status));
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    let reason = stderr.trim().trim_start_matches("error: ");
+    let error = Diagnostic::error(format!("`{name} {subcommand}` failed ({})", output.status));
+    let reason = error_text(&output);
     Err(if reason.is_empty() { error } else { error.note(reason) })
+}
+
+pub fn output_of(command: &mut Command) -> Result<Output> {
+    platform::forward_interrupts(|| command.output()).map_err(|cause| {
+        Diagnostic::error(format!("cannot start `{}`: {cause}", command.get_program().display()))
+            .hint("install Rust, or use `cargo tracy record` on a program that is already built")
+    })
+}
+
+/// What Cargo printed on stderr, without its own label.
+pub fn error_text(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("error: ").to_owned()
 }

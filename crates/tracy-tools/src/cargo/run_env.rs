@@ -11,7 +11,7 @@ use super::compile::Output;
 use super::config::Config;
 use super::invoke::{Cargo, stdout_of};
 use super::select::folder_of;
-use crate::error::{Context, Result};
+use crate::diagnostic::{Context, Result};
 
 const LIBRARY_PATH: &str = if cfg!(windows) {
     "PATH"
@@ -22,7 +22,7 @@ const LIBRARY_PATH: &str = if cfg!(windows) {
 };
 
 pub struct RunEnv<'a> {
-    cargo: &'a Cargo<'a>,
+    cargo: &'a Cargo,
     config: &'a Config,
     output: &'a Output,
     /// Where build scripts put libraries.
@@ -47,7 +47,7 @@ impl<'a> RunEnv<'a> {
             .or(config.rustc.as_deref().map(Path::as_os_str));
         let mut rustc = cargo.tool(rustc.unwrap_or("rustc".as_ref()));
         rustc.arg("--print=target-libdir");
-        let target = cargo.args.target.as_ref().or(config.target.as_ref());
+        let target = cargo.options.platform.as_ref().or(config.target.as_ref());
         rustc.args(
             target.filter(|&name| name != "host-tuple").map(|name| format!("--target={name}")),
         );
@@ -88,7 +88,7 @@ impl<'a> RunEnv<'a> {
             }
         }
         set(LIBRARY_PATH, self.library_path(artifact, executable)?);
-        if self.output.has_outside_client() {
+        if self.output.has_external_client() {
             set("TRACY_ONLY_LOCALHOST", "1".into());
             set("TRACY_NO_CONTEXT_SWITCH", "1".into());
         }

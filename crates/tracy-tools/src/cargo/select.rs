@@ -4,10 +4,10 @@ use std::path::Path;
 
 use cargo_metadata::{Metadata, Package, Target};
 
-use super::clients::Graph;
+use super::graph::Graph;
 use super::invoke::Cargo;
-use super::{CargoArgs, Purpose, quoted_list};
-use crate::error::{Error, Result};
+use super::options::{Purpose, Targets};
+use crate::diagnostic::{Diagnostic, Result, quoted_list};
 
 const TRACY_FEATURE: &str = "tracy";
 
@@ -26,8 +26,9 @@ impl<'a> Selection<'a> {
         let mut packages = selected_packages(cargo, metadata)?;
         let mut program = None;
         if purpose == Purpose::Run {
-            let (package, target) = select_program(cargo.args, &packages)?;
-            (packages, program) = (vec![package], Some(target));
+            let (package, target) = select_program(&cargo.options.targets, &packages)?;
+            packages = vec![package];
+            program = Some(target);
         }
         Ok(Self { purpose, packages, program, current: current_package(cargo, metadata) })
     }
@@ -59,7 +60,7 @@ pub fn folder_of(package: &Package) -> &Path {
 }
 
 fn selected_packages<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Result<Vec<&'a Package>> {
-    if cargo.args.package_flags().next().is_none()
+    if cargo.options.package_flags().next().is_none()
         && metadata.workspace_default_members.is_available()
     {
         return Ok(metadata.workspace_default_packages());
@@ -69,7 +70,7 @@ fn selected_packages<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Result<Vec<&'
     let mut packages = metadata.workspace_packages();
     packages.retain(|package| roots.has_root(package));
     if packages.is_empty() {
-        return Err(Error::usage("no member of the workspace is selected").note(format!(
+        return Err(Diagnostic::usage("no member of the workspace is selected").note(format!(
             "its members are {}",
             quoted_list(metadata.workspace_packages().iter().map(|package| &package.name))
         )));
@@ -78,7 +79,7 @@ fn selected_packages<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Result<Vec<&'
 }
 
 fn current_package<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Option<&'a Package> {
-    let manifest = match &cargo.args.manifest_path {
+    let manifest = match &cargo.options.manifest_path {
         Some(path) => cargo.cwd.join(path),
         None => cargo.cwd.ancestors().map(|dir| dir.join("Cargo.toml")).find(|m| m.exists())?,
     };
@@ -87,54 +88,59 @@ fn current_package<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Option<&'a Pack
         .find(|package| package.manifest_path.canonicalize().is_ok_and(|path| path == manifest))
 }
 
+type Program<'a> = (&'a Package, &'a Target);
+
 /// Follows `cargo run`: the named target, else the only `default-run`, else the only binary.
-fn select_program<'a>(
-    args: &CargoArgs,
-    packages: &[&'a Package],
-) -> Result<(&'a Package, &'a Target)> {
-    let flags: Vec<String> = args.target_flags().collect();
-    if flags.len() > 1 || flags.len() > args.bin.len() + args.example.len() {
-        return Err(Error::usage(format!(
-            "this command is for one program, so it cannot take {}",
-            quoted_list(flags)
-        ))
-        .hint("choose one with `--bin NAME` or `--example NAME`"));
-    }
-    let all = |is_kind: fn(&Target) -> bool| -> Vec<(&Package, &Target)> {
-        (packages.iter())
-            .flat_map(|&package| package.targets.iter().map(move |target| (package, target)))
-            .filter(|(_, target)| is_kind(target))
-            .collect()
-    };
-    let (binaries, examples) = (all(Target::is_bin), all(Target::is_example));
-    let defaults: Vec<_> = packages.iter().filter_map(|p| p.default_run.as_ref()).collect();
-    let (kind, candidates, name) = match (args.example.first(), args.bin.first(), &defaults[..]) {
-        (Some(name), ..) => ("example", &examples, Some(name)),
-        (_, Some(name), _) | (_, _, &[name]) => ("binary", &binaries, Some(name)),
-        _ => ("binary", &binaries, None),
-    };
-    let mut matches = candidates.clone();
+fn select_program<'a>(targets: &Targets, packages: &[&'a Package]) -> Result<Program<'a>> {
+    require_one_target(targets)?;
+    let binaries = programs(packages, Target::is_bin);
+    let examples = programs(packages, Target::is_example);
+    let is_example = !targets.example.is_empty();
+    let kind = if is_example { "example" } else { "binary" };
+    let name = targets.example.first().or(targets.bin.first()).or(only_default_run(packages));
+    let mut matches = if is_example { examples.clone() } else { binaries.clone() };
     matches.retain(|(_, target)| name.is_none_or(|name| target.name == *name));
 
     let mut error = match (&matches[..], name) {
         (&[only], _) => return Ok(only),
-        ([], Some(name)) => Error::usage(format!("there is no {kind} named `{name}`")),
-        ([], None) => Error::usage("there is no binary to run"),
+        ([], Some(name)) => Diagnostic::usage(format!("there is no {kind} named `{name}`")),
+        ([], None) => Diagnostic::usage("there is no binary to run"),
         (_, Some(name)) => {
             let owners = quoted_list(matches.iter().map(|(package, _)| &package.name));
-            return Err(Error::usage(format!(
-                "the {kind} `{name}` is in several packages: {owners}"
-            ))
-            .hint("choose one with `--package NAME`"));
+            let message = format!("the {kind} `{name}` is in several packages: {owners}");
+            return Err(Diagnostic::usage(message).hint("choose one with `--package NAME`"));
         }
-        (_, None) => Error::usage("there are several binaries to run")
+        (_, None) => Diagnostic::usage("there are several binaries to run")
             .hint("set `default-run` in Cargo.toml to make one the default"),
     };
-    for (flag, targets) in [("--bin", &binaries), ("--example", &examples)] {
-        if !targets.is_empty() {
-            let names = quoted_list(targets.iter().map(|(_, target)| &target.name));
+    for (flag, programs) in [("--bin", &binaries), ("--example", &examples)] {
+        if !programs.is_empty() {
+            let names = quoted_list(programs.iter().map(|(_, target)| &target.name));
             error = error.hint(format!("`{flag}` takes {names}"));
         }
     }
     Err(error)
+}
+
+/// Allows at most one `--bin` or `--example`, and no other target flag.
+fn require_one_target(targets: &Targets) -> Result<()> {
+    let flags: Vec<String> = targets.flags().collect();
+    if flags.len() <= 1 && flags.len() == targets.bin.len() + targets.example.len() {
+        return Ok(());
+    }
+    let flags = quoted_list(flags);
+    Err(Diagnostic::usage(format!("this command is for one program, so it cannot take {flags}"))
+        .hint("choose one with `--bin NAME` or `--example NAME`"))
+}
+
+fn programs<'a>(packages: &[&'a Package], is_kind: fn(&Target) -> bool) -> Vec<Program<'a>> {
+    (packages.iter())
+        .flat_map(|&package| package.targets.iter().map(move |target| (package, target)))
+        .filter(|(_, target)| is_kind(target))
+        .collect()
+}
+
+fn only_default_run<'a>(packages: &[&'a Package]) -> Option<&'a String> {
+    let mut defaults = packages.iter().filter_map(|package| package.default_run.as_ref());
+    defaults.next().filter(|_| defaults.next().is_none())
 }

@@ -6,11 +6,13 @@ use serde_json::{Value, json};
 use tracy_report::Escaped;
 use tracy_versions::Version;
 
-use crate::cargo::{self, CargoArgs, Inspection};
-use crate::error::Result;
-use crate::lockstep::{Finding, Step};
-use crate::terminal::{self, Format};
+use super::format::Format;
+use crate::cargo::{Cargo, CargoOptions};
+use crate::check::{self, Inspection};
+use crate::diagnostic::{Code, Diagnostic, Fix, Result, Severity};
+use crate::ui;
 
+/// The version of the JSON output.
 const SCHEMA: u32 = 1;
 
 #[derive(clap::Args)]
@@ -62,68 +64,71 @@ pub struct Args {
     frozen: bool,
 }
 
-pub fn check(args: Args) -> Result<u8> {
-    let cargo = CargoArgs {
-        explicit: args.explicit,
-        manifest_path: args.manifest_path,
-        workspace: args.workspace || args.package.is_empty(),
-        package: args.package,
-        exclude: args.exclude,
-        features: args.features,
-        all_features: args.all_features,
-        no_default_features: args.no_default_features,
-        target: args.target,
-        config: args.config,
-        locked: args.locked,
-        offline: args.offline,
-        frozen: args.frozen,
-        ..CargoArgs::default()
-    };
-    let outcome =
-        if args.fix { cargo::fix(&cargo) } else { cargo::check(&cargo).map(|c| (c, Vec::new())) };
-    let (inspection, fixed) = match outcome {
-        // A script gets a document whatever went wrong.
-        Err(error) if args.format == Format::Json && error.exit_status() == 1 => {
-            let findings = vec![Finding::from_error("check-failed", &error)];
-            (Inspection { clients: <_>::default(), findings }, Vec::new())
+impl Args {
+    fn cargo_options(&self) -> CargoOptions {
+        CargoOptions {
+            manifest_path: self.manifest_path.clone(),
+            workspace: self.workspace || self.package.is_empty(),
+            packages: self.package.clone(),
+            exclude: self.exclude.clone(),
+            features: self.features.clone(),
+            all_features: self.all_features,
+            no_default_features: self.no_default_features,
+            platform: self.target.clone(),
+            config: self.config.clone(),
+            locked: self.locked,
+            offline: self.offline,
+            frozen: self.frozen,
+            ..CargoOptions::default()
         }
-        outcome => outcome?,
-    };
-    match args.format {
-        Format::Json => {
-            terminal::to_stdout(|out| writeln!(out, "{:#}", json(&inspection, &fixed)))?
-        }
-        Format::Text => print(&inspection, &fixed)?,
     }
-    Ok(u8::from(!inspection.is_in_lockstep()))
 }
 
-fn print(inspection: &Inspection, fixed: &[Step]) -> Result<()> {
-    fixed.iter().for_each(|step| terminal::status("Fixed", step));
-    terminal::to_stdout(|out| {
-        inspection.clients.values().try_for_each(|client| {
-            writeln!(out, "{} from {}", client.tracy.name(), Escaped(&client.tracy.reason))
-        })
-    })?;
-    inspection.findings.iter().for_each(terminal::finding);
+pub fn check(args: Args) -> Result<u8> {
+    let (inspection, fixed) = match check_or_fix(&args) {
+        // A script gets a document whatever went wrong.
+        Err(error) if args.format == Format::Json && !error.is_usage() => {
+            let findings = vec![error.with_code(Code::CheckFailed)];
+            (Inspection { findings, ..Inspection::default() }, Vec::new())
+        }
+        result => result?,
+    };
+    match args.format {
+        Format::Json => ui::print_line(format_args!("{:#}", json(&inspection, &fixed)))?,
+        Format::Text => print(&inspection, &fixed)?,
+    }
+    Ok(if inspection.is_in_lockstep() { 0 } else { 1 })
+}
+
+fn check_or_fix(args: &Args) -> Result<(Inspection, Vec<Fix>)> {
+    let cargo = Cargo::new(args.cargo_options())?;
+    if args.fix {
+        check::fix(&cargo, args.explicit)
+    } else {
+        Ok((check::check(&cargo, args.explicit)?, Vec::new()))
+    }
+}
+
+fn print(inspection: &Inspection, fixed: &[Fix]) -> Result<()> {
+    fixed.iter().for_each(|fix| ui::status("Fixed", fix));
+    for client in inspection.clients.values() {
+        let reason = client.tracy.reason.to_string();
+        ui::print_line(format_args!("{} from {}", client.tracy.name(), Escaped(&reason)))?;
+    }
+    inspection.findings.iter().for_each(ui::diagnostic);
     if inspection.is_in_lockstep() && !inspection.clients.is_empty() {
-        terminal::status("Checked", "the project is in lockstep");
+        ui::status("Checked", "the project is in lockstep");
     }
     Ok(())
 }
 
-fn json(inspection: &Inspection, fixed: &[Step]) -> Value {
-    let texts = |steps: &[Step]| Vec::from_iter(steps.iter().map(Step::to_string));
-    let findings = |is_error: bool| -> Vec<Value> {
-        (inspection.findings.iter().filter(|finding| finding.is_error == is_error))
-            .map(|Finding { code, message, notes, hints, fix, .. }| {
-                json!({"code": code, "message": message, "notes": notes, "hints": hints, "fix": texts(fix)})
-            })
-            .collect()
+fn json(inspection: &Inspection, fixed: &[Fix]) -> Value {
+    let findings = |severity: Severity| -> Vec<Value> {
+        let matching = inspection.findings.iter().filter(|finding| finding.severity == severity);
+        matching.map(finding_json).collect()
     };
-    let clients = Vec::from_iter(inspection.clients.values());
-    let only = clients.first().filter(|_| clients.len() == 1).map(|client| &client.tracy);
-    let clients = clients.iter().map(|client| {
+    let only = inspection.only_client();
+    let clients = inspection.clients.values().map(|client| {
         json!({
             "client_sys_version": client.crate_version,
             "tracy_version": client.tracy.version.to_string(),
@@ -137,8 +142,22 @@ fn json(inspection: &Inspection, fixed: &[Step]) -> Value {
         "tracy_version": only.map(|tracy| tracy.version.to_string()),
         "protocol": only.and_then(|tracy| tracy.protocol),
         "clients": Vec::from_iter(clients),
-        "errors": findings(true),
-        "warnings": findings(false),
-        "fixed": texts(fixed),
+        "errors": findings(Severity::Error),
+        "warnings": findings(Severity::Warning),
+        "fixed": descriptions(fixed),
     })
+}
+
+fn finding_json(finding: &Diagnostic) -> Value {
+    json!({
+        "code": finding.code.map(Code::name),
+        "message": finding.message,
+        "notes": finding.notes,
+        "hints": finding.hints,
+        "fix": descriptions(&finding.fixes),
+    })
+}
+
+fn descriptions(fixes: &[Fix]) -> Vec<String> {
+    fixes.iter().map(Fix::to_string).collect()
 }

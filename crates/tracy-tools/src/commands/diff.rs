@@ -1,14 +1,15 @@
 //! `diff`: compare two traces, or two folders of repeated runs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use tracy_report::diff::{Comparison, Rules};
 use tracy_report::{Options, Profile};
 
-use crate::error::{Context, Error, Result};
-use crate::terminal::{self, short_path};
-use crate::traces;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::{short_path, traces};
+use crate::ui;
+
+const DEFAULT_TOP: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,79 +45,79 @@ enum Format {
 }
 
 pub fn diff(args: Args) -> Result<u8> {
-    let (base, new) = (runs_of(&args.base)?, runs_of(&args.new)?);
+    let base = runs_of(&args.base)?;
+    let new = runs_of(&args.new)?;
     let output = args.output.as_deref().filter(|&path| path != Path::new("-"));
     if let Some(output) = output {
-        base.iter().chain(&new).try_for_each(|trace| traces::keep_trace(trace, output))?;
+        base.iter()
+            .chain(&new)
+            .try_for_each(|trace| traces::check_not_overwritten(trace, output))?;
     }
     let by_extension = || clap::ValueEnum::from_str(output?.extension()?.to_str()?, true).ok();
     let format = args.format.or_else(by_extension).unwrap_or(Format::Text);
-    let top = match args.top {
-        Some(_) if matches!(format, Format::Json | Format::Html) => {
-            return Err(Error::usage("`--top` does not apply to this format")
-                .hint("leave it out, or use `--format text` or `markdown`"));
-        }
-        Some(0) => usize::MAX,
-        top => top.unwrap_or(20),
-    };
+    let top = zones_to_list(args.top, format)?;
     let mut rules = Rules::default();
-    (rules.fail_above, rules.min_share) =
-        (args.fail_above, args.min_share.unwrap_or(rules.min_share));
+    rules.fail_above = args.fail_above;
+    rules.min_share = args.min_share.unwrap_or(rules.min_share);
     let comparison = Comparison::new(&load(&base)?, &load(&new)?, &rules);
 
-    terminal::to_output(output, |out| match format {
-        Format::Text => comparison.write_text(top, terminal::stdout_options().width, out),
+    ui::to_output(output, |out| match format {
+        Format::Text => comparison.write_text(top, ui::stdout_options().width, out),
         Format::Markdown => comparison.write_markdown(top, out),
         Format::Json => comparison.write_json(out),
         Format::Html => comparison.write_html(out),
     })?;
+    // JSON has them inside.
     if !matches!(format, Format::Json) {
-        comparison.warnings().iter().for_each(|warning| terminal::warning(&warning.message));
+        comparison.warnings().iter().for_each(|warning| ui::warning(&warning.message));
     }
-    output.inspect(|output| terminal::status("Saved", short_path(output)));
-
-    let regressions = comparison.regressions();
-    if args.fail_above.is_some() && !comparison.has_common_zones() {
-        let error = Error::new("no zone is on both sides, so `--fail-above` has nothing to judge");
-        return Err(error.hint("compare runs of the same instrumented program"));
-    } else if !regressions.is_empty() {
-        return Err(regressions
-            .iter()
-            .fold(Error::new("slower than `--fail-above` allows"), Error::note));
+    if let Some(output) = output {
+        ui::status("Saved", short_path(output));
+    }
+    if args.fail_above.is_some() {
+        require_no_regression(&comparison)?;
     }
     Ok(0)
+}
+
+fn zones_to_list(top: Option<usize>, format: Format) -> Result<usize> {
+    match top {
+        Some(_) if matches!(format, Format::Json | Format::Html) => {
+            Err(Diagnostic::usage("`--top` does not apply to this format")
+                .hint("leave it out, or use `--format text` or `markdown`"))
+        }
+        Some(0) => Ok(usize::MAX),
+        top => Ok(top.unwrap_or(DEFAULT_TOP)),
+    }
+}
+
+fn require_no_regression(comparison: &Comparison) -> Result<()> {
+    if !comparison.has_common_zones() {
+        let message = "no zone is on both sides, so `--fail-above` has nothing to judge";
+        return Err(
+            Diagnostic::error(message).hint("compare runs of the same instrumented program")
+        );
+    }
+    let regressions = comparison.regressions();
+    if !regressions.is_empty() {
+        return Err(Diagnostic::error("slower than `--fail-above` allows").notes(regressions));
+    }
+    Ok(())
 }
 
 fn runs_of(side: &Path) -> Result<Vec<PathBuf>> {
     if !side.is_dir() {
         return Ok(vec![side.into()]);
     }
-    let traces = traces_in(side)?;
+    let traces = traces::list(side)?;
     if traces.is_empty() {
-        let error = Error::new(format!("`{}` holds no `.tracy` file", side.display()));
+        let error = Diagnostic::error(format!("`{}` holds no `.tracy` file", side.display()));
         return Err(error.hint(format!(
             "record some with `cargo tracy run --repeat 10 -o {}`",
             side.display()
         )));
     }
     Ok(traces)
-}
-
-/// The files of a folder that count as its runs.
-pub fn traces_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let list = || {
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()
-    };
-    let mut paths = list().with_context(|| format!("cannot list `{}`", folder.display()))?;
-    // Archives made on macOS put a hidden `._NAME` beside each file.
-    let is_hidden = |path: &Path| {
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    };
-    paths.retain(|path| {
-        path.extension().is_some_and(|extension| extension == "tracy") && !is_hidden(path)
-    });
-    paths.sort();
-    Ok(paths)
 }
 
 fn load(traces: &[PathBuf]) -> Result<Vec<Profile>> {

@@ -1,21 +1,24 @@
-//! What this machine can do, and the command for each thing that it cannot.
+//! `doctor`: what this machine can do, and the command for each thing that it cannot.
 
+mod answer;
 mod cuda;
 
 use std::env;
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::PathBuf;
 
 use serde_json::json;
 use tracy_install::{Environment, PackageManager, Probe, Store, Tool};
 use tracy_report::Escaped;
 
+use self::answer::Answer;
+use super::format::Format;
 use super::tools::VersionArg;
-use crate::error::Result;
-use crate::lockstep::{self, Resolved};
-use crate::terminal::{self, Format};
-use crate::{platform, shim};
+use crate::diagnostic::Result;
+use crate::resolve::{self, Resolved};
+use crate::{platform, toolchain, ui};
 
+/// The version of the JSON output.
+const SCHEMA: u32 = 1;
 const SHIMS: [Tool; 3] = [Tool::Capture, Tool::CsvExport, Tool::Profiler];
 
 #[derive(clap::Args)]
@@ -27,22 +30,24 @@ pub struct Args {
     version: VersionArg,
 }
 
-/// `Ok` says what was seen, and `Err` what is wrong and how to fix it.
-type Verdict = Result<String, String>;
+struct Check {
+    /// Stable: scripts match on it.
+    code: &'static str,
+    title: &'static str,
+    answer: Answer,
+}
 
 /// Exits with 1 only if nothing can be recorded, since the rest is optional.
 pub fn doctor(args: Args) -> Result<u8> {
-    let resolved = lockstep::resolve(args.version.tracy);
-    let lockstep = match &resolved {
-        Ok(resolved) if resolved.warnings.is_empty() => Ok(resolved.origin()),
-        Ok(_) => Err("The project is out of lockstep. Run `cargo tracy check`.".into()),
-        Err(error) => Err(format!("{}. Run `cargo tracy check`.", error.parts().0)),
-    };
-    let tracy = resolved.unwrap_or_else(|_| lockstep::pin());
+    let resolved = resolve::resolve(args.version.tracy);
+    let lockstep = is_in_lockstep(&resolved);
+    let tracy = resolved.unwrap_or_else(|_| resolve::default_version());
+    let record = can_record();
+    let status = if record.is_ok() { 0 } else { 1 };
     let environment = Environment::default();
     let checks = [
         ("lockstep", "project in lockstep", lockstep),
-        ("record", "record", can_record()),
+        ("record", "record", record),
         ("build-client", "build instrumented programs", can_build_client()),
         ("timer", "use the CPU's timer", has_invariant_timer()),
         ("sample", "sample", can_sample(&tracy)),
@@ -51,32 +56,41 @@ pub fn doctor(args: Args) -> Result<u8> {
         ("gui", "show the GUI", can_show_gui(&tracy, &environment)),
         ("path", "shims first on PATH", shims_come_first()),
     ];
-    terminal::to_stdout(|out| match args.format {
-        Format::Text => checks.iter().try_for_each(|(_, title, verdict)| {
-            let (Ok(detail) | Err(detail)) = verdict;
-            writeln!(
-                out,
-                "{:<4}{title:<29}{}",
-                if verdict.is_ok() { "yes" } else { "no" },
-                Escaped(detail)
-            )
-        }),
+    let checks = checks.map(|(code, title, answer)| Check { code, title, answer });
+    match args.format {
+        Format::Text => checks.iter().try_for_each(|check| ui::print_line(check.line()))?,
         Format::Json => {
-            let checks = checks.each_ref().map(|(code, _, verdict)| {
-                let (Ok(message) | Err(message)) = verdict;
-                json!({"code": code, "ok": verdict.is_ok(), "message": message})
-            });
-            writeln!(
-                out,
-                "{:#}",
-                json!({"schema": 1, "tracy_version": tracy.version.to_string(), "checks": checks})
-            )
+            let checks = checks.each_ref().map(Check::json);
+            let version = tracy.version.to_string();
+            let document = json!({"schema": SCHEMA, "tracy_version": version, "checks": checks});
+            ui::print_line(format_args!("{document:#}"))?;
         }
-    })?;
-    Ok(checks.iter().any(|(code, _, verdict)| *code == "record" && verdict.is_err()).into())
+    }
+    Ok(status)
 }
 
-fn can_record() -> Verdict {
+impl Check {
+    fn line(&self) -> String {
+        let (Ok(message) | Err(message)) = &self.answer;
+        let yes_or_no = if self.answer.is_ok() { "yes" } else { "no" };
+        format!("{yes_or_no:<4}{:<29}{}", self.title, Escaped(message))
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let (Ok(message) | Err(message)) = &self.answer;
+        json!({"code": self.code, "ok": self.answer.is_ok(), "message": message})
+    }
+}
+
+fn is_in_lockstep(resolved: &Result<Resolved>) -> Answer {
+    match resolved {
+        Ok(resolved) if resolved.warnings.is_empty() => Ok(resolved.origin()),
+        Ok(_) => Err("The project is out of lockstep. Run `cargo tracy check`.".into()),
+        Err(error) => Err(format!("{}. Run `cargo tracy check`.", error.message)),
+    }
+}
+
+fn can_record() -> Answer {
     let connected = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
         .and_then(|listener| std::net::TcpStream::connect(listener.local_addr()?));
     match connected {
@@ -88,7 +102,7 @@ fn can_record() -> Verdict {
 }
 
 /// The compiler that Cargo's `cc` crate would take for Tracy's client.
-fn can_build_client() -> Verdict {
+fn can_build_client() -> Answer {
     if cfg!(target_env = "msvc") {
         return Ok("Rust's own toolchain includes the C++ compiler".into());
     }
@@ -108,7 +122,7 @@ fn can_build_client() -> Verdict {
     }
 }
 
-fn has_invariant_timer() -> Verdict {
+fn has_invariant_timer() -> Answer {
     if !platform::has_invariant_timer() {
         return Err("There is no invariant TSC, so a client exits at start unless it has the `timer-fallback` feature. \
                     `cargo tracy run` and `tracy-instrument` turn that on."
@@ -117,10 +131,10 @@ fn has_invariant_timer() -> Verdict {
     Ok("it ticks at a constant rate".into())
 }
 
-fn can_sample(tracy: &Resolved) -> Verdict {
+fn can_sample(tracy: &Resolved) -> Answer {
     match tracy.protocol.map(tracy_record::sampling_obstacle) {
         Some(Some(obstacle)) => Err(obstacle),
-        Some(None) => Ok(format!("nothing known keeps Tracy {} from it", tracy.version)),
+        Some(None) => Ok(format!("no known obstacle for Tracy {}", tracy.version)),
         None => Err(format!(
             "What Tracy {} needs is not known. Run `cargo install tracy-tools`.",
             tracy.version
@@ -128,7 +142,7 @@ fn can_sample(tracy: &Resolved) -> Verdict {
     }
 }
 
-fn can_build(tracy: &Resolved, tool: Tool, environment: &Environment) -> Verdict {
+fn can_build(tracy: &Resolved, tool: Tool, environment: &Environment) -> Answer {
     let probe = Probe::for_version(tracy.version, &[tool], environment);
     let missing: Vec<_> = probe.blockers(tool).map(|finding| finding.name).collect();
     if missing.is_empty() {
@@ -145,11 +159,11 @@ fn can_build(tracy: &Resolved, tool: Tool, environment: &Environment) -> Verdict
     Err(format!("Missing: {}. {fix}.", missing.join(", ")))
 }
 
-fn can_show_gui(tracy: &Resolved, environment: &Environment) -> Verdict {
+fn can_show_gui(tracy: &Resolved, environment: &Environment) -> Answer {
     let installed = Store::from_env().ok().and_then(|store| {
-        store
-            .find(tracy.version, Tool::Profiler)
-            .or_else(|| Some(shim::choose::speaking(&store, Tool::Profiler, tracy.protocol?)?.1))
+        store.find(tracy.version, Tool::Profiler).or_else(|| {
+            Some(toolchain::find_by_protocol(&store, Tool::Profiler, tracy.protocol?)?.1)
+        })
     });
     let available = match installed {
         Some(path) => Ok(format!("it is installed as `{}`", path.display())),
@@ -164,19 +178,16 @@ fn can_show_gui(tracy: &Resolved, environment: &Environment) -> Verdict {
     available
 }
 
-fn shims_come_first() -> Verdict {
+fn shims_come_first() -> Answer {
     let own_folder =
         env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned())).unwrap_or_default();
-    let folders: Vec<PathBuf> =
-        env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     for tool in SHIMS {
-        let Some(first) =
-            folders.iter().map(|folder| folder.join(tool.file_name())).find(|path| path.is_file())
-        else {
+        let Ok(first) = which::which_global(tool.file_name()) else {
             return Err(format!("`{tool}` is not on PATH. Add `{}` to it.", own_folder.display()));
         };
         if first.canonicalize().ok() != own_folder.join(tool.file_name()).canonicalize().ok() {
-            let (first, own) = (first.display(), own_folder.display());
+            let first = first.display();
+            let own = own_folder.display();
             return Err(format!(
                 "`{first}` comes before ours. Put `{own}` first on PATH; `cargo tracy link {first}` keeps that one in use."
             ));

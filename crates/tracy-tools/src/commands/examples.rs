@@ -1,7 +1,7 @@
 //! The examples at the top of each command's help.
 
 /// Each is a command line without the program's name, and what it does.
-const EXAMPLES: &[(&str, &str)] = &[
+pub const EXAMPLES: &[(&str, &str)] = &[
     ("run --open", "record this project, and show its heatmap"),
     ("run --example scene -F simd -- --frames 100", "an example, with a feature and arguments"),
     ("run --repeat 10 -o base", "ten traces, for `diff`"),
@@ -41,22 +41,4 @@ pub fn add_to(command: clap::Command, program: &str) -> clap::Command {
             .before_help(format!("Examples:{lines}"))
             .help_template("{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}")
     })
-}
-
-#[test]
-fn every_command_has_examples_and_each_one_parses() {
-    let command = super::definition("tracy-tools");
-    for subcommand in command.get_subcommands() {
-        assert!(
-            subcommand.get_before_help().unwrap().to_string().contains('#'),
-            "{}",
-            subcommand.get_name()
-        );
-    }
-    for (line, _) in EXAMPLES {
-        command
-            .clone()
-            .try_get_matches_from(["tracy-tools"].into_iter().chain(line.split(' ')))
-            .unwrap();
-    }
 }

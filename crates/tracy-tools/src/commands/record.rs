@@ -1,3 +1,5 @@
+//! `record`: any instrumented command, or a program that is already running.
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -5,8 +7,9 @@ use std::process::Command;
 use tracy_install::{Store, Tool};
 
 use super::recording::RecordingArgs;
-use crate::error::{Error, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::session::{self, Engine, Ports};
+use crate::ui::SessionReporter;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,29 +30,39 @@ pub struct Args {
 }
 
 pub fn record(args: Args) -> Result<u8> {
-    let name = args
-        .command
-        .first()
-        .and_then(|program| Path::new(program).file_stem())
-        .unwrap_or("trace".as_ref());
-    let output =
-        args.output.unwrap_or_else(|| OsString::from_iter([name, ".tracy".as_ref()]).into());
-    if args.recording.engine == Engine::Upstream
-        && Store::from_env()?.versions_with(Tool::Capture).is_empty()
-    {
-        return Err(Error::new(
-            "`--engine upstream` needs a `tracy-capture`, and none is installed",
-        )
-        .hint("run `cargo tracy install`, or adopt one with `cargo tracy link PATH`"));
+    let options = args.recording.into_options(None)?;
+    if options.engine == Engine::Upstream {
+        require_any_capture_program()?;
     }
-    let plan = args.recording.plan(output, None, None)?;
+    let output = args.output.unwrap_or_else(|| default_output(args.command.first()));
+    let plan = options.plan(output, None);
     let outcome = match args.command.split_first() {
         Some((program, arguments)) => {
             let mut command = Command::new(program);
             command.args(arguments);
-            session::launch(command, plan, args.port.map_or(Ports::Default, Ports::Fixed))?
+            let ports = args.port.map_or(Ports::Default, Ports::Fixed);
+            session::launch(command, plan, ports, &mut SessionReporter::default())?
         }
-        None => session::attach(&args.connect.unwrap_or_default(), plan)?,
+        None => {
+            let target = args.connect.unwrap_or_default();
+            session::attach(&target, plan, &mut SessionReporter::default())?
+        }
     };
-    args.recording.conclude(&outcome)
+    options.summarise(&outcome.traces);
+    Ok(outcome.status)
+}
+
+fn default_output(program: Option<&OsString>) -> PathBuf {
+    let name = program.and_then(|program| Path::new(program).file_stem());
+    OsString::from_iter([name.unwrap_or("trace".as_ref()), ".tracy".as_ref()]).into()
+}
+
+/// Which version is needed is known only after the handshake.
+fn require_any_capture_program() -> Result<()> {
+    if Store::from_env()?.versions_with(Tool::Capture).is_empty() {
+        let message = "`--engine upstream` needs a `tracy-capture`, and none is installed";
+        return Err(Diagnostic::error(message)
+            .hint("run `cargo tracy install`, or adopt one with `cargo tracy link PATH`"));
+    }
+    Ok(())
 }

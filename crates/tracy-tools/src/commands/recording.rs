@@ -1,23 +1,29 @@
-//! What the commands that record have in common.
+//! What the commands that record have in common: their flags, and the summary afterwards.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
-use crate::error::{Error, Result};
-use crate::session::{Engine, Outcome, Plan};
-use crate::terminal;
-use crate::traces;
-use crate::{project, units};
+use tracy_install::Tool;
+
+use super::heatmap::open_heatmap;
+use super::sources::SourceArgs;
+use super::units;
+use crate::cargo::Executable;
+use crate::diagnostic::Result;
+use crate::fs::{short_path, traces, write_atomically};
+use crate::session::{self, Engine, Outcome, Plan, Ports, Trace};
+use crate::toolchain;
+use crate::ui::{self, SessionReporter};
 
 const HEADING: &str = "Recording";
 const ZONES_IN_SUMMARY: usize = 15;
 
 #[derive(clap::Args)]
 pub struct RecordingArgs {
-    /// What records
-    #[arg(long, value_enum, default_value_t = Engine::Builtin, help_heading = HEADING)]
-    pub engine: Engine,
+    /// Which recorder to use
+    #[arg(long, value_enum, default_value_t = EngineArg::Builtin, help_heading = HEADING)]
+    engine: EngineArg,
     /// Stop recording after this long, such as `10s`; a program that was started runs on
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = HEADING)]
     duration: Option<Duration>,
@@ -25,87 +31,132 @@ pub struct RecordingArgs {
     #[arg(long, value_name = "SIZE", value_parser = units::parse_size, help_heading = HEADING)]
     max_size: Option<u64>,
     #[command(flatten)]
-    pub sources: SourceArgs,
+    sources: SourceArgs,
     /// Show the heatmap in the browser
     #[arg(long, conflicts_with = "no_summary", help_heading = HEADING)]
     open: bool,
     /// Only save the trace: print no summary and write no heatmap
     #[arg(long, help_heading = HEADING)]
     no_summary: bool,
-    /// Those of the latest plan, so that the heatmap sees the sources that the recording saw.
-    #[arg(skip)]
-    planned_roots: RefCell<Vec<PathBuf>>,
 }
 
-#[derive(clap::Args)]
-pub struct SourceArgs {
-    /// A folder besides the project from which source files may be read
-    #[arg(long, value_name = "DIR")]
-    source_root: Vec<PathBuf>,
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum EngineArg {
+    /// The recorder inside this program
+    Builtin,
+    /// Tracy's own `tracy-capture`, in the version that supports the client's protocol
+    Upstream,
 }
 
-impl SourceArgs {
-    /// The only folders from which sources are read.
-    pub fn roots(&self, project: Option<&Path>) -> Result<Vec<PathBuf>> {
-        if let Some(missing) = self.source_root.iter().find(|root| !root.is_dir()) {
-            return Err(Error::usage(format!(
-                "`--source-root {}` is not a folder",
-                missing.display()
-            )));
-        }
-        let project = project.map_or_else(project::current_folders, |root| vec![root.into()]);
-        Ok(self.source_root.iter().cloned().chain(project).collect())
-    }
+pub struct RecordingOptions {
+    pub engine: Engine,
+    recorder: tracy_record::Options,
+    summary: Summary,
+}
+
+/// What follows a saved trace.
+#[derive(Clone, Copy, PartialEq)]
+enum Summary {
+    None,
+    /// The hottest lines and zones are printed, and the heatmap is written.
+    Write,
+    WriteAndOpen,
 }
 
 impl RecordingArgs {
-    pub fn plan(
-        &self,
-        output: PathBuf,
-        project: Option<&Path>,
-        likely_protocol: Option<u32>,
-    ) -> Result<Plan> {
-        let mut options = tracy_record::Options::default();
-        (options.duration, options.max_bytes) = (self.duration, self.max_size);
-        options.source_roots = self.sources.roots(project)?;
-        self.planned_roots.replace(options.source_roots.clone());
-        Ok(Plan { output, options, likely_protocol, engine: self.engine })
+    pub fn into_options(self, workspace: Option<&Path>) -> Result<RecordingOptions> {
+        let mut recorder = tracy_record::Options::default();
+        recorder.duration = self.duration;
+        recorder.max_bytes = self.max_size;
+        recorder.source_roots = self.sources.roots(workspace)?;
+        let engine = match self.engine {
+            EngineArg::Builtin => Engine::Builtin,
+            EngineArg::Upstream => Engine::Upstream,
+        };
+        let summary = if self.no_summary {
+            Summary::None
+        } else if self.open {
+            Summary::WriteAndOpen
+        } else {
+            Summary::Write
+        };
+        Ok(RecordingOptions { engine, recorder, summary })
+    }
+}
+
+impl RecordingOptions {
+    pub fn plan(&self, output: PathBuf, likely_protocol: Option<u32>) -> Plan {
+        Plan { output, options: self.recorder.clone(), likely_protocol, engine: self.engine }
     }
 
-    /// Prints each trace's summary, warnings and path, writes its heatmap, and returns the exit status.
+    /// Makes sure of upstream's tool before the program starts. The GUI is installed on first use.
+    pub fn prepare_engine(&self, executable: &Executable) -> Result<()> {
+        let Some(protocol) = executable.protocol else { return Ok(()) };
+        let tool = match self.engine {
+            Engine::Builtin => return Ok(()),
+            Engine::Upstream => Tool::Capture,
+            Engine::Viewer => Tool::Profiler,
+        };
+        let installed = toolchain::require_by_protocol(tool, protocol, &executable.target_name);
+        if installed.is_err()
+            && tool == Tool::Profiler
+            && let Some(version) = toolchain::newest_release_with(protocol)
+        {
+            return toolchain::install_on_first_use(version, tool).map(drop);
+        }
+        installed.map(drop)
+    }
+
+    /// Records `command`, which starts `executable`, and summarises the traces.
+    pub fn record_executable(
+        &self,
+        executable: &Executable,
+        command: Command,
+        output: PathBuf,
+        ports: Ports,
+    ) -> Result<Outcome> {
+        self.prepare_engine(executable)?;
+        ui::status("Recording", format!("`{}`", short_path(&executable.path)));
+        let plan = self.plan(output, executable.protocol);
+        let outcome = session::launch(command, plan, ports, &mut SessionReporter::default())?;
+        self.summarise(&outcome.traces);
+        Ok(outcome)
+    }
+
+    /// Prints each trace's summary, warnings and path, and writes its heatmap.
     ///
     /// The trace is safe by now, so a report that fails is a warning and leaves the status alone.
-    pub fn conclude(&self, outcome: &Outcome) -> Result<u8> {
-        for trace in &outcome.traces {
-            let heatmap = (!self.no_summary).then(|| self.summarise(&trace.path));
-            trace.announce();
+    pub fn summarise(&self, traces: &[Trace]) {
+        for trace in traces {
+            let heatmap = (self.summary != Summary::None).then(|| self.write_reports(&trace.path));
+            ui::saved_trace(&trace.path, &trace.warnings);
             match heatmap {
                 Some(Ok(heatmap)) => {
-                    terminal::status("Heatmap", terminal::short_path(&heatmap));
-                    if self.open {
-                        traces::open_heatmap(&heatmap);
+                    ui::status("Heatmap", short_path(&heatmap));
+                    if self.summary == Summary::WriteAndOpen {
+                        open_heatmap(&heatmap);
                     }
                 }
-                Some(Err(error)) => terminal::warning(format!("no heatmap: {}", error.parts().0)),
+                Some(Err(error)) => ui::warning(format!("no heatmap: {}", error.message)),
                 None => {}
             }
         }
-        Ok(outcome.status)
     }
 
     /// Returns the heatmap's path.
-    fn summarise(&self, trace: &Path) -> Result<PathBuf> {
+    fn write_reports(&self, trace: &Path) -> Result<PathBuf> {
         let mut options = tracy_report::Options::default();
-        options.source_roots = self.planned_roots.borrow().clone();
+        // The heatmap sees the sources that the recording saw.
+        options.source_roots = self.recorder.source_roots.clone();
         let profile = traces::load(trace, &options)?;
-        let mut text = terminal::stdout_options();
+        let mut text = ui::stdout_options();
         text.top = ZONES_IN_SUMMARY;
-        if let Err(error) = terminal::to_stdout(|out| profile.write_text(&text, out)) {
-            terminal::warning(format!("no summary: {}", error.parts().0));
+        if let Err(error) = ui::to_stdout(|out| profile.write_text(&text, out)) {
+            ui::warning(format!("no summary: {}", error.message));
         }
         let heatmap = traces::heatmap_path(trace);
-        traces::keep_trace(trace, &heatmap)?;
-        terminal::to_output(Some(&heatmap), |out| profile.write_html(out))?;
+        traces::check_not_overwritten(trace, &heatmap)?;
+        write_atomically(&heatmap, |out| profile.write_html(out))?;
         Ok(heatmap)
     }
 }

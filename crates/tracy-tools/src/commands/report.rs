@@ -1,22 +1,22 @@
 //! `report`: a trace in, one of the summaries or exports out.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
 use tracy_report::{Options, Profile, SortKey, Stacks, TextOptions};
 
-use super::recording::SourceArgs;
-use crate::error::{Error, Result};
-use crate::terminal::{self, short_path};
-use crate::traces::{heatmap_path, keep_trace, load, open_heatmap, unreadable};
-use crate::units;
+use super::heatmap::open_heatmap;
+use super::sources::SourceArgs;
+use super::units;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::{short_path, traces};
+use crate::ui;
 
 const PART: &str = "Part of the trace";
 const TEXT: &str = "Text";
-const THREADS_IN_ERROR: usize = 40;
+const MAX_THREADS_IN_ERROR: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -102,26 +102,33 @@ pub fn report(args: Args) -> Result<u8> {
     if format == Format::Chrome {
         write_chrome(&args.trace, output.as_deref())?;
     } else {
-        let profile = args.load()?;
-        args.check_fit(&profile)?;
-        terminal::to_output(output.as_deref(), |out| match format {
-            Format::Json => profile.write_json(out),
-            Format::Html => profile.write_html(out),
-            Format::Csv => profile.write_csv(out),
-            Format::Folded => write_folded(&profile, args.stacks, out),
-            _ => profile.write_text(&args.text_options(output.is_none()), out),
-        })?;
-        if format != Format::Json {
-            profile.warnings().iter().for_each(|warning| terminal::warning(&warning.message));
-        }
+        write_summary(&args, format, output.as_deref())?;
     }
     if let Some(output) = output {
-        terminal::status("Saved", short_path(&output));
+        ui::status("Saved", short_path(&output));
         if args.open {
             open_heatmap(&output);
         }
     }
     Ok(0)
+}
+
+fn write_summary(args: &Args, format: Format, output: Option<&Path>) -> Result<()> {
+    let profile = args.load()?;
+    args.check_profile(&profile)?;
+    let defaults = if output.is_none() { ui::stdout_options() } else { TextOptions::default() };
+    ui::to_output(output, |out| match format {
+        Format::Json => profile.write_json(out),
+        Format::Html => profile.write_html(out),
+        Format::Csv => profile.write_csv(out),
+        Format::Folded => write_folded(&profile, args.stacks, out),
+        _ => profile.write_text(&args.text_options(defaults), out),
+    })?;
+    // JSON has them inside.
+    if format != Format::Json {
+        profile.warnings().iter().for_each(|warning| ui::warning(&warning.message));
+    }
+    Ok(())
 }
 
 impl Args {
@@ -139,9 +146,10 @@ impl Args {
         self.format.or(by_name).unwrap_or(if self.open { Format::Html } else { Format::Text })
     }
 
-    /// A flag that would do nothing is refused, so that nobody takes the whole for a part.
+    /// A flag that would do nothing is refused, so that nobody mistakes an unfiltered report for a filtered one.
     fn check_flags(&self, format: Format) -> Result<()> {
-        let (is_text, is_summary) = (format == Format::Text, format != Format::Chrome);
+        let is_text = format == Format::Text;
+        let is_summary = format != Format::Chrome;
         let summaries = "any format but `chrome`";
         let flags = [
             ("--filter", self.filter.is_some(), is_text, "`--format text`"),
@@ -154,40 +162,43 @@ impl Args {
             ("--from", self.from.is_some(), is_summary, summaries),
             ("--to", self.to.is_some(), is_summary, summaries),
         ];
-        if let Some((flag, .., formats)) = flags.iter().find(|(_, given, fits, _)| *given && !fits)
+        if let Some((flag, .., formats)) =
+            flags.iter().find(|(_, given, applies, _)| *given && !applies)
         {
-            return Err(Error::usage(format!("`{flag}` does not apply to this format"))
+            return Err(Diagnostic::usage(format!("`{flag}` does not apply to this format"))
                 .hint(format!("leave it out, or use {formats}")));
         }
         if self.to.is_some_and(|to| to <= self.from.unwrap_or_default()) {
-            return Err(Error::usage("the time range is empty")
+            return Err(Diagnostic::usage("the time range is empty")
                 .hint("give a `--to` that is later than `--from`"));
         }
         Ok(())
     }
 
     /// Refuses what a snapshot cannot answer, and tells why a report will be empty.
-    fn check_fit(&self, profile: &Profile) -> Result<()> {
+    fn check_profile(&self, profile: &Profile) -> Result<()> {
         let needs_spread = matches!(self.sort, Some(Sort::Median | Sort::P99 | Sort::Max));
         if profile.is_snapshot() && (self.tree || needs_spread) {
             let flag = if self.tree { "`--tree`" } else { "this `--sort`" };
-            return Err(Error::new(format!("a snapshot has only sums, so {flag} does not apply"))
-                .hint("leave it out, or record a trace"));
+            return Err(Diagnostic::error(format!(
+                "a snapshot has only sums, so {flag} does not apply"
+            ))
+            .hint("leave it out, or record a trace"));
         }
         if self.from.is_some() && profile.duration().is_zero() {
-            terminal::warning("the trace ends before `--from`");
+            ui::warning("the trace ends before `--from`");
         }
         Ok(())
     }
 
     /// `None` is stdout.
     fn output(&self, format: Format) -> Result<Option<PathBuf>> {
-        let beside = || (format == Format::Html).then(|| heatmap_path(&self.trace));
+        let beside = || (format == Format::Html).then(|| traces::heatmap_path(&self.trace));
         match self.output.clone().or_else(beside).filter(|path| path != Path::new("-")) {
             None if self.open => {
-                Err(Error::usage("`--open` needs a file to show").hint("leave out `-o -`"))
+                Err(Diagnostic::usage("`--open` needs a file to show").hint("leave out `-o -`"))
             }
-            Some(path) => keep_trace(&self.trace, &path).map(|()| Some(path)),
+            Some(path) => traces::check_not_overwritten(&self.trace, &path).map(|()| Some(path)),
             None => Ok(None),
         }
     }
@@ -195,29 +206,25 @@ impl Args {
     fn load(&self) -> Result<Profile> {
         let mut options = Options::default();
         options.source_roots = self.sources.roots(None)?;
-        (options.threads, options.from, options.to) = (self.thread.clone(), self.from, self.to);
-        let profile = load(&self.trace, &options)?;
+        options.threads = self.thread.clone();
+        options.from = self.from;
+        options.to = self.to;
+        let profile = traces::load(&self.trace, &options)?;
         let exists = |wanted: &str| {
             profile.threads().any(|(id, name)| Options::names_thread(wanted, id, name))
         };
         let Some(missing) = self.thread.iter().find(|wanted| !exists(wanted)) else {
             return Ok(profile);
         };
-        let whole = load(&self.trace, &Options::default()).unwrap_or(profile);
-        let mut threads: Vec<_> =
-            whole.threads().map(|(id, name)| format!("{name} (id {id})")).collect();
-        let more = threads.split_off(threads.len().min(THREADS_IN_ERROR)).len();
-        threads.extend((more > 0).then(|| format!("and {more} more")));
-        threads.extend(threads.is_empty().then(|| "none".into()));
-        Err(Error::new(format!("no thread matches `{missing}`"))
-            .note(format!("the trace's threads are:\n{}", threads.join("\n")))
+        let unfiltered = traces::load(&self.trace, &Options::default()).unwrap_or(profile);
+        Err(Diagnostic::error(format!("no thread matches `{missing}`"))
+            .note(format!("the trace's threads are:\n{}", thread_list(&unfiltered)))
             .hint("give `--thread` an id, or a part of a name"))
     }
 
-    fn text_options(&self, is_for_stdout: bool) -> TextOptions {
-        let mut options =
-            if is_for_stdout { terminal::stdout_options() } else { TextOptions::default() };
-        (options.filter, options.tree) = (self.filter.clone(), self.tree);
+    fn text_options(&self, mut options: TextOptions) -> TextOptions {
+        options.filter = self.filter.clone();
+        options.tree = self.tree;
         options.top = self.top.map_or(options.top, |top| if top == 0 { usize::MAX } else { top });
         options.sort = match self.sort.unwrap_or(Sort::SelfTime) {
             Sort::SelfTime => SortKey::SelfTime,
@@ -233,6 +240,19 @@ impl Args {
     }
 }
 
+fn thread_list(profile: &Profile) -> String {
+    let mut lines: Vec<_> =
+        profile.threads().map(|(id, name)| format!("{name} (id {id})")).collect();
+    if lines.is_empty() {
+        return "none".into();
+    }
+    if lines.len() > MAX_THREADS_IN_ERROR {
+        let left_out = lines.split_off(MAX_THREADS_IN_ERROR);
+        lines.push(format!("and {} more", left_out.len()));
+    }
+    lines.join("\n")
+}
+
 fn write_folded(profile: &Profile, kind: Option<StackKind>, out: &mut dyn Write) -> io::Result<()> {
     let stacks = match kind {
         None => Stacks::Auto,
@@ -241,22 +261,22 @@ fn write_folded(profile: &Profile, kind: Option<StackKind>, out: &mut dyn Write)
         Some(StackKind::Gpu) => Stacks::Gpu,
     };
     if !profile.has_stacks(stacks) {
-        terminal::warning("the trace has no stacks of this kind; choose another with `--stacks`");
+        ui::warning("the trace has no stacks of this kind; choose another with `--stacks`");
     }
     profile.write_folded(stacks, out)
 }
 
 fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {
-    let source = File::open(trace).map_err(|error| unreadable(trace, error.into()))?;
-    let mut bad_trace = None;
-    let written = terminal::to_output(output, |out| {
-        tracy_report::export::chrome(source, out).map_err(|error| match error {
-            tracy_trace::Error::Io(error) => error,
-            error => {
-                bad_trace = Some(unreadable(trace, error));
-                io::ErrorKind::InvalidData.into()
-            }
-        })
+    let mut source = traces::open(trace)?;
+    if source.rewind().is_err() {
+        return Err(Diagnostic::error(format!("cannot read `{}` twice", trace.display()))
+            .note("this format needs two passes, which a pipe does not allow")
+            .hint("save the trace to a file first"));
+    }
+    let mut trace_fault = None;
+    let result = ui::to_output(output, |out| {
+        tracy_report::export::chrome(source, out)
+            .map_err(|error| traces::split_error(trace, error, &mut trace_fault))
     });
-    bad_trace.map_or(written, Err)
+    trace_fault.map_or(result, Err)
 }

@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use tracy_install::Tool;
 use tracy_versions::Version;
 
-use crate::error::Result;
-use crate::shim::{self, choose::choose};
-use crate::terminal;
-use crate::traces::unreadable;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::traces;
+use crate::{shim, toolchain, ui};
 
 #[derive(clap::Args)]
 pub struct VersionArg {
@@ -57,29 +56,27 @@ fn parse_tool(name: &str) -> Result<Tool, String> {
 }
 
 pub fn which(args: WhichArgs) -> Result<u8> {
-    let choice = choose(args.tool, args.version.tracy, args.trace.as_slice())?;
-    let path = choice.path.as_ref().ok_or_else(|| choice.not_installed(args.tool))?;
-    terminal::to_stdout(|out| writeln!(out, "{}", path.display()))?;
+    let choice = toolchain::choose(args.tool, args.version.tracy, args.trace.as_slice())?;
+    choice.warnings.iter().for_each(ui::diagnostic);
+    let path = choice.path.as_ref().ok_or_else(|| choice.not_installed_error(args.tool))?;
+    ui::print_line(path.display())?;
     if args.verbose {
-        terminal::note(format!("{} comes from {}", choice.version, choice.reason));
+        ui::note(choice.origin());
     }
     Ok(0)
 }
 
 pub fn exec(mut args: ExecArgs) -> Result<u8> {
-    let tool = parse_tool(&args.command.remove(0).to_string_lossy())
-        .map_err(crate::error::Error::usage)?;
+    let tool = parse_tool(&args.command.remove(0).to_string_lossy()).map_err(Diagnostic::usage)?;
     let arguments = args.command.strip_prefix(&["--".into()]).unwrap_or(&args.command);
     shim::dispatch(tool, args.version.tracy, arguments)
 }
 
 pub fn view(args: ViewArgs) -> Result<u8> {
-    // Found out here, since the viewer may first have to be installed.
+    // Checked here, since the viewer may first have to be installed.
     if let Some(path) = &args.trace {
-        std::fs::File::open(path)
-            .map_err(Into::into)
-            .and_then(tracy_trace::read_version)
-            .map_err(|error| unreadable(path, error))?;
+        tracy_trace::read_version(traces::open(path)?)
+            .map_err(|error| traces::read_error(path, error))?;
     }
     let trace = args.trace.map(std::path::absolute).transpose()?;
     shim::dispatch(Tool::Profiler, args.version.tracy, trace.map(OsString::from).as_slice())

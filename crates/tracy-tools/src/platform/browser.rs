@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-/// A browser that still runs after this long is taken to be showing the page.
+use super::system::spawn_detached;
+
+/// A browser that still runs after this long is assumed to be showing the page.
 const TIMEOUT: Duration = Duration::from_secs(1);
 
 const SYSTEM_OPENER: &str = if cfg!(target_os = "macos") {
@@ -20,33 +22,38 @@ const SYSTEM_OPENER: &str = if cfg!(target_os = "macos") {
 pub fn open_in_browser(page: &Path) -> io::Result<()> {
     let page = std::path::absolute(page)?;
     let browsers = std::env::var_os("BROWSER").filter(|list| !list.is_empty());
-    let mut outcome = Ok(());
+    let mut result = Ok(());
     for browser in std::env::split_paths(&browsers.unwrap_or(SYSTEM_OPENER.into())) {
-        outcome = start(command(&browser, &page))
+        result = start(command(&browser, &page))
             .map_err(|cause| io::Error::other(format!("`{}` failed: {cause}", browser.display())));
-        if outcome.is_ok() {
+        if result.is_ok() {
             break;
         }
     }
-    outcome
+    result
 }
 
 /// `browser` is a program's path, or words among which `%s` may stand for the page.
 fn command(browser: &Path, page: &Path) -> Command {
     let line = browser.to_string_lossy();
     let words: Vec<_> = line.split_whitespace().collect();
-    let (mut command, arguments) = match words.split_first() {
-        Some((program, arguments)) if !browser.is_file() => (Command::new(program), arguments),
-        _ => (Command::new(browser), &[][..]),
+    let Some((program, arguments)) = words.split_first().filter(|_| !browser.is_file()) else {
+        let mut command = Command::new(browser);
+        command.arg(page);
+        return command;
     };
+    let mut command = Command::new(program);
     command.args(arguments.iter().map(|word| word.replace("%s", &page.to_string_lossy())));
-    command.args(arguments.iter().all(|word| !word.contains("%s")).then_some(page));
+    if !arguments.iter().any(|word| word.contains("%s")) {
+        command.arg(page);
+    }
     command
 }
 
 fn start(mut command: Command) -> io::Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    let (mut browser, started) = (super::spawn_detached(&mut command)?, Instant::now());
+    let mut browser = spawn_detached(&mut command)?;
+    let started = Instant::now();
     while started.elapsed() < TIMEOUT {
         match browser.try_wait()? {
             Some(status) if status.success() => break,

@@ -5,12 +5,14 @@ use std::fs;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
 
+use super::procfs::{self, numbered_entries, read};
+
 /// What a client calls the thread that owns its sockets.
 const CLIENT_THREAD: &str = "Tracy Profiler";
 const LISTENING: &str = "0A";
 
 pub fn can_be_found() -> bool {
-    cfg!(target_os = "linux") && Path::new("/proc/self/net/tcp").exists()
+    procfs::is_available()
 }
 
 /// A running client. It is known by its thread, since a process that calls `exec` keeps its id.
@@ -28,7 +30,7 @@ pub struct Listener {
     pub inode: u64,
 }
 
-pub fn name(process: u32) -> String {
+pub fn process_name(process: u32) -> String {
     read(format!("/proc/{process}/comm")).trim_end().into()
 }
 
@@ -45,14 +47,14 @@ impl Client {
     }
 
     /// Whether its process has this id inside a PID namespace, such as a sandbox's.
-    pub fn has_inner_id(&self, id: u64) -> bool {
+    pub fn has_namespace_id(&self, id: u64) -> bool {
         let status = read(format!("/proc/{}/status", self.process));
         let ids = status.lines().find_map(|line| line.strip_prefix("NSpid:")).unwrap_or_default();
         ids.split_whitespace().any(|inner| inner.parse() == Ok(id))
     }
 
-    /// Those of `listeners` that this client's process holds, newest first.
-    pub fn own(&self, listeners: &[Listener]) -> Vec<Listener> {
+    /// Those of `listeners` that this client's process has open, newest first.
+    pub fn own_listeners(&self, listeners: &[Listener]) -> Vec<Listener> {
         let descriptors =
             fs::read_dir(format!("/proc/{}/fd", self.process)).into_iter().flatten().flatten();
         let inode =
@@ -68,41 +70,35 @@ impl Client {
 
 /// Every TCP socket that listens where loopback reaches it.
 pub fn listeners() -> Vec<Listener> {
-    let tables = read("/proc/self/net/tcp".into()) + &read("/proc/self/net/tcp6".into());
+    let tables = read("/proc/self/net/tcp") + &read("/proc/self/net/tcp6");
     tables.lines().filter_map(parse_listener).collect()
 }
 
+/// A row of the kernel's socket table, if it is a listener that loopback reaches.
 fn parse_listener(row: &str) -> Option<Listener> {
     let columns: Vec<&str> = row.split_whitespace().collect();
-    let (host, port) =
-        columns.get(1).filter(|_| columns.get(3) == Some(&LISTENING))?.split_once(':')?;
-    // An address is printed as 32-bit words in the machine's byte order.
-    let word =
-        |start| Some(u32::from_str_radix(host.get(start..start + 8)?, 16).ok()?.to_ne_bytes());
-    let bytes = (0..host.len()).step_by(8).map(word).collect::<Option<Vec<_>>>()?.into_flattened();
-    let ip = match <[u8; 4]>::try_from(&bytes[..]) {
-        Ok(octets) => IpAddr::from(octets),
-        Err(_) => Ipv6Addr::from(<[u8; 16]>::try_from(&bytes[..]).ok()?).to_canonical(),
+    let [_, local_address, _, LISTENING, _, _, _, _, _, inode, ..] = columns[..] else {
+        return None;
     };
-    let ip = if ip.is_unspecified() {
-        Ipv4Addr::LOCALHOST.into()
-    } else {
-        Some(ip).filter(IpAddr::is_loopback)?
+    let (host, port) = local_address.split_once(':')?;
+    let ip = match parse_ip(host)? {
+        ip if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
+        ip if ip.is_loopback() => ip,
+        _ => return None,
     };
-    Some(Listener {
-        address: SocketAddr::new(ip, u16::from_str_radix(port, 16).ok()?),
-        inode: columns.get(9)?.parse().ok()?,
-    })
+    let port = u16::from_str_radix(port, 16).ok()?;
+    Some(Listener { address: SocketAddr::new(ip, port), inode: inode.parse().ok()? })
 }
 
-/// Processes come and go while they are looked at, so what cannot be read is empty.
-pub(super) fn read(path: String) -> String {
-    fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).unwrap_or_default()
-}
-
-pub(super) fn numbered_entries(folder: String) -> impl Iterator<Item = u32> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+/// The table prints an address as 32-bit words in the machine's byte order.
+fn parse_ip(hex: &str) -> Option<IpAddr> {
+    let mut bytes = Vec::new();
+    for start in (0..hex.len()).step_by(8) {
+        let word = u32::from_str_radix(hex.get(start..start + 8)?, 16).ok()?;
+        bytes.extend(word.to_ne_bytes());
+    }
+    match <[u8; 4]>::try_from(&bytes[..]) {
+        Ok(octets) => Some(octets.into()),
+        Err(_) => Some(Ipv6Addr::from(<[u8; 16]>::try_from(&bytes[..]).ok()?).to_canonical()),
+    }
 }

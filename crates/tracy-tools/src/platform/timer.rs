@@ -1,3 +1,4 @@
+//! The CPU's timer, which a Tracy client reads.
 #![allow(
     unsafe_code,
     unused_unsafe,

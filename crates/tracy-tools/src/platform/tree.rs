@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::clients::{can_be_found, numbered_entries, read};
+use super::procfs::{self, numbered_entries, read};
 
 type ChildrenByParent = HashMap<u32, Vec<u32>>;
 
@@ -20,11 +20,16 @@ pub fn descendants() -> Vec<u32> {
 
 /// Also sees them on macOS, at the cost of running `ps`. Windows ends a whole tree by its root.
 pub fn descendants_to_stop() -> Vec<u32> {
-    if can_be_found() || cfg!(windows) { descendants() } else { walk_listed(&listed_by_ps()) }
+    if procfs::is_available() || cfg!(windows) {
+        descendants()
+    } else {
+        walk_listed(&listed_by_ps())
+    }
 }
 
 fn walk(children: impl Fn(u32) -> Vec<u32>) -> Vec<u32> {
-    let (mut tree, mut next) = (vec![std::process::id()], 0);
+    let mut tree = vec![std::process::id()];
+    let mut next = 0;
     while let Some(&parent) = tree.get(next) {
         // A process that is adopted during the walk can show up twice.
         let unseen: Vec<u32> =
@@ -51,7 +56,7 @@ fn children(process: u32) -> Vec<u32> {
 fn listed_in_proc() -> ChildrenByParent {
     by_parent(numbered_entries("/proc".into()).filter_map(|process| {
         let stat = read(format!("/proc/{process}/stat"));
-        // The name in parentheses may hold anything.
+        // The name in parentheses may contain anything.
         Some((process, stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?))
     }))
 }
@@ -59,20 +64,22 @@ fn listed_in_proc() -> ChildrenByParent {
 fn listed_by_ps() -> ChildrenByParent {
     let mut ps = Command::new("/bin/ps");
     ps.args(["-A", "-o", "pid=", "-o", "ppid="]).stdout(Stdio::piped()).stderr(Stdio::null());
-    let Ok((ps, Ok(output))) = ps.spawn().map(|ps| (ps.id(), ps.wait_with_output())) else {
-        return HashMap::new();
-    };
+    let Ok(ps) = ps.spawn() else { return HashMap::new() };
+    let ps_id = ps.id();
+    let Ok(output) = ps.wait_with_output() else { return HashMap::new() };
     let pair = |row: &str| {
         let mut numbers = row.split_whitespace().map(str::parse);
         numbers.next()?.ok().zip(numbers.next()?.ok())
     };
     let rows = String::from_utf8_lossy(&output.stdout);
-    by_parent(rows.lines().filter_map(pair).filter(|&(process, _)| process != ps))
+    by_parent(rows.lines().filter_map(pair).filter(|&(process, _)| process != ps_id))
 }
 
 fn by_parent(pairs: impl Iterator<Item = (u32, u32)>) -> ChildrenByParent {
     let mut all = ChildrenByParent::new();
-    pairs.for_each(|(process, parent)| all.entry(parent).or_default().push(process));
+    for (process, parent) in pairs {
+        all.entry(parent).or_default().push(process);
+    }
     all
 }
 

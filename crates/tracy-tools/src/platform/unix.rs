@@ -1,73 +1,117 @@
-#![allow(unsafe_code, reason = "std has no signals, and waits only for children that it started")]
+//! Signals and processes on Unix.
+#![allow(unsafe_code, reason = "neither std nor rustix can install a signal handler")]
 
+use std::ffi::{c_int, c_void};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 
-use super::Interrupt;
+use rustix::process::{Pid, Signal, WaitOptions};
 
-/// From now on an interrupt shows in [`Interrupt::latest`] instead of ending the process.
-pub fn catch_interrupts() {
-    extern "C" fn handle(signal: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
-        // SAFETY: with SA_SIGINFO the kernel passes a valid `siginfo_t`, and these signals fill in the sender.
-        let is_from_terminal = unsafe { (*info).si_pid() } == 0 && signal != libc::SIGTERM;
-        Interrupt::note(signal, is_from_terminal);
-    }
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-        // SAFETY: all zeros is a valid `sigaction`, and the handler is async-signal-safe.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action);
-            // `nohup` asked for that.
-            if signal == libc::SIGHUP && action.sa_sigaction == libc::SIG_IGN {
+use super::interrupt::{self, IfIgnored, Interrupt, Sender};
+
+/// Our signal handlers. Dropping this restores the previous ones.
+pub struct Handlers {
+    previous: Vec<(c_int, libc::sigaction)>,
+}
+
+impl Handlers {
+    pub fn install(if_ignored: IfIgnored) -> Self {
+        let mut previous = Vec::new();
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            let old = action_of(signal);
+            let may_stay_ignored = signal == libc::SIGHUP || if_ignored == IfIgnored::Ignore;
+            if old.sa_sigaction == libc::SIG_IGN && may_stay_ignored {
                 continue;
             }
-            action.sa_sigaction = handle as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
+            let mut new = old;
+            new.sa_sigaction = handle as *const () as usize;
+            new.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+            // SAFETY: `handle` has the signature that SA_SIGINFO asks for, and is async-signal-safe.
+            unsafe { libc::sigaction(signal, &new, std::ptr::null_mut()) };
+            previous.push((signal, old));
+        }
+        Self { previous }
+    }
+}
+
+impl Drop for Handlers {
+    fn drop(&mut self) {
+        for (signal, action) in &self.previous {
+            // SAFETY: the system gave us this action for this signal.
+            unsafe { libc::sigaction(*signal, action, std::ptr::null_mut()) };
         }
     }
+}
+
+fn action_of(signal: c_int) -> libc::sigaction {
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills it in.
+    unsafe {
+        let mut action = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action
+    }
+}
+
+extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: with SA_SIGINFO the kernel passes a valid `siginfo_t`, and these signals fill in the sender.
+    let is_from_kernel = unsafe { (*info).si_pid() } == 0;
+    // A terminal that hangs up signals only its session's leader, so SIGHUP is always forwarded.
+    let sender =
+        if is_from_kernel && signal == libc::SIGINT { Sender::Terminal } else { Sender::Other };
+    interrupt::store(signal, sender);
+}
+
+/// Ends this process by the interrupt's signal, so that a shell that runs it in a loop stops too.
+pub fn exit_by(interrupt: Interrupt) -> ! {
+    send(interrupt.signal, std::process::id());
+    // The first process of a container does not die of a signal that it has no handler for.
+    std::process::exit(interrupt.exit_code().into())
 }
 
 /// Makes descendants whose parent exits our children, so that they stay in our process tree.
 pub fn adopt_orphans() {
     #[cfg(target_os = "linux")]
-    // SAFETY: this option takes one integer and touches no memory.
-    unsafe {
-        libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
-    }
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 }
 
 /// Collects an adopted child if it has exited.
 pub fn reap(process: u32) {
-    // SAFETY: a null status pointer is allowed, and the call does not block.
-    unsafe { libc::waitpid(process as libc::pid_t, std::ptr::null_mut(), libc::WNOHANG) };
+    if let Some(process) = pid(process) {
+        let _ = rustix::process::waitpid(Some(process), WaitOptions::NOHANG);
+    }
 }
 
 /// Sends an interrupt on to a process of our tree, unless it got it already.
-pub fn pass_on(interrupt: Interrupt, process: u32) {
+pub fn forward(interrupt: Interrupt, process: u32) {
     if !interrupt.reached_children {
         send(interrupt.signal, process);
     }
 }
 
-/// Ends a child, and these processes below it, at once.
-pub fn kill(child: &mut Child, descendants: &[u32]) {
+pub fn kill_child(child: &mut Child) {
     let _ = child.kill();
-    descendants.iter().for_each(|&process| send(libc::SIGKILL, process));
 }
 
-fn send(signal: i32, process: u32) {
-    // Zero and negative ids would name whole groups.
-    if let Ok(process @ 1..) = libc::pid_t::try_from(process) {
-        // SAFETY: takes two integers and touches no memory.
-        unsafe { libc::kill(process, signal) };
+pub fn kill_process(process: u32) {
+    send(libc::SIGKILL, process);
+}
+
+fn send(signal: c_int, process: u32) {
+    if let (Some(process), Some(signal)) = (pid(process), Signal::from_named_raw(signal)) {
+        let _ = rustix::process::kill_process(process, signal);
     }
 }
 
+/// Zero and negative ids would name whole groups.
+fn pid(process: u32) -> Option<Pid> {
+    Pid::from_raw(process.try_into().ok()?)
+}
+
 /// Replaces this process, so that streams, signals and the exit status are the program's own.
-pub fn become_program(command: &mut Command) -> io::Result<u8> {
-    Err(command.exec())
+/// Returns only if that fails.
+pub fn exec(command: &mut Command) -> io::Error {
+    command.exec()
 }
 
 /// Starts a program that the terminal's Ctrl-C does not reach.
@@ -78,12 +122,4 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 /// The status as a shell reports it.
 pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
-}
-
-/// The columns of the terminal that stdout is, if it is one.
-pub fn terminal_width() -> Option<usize> {
-    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: this request writes one `winsize`, or nothing if it fails.
-    unsafe { libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &raw mut size) };
-    (size.ws_col > 0).then_some(size.ws_col.into())
 }

@@ -1,33 +1,53 @@
+//! Ctrl-C and processes on Windows.
 #![allow(unsafe_code, reason = "std cannot catch Ctrl-C")]
 
 use std::io;
-use std::os::windows::io::{AsRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 
-use super::Interrupt;
+use windows_sys::Win32::Foundation::{FALSE, STATUS_CONTROL_C_EXIT, TRUE};
+use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
+use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+use windows_sys::core::BOOL;
+
+use super::interrupt::{self, IfIgnored, Interrupt, Sender};
 
 const SIGINT: i32 = 2;
 
-#[link(name = "kernel32")]
-unsafe extern "system" {
-    fn SetConsoleCtrlHandler(handler: extern "system" fn(u32) -> i32, add: i32) -> i32;
-    fn GetConsoleScreenBufferInfo(console: RawHandle, info: *mut [i16; 11]) -> i32;
+/// Our handler for Ctrl-C and Ctrl-Break. Dropping this removes it, which leaves the previous ones.
+pub struct Handlers(());
+
+impl Handlers {
+    /// A process that was started with Ctrl-C ignored never has its handlers called for it.
+    pub fn install(_: IfIgnored) -> Self {
+        // SAFETY: the handler is a plain function that lives as long as the process.
+        unsafe { SetConsoleCtrlHandler(Some(HANDLER), TRUE) };
+        Self(())
+    }
 }
 
-/// From now on Ctrl-C and Ctrl-Break show in [`Interrupt::latest`] instead of ending the process.
-pub fn catch_interrupts() {
-    extern "system" fn handle(event: u32) -> i32 {
-        let is_keyboard = event <= 1;
-        if is_keyboard {
-            Interrupt::note(SIGINT, true);
-        }
-        is_keyboard.into()
+impl Drop for Handlers {
+    fn drop(&mut self) {
+        // SAFETY: this removes the handler that `install` added.
+        unsafe { SetConsoleCtrlHandler(Some(HANDLER), FALSE) };
     }
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: the handler is a plain function that lives as long as the process.
-    ONCE.call_once(|| _ = unsafe { SetConsoleCtrlHandler(handle, 1) });
+}
+
+/// A handler is removed by its address, and a function may have several.
+static HANDLER: unsafe extern "system" fn(u32) -> BOOL = handle;
+
+extern "system" fn handle(event: u32) -> BOOL {
+    if !matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
+        return FALSE;
+    }
+    interrupt::store(SIGINT, Sender::Terminal);
+    TRUE
+}
+
+/// Ends this process as Ctrl-C does by default.
+pub fn exit_by(_: Interrupt) -> ! {
+    std::process::exit(STATUS_CONTROL_C_EXIT)
 }
 
 /// Only the process that we started is followed here.
@@ -35,42 +55,39 @@ pub fn adopt_orphans() {}
 
 pub fn reap(_process: u32) {}
 
-/// The console sends Ctrl-C to every process on it.
-pub fn pass_on(interrupt: Interrupt, _process: u32) {
-    debug_assert!(interrupt.reached_children);
-}
+/// The console sends Ctrl-C to every process on it, and there is no other interrupt.
+pub fn forward(_: Interrupt, _process: u32) {}
 
-/// Ends a child, and all processes below it, at once.
-pub fn kill(child: &mut Child, _descendants: &[u32]) {
-    // By its full path, since a bare name is also looked for beside this executable.
-    let windows = std::env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into());
-    let mut taskkill = Command::new(Path::new(&windows).join(r"System32\taskkill.exe"));
-    let _ = taskkill.args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+/// Ends a child and all processes below it.
+pub fn kill_child(child: &mut Child) {
+    kill_process(child.id());
     let _ = child.kill();
 }
 
-/// A process cannot be replaced here, so this one waits, leaves Ctrl-C to the program, and exits as it does.
-pub fn become_program(command: &mut Command) -> io::Result<u8> {
-    catch_interrupts();
-    std::process::exit(command.status()?.code().unwrap_or(1))
+/// Ends a process and all processes below it.
+pub fn kill_process(process: u32) {
+    // By its full path, since a bare name is also looked for beside this executable.
+    let windows = std::env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into());
+    let mut taskkill = Command::new(Path::new(&windows).join(r"System32\taskkill.exe"));
+    let _ = taskkill.args(["/T", "/F", "/PID", &process.to_string()]).output();
+}
+
+/// A process cannot be replaced here, so this one waits, leaves Ctrl-C to the program, and exits as it
+/// does. Returns only if the program cannot be started.
+pub fn exec(command: &mut Command) -> io::Error {
+    let _handlers = Handlers::install(IfIgnored::Ignore);
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
 }
 
 /// Starts a program that the console's Ctrl-C does not reach.
 pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()
 }
 
 /// The low byte of the status, which is never 0 for a failure.
 pub fn exit_code(status: ExitStatus) -> u8 {
     (status.code().unwrap_or(1) as u8).max(u8::from(!status.success()))
-}
-
-/// The columns of the console that stdout is, if it is one.
-pub fn terminal_width() -> Option<usize> {
-    let mut info = [0; 11];
-    // SAFETY: `CONSOLE_SCREEN_BUFFER_INFO` is eleven 16-bit numbers, and a bad handle only fails.
-    let is_console = unsafe { GetConsoleScreenBufferInfo(io::stdout().as_raw_handle(), &mut info) };
-    let [_, _, _, _, _, left, _, right, ..] = info;
-    usize::try_from(right - left + 1).ok().filter(|_| is_console != 0)
 }

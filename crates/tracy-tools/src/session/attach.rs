@@ -1,102 +1,110 @@
 //! Records a program that someone else started.
 
+use std::io::ErrorKind;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use tracy_record::Destination;
+use super::child::{RECOVER_HINT, interrupted_twice};
+use super::destination::create_destination;
+use super::handshake::Handshake;
+use super::job::Job;
+use super::outcome::{Outcome, Trace};
+use super::plan::Plan;
+use crate::diagnostic::{Diagnostic, Event, Events, Result};
+use crate::platform::{self, InterruptGuard};
 
-use super::job::{Job, claim};
-use super::{Link, Outcome, Plan, Refusal};
-use crate::error::{Error, Result};
-use crate::platform::{self, Interrupt};
-use crate::terminal::{self, LiveLine};
-
-const POLL: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const DEFAULT_PORT: u16 = 8086;
-/// A machine that has vanished closes no connection.
+/// A shorter wait for a client is not worth a message.
+const QUIET_WAIT: Duration = Duration::from_millis(500);
+/// A machine that has lost power or its network closes no connection.
 const SILENCE_LIMIT: Duration = Duration::from_secs(120);
 
-/// Waits for a client at `target`, and records it.
-pub fn attach(target: &str, plan: Plan) -> Result<Outcome> {
-    let destination = claim(&plan.output)?;
-    record_attached(wait_for_client(target, plan.likely_protocol)??, destination, plan)
+/// Waits for a client at `target`, which is `HOST:PORT`, `HOST` or `:PORT`, and records it.
+pub fn attach(target: &str, mut plan: Plan, events: &mut dyn Events) -> Result<Outcome> {
+    // Before interrupts are caught, since a name server can be slow to answer.
+    let addresses = resolve_address(target)?;
+    let interrupts = InterruptGuard::install();
+    let destination = create_destination(&plan.output, events)?;
+    let handshake = wait_for_client(target, &addresses, &plan, &interrupts, events)?;
+
+    events.emit(Event::Attached { program: &handshake.program() });
+    plan.options.silence_limit = Some(SILENCE_LIMIT);
+    let job = Job::start(&plan, handshake, destination)?;
+    let trace = wait_for_job(job, &interrupts, events)?;
+
+    let mut outcome = Outcome { interrupt: interrupts.release(), ..Outcome::default() };
+    if let Some(trace) = trace {
+        outcome.add_trace(trace, events);
+    }
+    Ok(outcome)
 }
 
-pub fn record_attached(link: Link, destination: Destination, mut plan: Plan) -> Result<Outcome> {
-    terminal::status("Recording", format!("`{}`; interrupt to stop and save", link.program()));
-    plan.options.silence_limit = Some(SILENCE_LIMIT);
-    let job = Job::start(plan.engine, link, destination, plan.options)?;
-    let mut progress = LiveLine::default();
+fn resolve_address(target: &str) -> Result<Vec<SocketAddr>> {
+    let is_only_port = target.starts_with(':') && !target.starts_with("::");
+    let with_host = if is_only_port { &format!("localhost{target}") } else { target };
+    let addresses = with_host.to_socket_addrs().or_else(|error| match error.kind() {
+        ErrorKind::InvalidInput => {
+            (target.trim_matches(['[', ']']), DEFAULT_PORT).to_socket_addrs()
+        }
+        _ => Err(error),
+    });
+    addresses.map(Iterator::collect).map_err(|error| {
+        Diagnostic::error(format!("cannot find `{target}`: {error}"))
+            .hint("give a host and a port, as in `localhost:8086`")
+    })
+}
+
+fn wait_for_client(
+    target: &str,
+    addresses: &[SocketAddr],
+    plan: &Plan,
+    interrupts: &InterruptGuard,
+    events: &mut dyn Events,
+) -> Result<Handshake> {
+    let started = Instant::now();
+    let mut has_reported_wait = false;
+    loop {
+        for &address in addresses {
+            let cause = match Handshake::connect(address, plan.likely_protocol) {
+                Err(error) if error.is_unreachable() => error.cause,
+                result => return Ok(result?),
+            };
+            if !has_reported_wait && started.elapsed() > QUIET_WAIT {
+                has_reported_wait = true;
+                events.emit(Event::WaitingForClient { address: target, cause: cause.to_string() });
+            }
+        }
+        if let Some(interrupt) = interrupts.latest() {
+            let message = format!("no client answered at {target}, so there is no trace");
+            return Err(Diagnostic::error(message)
+                .hint("start the instrumented program, and check the address and the port")
+                .with_status(interrupt.exit_code()));
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
+fn wait_for_job(
+    job: Job,
+    interrupts: &InterruptGuard,
+    events: &mut dyn Events,
+) -> Result<Option<Trace>> {
     while !job.is_finished() {
-        match Interrupt::latest() {
+        match interrupts.latest() {
             Some(interrupt) if interrupt.is_repeated => {
-                return Err(super::launch::quit(interrupt, true));
+                // Upstream's capture program, if it is the engine.
+                platform::descendants_to_stop().into_iter().for_each(platform::kill_process);
+                job.abandon();
+                return Err(interrupted_twice(interrupt).hint(RECOVER_HINT));
             }
             Some(_) => job.control.stop(),
             None => {}
         }
         if job.control.bytes() > 0 {
-            progress.show(format!(
-                "{:>12} zones, {:.1} MB",
-                job.control.zones(),
-                job.control.bytes() as f64 / 1e6
-            ));
+            events.emit(Event::Progress { zones: job.control.zones(), bytes: job.control.bytes() });
         }
-        std::thread::sleep(POLL);
+        std::thread::sleep(POLL_INTERVAL);
     }
-    drop(progress);
-    Ok(job.finish())
-}
-
-fn resolve(target: &str) -> Result<Vec<SocketAddr>> {
-    let with_host = if target.starts_with(':') && !target.starts_with("::") {
-        format!("localhost{target}")
-    } else {
-        target.into()
-    };
-    let addresses = with_host.to_socket_addrs().or_else(|error| match error.kind() {
-        std::io::ErrorKind::InvalidInput => {
-            (target.trim_matches(['[', ']']), DEFAULT_PORT).to_socket_addrs()
-        }
-        _ => Err(error),
-    });
-    let unknown = |error| {
-        Error::new(format!("cannot find `{target}`: {error}"))
-            .hint("give a host and a port, as in `localhost:8086`")
-    };
-    Ok(addresses.map_err(unknown)?.collect())
-}
-
-/// `target` is `HOST:PORT`, `HOST` or `:PORT`.
-pub fn wait_for_client(
-    target: &str,
-    likely_protocol: Option<u32>,
-) -> Result<Result<Link, Refusal>> {
-    let addresses = resolve(target)?;
-    platform::catch_interrupts();
-    let mut tell_at = Some(Instant::now() + Duration::from_millis(500));
-    loop {
-        for &address in &addresses {
-            match Link::open(address, likely_protocol) {
-                Err(refusal) if refusal.is_unreachable() => {
-                    if tell_at.take_if(|time| Instant::now() > *time).is_some() {
-                        terminal::status(
-                            "Waiting",
-                            format!(
-                                "for a Tracy client at {target} ({}); interrupt to give up",
-                                refusal.cause
-                            ),
-                        );
-                    }
-                }
-                answer => return Ok(answer),
-            }
-        }
-        if let Some(interrupt) = Interrupt::latest() {
-            let error = Error::new(format!("no client answered at {target}, so there is no trace"))
-                .hint("start the instrumented program, and check the address and the port");
-            return Err(error.with_status(interrupt.exit_code()));
-        }
-        std::thread::sleep(POLL);
-    }
+    job.finish()
 }

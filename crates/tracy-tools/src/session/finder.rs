@@ -1,64 +1,55 @@
 //! Connects to the clients of a command that we started, and to no others.
+//!
+//! On Linux, a client is a thread of one of our descendants, and only ports that its process owns are
+//! tried. Elsewhere the command gets a private port, and whatever answers there is assumed to be it.
 
 use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use tracy_record::ConnectError;
-
-use super::{Link, Ports, Refusal};
-use crate::error::{Context, Error, Result};
+use super::handshake::Handshake;
+use super::plan::Ports;
+use crate::diagnostic::{Context, Diagnostic, Event, Events, Result};
 use crate::platform::clients::{self, Client, Listener};
-use crate::terminal;
 
 /// Where a client listens when `TRACY_PORT` is not set: the first of these that is free.
 const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
 /// A client listens within milliseconds of starting its thread.
-const LISTEN_LIMIT: Duration = Duration::from_secs(1);
+const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The result of a handshake with one of our clients.
 pub struct Found {
-    pub link: Result<Link>,
+    pub handshake: Result<Handshake>,
     pub address: SocketAddr,
     /// Known where the process tree can be seen.
     pub client: Option<Client>,
 }
 
+#[derive(Default)]
 pub struct Finder {
     /// The value for `TRACY_PORT`.
     pub port: Option<u16>,
     likely_protocol: Option<u32>,
-    sees_tree: bool,
-    /// Clients that were not reached yet, and since when.
+    can_see_tree: bool,
+    /// Clients that were not reached yet, and when each was first seen.
     waiting: HashMap<Client, Instant>,
-    settled: HashSet<Client>,
+    /// Clients that were reached or given up.
+    done: HashSet<Client>,
+    /// By their inode.
     tried_sockets: HashSet<u64>,
-    has_answered: bool,
+    has_port_answered: bool,
 }
 
 impl Finder {
     pub fn new(ports: Ports, likely_protocol: Option<u32>) -> Result<Self> {
-        let sees_tree = clients::can_be_found();
+        let can_see_tree = clients::can_be_found();
         let port = match ports {
             Ports::Fixed(port) => Some(port),
-            Ports::Default if sees_tree && has_free_default_port(&clients::listeners()) => None,
-            _ => {
-                let probe = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
-                    .and_then(|listener| listener.local_addr());
-                Some(probe.context("cannot find a free port on loopback")?.port())
-            }
+            Ports::Default if can_see_tree && has_free_default_port(&clients::listeners()) => None,
+            _ => Some(free_port()?),
         };
-        let (waiting, settled, tried_sockets) = Default::default();
-        Ok(Self {
-            port,
-            likely_protocol,
-            sees_tree,
-            waiting,
-            settled,
-            tried_sockets,
-            has_answered: false,
-        })
+        Ok(Self { port, likely_protocol, can_see_tree, ..Self::default() })
     }
 
     /// Whether a client was seen that may yet be reached.
@@ -66,87 +57,90 @@ impl Finder {
         !self.waiting.is_empty()
     }
 
-    /// Looks once. `tree` is our descendants, parents first, so that a socket is tried for its maker
-    /// before it is for a child that inherited it.
-    pub fn poll(&mut self, tree: &[u32]) -> Vec<Found> {
-        if !self.sees_tree {
+    /// Looks once. `tree` is our descendants, parents first, so that a socket is tried for the process
+    /// that opened it before it is for a child that inherited it.
+    pub fn poll(&mut self, tree: &[u32], events: &mut dyn Events) -> Vec<Found> {
+        if !self.can_see_tree {
             return self.poll_port().into_iter().collect();
         }
         let running = tree.iter().flat_map(|&process| Client::all_in(process));
-        let new: Vec<Client> = running.filter(|client| !self.settled.contains(client)).collect();
+        let new: Vec<Client> = running.filter(|client| !self.done.contains(client)).collect();
         self.waiting.retain(|client, _| new.contains(client));
         let listeners = if new.is_empty() { Vec::new() } else { clients::listeners() };
-        new.into_iter().filter_map(|client| self.reach(client, &listeners, tree)).collect()
+
+        let mut all_found = Vec::new();
+        for client in new {
+            let first_seen = self.waiting.entry(client).or_insert_with(Instant::now);
+            let is_overdue = first_seen.elapsed() > LISTEN_TIMEOUT;
+            let mut candidates = client.own_listeners(&listeners);
+            // With a default port to spare, a client that is not on one was built with a port of its own.
+            if !(is_overdue && self.port.is_none() && has_free_default_port(&listeners)) {
+                let expected = self.port.map_or(DEFAULT_PORTS, |port| port..=port);
+                candidates.retain(|listener| expected.contains(&listener.address.port()));
+            }
+            match self.connect(client, &candidates, tree) {
+                Some(found) => all_found.push(found),
+                None if is_overdue => events.emit(Event::Diagnostic(self.not_recorded(client))),
+                None => continue,
+            }
+            self.waiting.remove(&client);
+            self.done.insert(client);
+        }
+        all_found
     }
 
-    fn reach(&mut self, client: Client, listeners: &[Listener], tree: &[u32]) -> Option<Found> {
-        let is_overdue =
-            self.waiting.entry(client).or_insert_with(Instant::now).elapsed() > LISTEN_LIMIT;
-        let expected = self.port.map_or(DEFAULT_PORTS, |port| port..=port);
-        // With a port to spare, a client that is not on one was built with a port of its own.
-        let may_be_elsewhere =
-            is_overdue && self.port.is_none() && has_free_default_port(listeners);
-        let mut refusal = None;
-        for Listener { address, inode } in client.own(listeners) {
-            if !(expected.contains(&address.port()) || may_be_elsewhere)
-                || !self.tried_sockets.insert(inode)
-            {
+    /// Tries each socket that was not tried before.
+    fn connect(&mut self, client: Client, candidates: &[Listener], tree: &[u32]) -> Option<Found> {
+        let mut refused = None;
+        for &Listener { address, inode } in candidates {
+            if !self.tried_sockets.insert(inode) {
                 continue;
             }
-            match Link::open(address, self.likely_protocol) {
-                Ok(link) => {
-                    return Some(self.settle(client, address, check_process(link, client, tree)));
-                }
-                Err(used_up @ Refusal { cause: ConnectError::AlreadyRecorded, .. }) => {
-                    refusal = Some(used_up)
-                }
+            let found = |handshake| Some(Found { handshake, address, client: Some(client) });
+            match Handshake::connect(address, self.likely_protocol) {
+                Ok(handshake) => return found(check_process(handshake, client, tree)),
+                Err(error) if error.is_already_recorded() => refused = found(Err(error.into())),
                 // The program may have a server of its own on such a port.
                 Err(_) => {}
             }
         }
-        if refusal.is_none() && is_overdue {
-            self.give_up(client);
-        }
-        refusal.map(|refusal| self.settle(client, refusal.address, Err(refusal.into())))
+        refused
     }
 
-    fn settle(&mut self, client: Client, address: SocketAddr, link: Result<Link>) -> Found {
-        self.waiting.remove(&client);
-        self.settled.insert(client);
-        Found { link, address, client: Some(client) }
-    }
-
-    fn give_up(&mut self, client: Client) {
-        self.waiting.remove(&client);
-        self.settled.insert(client);
-        let why = match self.port {
-            Some(port) => format!(
+    fn not_recorded(&self, client: Client) -> Diagnostic {
+        let cause = match self.port {
+            Some(port) => &format!(
                 "it does not listen on port {port}, which only one process can have. To record child processes, \
                  pass `--children` to `run` or use `record` without `--port`"
             ),
-            None => "it got none of the 20 ports that a client tries. Run fewer instrumented processes at once".into(),
+            None => {
+                "it got none of the 20 ports that a client tries. Run fewer instrumented processes at once"
+            }
         };
-        terminal::warning(format!(
-            "`{}` (process {}) is not recorded: {why}",
-            clients::name(client.process),
+        let name = clients::process_name(client.process);
+        Diagnostic::warning(format!(
+            "`{name}` (process {}) is not recorded: {cause}",
             client.process
-        ));
+        ))
     }
 
-    /// Without a view of the process tree, whatever answers on the private port is taken for ours.
     fn poll_port(&mut self) -> Option<Found> {
-        let port = self.port.filter(|_| !self.has_answered)?;
-        let loopbacks: [SocketAddr; 2] =
-            [(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()];
-        let (address, link) = loopbacks.into_iter().find_map(|address| {
-            match Link::open(address, self.likely_protocol) {
-                Err(refusal) if refusal.is_unreachable() => None,
-                answer => Some((address, answer.map_err(Error::from))),
-            }
-        })?;
-        self.has_answered = true;
-        Some(Found { link, address, client: None })
+        let port = self.port.filter(|_| !self.has_port_answered)?;
+        for address in [(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()] {
+            let handshake = match Handshake::connect(address, self.likely_protocol) {
+                Err(error) if error.is_unreachable() => continue,
+                result => result.map_err(Diagnostic::from),
+            };
+            self.has_port_answered = true;
+            return Some(Found { handshake, address, client: None });
+        }
+        None
     }
+}
+
+fn free_port() -> Result<u16> {
+    let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|free| free.local_addr());
+    Ok(address.context("cannot find a free port on loopback")?.port())
 }
 
 fn has_free_default_port(listeners: &[Listener]) -> bool {
@@ -155,16 +149,17 @@ fn has_free_default_port(listeners: &[Listener]) -> bool {
         .any(|port| listeners.iter().all(|listener| listener.address.port() != port))
 }
 
-/// A port can change hands between looking and connecting.
-fn check_process(link: Link, client: Client, tree: &[u32]) -> Result<Link> {
-    let Link::Spoken(connection) = &link else { return Ok(link) };
+/// Another process can take a port between looking and connecting.
+fn check_process(handshake: Handshake, client: Client, tree: &[u32]) -> Result<Handshake> {
+    let Handshake::Supported(connection) = &handshake else { return Ok(handshake) };
     let reported = connection.process_id();
-    if tree.iter().any(|&process| u64::from(process) == reported) || client.has_inner_id(reported) {
-        return Ok(link);
+    let is_in_tree = tree.iter().any(|&process| u64::from(process) == reported);
+    if is_in_tree || client.has_namespace_id(reported) {
+        return Ok(handshake);
     }
-    let error = format!(
+    let message = format!(
         "process {reported} answered in place of process {}, and was not recorded",
         client.process
     );
-    Err(Error::new(error).hint("run the command again"))
+    Err(Diagnostic::error(message).hint("run the command again"))
 }

@@ -1,148 +1,81 @@
 //! One client being recorded, on a thread of its own.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
-use tracy_record::{Control, Destination, Ending, Options, Saved};
+use tracy_record::{Control, Destination, Options};
 
-use super::{Engine, Link, Outcome, Trace, upstream};
-use crate::error::{Context, Error, Result};
-use crate::terminal::{self, short_path};
+use super::destination::save_error;
+use super::handshake::Handshake;
+use super::outcome::Trace;
+use super::plan::{Engine, Plan};
+use super::upstream;
+use crate::diagnostic::{Code, Context, Diagnostic, Result};
+
+/// How long a job whose capture program was killed gets to remove that program's files.
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Job {
     pub control: Arc<Control>,
-    thread: JoinHandle<Outcome>,
+    engine: Engine,
+    thread: JoinHandle<Result<Option<Trace>>>,
 }
 
 impl Job {
-    pub fn start(
-        engine: Engine,
-        link: Link,
-        destination: Destination,
-        options: Options,
-    ) -> Result<Self> {
+    pub fn start(plan: &Plan, handshake: Handshake, destination: Destination) -> Result<Self> {
+        let Plan { engine, options, .. } = plan.clone();
         let control = Arc::new(Control::default());
         let shared = control.clone();
-        let work = move || {
-            let outcome = match engine {
-                Engine::Builtin => record(link, destination, &options, &shared).map(Outcome::from),
-                Engine::Upstream => {
-                    upstream::capture(link, destination, &options, &shared).map(Outcome::from)
-                }
-                Engine::Viewer => {
-                    upstream::view(link, &options, &shared).map(|()| Outcome::default())
-                }
-            };
-            outcome.unwrap_or_else(|error| Outcome::failure(&error))
+        let work = move || match engine {
+            Engine::Builtin => record(handshake, destination, &options, &shared).map(Some),
+            Engine::Upstream => {
+                upstream::capture(handshake, destination, &options, &shared).map(Some)
+            }
+            Engine::Viewer => upstream::view(handshake, &options, &shared).map(|()| None),
         };
         let thread = std::thread::Builder::new().name("recorder".into()).spawn(work);
-        Ok(Self { control, thread: thread.context("cannot start the recorder's thread")? })
+        Ok(Self { control, engine, thread: thread.context("cannot start the recorder's thread")? })
     }
 
     pub fn is_finished(&self) -> bool {
         self.thread.is_finished()
     }
 
-    pub fn finish(self) -> Outcome {
+    /// Waits for the thread. The viewer saves no trace.
+    pub fn finish(self) -> Result<Option<Trace>> {
         self.thread.join().unwrap_or_else(|_| {
-            Outcome::failure(
-                &Error::new("the recorder panicked")
-                    .hint("`tracy-tools recover` may save its partial file"),
-            )
+            Err(Diagnostic::error("the recorder panicked")
+                .with_code(Code::SaveFailed)
+                .hint("`tracy-tools recover` may save its partial file"))
         })
+    }
+
+    /// Gives the job up before the process exits. The built-in recorder's partial file stays.
+    pub fn abandon(self) {
+        self.control.stop();
+        let deadline = Instant::now() + CLEANUP_TIMEOUT;
+        while self.engine != Engine::Builtin && !self.is_finished() && Instant::now() < deadline {
+            std::thread::sleep(CLEANUP_TIMEOUT / 100);
+        }
     }
 }
 
 fn record(
-    link: Link,
+    handshake: Handshake,
     destination: Destination,
     options: &Options,
     control: &Control,
-) -> Result<Saved> {
-    match link {
-        Link::Spoken(connection) => connection
-            .record(destination, options, control)
-            .and_then(|all| all.save())
-            .map_err(explain),
-        Link::Foreign { protocol, .. } => {
-            let client = tracy_versions::describe_protocol(protocol);
-            Err(Error::new(format!(
-                "the program was built with {client}, which the built-in recorder does not speak"
-            ))
+) -> Result<Trace> {
+    let Handshake::Supported(connection) = handshake else {
+        let client = tracy_versions::describe_protocol(handshake.protocol());
+        let message = format!(
+            "the program was built with {client}, which the built-in recorder does not support"
+        );
+        return Err(Diagnostic::error(message)
             .hint("adopt that Tracy's capture program with `cargo tracy link PATH --as VERSION`")
-            .hint("then start the program again, and record with `--engine upstream`"))
-        }
-    }
-}
-
-impl Outcome {
-    /// Prints the error.
-    pub fn failure(error: &Error) -> Self {
-        terminal::error(error);
-        Self { traces: Vec::new(), status: error.exit_status() }
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.traces.extend(other.traces);
-        self.status = self.status.max(other.status);
-    }
-}
-
-impl From<Trace> for Outcome {
-    fn from(trace: Trace) -> Self {
-        Self { traces: vec![trace], status: 0 }
-    }
-}
-
-impl From<Saved> for Outcome {
-    fn from(Saved { path, ending, warnings, .. }: Saved) -> Self {
-        let mut outcome = Self::default();
-        match ending {
-            Ending::Garbage(problem) => {
-                let error = Error::new(format!(
-                    "the client sent data that is not Tracy's protocol: {problem}"
-                ));
-                outcome = Self::failure(
-                    &error.note(format!("what came before it is in `{}`", short_path(&path))),
-                );
-            }
-            Ending::DurationReached | Ending::SizeReached => {
-                terminal::status("Stopped", "recording at the limit")
-            }
-            _ => {}
-        }
-        outcome.traces.push(Trace { path, warnings });
-        outcome
-    }
-}
-
-/// Claims a trace's path, and tells of an earlier recording there that was never saved.
-pub fn claim(path: &Path) -> Result<Destination> {
-    let destination = Destination::create(path).map_err(explain)?;
-    if let Some(partial) = destination.set_aside().map(short_path) {
-        terminal::note(format!(
-            "an earlier recording was never saved; `tracy-tools recover {partial} -o FILE` saves it"
-        ));
-    }
-    Ok(destination)
-}
-
-/// Adds the fix to a recorder's error.
-pub fn explain(error: tracy_record::Error) -> Error {
-    use tracy_record::Error::{InUse, Write};
-    let hint = match &error {
-        Write { partial: Some(partial), .. } => {
-            format!(
-                "make room, then run `tracy-tools recover {} -o FILE` to save what arrived",
-                short_path(partial)
-            )
-        }
-        Write { .. } => {
-            "choose a file in a folder that exists, is writable and has room, with `-o`".into()
-        }
-        InUse(_) => "wait for that recorder to end, or choose another file".into(),
-        _ => "give the `FILE.partial` that an interrupted recording left".into(),
+            .hint("then start the program again, and record with `--engine upstream`"));
     };
-    Error::from(error).hint(hint)
+    let recording = connection.record(destination, options, control).map_err(save_error)?;
+    Ok(recording.save().map_err(save_error)?.into())
 }

@@ -2,224 +2,259 @@
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use tracy_record::Destination;
 
+use super::child::{ChildProcess, RECOVER_HINT, interrupted_twice};
+use super::destination::create_destination;
 use super::finder::{Finder, Found};
-use super::job::{Job, claim};
-use super::{Engine, Link, Outcome, Plan, Ports};
-use crate::error::{Context, Error, Result};
+use super::handshake::Handshake;
+use super::job::Job;
+use super::outcome::Outcome;
+use super::plan::{Engine, Plan, Ports};
+use crate::diagnostic::{Diagnostic, Event, Events, Result};
 use crate::platform::clients::Client;
-use crate::platform::{self, Interrupt};
-use crate::terminal;
+use crate::platform::{self, Interrupt, InterruptGuard};
 
-/// Until the first client: a program that crashes before it is reached leaves nothing.
-const EAGER_POLL: Duration = Duration::from_millis(2);
-const POLL: Duration = Duration::from_millis(10);
+/// While a client is expected: a program that crashes before it is reached leaves nothing.
+const FAST_POLL_INTERVAL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Finding further clients means reading a file for every thread of the tree.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(40);
 /// How long processes that outlive the command get to show a client, which takes 200 ms to start.
-const STRAGGLER_GRACE: Duration = Duration::from_secs(2);
+const DESCENDANT_TIMEOUT: Duration = Duration::from_secs(2);
+const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
 
-const GREETING_INTERVAL: Duration = Duration::from_millis(500);
-
-/// Runs `command` to its end. Errors are about starting it; later ones are in the [`Outcome`].
-pub fn launch(mut command: Command, mut plan: Plan, ports: Ports) -> Result<Outcome> {
-    let first_destination = Some(claim(&plan.output)?);
+/// Runs `command` to its end. An error means that it did not start or was given up; other failures are
+/// in the [`Outcome`].
+pub fn launch(
+    mut command: Command,
+    mut plan: Plan,
+    ports: Ports,
+    events: &mut dyn Events,
+) -> Result<Outcome> {
+    // First, so that no signal leaves an empty partial file.
+    let interrupts = InterruptGuard::install();
+    let destination = create_destination(&plan.output, events)?;
     let finder = Finder::new(ports, plan.likely_protocol)?;
-    match finder.port {
+    set_client_variables(&mut command, finder.port);
+    plan.options.waits_at_exit = true;
+    let supervisor = Supervisor {
+        plan,
+        events,
+        finder,
+        child: ChildProcess::spawn(command, &interrupts)?,
+        first_destination: Some(destination),
+        tree: Vec::new(),
+        last_search: Instant::now(),
+        clients_found: 0,
+        jobs: Vec::new(),
+        on_demand_clients: Vec::new(),
+        last_reconnect: Instant::now(),
+        has_reported_stop: false,
+        has_reported_wait: false,
+        outcome: Outcome::default(),
+    };
+    let outcome = supervisor.supervise(&interrupts)?;
+    Ok(Outcome { interrupt: interrupts.release(), ..outcome })
+}
+
+fn set_client_variables(command: &mut Command, port: Option<u16>) {
+    match port {
         Some(port) => command.env("TRACY_PORT", port.to_string()),
         None => command.env_remove("TRACY_PORT"),
     };
-    // The first makes a short program wait for us. The second keeps a client that we did not build private.
-    command.env("TRACY_NO_EXIT", "1").env("TRACY_ONLY_LOCALHOST", "1");
-    plan.options.waits_at_exit = true;
-    platform::adopt_orphans();
-    platform::catch_interrupts();
-    let name = command.get_program().to_string_lossy().into_owned();
-    let child = command.spawn().map_err(|error| {
-        Error::new(format!("cannot start `{name}`: {error}"))
-            .hint("check the path, and that the file is executable")
-    })?;
-    let (jobs, outcome, on_demand) = Default::default();
-    let greeted = Instant::now();
-    Launch {
-        plan,
-        finder,
-        first_destination,
-        child,
-        exit: None,
-        jobs,
-        outcome,
-        clients_found: 0,
-        on_demand,
-        greeted,
-    }
-    .supervise(&name)
+    // A short program waits for us.
+    command.env("TRACY_NO_EXIT", "1");
+    // A client that we did not build stays private.
+    command.env("TRACY_ONLY_LOCALHOST", "1");
 }
 
-struct Launch {
+struct Supervisor<'a> {
     plan: Plan,
+    events: &'a mut dyn Events,
     finder: Finder,
+    child: ChildProcess,
+    /// Until the first client takes it.
     first_destination: Option<Destination>,
-    child: Child,
-    exit: Option<(ExitStatus, Instant)>,
-    jobs: Vec<(Job, Option<Client>)>,
-    outcome: Outcome,
+    /// Our descendants at the last search.
+    tree: Vec<u32>,
+    last_search: Instant,
     clients_found: usize,
-    on_demand: Vec<(Option<Client>, SocketAddr)>,
-    greeted: Instant,
+    /// Each with its client, where the process tree can be seen.
+    jobs: Vec<(Job, Option<Client>)>,
+    /// Those that were handed to upstream's tools.
+    on_demand_clients: Vec<(SocketAddr, Option<Client>)>,
+    last_reconnect: Instant,
+    has_reported_stop: bool,
+    has_reported_wait: bool,
+    outcome: Outcome,
 }
 
-impl Launch {
-    fn supervise(mut self, name: &str) -> Result<Outcome> {
-        let (mut tree, mut searched) = (Vec::new(), Instant::now());
-        let (mut stopping, mut passed_on, mut told_of_wait) = (None, false, false);
-        let status = loop {
-            if self.exit.is_none() {
-                self.exit = self
-                    .child
-                    .try_wait()
-                    .context("cannot wait for the program")?
-                    .map(|status| (status, Instant::now()));
+impl Supervisor<'_> {
+    fn supervise(mut self, interrupts: &InterruptGuard) -> Result<Outcome> {
+        loop {
+            self.child.poll()?;
+            let expects_client = self.clients_found == 0 || self.finder.is_waiting();
+            if expects_client || self.is_search_due() {
+                self.search();
             }
-            let is_eager = self.clients_found == 0 || self.finder.is_waiting();
-            if is_eager || self.exit.is_some() || searched.elapsed() > SEARCH_INTERVAL {
-                (tree, searched) = (self.search(), Instant::now());
-            }
-            self.collect_jobs();
+            self.collect_finished_jobs();
             self.release_on_demand_clients();
-
-            if let Some(interrupt) = Interrupt::latest() {
-                if interrupt.is_repeated {
-                    platform::kill(&mut self.child, &platform::descendants_to_stop());
-                    return Err(quit(interrupt, !self.jobs.is_empty()));
-                }
-                stopping.get_or_insert_with(|| {
-                    terminal::status("Stopping", "and saving; interrupt again to quit at once");
-                });
-                self.jobs.iter().for_each(|(job, _)| job.control.stop());
-                // Only once the traces are saved, since the program must be alive to give its names.
-                if self.jobs.is_empty() && !std::mem::replace(&mut passed_on, true) {
-                    let root = self.exit.is_none().then(|| self.child.id());
-                    let others = platform::descendants_to_stop()
-                        .into_iter()
-                        .filter(|&process| Some(process) != root);
-                    root.into_iter()
-                        .chain(others)
-                        .for_each(|process| platform::pass_on(interrupt, process));
-                }
+            match interrupts.latest() {
+                Some(interrupt) if interrupt.is_repeated => return Err(self.quit(interrupt)),
+                Some(interrupt) => self.stop(interrupt),
+                None => {}
             }
-
-            if let Some((status, since)) = self.exit {
-                let is_late = since.elapsed() > STRAGGLER_GRACE;
-                if self.jobs.is_empty() && !self.finder.is_waiting() && (tree.is_empty() || is_late)
-                {
-                    break status;
-                }
-                let is_alive = |(_, client): &(Job, Option<Client>)| {
-                    client.is_some_and(|client| client.is_running())
-                };
-                if is_late
-                    && self.jobs.iter().any(is_alive)
-                    && !std::mem::replace(&mut told_of_wait, true)
-                {
-                    terminal::status(
-                        "Waiting",
-                        "for an instrumented process that outlives the command; interrupt to save now",
-                    );
-                }
+            if let Some(status) = self.final_status() {
+                return Ok(self.finish(status));
             }
-            std::thread::sleep(if is_eager { EAGER_POLL } else { POLL });
-        };
-        if self.clients_found == 0 {
-            self.outcome.add(Outcome::failure(&never_connected(name, status)));
+            self.report_long_wait();
+            std::thread::sleep(if expects_client { FAST_POLL_INTERVAL } else { POLL_INTERVAL });
         }
-        self.outcome.status = Some(platform::exit_code(status))
-            .filter(|&code| code != 0)
-            .unwrap_or(self.outcome.status);
-        Ok(self.outcome)
     }
 
-    /// Starts recording any new clients, and returns the processes that are left.
-    fn search(&mut self) -> Vec<u32> {
-        let tree = platform::descendants();
-        tree.iter()
-            .filter(|&&process| process != self.child.id())
-            .for_each(|&orphan| platform::reap(orphan));
-        for Found { link, address, client } in self.finder.poll(&tree) {
+    fn is_search_due(&self) -> bool {
+        self.child.exit.is_some() || self.last_search.elapsed() > SEARCH_INTERVAL
+    }
+
+    /// Updates the process tree, and starts recording any new clients in it.
+    fn search(&mut self) {
+        self.tree = platform::descendants();
+        for &process in self.tree.iter().filter(|&&process| process != self.child.id()) {
+            platform::reap(process);
+        }
+        for found in self.finder.poll(&self.tree, self.events) {
             self.clients_found += 1;
-            if self.plan.engine != Engine::Builtin
-                && matches!(&link, Ok(Link::Spoken(connection)) if connection.is_on_demand())
-            {
-                self.on_demand.push((client, address));
-            }
-            match link.and_then(|link| self.start_job(link)) {
-                Ok(job) => self.jobs.push((job, client)),
-                Err(error) => self.outcome.add(Outcome::failure(&error)),
+            if let Err(error) = self.start_job(found) {
+                self.outcome.add_failure(error, self.events);
             }
         }
-        tree
+        self.last_search = Instant::now();
     }
 
-    fn start_job(&mut self, link: Link) -> Result<Job> {
+    fn start_job(&mut self, found: Found) -> Result<()> {
+        let handshake = found.handshake?;
+        if self.plan.engine != Engine::Builtin && handshake.is_on_demand() {
+            self.on_demand_clients.push((found.address, found.client));
+        }
         let destination = match self.first_destination.take() {
             Some(destination) => destination,
-            None => claim(&numbered(&self.plan.output, self.clients_found, &link.program()))?,
+            None => {
+                let path =
+                    numbered_path(&self.plan.output, self.clients_found, &handshake.program());
+                create_destination(&path, self.events)?
+            }
         };
-        Job::start(self.plan.engine, link, destination, self.plan.options.clone())
+        self.jobs.push((Job::start(&self.plan, handshake, destination)?, found.client));
+        Ok(())
     }
 
-    fn collect_jobs(&mut self) {
+    fn collect_finished_jobs(&mut self) {
         for (job, client) in &self.jobs {
-            if client.map_or(self.exit.is_some(), |client| !client.is_running()) {
+            if !is_running(*client, &self.child) {
                 job.control.program_ended();
             }
         }
-        self.jobs
-            .extract_if(.., |(job, _)| job.is_finished())
-            .for_each(|(job, _)| self.outcome.add(job.finish()));
+        for (job, _) in self.jobs.extract_if(.., |(job, _)| job.is_finished()) {
+            match job.finish() {
+                Ok(Some(trace)) => self.outcome.add_trace(trace, self.events),
+                Ok(None) => {}
+                Err(error) => self.outcome.add_failure(error, self.events),
+            }
+        }
     }
 
     /// An on-demand client that lost its connection early waits at its exit for another. The built-in
-    /// recorder keeps the first one open; upstream's tools do not, so the client is greeted now and then.
+    /// recorder keeps the first one open; upstream's tools do not, so we reconnect now and then.
     fn release_on_demand_clients(&mut self) {
-        self.on_demand
-            .retain(|(client, _)| client.map_or(self.exit.is_none(), |client| client.is_running()));
-        if self.jobs.is_empty() && self.greeted.elapsed() > GREETING_INTERVAL {
-            self.on_demand.iter().for_each(|&(_, address)| drop(Link::open(address, None)));
-            self.greeted = Instant::now();
+        self.on_demand_clients.retain(|&(_, client)| is_running(client, &self.child));
+        if self.jobs.is_empty() && self.last_reconnect.elapsed() > RECONNECT_INTERVAL {
+            for &(address, _) in &self.on_demand_clients {
+                drop(Handshake::connect(address, None));
+            }
+            self.last_reconnect = Instant::now();
         }
+    }
+
+    /// After the first interrupt.
+    fn stop(&mut self, interrupt: Interrupt) {
+        if !self.has_reported_stop {
+            self.has_reported_stop = true;
+            self.events.emit(Event::Stopping);
+        }
+        for (job, _) in &self.jobs {
+            job.control.stop();
+        }
+        // Only once the traces are saved, since the program must be alive to send its names.
+        if self.jobs.is_empty() {
+            self.child.forward_once(interrupt);
+        }
+    }
+
+    /// After the second interrupt.
+    fn quit(mut self, interrupt: Interrupt) -> Diagnostic {
+        self.child.kill();
+        let error = interrupted_twice(interrupt);
+        if self.jobs.is_empty() {
+            return error;
+        }
+        for (job, _) in self.jobs {
+            job.abandon();
+        }
+        error.hint(RECOVER_HINT)
+    }
+
+    /// The command's status, once there is nothing left to wait for.
+    fn final_status(&self) -> Option<ExitStatus> {
+        let exit = self.child.exit?;
+        let is_busy = !self.jobs.is_empty() || self.finder.is_waiting();
+        let may_find_more = !self.tree.is_empty() && exit.time.elapsed() <= DESCENDANT_TIMEOUT;
+        (!is_busy && !may_find_more).then_some(exit.status)
+    }
+
+    fn report_long_wait(&mut self) {
+        let is_late = self.child.exit.is_some_and(|exit| exit.time.elapsed() > DESCENDANT_TIMEOUT);
+        let mut clients = self.jobs.iter().filter_map(|&(_, client)| client);
+        if is_late && !self.has_reported_wait && clients.any(|client| client.is_running()) {
+            self.has_reported_wait = true;
+            self.events.emit(Event::WaitingForDescendant);
+        }
+    }
+
+    fn finish(mut self, status: ExitStatus) -> Outcome {
+        if self.clients_found == 0 {
+            self.outcome.add_failure(no_client_error(&self.child.name, status), self.events);
+        }
+        if !status.success() {
+            self.outcome.status = platform::exit_code(status);
+        }
+        self.outcome
     }
 }
 
+/// Where the process tree cannot be seen, the client is assumed to be in the command's own process.
+fn is_running(client: Option<Client>, child: &ChildProcess) -> bool {
+    client.map_or(child.exit.is_none(), |client| client.is_running())
+}
+
 /// `out.tracy` becomes `out.2-worker.tracy` for the second client, if that is called `worker`.
-fn numbered(first: &Path, number: usize, program: &str) -> PathBuf {
+fn numbered_path(first: &Path, number: usize, program: &str) -> PathBuf {
     let program = program.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "_");
     first.with_extension(format!("{number}-{program}.tracy"))
 }
 
-pub fn quit(interrupt: Interrupt, has_unsaved: bool) -> Error {
-    let error = Error::new("interrupted twice").with_status(interrupt.exit_code());
-    if has_unsaved {
-        error.hint("`tracy-tools recover FILE.partial -o FILE` saves what had arrived")
-    } else {
-        error
-    }
-}
-
-fn never_connected(name: &str, status: ExitStatus) -> Error {
-    let error = Error::new(format!(
+fn no_client_error(name: &str, status: ExitStatus) -> Diagnostic {
+    let error = Diagnostic::error(format!(
         "`{name}` ended ({status}) and no Tracy client had connected, so there is no trace"
     ));
-    match status.code() {
-        Some(0) => {
-            error.hint("build it with its Tracy client on, as `cargo build --features tracy` does")
-        }
-        _ => error
+    if status.success() {
+        error.hint("build it with its Tracy client on, as `cargo build --features tracy` does")
+    } else {
+        error
             .note("a program that dies in its first milliseconds leaves nothing to record")
-            .hint("check that it runs by itself, and that it is built with its Tracy client on"),
+            .hint("check that it runs by itself, and that it is built with its Tracy client on")
     }
 }

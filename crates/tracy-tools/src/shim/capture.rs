@@ -2,93 +2,118 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
-use tracy_record::ConnectError;
+use lexopt::Arg::{Short, Value};
+use lexopt::ValueExt;
 
-use super::choose::Choice;
-use super::getopt;
-use crate::error::{Error, Result};
-use crate::session::{self, Engine, Link, Plan, Refusal};
-use crate::terminal;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs::project_folders;
+use crate::session::{self, Engine, Plan};
+use crate::toolchain::Choice;
+use crate::ui::{self, SessionReporter};
 
 const USAGE: &str =
     "usage: tracy-capture -o output.tracy [-a address] [-p port] [-f] [-s seconds] [-m memlimit]";
 
-const WRONG_USAGE_OR_PROTOCOL: u8 = 1;
+// Upstream's exit statuses. Wrong usage and an unsupported protocol are 1, as any other error is.
 const ALREADY_RECORDED: u8 = 2;
-const HANDSHAKE_DROPPED: u8 = 3;
+const HANDSHAKE_FAILED: u8 = 3;
 const OUTPUT_EXISTS: u8 = 4;
-const UNWRITABLE: u8 = 5;
+const SAVE_FAILED: u8 = 5;
 
 pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
     let version = choice.version;
-    terminal::note(format!(
+    ui::note(format!(
         "using the built-in recorder, as `tracy-capture` {version} is not installed (`cargo tracy install {version}` does that)"
     ));
     if arguments.first().is_some_and(|first| first == "--help") {
-        return terminal::to_stdout(|out| writeln!(out, "{USAGE}")).map(|()| 0);
+        return ui::print_line(USAGE).map(|()| 0);
     }
-    let Flags { output, target, overwrite, duration } = Flags::parse(arguments)
-        .map_err(|problem| Error::new(problem).hint(USAGE).with_status(WRONG_USAGE_OR_PROTOCOL))?;
-    if !overwrite && output.symlink_metadata().is_ok() {
-        let error = Error::new(format!("`{}` already exists", output.display()))
-            .hint("pass `-f` to replace it");
-        return Err(error.with_status(OUTPUT_EXISTS));
+    let flags = Flags::parse(arguments).map_err(|error| Diagnostic::error(error).hint(USAGE))?;
+    if !flags.overwrite && flags.output.symlink_metadata().is_ok() {
+        return Err(Diagnostic::error(format!("`{}` already exists", flags.output.display()))
+            .hint("pass `-f` to replace it")
+            .with_status(OUTPUT_EXISTS));
     }
-    let destination = session::claim(&output).map_err(|error| error.with_status(UNWRITABLE))?;
-    let link = session::wait_for_client(&target, choice.protocol)?.map_err(
-        |Refusal { cause, address }| {
-            let status = if matches!(cause, ConnectError::AlreadyRecorded) {
-                ALREADY_RECORDED
-            } else {
-                HANDSHAKE_DROPPED
-            };
-            Error::from(Refusal { cause, address }).with_status(status)
-        },
-    )?;
     let mut options = tracy_record::Options::default();
-    (options.duration, options.source_roots) = (duration, crate::project::current_folders());
-    let was_understood = matches!(link, Link::Spoken(_));
-    let outcome = session::record_attached(
-        link,
-        destination,
-        Plan { output, options, likely_protocol: None, engine: Engine::Builtin },
-    )?;
-    outcome.traces.iter().for_each(session::Trace::announce);
-    Ok(if outcome.traces.is_empty() && was_understood { UNWRITABLE } else { outcome.status })
+    options.duration = flags.duration;
+    options.source_roots = project_folders();
+    let likely_protocol = choice.protocol;
+    let plan = Plan { output: flags.output, options, likely_protocol, engine: Engine::Builtin };
+    let outcome = session::attach(&flags.target, plan, &mut SessionReporter::default())
+        .map_err(with_upstream_status)?;
+    for trace in &outcome.traces {
+        ui::saved_trace(&trace.path, &trace.warnings);
+    }
+    Ok(outcome.status)
 }
 
+fn with_upstream_status(error: Diagnostic) -> Diagnostic {
+    match error.code {
+        Some(Code::AlreadyRecorded) => error.with_status(ALREADY_RECORDED),
+        Some(Code::HandshakeFailed) => error.with_status(HANDSHAKE_FAILED),
+        Some(Code::SaveFailed) => error.with_status(SAVE_FAILED),
+        _ => error,
+    }
+}
+
+#[derive(Debug, PartialEq)]
 struct Flags {
     output: PathBuf,
+    /// `HOST:PORT`.
     target: String,
     overwrite: bool,
     duration: Option<Duration>,
 }
 
 impl Flags {
-    fn parse(arguments: &[OsString]) -> Result<Self, String> {
-        let (mut output, mut host, mut port, mut overwrite, mut duration) =
-            (None, "127.0.0.1".to_owned(), 8086u16, false, None);
-        for (letter, value) in getopt::parse(arguments, "a:o:p:fs:m:", &[])?.options {
-            let text = value.to_string_lossy();
-            let not_a_number = || format!("`-{letter} {text}` is not a fitting number");
-            match letter {
-                'o' => output = Some(value.clone().into()),
-                'a' => host = text.into(),
-                'p' => port = text.parse().map_err(|_| not_a_number())?,
-                'f' => overwrite = true,
+    fn parse(arguments: &[OsString]) -> Result<Self, lexopt::Error> {
+        let mut output = None;
+        let mut host = "127.0.0.1".to_owned();
+        let mut port: u16 = 8086;
+        let mut overwrite = false;
+        let mut duration = None;
+        let mut parser = lexopt::Parser::from_args(arguments);
+        // As with getopt, the value of `-o=x` is `=x`.
+        parser.set_short_equals(false);
+        while let Some(argument) = parser.next()? {
+            match argument {
+                Short('o') => output = Some(parser.value()?.into()),
+                Short('a') => host = parser.value()?.string()?,
+                Short('p') => port = number(&mut parser, 'p')?,
+                Short('f') => overwrite = true,
                 // Upstream takes -1 for no limit.
-                's' => {
-                    duration =
-                        Duration::try_from_secs_f64(text.parse().map_err(|_| not_a_number())?).ok()
+                Short('s') => {
+                    duration = Duration::try_from_secs_f64(number(&mut parser, 's')?).ok()
                 }
                 // A share of the machine's memory, which this recorder never comes near.
-                _ => drop(text.parse::<f64>().map_err(|_| not_a_number())?),
+                Short('m') => _ = number::<f64>(&mut parser, 'm')?,
+                // Upstream ignores these too.
+                Value(_) => {}
+                _ => return Err(argument.unexpected()),
             }
         }
         let target =
             if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
         Ok(Self { output: output.ok_or("no output file is named")?, target, overwrite, duration })
+    }
+}
+
+fn number<T: FromStr>(parser: &mut lexopt::Parser, flag: char) -> Result<T, lexopt::Error> {
+    let text = parser.value()?.string()?;
+    text.parse().map_err(|_| format!("`{text}` is not a valid number for `-{flag}`").into())
+}
+
+#[test]
+fn flags_can_be_bundled_and_joined() {
+    let parse = |line: &str| Flags::parse(&Vec::from_iter(line.split(' ').map(OsString::from)));
+    let expected =
+        Flags { output: "=a".into(), target: "[::1]:9".into(), overwrite: true, duration: None };
+    assert_eq!(parse("-fo=a ignored -a ::1 -p9 -s -1 -m 50").unwrap(), expected);
+    assert_eq!(parse("-o a -s1.5").unwrap().duration, Some(Duration::from_millis(1500)));
+    for wrong in ["-f", "-o", "-o a --nope", "-o a -p 70000", "-o a -m much"] {
+        assert!(parse(wrong).is_err(), "{wrong}");
     }
 }

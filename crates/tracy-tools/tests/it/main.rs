@@ -16,6 +16,7 @@ mod released;
 mod remote;
 mod report;
 mod shims;
+mod signals;
 mod silence;
 mod snapshots;
 mod store;

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use libloading::Library;
 
-use super::Verdict;
+use super::answer::Answer;
 
 /// A driver whose GPU is stuck may never answer.
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -21,18 +21,18 @@ const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// CUPTI's API versions in CUDA 12 and 13. From 13 on they read as major, minor and update.
 const SUPPORTED_CUPTI: Range<u32> = 18..140_000;
 
-pub fn can_profile() -> Verdict {
+pub fn can_profile() -> Answer {
     if cfg!(target_vendor = "apple") {
         return Err("CUDA does not run on macOS.".into());
     }
-    let (answer, answered) = mpsc::channel();
-    std::thread::spawn(move || answer.send(try_both()));
-    answered.recv_timeout(TIMEOUT).unwrap_or_else(|_| {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(check_driver_and_cupti()));
+    receiver.recv_timeout(TIMEOUT).unwrap_or_else(|_| {
         Err(format!("CUDA gave no answer in {TIMEOUT:?}. Run `nvidia-smi` to check the driver."))
     })
 }
 
-fn try_both() -> Verdict {
+fn check_driver_and_cupti() -> Answer {
     let version = driver();
     let major = version.as_ref().ok().map(|version| version / 1000);
     let driver = version.and_then(|version| {
@@ -65,7 +65,7 @@ fn driver() -> Result<u32, String> {
     version(&library, b"cuDriverGetVersion\0").ok_or_else(missing)
 }
 
-fn cupti(driver_major: Option<u32>) -> Verdict {
+fn cupti(driver_major: Option<u32>) -> Answer {
     // A driver cannot run the CUPTI of a later CUDA.
     let newest = driver_major.map_or(13, |major| major.clamp(12, 13));
     let (major, package) = match driver_major {

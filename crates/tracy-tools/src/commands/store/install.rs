@@ -1,13 +1,13 @@
+//! `install`: download or build Tracy's own tools.
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use tracy_install::{ClientHeaders, Digest, Installer, Store, Tool, WindowSystem};
 use tracy_versions::Version;
 
-use super::explain;
-use super::progress::Reporter;
-use crate::error::{Context, Result};
-use crate::{lockstep, terminal};
+use crate::diagnostic::Result;
+use crate::{resolve, toolchain, ui};
 
 #[derive(clap::Args)]
 #[group(id = "install")]
@@ -16,13 +16,13 @@ pub struct Args {
     version: Option<Version>,
     /// `all`, or some of capture, csvexport, profiler, update, merge, import-chrome,
     /// import-fuchsia and capture-daemon
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_choice,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_tool,
           default_value = "capture,csvexport")]
-    tools: Vec<Choice>,
+    tools: Vec<ToolArg>,
     /// Build this copy of Tracy's source in place of an archive
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
-    /// Admit the prebuilt or source archive with this digest, in place of the catalog's
+    /// Accept the prebuilt or source archive with this digest, in place of the catalog's
     #[arg(long, value_name = "DIGEST", conflicts_with = "source")]
     sha256: Option<Digest>,
     /// Use only earlier downloads and a file:// mirror
@@ -43,16 +43,16 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy)]
-enum Choice {
+enum ToolArg {
     All,
     One(Tool),
 }
 
-fn parse_choice(text: &str) -> Result<Choice, String> {
+fn parse_tool(text: &str) -> Result<ToolArg, String> {
     if text == "all" {
-        return Ok(Choice::All);
+        return Ok(ToolArg::All);
     }
-    text.parse().map(Choice::One).map_err(|error| format!("{error}, or `all`"))
+    text.parse().map(ToolArg::One).map_err(|error| format!("{error}, or `all`"))
 }
 
 pub fn install(args: Args) -> Result<()> {
@@ -60,16 +60,16 @@ pub fn install(args: Args) -> Result<()> {
         (Some(version), _) => version,
         (None, Some(tree)) => ClientHeaders::read(&tree.join("public"))?.version,
         (None, None) => {
-            let resolved = lockstep::resolve(None)?;
-            resolved.warnings.iter().for_each(terminal::warning);
-            terminal::note(format!("{} comes from {}", resolved.version, resolved.reason));
+            let resolved = resolve::resolve(None)?;
+            resolved.warnings.iter().for_each(ui::diagnostic);
+            ui::note(resolved.origin());
             resolved.version
         }
     };
     let is_chosen = |tool: &Tool| {
         args.tools.iter().any(|choice| match choice {
-            Choice::All => tool.is_in(version),
-            Choice::One(one) => one == tool,
+            ToolArg::All => tool.is_in(version),
+            ToolArg::One(one) => one == tool,
         })
     };
     let tools: Vec<_> = Tool::ALL.iter().copied().filter(is_chosen).collect();
@@ -81,23 +81,5 @@ pub fn install(args: Args) -> Result<()> {
     installer.force = args.force;
     installer.window_system =
         args.wayland.then_some(WindowSystem::Wayland).or(args.x11.then_some(WindowSystem::X11));
-    run(&installer, &Store::from_env()?)
-}
-
-/// Installs one tool, with progress, and returns its executable.
-pub fn install_for_use(version: Version, tool: Tool) -> Result<PathBuf> {
-    let store = Store::from_env()?;
-    if let Some(executable) = store.find(version, tool) {
-        return Ok(executable);
-    }
-    terminal::status("Installing", format!("{tool} {version} for its first use"));
-    run(&Installer::new(version, &[tool]), &store)?;
-    store
-        .find(version, tool)
-        .with_context(|| format!("`{tool}` {version} was uninstalled meanwhile"))
-}
-
-fn run(installer: &Installer, store: &Store) -> Result<()> {
-    let mut reporter = Reporter::new(installer.version);
-    installer.run(store, &mut |event| reporter.show(event)).map_err(explain)
+    toolchain::install(&installer, &Store::from_env()?)
 }

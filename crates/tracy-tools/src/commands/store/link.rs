@@ -1,11 +1,13 @@
+//! `link`: add executables that the user already has to the store.
+
 use std::path::PathBuf;
 
 use tracy_install::{LinkOptions, Linked, Store, Tool};
 use tracy_versions::{Version, describe_protocol};
 
-use super::explain;
-use crate::error::Result;
-use crate::terminal;
+use crate::diagnostic::Result;
+use crate::toolchain::store_error;
+use crate::ui;
 
 #[derive(clap::Args)]
 #[group(id = "link")]
@@ -26,16 +28,18 @@ pub struct Args {
 /// Fails when any executable is refused. The others are linked all the same.
 pub fn link(args: Args) -> Result<u8> {
     let mut options = LinkOptions::default();
-    (options.version, options.tool, options.force) = (args.version, args.tool, args.force);
+    options.version = args.version;
+    options.tool = args.tool;
+    options.force = args.force;
     let outcomes = Store::from_env()?.link(&args.path, &options, &mut |_| {
-        terminal::status("Waiting", "for another installation");
+        ui::status("Waiting", "for another installation");
     });
     let mut status = 0;
-    for outcome in outcomes.map_err(explain)? {
+    for outcome in outcomes.map_err(store_error)? {
         match outcome {
-            Ok(linked) => announce(&linked),
+            Ok(linked) => print_linked(&linked),
             Err(error) => {
-                terminal::error(&explain(error));
+                ui::diagnostic(&store_error(error));
                 status = 1;
             }
         }
@@ -43,14 +47,15 @@ pub fn link(args: Args) -> Result<u8> {
     Ok(status)
 }
 
-fn announce(Linked { tool, version, protocol, executable, .. }: &Linked) {
-    terminal::status("Linked", format!("{tool} {version} to {}", executable.display()));
-    if let (Some(spoken), Some(release)) = (*protocol, tracy_versions::release(*version))
-        && spoken != release.protocol
+fn print_linked(Linked { tool, version, protocol, executable, .. }: &Linked) {
+    ui::status("Linked", format!("{tool} {version} to {}", executable.display()));
+    if let Some(actual) = *protocol
+        && let Some(release) = tracy_versions::release(*version)
+        && actual != release.protocol
     {
-        terminal::warning(format!(
+        ui::warning(format!(
             "it is {}, so it cannot record a client of Tracy {version} (protocol {})",
-            describe_protocol(spoken),
+            describe_protocol(actual),
             release.protocol
         ));
     }

@@ -1,9 +1,12 @@
+//! `list`: what the store contains.
+
 use serde_json::{Value, json};
 use tracy_install::{Entry, Origin, Store};
 use tracy_report::Escaped;
 
-use crate::error::Result;
-use crate::terminal::{self, Format};
+use crate::commands::format::Format;
+use crate::diagnostic::Result;
+use crate::ui;
 
 /// The version of the JSON output.
 const SCHEMA: u32 = 1;
@@ -23,13 +26,13 @@ pub fn list(args: &Args) -> Result<()> {
         let tools: Vec<_> = entries.iter().map(as_json).collect();
         let all =
             json!({"schema": SCHEMA, "store": store.root().to_string_lossy(), "tools": tools});
-        return terminal::to_stdout(|out| writeln!(out, "{all:#}"));
+        return ui::print_line(format_args!("{all:#}"));
     }
     if entries.is_empty() {
         let root = store.root().display();
-        terminal::note(format!("`{root}` holds no tools; `cargo tracy install` gets them"));
+        ui::note(format!("`{root}` holds no tools; `cargo tracy install` gets them"));
     }
-    terminal::to_stdout(|out| {
+    ui::to_stdout(|out| {
         entries.iter().try_for_each(|entry| {
             writeln!(out, "{:8} {:20} {}", entry.version, entry.tool, Escaped(&describe(entry)))
         })

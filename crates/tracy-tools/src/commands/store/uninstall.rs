@@ -1,9 +1,10 @@
+//! `uninstall`: remove tools from the store.
+
 use tracy_install::{Store, Tool};
 use tracy_versions::Version;
 
-use super::progress::Reporter;
-use crate::error::{Error, Result};
-use crate::terminal;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::ui::{self, InstallReporter};
 
 #[derive(clap::Args)]
 #[group(id = "uninstall")]
@@ -16,20 +17,22 @@ pub struct Args {
 }
 
 pub fn uninstall(Args { version, tools }: &Args) -> Result<()> {
-    let (store, version) = (Store::from_env()?, *version);
-    let absent = |what: String| {
-        Error::new(format!("{what} {version} is not installed")).hint("see `cargo tracy list`")
+    let store = Store::from_env()?;
+    let version = *version;
+    let not_installed = |what: String| {
+        Diagnostic::error(format!("{what} {version} is not installed"))
+            .hint("see `cargo tracy list`")
     };
     if !store.versions().contains(&version) {
-        return Err(absent("Tracy".into()));
+        return Err(not_installed("Tracy".into()));
     }
     if let Some(tool) = tools.iter().find(|&&tool| store.entry(version, tool).is_none()) {
-        return Err(absent(format!("`{tool}`")));
+        return Err(not_installed(format!("`{tool}`")));
     }
-    let locked = store.lock(version, &mut |event| Reporter::new(version).show(event))?;
+    let locked = store.lock(version, &mut |event| InstallReporter::new(version).show(event))?;
     for &tool in if tools.is_empty() { Tool::ALL } else { tools } {
         if locked.remove(tool)? {
-            terminal::status("Removed", format!("{tool} {version}"));
+            ui::status("Removed", format!("{tool} {version}"));
         }
     }
     if tools.is_empty() {

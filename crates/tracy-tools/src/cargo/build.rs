@@ -1,0 +1,135 @@
+//! Builds a project, and describes the executables.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cargo_metadata::semver::Version;
+
+use super::compile::compile;
+use super::config::Config;
+use super::options::Purpose;
+use super::project::Project;
+use super::run_env::RunEnv;
+use super::select::folder_of;
+use crate::diagnostic::{Diagnostic, Result, quoted_list};
+
+/// Our flags make every crate differ from an ordinary build, so ours goes in a folder of its own.
+const BUILD_FOLDER: &str = "tracy-build";
+
+#[derive(Debug)]
+pub struct Build {
+    pub workspace_root: PathBuf,
+    /// The project's ordinary target folder. The build is in a folder inside it.
+    pub target_dir: PathBuf,
+    /// At least one has a client. For [`Purpose::Run`] there is exactly one.
+    pub executables: Vec<Executable>,
+    /// For the command to print.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Build {
+    /// The one executable of a build for [`Purpose::Run`].
+    pub fn program(&self) -> &Executable {
+        &self.executables[0]
+    }
+}
+
+#[derive(Debug)]
+pub struct Executable {
+    pub path: PathBuf,
+    pub target_name: String,
+    pub package_dir: PathBuf,
+    pub package_version: String,
+    /// The target triple that it was built for.
+    pub platform: String,
+    /// What Cargo passes ahead of the user's arguments.
+    pub args: Vec<OsString>,
+    /// What Cargo adds to the inherited environment.
+    pub env: Vec<(OsString, OsString)>,
+    pub working_dir: PathBuf,
+    /// The version of `tracy-client-sys` whose client is linked in.
+    pub client_sys: Option<Version>,
+    /// That client's protocol, from the catalog or its own headers.
+    pub protocol: Option<u32>,
+}
+
+impl Executable {
+    /// A command that starts it as Cargo would.
+    pub fn command(&self, arguments: &[OsString]) -> Command {
+        let mut command = Command::new(&self.path);
+        command.args(&self.args).args(arguments);
+        command.envs(self.env.iter().cloned()).current_dir(&self.working_dir);
+        command
+    }
+}
+
+/// Cargo's progress and diagnostics go to stderr. `protocols` has those of the project's clients, by their id.
+pub fn build(project: &Project, protocols: &BTreeMap<String, u32>) -> Result<Build> {
+    let Project { cargo, metadata, selection, graph } = project;
+    let config = Config::load(cargo)?;
+    let target_dir = match &cargo.options.target_dir {
+        Some(folder) => cargo.cwd.join(folder),
+        None => metadata.target_directory.clone().into(),
+    };
+    let build_dir = target_dir.join(BUILD_FOLDER);
+    let output = compile(cargo, &config, selection, &build_dir)?;
+
+    let run_env = RunEnv::new(cargo, &config, &output, &build_dir)?;
+    let purpose = selection.purpose;
+    let mut executables = Vec::new();
+    for (package, artifact, path) in output.executables(selection) {
+        let package_dir = folder_of(package);
+        let client = match graph.enabled_clients(package).pop() {
+            Some(client) if output.links_client(path)? => Some(client),
+            _ => None,
+        };
+        executables.push(Executable {
+            path: path.to_owned(),
+            target_name: artifact.target.name.clone(),
+            args: if purpose == Purpose::Bench { vec!["--bench".into()] } else { Vec::new() },
+            env: run_env.of(package, artifact, path)?,
+            working_dir: if purpose == Purpose::Run { &cargo.cwd } else { package_dir }.to_owned(),
+            package_dir: package_dir.to_owned(),
+            package_version: package.version.to_string(),
+            platform: platform_of(path, &build_dir).into(),
+            protocol: client.as_ref().and_then(|client| protocols.get(client.id).copied()),
+            client_sys: client.map(|client| client.version.clone()),
+        });
+    }
+    require_linked_client(&executables)?;
+
+    let warnings = Vec::from_iter(output.has_external_client().then(external_client_warning));
+    Ok(Build { workspace_root: project.root().to_owned(), target_dir, executables, warnings })
+}
+
+/// Cargo adds a folder above the profile's only for a chosen `--target`, wherever that was chosen.
+fn platform_of<'a>(executable: &'a Path, build_dir: &Path) -> &'a str {
+    let below = executable.parent().and_then(|folder| folder.strip_prefix(build_dir).ok());
+    let mut folders = below.into_iter().flatten().filter_map(|name| name.to_str());
+    let Some(triple) = folders.next() else { return tracy_install::HOST_TARGET };
+    match folders.next() {
+        None | Some("deps" | "examples") => tracy_install::HOST_TARGET,
+        Some(_profile) => triple,
+    }
+}
+
+fn require_linked_client(executables: &[Executable]) -> Result<()> {
+    if executables.is_empty() {
+        return Err(Diagnostic::error("Cargo built no executable to run")
+            .hint("choose other targets, as with `--tests`, `--benches` or `--bin NAME`"));
+    }
+    if executables.iter().any(|executable| executable.client_sys.is_some()) {
+        return Ok(());
+    }
+    let names = quoted_list(executables.iter().map(|executable| &executable.target_name));
+    Err(Diagnostic::error(format!("no Tracy client was linked into {names}"))
+        .note("the client is a dependency, but no code that uses it is part of the program")
+        .hint("add a zone, such as `tracy_instrument::zone!();` at the top of `main`"))
+}
+
+fn external_client_warning() -> Diagnostic {
+    Diagnostic::warning("the Tracy client is the library that `TRACY_CLIENT_LIB` names")
+        .note("it broadcasts on the network unless it was built with `TRACY_NO_BROADCAST`")
+}

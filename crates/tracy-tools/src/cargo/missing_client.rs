@@ -1,0 +1,75 @@
+//! The error for a build without a Tracy client, and the search for features that would add one.
+
+use super::graph::CLIENT_CRATE;
+use super::options::flag_for_each;
+use super::project::Project;
+use crate::diagnostic::{Diagnostic, Result, quoted_list};
+
+/// Fails when no selected package has a client.
+pub fn require_client(project: &Project) -> Result<()> {
+    if project.has_client() {
+        return Ok(());
+    }
+    let Project { selection, graph, .. } = project;
+    let names = quoted_list(selection.packages.iter().map(|package| &package.name));
+    let mut error = Diagnostic::error(format!("this build of {names} has no Tracy client"));
+    if selection.packages.iter().any(|package| !graph.clients_of(package).is_empty()) {
+        error = error.note(format!("`{CLIENT_CRATE}` is in it, but with its `enable` feature off"));
+    }
+    for package in &selection.packages {
+        let features: Vec<String> = (package.features.keys())
+            .map(|feature| selection.feature_name(package, feature))
+            .collect();
+        let adds_client = |features: &[String]| {
+            let graph = project.graph_with(flag_for_each("features", features)).ok()?;
+            Some(!graph.enabled_clients(package).is_empty())
+        };
+        for features in sufficient_sets(&features, &adds_client) {
+            error = error.hint(format!("`--features {}` adds one", features.join(",")));
+        }
+    }
+    Err(error.hint(
+        "to instrument a package, add `tracy-instrument` to its dependencies and\n\
+         `tracy = [\"tracy-instrument/tracy\"]` to its `[features]`",
+    ))
+}
+
+/// The features that add a client alone or, failing that, a smallest group that does together.
+///
+/// Features only add, so one query rules out half of them, which matters with hundreds. A query has
+/// no answer when Cargo fails, as it does offline for a dependency that was never downloaded.
+fn sufficient_sets(
+    features: &[String],
+    adds_client: &impl Fn(&[String]) -> Option<bool>,
+) -> Vec<Vec<String>> {
+    let answer = if features.is_empty() { Some(false) } else { adds_client(features) };
+    match (answer, features) {
+        (Some(false), _) => return Vec::new(),
+        (Some(true), [only]) => return vec![vec![only.clone()]],
+        (None, [only]) if only.contains("tracy") => return vec![vec![only.clone()]],
+        (None, [_]) => return Vec::new(),
+        _ => {}
+    }
+    let (first, second) = features.split_at(features.len() / 2);
+    let sets = [first, second].map(|half| sufficient_sets(half, adds_client)).concat();
+    if !sets.is_empty() || answer.is_none() {
+        return sets;
+    }
+    vec![minimal_set(features, adds_client)]
+}
+
+/// Leaves out each feature without which the rest still add a client.
+fn minimal_set(
+    features: &[String],
+    adds_client: &impl Fn(&[String]) -> Option<bool>,
+) -> Vec<String> {
+    let mut needed = features.to_vec();
+    for feature in features {
+        let others: Vec<String> =
+            needed.iter().filter(|&other| other != feature).cloned().collect();
+        if adds_client(&others) == Some(true) {
+            needed = others;
+        }
+    }
+    needed
+}

@@ -1,0 +1,200 @@
+//! Goes through a project's clients, its lock file and its `.tracy-version`, and collects findings.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use tracy_versions::Version;
+
+use super::severity::CheckMode;
+use super::{findings, repair};
+use crate::cargo::{self, Cargo, Client, Origin, Project, Purpose};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::resolve::{self, LockFile, Resolved, VersionFile};
+
+#[derive(Default)]
+pub struct Inspection {
+    /// By the client's id in the dependency graph.
+    pub clients: BTreeMap<String, IdentifiedClient>,
+    /// Warnings first.
+    pub findings: Vec<Diagnostic>,
+}
+
+pub struct IdentifiedClient {
+    pub crate_version: String,
+    /// From a package of the workspace down to the client. Empty if it is only in the lock file.
+    pub chain: Vec<String>,
+    pub tracy: Resolved,
+}
+
+impl Inspection {
+    pub fn is_in_lockstep(&self) -> bool {
+        !self.findings.iter().any(Diagnostic::is_error)
+    }
+
+    /// The project's Tracy, if it has exactly one client.
+    pub fn only_client(&self) -> Option<&Resolved> {
+        let only = self.clients.values().next().filter(|_| self.clients.len() == 1)?;
+        Some(&only.tracy)
+    }
+
+    /// The clients' protocols, by their id.
+    pub fn protocols(&self) -> BTreeMap<String, u32> {
+        let clients = self.clients.iter();
+        clients.filter_map(|(id, client)| Some((id.clone(), client.tracy.protocol?))).collect()
+    }
+}
+
+/// Checks the selected packages, with their tests. `flag` is the value of `--tracy`.
+pub fn check(cargo: &Cargo, flag: Option<Version>) -> Result<Inspection> {
+    let metadata = cargo.metadata()?;
+    let mut project = Project::load(cargo, &metadata, Purpose::Test)?;
+    // Most projects keep the client behind a feature, whatever its name.
+    if !project.has_client()
+        && !cargo.options.all_features
+        && LockFile::read_in(project.root())?.is_some_and(|lock| !lock.clients().is_empty())
+        && let Ok(graph) = project.graph_with(["--all-features".into()])
+    {
+        project.graph = graph;
+    }
+    inspect(&project, flag, CheckMode::Check)
+}
+
+/// Fails on what would break the build. The findings that are left are warnings.
+pub fn check_for_build(project: &Project, flag: Option<Version>) -> Result<Inspection> {
+    cargo::require_client(project)?;
+    let inspection = inspect(project, flag, CheckMode::Build)?;
+    let errors = inspection.findings.iter().filter(|finding| finding.is_error());
+    // Of several conflicts, only one carries the fix.
+    match errors.min_by_key(|error| error.fixes.is_empty() && error.hints.is_empty()) {
+        Some(error) => Err(error.clone()),
+        None => Ok(inspection),
+    }
+}
+
+fn inspect(project: &Project, flag: Option<Version>, mode: CheckMode) -> Result<Inspection> {
+    let lock = LockFile::read_in(project.root())?;
+    let version_override = resolve::version_override(flag)?;
+    let mut inspector = Inspector {
+        project,
+        mode: if version_override.is_some() { mode.with_override() } else { mode },
+        features: project.selection.tracy_features(),
+        result: Inspection::default(),
+        conflicts: Vec::new(),
+    };
+    inspector.check_packages();
+    inspector.check_lock_file(lock.as_ref());
+    inspector.report_conflicts();
+    inspector.check_requested_versions(version_override.as_ref());
+    inspector.result.findings.sort_by_key(|finding| finding.severity);
+    Ok(inspector.result)
+}
+
+struct Inspector<'a> {
+    project: &'a Project<'a>,
+    mode: CheckMode,
+    /// The `tracy` features that are turned on.
+    features: Vec<String>,
+    result: Inspection,
+    /// The findings that a change of the lock file may resolve.
+    conflicts: Vec<Diagnostic>,
+}
+
+impl Inspector<'_> {
+    fn report(&mut self, findings: impl IntoIterator<Item = Diagnostic>) {
+        let classified = findings.into_iter().filter_map(|finding| self.mode.classify(finding));
+        self.result.findings.extend(classified);
+    }
+
+    fn check_packages(&mut self) {
+        let project = self.project;
+        for package in &project.selection.packages {
+            let clients = project.graph.enabled_clients(package);
+            if clients.len() > 1 {
+                self.conflicts.push(findings::several_clients(&package.name, &clients));
+            }
+            for client in clients {
+                if !self.result.clients.contains_key(client.id) {
+                    self.check_client(client);
+                }
+            }
+        }
+    }
+
+    fn check_client(&mut self, client: Client) {
+        let version = client.version.to_string();
+        let find_folder = || client.path().or_else(|| self.client_folder(&version));
+        let tracy = resolve::identify(&version, client.origin(), client.describe(), find_folder);
+        self.conflicts.extend(findings::incompatible_bindings(&client, tracy.as_ref().ok()));
+        self.report(findings::network_exposed(self.project.cargo, &client));
+        self.add_client(client.id, version, client.chain, tracy);
+    }
+
+    fn check_lock_file(&mut self, lock: Option<&LockFile>) {
+        let clients = lock.map(LockFile::clients).unwrap_or_default();
+        let Some(lock) = lock.filter(|_| !clients.is_empty()) else {
+            return self.report([findings::no_client()]);
+        };
+        let is_reported = self.conflicts.iter().any(|c| c.code == Some(Code::SeveralClients));
+        if clients.len() > 1 && !is_reported {
+            self.conflicts.push(findings::several_clients_locked(lock, &clients));
+        }
+        // No selected package uses them, but the shims go by the lock file.
+        if self.result.clients.is_empty() {
+            for client in &clients {
+                let version = client.version;
+                let origin = Origin::of_source(client.source);
+                let find_folder = || self.client_folder(version);
+                let tracy = resolve::identify(version, origin, lock.describe(client), find_folder);
+                self.add_client(version, version.to_owned(), Vec::new(), tracy);
+            }
+        }
+    }
+
+    fn client_folder(&self, version: &str) -> Option<PathBuf> {
+        cargo::client_folder(self.project.cargo, &self.features, version)
+    }
+
+    fn add_client(
+        &mut self,
+        id: &str,
+        crate_version: String,
+        chain: Vec<String>,
+        tracy: Result<Resolved>,
+    ) {
+        let tracy = match tracy {
+            Ok(tracy) => tracy,
+            Err(error) => return self.report([error]),
+        };
+        self.report(tracy.warnings.iter().cloned());
+        self.report(findings::uncatalogued_client(&tracy));
+        self.result.clients.insert(id.to_owned(), IdentifiedClient { crate_version, chain, tracy });
+    }
+
+    /// The fix covers the whole lock file, so it is given once, with the last conflict.
+    fn report_conflicts(&mut self) {
+        let conflicts = std::mem::take(&mut self.conflicts);
+        if conflicts.is_empty() {
+            return;
+        }
+        self.report(conflicts);
+        // Finding the fix starts Cargo several times, which a build that goes on should not wait for.
+        if let Some(last) = self.result.findings.last_mut()
+            && (last.is_error() || !self.mode.is_build())
+        {
+            repair::suggest_fix(self.project.cargo, &self.features, last);
+        }
+    }
+
+    /// Compares the client with `.tracy-version` and with the override.
+    fn check_requested_versions(&mut self, version_override: Option<&Resolved>) {
+        let file = VersionFile::nearest(&self.project.start_folder(), self.project.root());
+        let file = file.unwrap_or_else(|error| {
+            self.report([error.with_code(Code::InvalidVersionFile)]);
+            None
+        });
+        // With several clients, it is not yet known which one stays.
+        let Some(client) = self.result.only_client().cloned() else { return };
+        self.report(file.and_then(|file| findings::version_file_mismatch(&file, &client)));
+        self.report(version_override.and_then(|asked| findings::override_mismatch(asked, &client)));
+    }
+}

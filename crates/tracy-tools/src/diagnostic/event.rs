@@ -1,0 +1,25 @@
+//! What a recording session reports while it runs.
+
+use super::Diagnostic;
+
+pub enum Event<'a> {
+    /// Nothing answers at this address yet.
+    WaitingForClient { address: &'a str, cause: String },
+    /// A program that was already running is being recorded.
+    Attached { program: &'a str },
+    /// How much has arrived so far.
+    Progress { zones: u64, bytes: u64 },
+    /// `--duration` or `--max-size` ended a recording.
+    LimitReached,
+    /// The first interrupt has arrived, and the traces are being saved.
+    Stopping,
+    /// The command has exited, but an instrumented process that it started has not.
+    WaitingForDescendant,
+    /// An error, a warning or a note that does not end the session.
+    Diagnostic(Diagnostic),
+}
+
+/// Receives a session's events, always on the thread that runs the session.
+pub trait Events {
+    fn emit(&mut self, event: Event<'_>);
+}

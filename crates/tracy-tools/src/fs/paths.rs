@@ -1,0 +1,32 @@
+//! The current folder, and paths as seen from it.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Context, Result};
+
+pub fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot find the current folder")
+}
+
+/// The path from the current folder, if it is inside that.
+pub fn relative_path(path: &Path) -> &Path {
+    std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
+}
+
+/// A path for a message.
+pub fn short_path(path: &Path) -> impl Display {
+    relative_path(path).display()
+}
+
+/// The current folder, and the Cargo packages and workspace around it. A home folder or the file system's
+/// root is no project: it contains more than a trace should ever embed.
+pub fn project_folders() -> Vec<PathBuf> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let home = std::env::home_dir().unwrap_or_default();
+    here.ancestors()
+        .filter(|&folder| folder == here || folder.join("Cargo.toml").is_file())
+        .filter(|folder| folder.parent().is_some() && !home.starts_with(folder))
+        .map(Into::into)
+        .collect()
+}

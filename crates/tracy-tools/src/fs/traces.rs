@@ -1,0 +1,94 @@
+//! Traces and heatmaps as files.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tracy_report::{Options, Profile};
+use tracy_trace::FileVersion;
+
+use crate::diagnostic::{Context, Diagnostic, Result};
+
+/// `game.tracy` gives `game.html`. Any other extension stays, so that two traces never share a heatmap.
+pub fn heatmap_path(trace: &Path) -> PathBuf {
+    if has_extension(trace, "tracy") {
+        trace.with_extension("html")
+    } else {
+        trace.with_added_extension("html")
+    }
+}
+
+/// Fails if writing `output` would replace the trace, by whatever name or link.
+pub fn check_not_overwritten(trace: &Path, output: &Path) -> Result<()> {
+    if fs::canonicalize(trace).is_ok_and(|trace| fs::canonicalize(output).ok() == Some(trace)) {
+        return Err(Diagnostic::usage(format!("`{}` is the trace itself", output.display()))
+            .hint("give the output another name with `-o`"));
+    }
+    Ok(())
+}
+
+/// The traces in a folder, by name.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries: io::Result<Vec<_>> = fs::read_dir(folder).and_then(Iterator::collect);
+    let entries = entries.with_context(|| format!("cannot list `{}`", folder.display()))?;
+    let mut paths: Vec<PathBuf> = (entries.iter())
+        // Archives made on macOS put a hidden `._NAME` beside each file.
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .map(|entry| entry.path())
+        .filter(|path| has_extension(path, "tracy"))
+        .collect();
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|error| read_error(path, error.into()))
+}
+
+pub fn load(path: &Path, options: &Options) -> Result<Profile> {
+    Profile::read(open(path)?, options).map_err(|error| read_error(path, error))
+}
+
+/// Adds the path and the fix to a reader's error.
+pub fn read_error(path: &Path, cause: tracy_trace::Error) -> Diagnostic {
+    use tracy_trace::Error::{Damaged, NotATrace, UnsupportedVersion};
+    let error = Diagnostic::error(format!("cannot read `{}`: {cause}", path.display()));
+    let hint = match cause {
+        NotATrace if has_extension(path, "partial") => {
+            &format!("make a trace of it with `tracy-tools recover {} -o FILE`", path.display())
+        }
+        NotATrace if has_extension(path, "json") => {
+            "give a `.tracy` file: a snapshot of timings has no timeline"
+        }
+        NotATrace => "give a `.tracy` file",
+        UnsupportedVersion(version) if version > FileVersion::NEWEST => {
+            "update with `cargo install tracy-tools`, or open it in the Tracy that wrote it"
+        }
+        UnsupportedVersion(_) => {
+            "upgrade it with the `tracy-update` of a Tracy from 0.11 to 0.14, which reads back to 0.9"
+        }
+        Damaged { .. } => {
+            "copy or download it again; if its recorder left a `.partial` file, `recover` that"
+        }
+        _ => return error,
+    };
+    error.hint(hint)
+}
+
+/// For code that writes while it reads a trace. The write gets an I/O error to fail with, and a fault of
+/// the trace itself goes to `trace_fault`, to be reported in its place.
+pub fn split_error(
+    path: &Path,
+    cause: tracy_trace::Error,
+    trace_fault: &mut Option<Diagnostic>,
+) -> io::Error {
+    if let tracy_trace::Error::Io(error) = cause {
+        return error;
+    }
+    *trace_fault = Some(read_error(path, cause));
+    io::ErrorKind::InvalidData.into()
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
+}

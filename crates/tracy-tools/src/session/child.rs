@@ -1,0 +1,108 @@
+//! A command that we started, and the interrupts that go on to it.
+
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use super::outcome::Outcome;
+use crate::diagnostic::{Context, Diagnostic, Result};
+use crate::platform::{self, Interrupt, InterruptGuard};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+pub struct ChildProcess {
+    pub name: String,
+    /// As of the latest [`Self::poll`].
+    pub exit: Option<Exit>,
+    child: Child,
+    /// An interrupt came before it existed, so not even the terminal's has reached it.
+    missed_interrupt: bool,
+    is_interrupted: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub status: ExitStatus,
+    pub time: Instant,
+}
+
+impl ChildProcess {
+    /// Takes the guard because without one, a signal would end us and orphan the child.
+    pub fn spawn(mut command: Command, interrupts: &InterruptGuard) -> Result<Self> {
+        platform::adopt_orphans();
+        let name = command.get_program().to_string_lossy().into_owned();
+        let child = command.spawn().map_err(|error| {
+            Diagnostic::error(format!("cannot start `{name}`: {error}"))
+                .hint("check the path, and that the file is executable")
+        })?;
+        let missed_interrupt = interrupts.latest().is_some();
+        Ok(Self { name, exit: None, child, missed_interrupt, is_interrupted: false })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Looks whether it has exited.
+    pub fn poll(&mut self) -> Result<()> {
+        if self.exit.is_none() {
+            let status = self.child.try_wait().context("cannot wait for the program")?;
+            self.exit = status.map(|status| Exit { status, time: Instant::now() });
+        }
+        Ok(())
+    }
+
+    /// Sends the interrupt to it and to all below it. Later calls do nothing.
+    pub fn forward_once(&mut self, mut interrupt: Interrupt) {
+        if self.is_interrupted {
+            return;
+        }
+        self.is_interrupted = true;
+        interrupt.reached_children &= !self.missed_interrupt;
+        // Listed first, while they are still below it.
+        let mut processes = platform::descendants_to_stop();
+        processes.retain(|&process| process != self.id());
+        if self.exit.is_none() {
+            processes.insert(0, self.id());
+        }
+        for process in processes {
+            platform::forward(interrupt, process);
+        }
+    }
+
+    /// Ends it and all below it at once.
+    pub fn kill(&mut self) {
+        let descendants = platform::descendants_to_stop();
+        platform::kill_child(&mut self.child);
+        descendants.into_iter().for_each(platform::kill_process);
+    }
+}
+
+/// Runs `command` to its end without recording it. Interrupts reach it as they would a recorded one.
+pub fn run_unrecorded(mut command: Command) -> Result<Outcome> {
+    // A client in it would wait at its exit for a recorder.
+    command.env_remove("TRACY_NO_EXIT");
+    let interrupts = InterruptGuard::install();
+    let mut child = ChildProcess::spawn(command, &interrupts)?;
+    loop {
+        child.poll()?;
+        if let Some(interrupt) = interrupts.latest() {
+            if interrupt.is_repeated {
+                child.kill();
+                return Err(interrupted_twice(interrupt));
+            }
+            child.forward_once(interrupt);
+        }
+        if let Some(exit) = child.exit {
+            let status = platform::exit_code(exit.status);
+            return Ok(Outcome { traces: Vec::new(), status, interrupt: interrupts.release() });
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
+pub fn interrupted_twice(interrupt: Interrupt) -> Diagnostic {
+    Diagnostic::error("interrupted twice").with_status(interrupt.exit_code())
+}
+
+/// For when [`interrupted_twice`] cuts a recording short.
+pub const RECOVER_HINT: &str = "`tracy-tools recover FILE.partial -o FILE` saves what had arrived";

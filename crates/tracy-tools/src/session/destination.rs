@@ -1,0 +1,37 @@
+//! The file that a recording goes to.
+
+use std::path::Path;
+
+use tracy_record::Destination;
+
+use crate::diagnostic::{Code, Diagnostic, Event, Events, Result, Severity};
+use crate::fs::short_path;
+
+/// Reserves a trace's path, and reports an earlier recording there that was never saved.
+pub fn create_destination(path: &Path, events: &mut dyn Events) -> Result<Destination> {
+    let destination = Destination::create(path).map_err(save_error)?;
+    if let Some(partial) = destination.set_aside().map(short_path) {
+        let message = format!(
+            "an earlier recording was never saved; `tracy-tools recover {partial} -o FILE` saves it"
+        );
+        events.emit(Event::Diagnostic(Diagnostic::new(Severity::Note, message)));
+    }
+    Ok(destination)
+}
+
+/// Adds the fix to a recorder's error.
+pub fn save_error(error: tracy_record::Error) -> Diagnostic {
+    use tracy_record::Error::{InUse, Write};
+    let hint = match &error {
+        Write { partial: Some(partial), .. } => &format!(
+            "make room, then run `tracy-tools recover {} -o FILE` to save what arrived",
+            short_path(partial)
+        ),
+        Write { .. } => {
+            "choose a file in a folder that exists, is writable and has room, with `-o`"
+        }
+        InUse(_) => "wait for that recorder to end, or choose another file",
+        _ => "give the `FILE.partial` that an interrupted recording left",
+    };
+    Diagnostic::from(&error).with_code(Code::SaveFailed).hint(hint)
+}

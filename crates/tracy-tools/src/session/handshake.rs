@@ -1,0 +1,81 @@
+//! The outcomes of a handshake.
+
+use std::net::{SocketAddr, TcpStream};
+
+use tracy_record::{ConnectError, Connection};
+
+use crate::diagnostic::{Code, Diagnostic};
+
+/// A client that has accepted our connection.
+pub enum Handshake {
+    Supported(Connection),
+    /// The built-in recorder lacks its protocol, but one of upstream's tools may have it.
+    Unsupported {
+        protocol: u32,
+        stream: TcpStream,
+    },
+}
+
+pub struct HandshakeError {
+    pub cause: ConnectError,
+    pub address: SocketAddr,
+}
+
+impl Handshake {
+    pub fn connect(
+        address: SocketAddr,
+        likely_protocol: Option<u32>,
+    ) -> Result<Self, HandshakeError> {
+        match Connection::open(address, likely_protocol) {
+            Ok(connection) => Ok(Self::Supported(connection)),
+            Err(ConnectError::UnsupportedProtocol { protocol, stream }) => {
+                Ok(Self::Unsupported { protocol, stream })
+            }
+            Err(cause) => Err(HandshakeError { cause, address }),
+        }
+    }
+
+    pub fn protocol(&self) -> u32 {
+        match self {
+            Self::Supported(connection) => connection.protocol(),
+            Self::Unsupported { protocol, .. } => *protocol,
+        }
+    }
+
+    pub fn program(&self) -> String {
+        match self {
+            Self::Supported(connection) => connection.program(),
+            Self::Unsupported { .. } => "program".into(),
+        }
+    }
+
+    pub fn is_on_demand(&self) -> bool {
+        matches!(self, Self::Supported(connection) if connection.is_on_demand())
+    }
+}
+
+impl HandshakeError {
+    pub fn is_unreachable(&self) -> bool {
+        matches!(self.cause, ConnectError::Unreachable(_))
+    }
+
+    pub fn is_already_recorded(&self) -> bool {
+        matches!(self.cause, ConnectError::AlreadyRecorded)
+    }
+}
+
+impl From<HandshakeError> for Diagnostic {
+    fn from(failure: HandshakeError) -> Self {
+        let error = Self::error(format!("cannot record {}: {}", failure.address, failure.cause));
+        if failure.is_already_recorded() {
+            error.with_code(Code::AlreadyRecorded).hint(
+                "restart the program, or to record it more than once, build it with the feature\n\
+                 `tracy-instrument/on-demand` or `tracy-client/ondemand`",
+            )
+        } else {
+            error.with_code(Code::HandshakeFailed).hint(
+                "check that a Tracy client listens there, and that no other profiler is connected to it",
+            )
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What a session returns.
+
+use std::path::PathBuf;
+
+use tracy_record::{Ending, Saved};
+use tracy_trace::Warning;
+
+use crate::diagnostic::{Diagnostic, Event, Events};
+use crate::fs::short_path;
+use crate::platform::Interrupt;
+
+/// A saved trace.
+pub struct Trace {
+    pub path: PathBuf,
+    pub warnings: Vec<Warning>,
+    /// Upstream's capture program does not tell.
+    pub ending: Option<Ending>,
+}
+
+impl From<Saved> for Trace {
+    fn from(saved: Saved) -> Self {
+        Self { path: saved.path, warnings: saved.warnings, ending: Some(saved.ending) }
+    }
+}
+
+/// Failures have been emitted as events, and show in the status.
+#[derive(Default)]
+pub struct Outcome {
+    pub traces: Vec<Trace>,
+    /// The program's own, but never 0 after a failure of ours.
+    pub status: u8,
+    /// The user asked to stop, so nothing more should be started.
+    pub interrupt: Option<Interrupt>,
+}
+
+impl Outcome {
+    pub fn add_failure(&mut self, error: Diagnostic, events: &mut dyn Events) {
+        self.status = self.status.max(error.exit_status);
+        events.emit(Event::Diagnostic(error));
+    }
+
+    pub fn add_trace(&mut self, trace: Trace, events: &mut dyn Events) {
+        match &trace.ending {
+            Some(Ending::Garbage(problem)) => {
+                let message =
+                    format!("the client sent data that is not Tracy's protocol: {problem}");
+                let note = format!("what came before it is in `{}`", short_path(&trace.path));
+                self.add_failure(Diagnostic::error(message).note(note), events);
+            }
+            Some(Ending::DurationReached | Ending::SizeReached) => events.emit(Event::LimitReached),
+            _ => {}
+        }
+        self.traces.push(trace);
+    }
+}

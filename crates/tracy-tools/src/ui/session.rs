@@ -1,0 +1,49 @@
+//! A recording session's progress.
+
+use std::path::Path;
+
+use tracy_trace::Warning;
+
+use super::stderr::{ProgressLine, diagnostic, status, warning};
+use crate::diagnostic::{Event, Events};
+use crate::fs::short_path;
+
+#[derive(Default)]
+pub struct SessionReporter {
+    line: ProgressLine,
+}
+
+impl Events for SessionReporter {
+    fn emit(&mut self, event: Event<'_>) {
+        if !matches!(event, Event::Progress { .. }) {
+            self.line.clear();
+        }
+        match event {
+            Event::WaitingForClient { address, cause } => status(
+                "Waiting",
+                format!("for a Tracy client at {address} ({cause}); interrupt to give up"),
+            ),
+            Event::Attached { program } => {
+                status("Recording", format!("`{program}`; interrupt to stop and save"));
+            }
+            Event::Progress { zones, bytes } => {
+                self.line.show(format!("{zones:>12} zones, {:.1} MB", bytes as f64 / 1e6));
+            }
+            Event::LimitReached => status("Stopped", "recording at the limit"),
+            Event::Stopping => status("Stopping", "and saving; interrupt again to quit at once"),
+            Event::WaitingForDescendant => status(
+                "Waiting",
+                "for an instrumented process that outlives the command; interrupt to save now",
+            ),
+            Event::Diagnostic(found) => diagnostic(&found),
+        }
+    }
+}
+
+/// Prints a new trace's warnings and its path.
+pub fn saved_trace(path: &Path, warnings: &[Warning]) {
+    for found in warnings {
+        warning(&found.message);
+    }
+    status("Saved", short_path(path));
+}
