@@ -10,6 +10,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut welcome = 1f64.to_le_bytes().to_vec();
     welcome.resize(if protocol < 76 { 72 } else { 64 }, 0);
     welcome.push(*flags);
+    // The rest describes the machine and the program.
+    welcome.resize(welcome.len() + 1105, 0);
     let frame = lz4_flex::block::compress(events);
     let [version, protocol, welcome_size, frame_size] =
         [1, protocol, welcome.len() as u32, frame.len() as u32].map(u32::to_le_bytes);

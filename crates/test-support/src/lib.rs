@@ -12,6 +12,7 @@ mod client;
 mod command;
 mod contents;
 mod cuda_example;
+mod every_event;
 mod namespace;
 mod paths;
 mod port;
@@ -32,6 +33,7 @@ pub use client::{client_source, compile_with_client, compile_with_remote_client}
 pub use command::{Ran, is_root, run, write_executable};
 pub use contents::Contents;
 pub use cuda_example::CudaToolkit;
+pub use every_event::{builder_with_every_event, records_of};
 pub use namespace::NetworkNamespace;
 pub use paths::{tools_dir, workspace_root};
 pub use port::free_port;

@@ -12,7 +12,7 @@ pub struct Options {
     pub duration: Option<Duration>,
     /// Stop once this many compressed bytes have arrived.
     pub max_bytes: Option<u64>,
-    /// Give up on a client that is silent for this long. A running one speaks every five seconds; one that
+    /// Give up on a client that is silent for this long. A running one sends something every five seconds; one that
     /// is stopped in a debugger does not.
     pub silence_limit: Option<Duration>,
     /// Set when the program runs with `TRACY_NO_EXIT`. An on-demand client then cannot exit without a

@@ -1,7 +1,11 @@
-//! Records a Tracy client into a `.tracy` file, in bounded memory. It speaks the protocols of Tracy 0.11.0
+//! Records a Tracy client into a `.tracy` file, in bounded memory. It supports the protocols of Tracy 0.11.0
 //! to 0.15.0.
 //!
 //! It is internal to `tracy-tools`: its interface can change in any release.
+//!
+//! A client is one source of events for [`tracy_builder`]. The `wire` module turns its bytes into typed
+//! events, `client` holds the connection and translates those events, and `journal` keeps the bytes on disk
+//! until the trace is saved.
 //!
 //! ```no_run
 //! use tracy_record::{Connection, Control, Destination, Options};
@@ -13,23 +17,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod connection;
+mod client;
 mod control;
+mod destination;
 mod error;
-mod model;
-mod partial;
-mod receive;
+mod journal;
 mod recording;
-mod sampling;
-mod spool;
+mod recover;
 #[cfg(all(test, unix))]
 mod tests;
 mod wire;
 
-pub use connection::Connection;
+pub use client::{Connection, sampling_obstacle};
 pub use control::{Control, Options};
+pub use destination::Destination;
 pub use error::{ConnectError, Error};
-pub use partial::{Destination, recover};
 pub use recording::{Ending, Recording, Saved};
-pub use sampling::sampling_obstacle;
+pub use recover::recover;
 pub use wire::PROTOCOLS;

@@ -1,17 +1,21 @@
-use std::path::PathBuf;
+//! A recording that has ended, and saving it.
 
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tracy_builder::{Builder, Coverage, Trace};
 use tracy_trace::{PendingFile, Warning};
 
-use crate::model::Model;
-use crate::{Destination, Error, sampling_obstacle};
+use crate::destination::Destination;
+use crate::error::Error;
 
 /// Why a recording ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
-    /// The client said goodbye, so nothing is missing.
+    /// The client ended normally, so nothing is missing.
     ProgramExited,
-    /// The connection closed or fell silent without a goodbye.
+    /// The connection closed or fell silent before that.
     ConnectionLost,
     /// [`Control::stop`](crate::Control::stop) was called.
     Stopped,
@@ -26,45 +30,53 @@ pub enum Ending {
 }
 
 impl Ending {
+    fn coverage(&self) -> Coverage {
+        match self {
+            Self::ProgramExited | Self::ConnectionLost => Coverage::ToProgramEnd,
+            _ => Coverage::StoppedEarly,
+        }
+    }
+
     fn warning(&self) -> Option<Warning> {
-        let stopped = |why, fix| {
-            ("stopped-early", format!("Recording stopped {why}, before the program ended. {fix}"))
+        let stopped = |cause, fix| {
+            let message = format!("Recording stopped {cause}, before the program ended. {fix}");
+            Warning::new("stopped-early", message)
         };
-        let (code, message) = match self {
+        Some(match self {
             Self::ProgramExited => return None,
-            Self::ConnectionLost => (
+            Self::ConnectionLost => Warning::new(
                 "connection-lost",
-                "The program went away without a goodbye, so its last events may be missing: it was killed, aborted, \
-                 crashed or skipped its exit handlers. A client with the `crash-handler` feature reports a crash in full."
-                    .into(),
+                "The program disconnected unexpectedly, so its last events may be missing: it was \
+                 killed, aborted, crashed or skipped its exit handlers. A client with the \
+                 `crash-handler` feature reports a crash in full.",
             ),
             Self::Stopped => stopped("on request", "Let the program end to record all of it."),
-            Self::DurationReached => stopped("at the time limit", "Raise `--duration` to record more."),
+            Self::DurationReached => {
+                stopped("at the time limit", "Raise `--duration` to record more.")
+            }
             Self::SizeReached => stopped("at the size limit", "Raise `--max-size` to record more."),
-            Self::Garbage(problem) => (
+            Self::Garbage(problem) => Warning::new(
                 "bad-stream",
                 format!(
-                    "Recording stopped at data that is not Tracy's protocol: {problem}. Check the program for memory \
-                     corruption, and for a second or a modified Tracy client."
+                    "Recording stopped at data that is not Tracy's protocol: {problem}. Check the \
+                     program for memory corruption, and for a second or a modified Tracy client."
                 ),
             ),
-            Self::Recovered => (
+            Self::Recovered => Warning::new(
                 "recovered",
-                "This trace was recovered after its recorder was killed, and ends there. Stop a recording with Ctrl-C \
-                 or SIGTERM to have it saved."
-                    .into(),
+                "This trace was recovered after its recorder was killed, and ends there. Stop a \
+                 recording with Ctrl-C or SIGTERM to have it saved.",
             ),
-        };
-        Some(Warning::new(code, message))
+        })
     }
 }
 
 /// All that was received, not yet saved. If it is dropped, its partial file stays.
 pub struct Recording {
-    model: Model,
+    builder: Builder,
     ending: Ending,
+    samples_warning: Option<Warning>,
     destination: Destination,
-    ran_here: bool,
 }
 
 /// A trace that is on disk.
@@ -83,43 +95,29 @@ pub struct Saved {
 
 impl Recording {
     pub(crate) fn new(
-        model: Model,
+        builder: Builder,
         ending: Ending,
+        samples_warning: Option<Warning>,
         destination: Destination,
-        ran_here: bool,
     ) -> Self {
-        Self { model, ending, destination, ran_here }
+        Self { builder, ending, samples_warning, destination }
     }
 
     /// Writes the trace, replacing any older one, and removes the partial file.
-    pub fn save(mut self) -> Result<Saved, Error> {
-        let was_cut = !matches!(self.ending, Ending::ProgramExited | Ending::ConnectionLost);
-        let mut warnings: Vec<_> =
-            self.ending.warning().into_iter().chain(self.model.settle(was_cut)).collect();
-        warnings.extend(self.samples_warning());
-        let Self { model, ending, destination, .. } = self;
-        let zone_count = model.zone_count();
-        let written = PendingFile::create(destination.path())
-            .and_then(|file| model.write(file, &warnings)?.commit());
-        written.map_err(|cause| destination.failure(cause))?;
+    pub fn save(self) -> Result<Saved, Error> {
+        let Self { builder, ending, samples_warning, destination } = self;
+        let zone_count = builder.zone_count();
+        let mut trace = builder.finish(ending.coverage());
+        trace.warnings.splice(..0, ending.warning());
+        trace.warnings.extend(samples_warning);
+        let warnings = trace.warnings.clone();
+        write(trace, destination.path()).map_err(|cause| destination.write_error(cause))?;
         Ok(Saved { path: destination.complete(), zone_count, ending, warnings })
     }
+}
 
-    fn samples_warning(&self) -> Option<Warning> {
-        let welcome = &self.model.welcome;
-        // A client that has a period did sample, and the program was just too short to be caught.
-        if self.model.has_samples() || welcome.sampling_period > 0 {
-            return None;
-        }
-        let obstacle = self.ran_here.then(|| sampling_obstacle(welcome.dialect.protocol)).flatten();
-        let why = obstacle.unwrap_or_else(|| {
-            "The client's sampler did not start. Run `cargo tracy doctor` on its machine; if that can sample, build \
-             `tracy-client` with its `sampling` and `system-tracing` features."
-                .into()
-        });
-        Some(Warning::new(
-            "no-samples",
-            format!("There are no samples, so time is known by zone but not by line. {why}"),
-        ))
-    }
+fn write(trace: Trace, path: &Path) -> io::Result<()> {
+    let mut file = PendingFile::create(path)?;
+    trace.save(&mut file)?;
+    file.commit()
 }

@@ -17,6 +17,11 @@ impl FileVersion {
         if Layout::of(self).wide_locks { 0xFFFF } else { 64 }
     }
 
+    /// Whether the file holds sections.
+    pub fn has_sections(self) -> bool {
+        Layout::of(self).sections
+    }
+
     /// Whether plot colours are stored as `0xBBGGRR` rather than as the client's `0xRRGGBB`.
     pub fn swaps_plot_colors(self) -> bool {
         self >= Self(0, 14, 1)

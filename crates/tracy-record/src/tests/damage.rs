@@ -2,9 +2,11 @@ use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener};
 
 use proptest::prelude::*;
+use test_support::Contents;
 
-use super::*;
-use crate::{ConnectError, Connection, Control, Options, PROTOCOLS};
+use super::script::{PLACE, Script, send};
+use crate::wire::table::kinds;
+use crate::{ConnectError, Connection, Control, Destination, Ending, Options, PROTOCOLS};
 
 proptest! {
     #![proptest_config(test_support::seeded(200))]
@@ -19,9 +21,9 @@ proptest! {
     ) {
         let mut script = Script::new(protocol);
         for (pick, fields, tail_length) in events {
-            let shape = *pick.get(&shapes(script.dialect));
-            let length = match shape.tail { Tail::None => 0, Tail::U16From256 => 256 + tail_length, _ => tail_length };
-            script.event(shape.kind, &[&fields], &fields.iter().copied().cycle().take(length).collect::<Vec<_>>());
+            let kind = *pick.get(&kinds(protocol));
+            let length = script.shortest_tail(kind) + tail_length;
+            script.event(kind, &[&fields], &fields.iter().copied().cycle().take(length).collect::<Vec<_>>());
         }
         if let Some((place, byte)) = damage {
             *place.get_mut(&mut script.bytes) = byte;
@@ -97,24 +99,4 @@ fn what_is_not_a_client_of_ours_is_named() {
     ));
     assert!(matches!(refusal(9999, b""), ConnectError::NotAClient(_)));
     assert!(refusal(72, &[1]).to_string().contains("between 0.11.1 and 0.12.0 (protocol 72)"));
-}
-
-#[test]
-fn a_partial_file_cut_anywhere_is_recovered_or_refused() {
-    let mut script = Script::new(83);
-    send!(script, ZoneBegin16, 1u16, PLACE);
-    let (welcome, frame) = (script.welcome(), &script.frames()[0]);
-    // Spelled out, since partial files of this format must stay readable.
-    let numbers = [1, 83, welcome.len() as u32].map(u32::to_le_bytes);
-    let start = [b"tracy-tools part", numbers.as_flattened(), &welcome].concat();
-    let whole = [&start[..], &(frame.len() as u32).to_le_bytes(), frame].concat();
-    let folder = tempfile::tempdir().unwrap();
-    let (partial, output) = (folder.path().join("partial"), folder.path().join("out.tracy"));
-    for length in (0..40).chain(start.len() - 2..=whole.len()) {
-        fs::write(&partial, &whole[..length]).unwrap();
-        let zones = crate::recover(&partial, &output, &Options::default())
-            .and_then(Recording::save)
-            .map(|saved| saved.zone_count);
-        assert_eq!(zones.ok(), (length >= start.len()).then_some((length == whole.len()).into()));
-    }
 }

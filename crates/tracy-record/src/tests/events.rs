@@ -1,6 +1,6 @@
 use tracy_trace::Record;
 
-use super::*;
+use super::script::{MAIN, PLACE, Script, send};
 use crate::PROTOCOLS;
 
 /// The given fields of each record of one kind.
@@ -179,28 +179,39 @@ fn gpu_time_is_calibrated_and_survives_a_wrap_and_reused_queries() {
 }
 
 #[test]
-fn allocations_that_outgrow_memory_still_meet_their_frees() {
+fn a_pools_name_belongs_to_one_event_and_a_discard_frees_that_pool_only() {
     let mut script = Script::new(83);
-    let allocate = |script: &mut Script, pool: u64, address: u64| {
-        send!(script, MemNamePayload, pool);
-        send!(script, MemAllocNamed, 1i64, MAIN, address, 16u64);
-    };
-    (1..=5_000).for_each(|address| allocate(&mut script, 0, address));
-    (1..=3_000).for_each(|address| allocate(&mut script, 8, address));
-    (1..=4_000u64).chain([9_999]).for_each(|address| send!(script, MemFree, 1i64, MAIN, address));
-    send!(script, MemDiscard, 1i64, MAIN, 8u64);
-    (1..=2_000).for_each(|address| allocate(&mut script, 8, address));
+    send!(script, MemNamePayload, 8u64);
+    send!(script, MemAllocNamed, 10i64, MAIN, 0x100u64, (1u64 << 40) + 16);
+    send!(script, MemAlloc, 10i64, MAIN, 0x100u64, 32u64);
+    send!(script, MemDiscard, 5i64, MAIN, 8u64);
+    send!(script, MemDiscard, 5i64, MAIN, 9u64);
     send!(script, StringData, 8u64; b"arena");
     script.usual_answers();
     let trace = script.record();
+    assert_eq!(all!(trace, MemoryPool: name, live), [(0, 1), (8, 0)]);
     assert_eq!(
-        all!(trace, MemoryPool: allocations, live, freed),
-        [(5_000, 1_000, 4_000), (5_000, 2_000, 3_000)]
+        all!(trace, Allocation: size, time, lifetime),
+        [(32, 20, -1), ((1 << 40) + 16, 10, 15)]
     );
-    let lifetimes = all!(trace, Allocation: lifetime);
-    assert!(lifetimes[..4_000].iter().all(|&lifetime| lifetime == 8_000));
-    assert_eq!((lifetimes[5_000], lifetimes[7_999], lifetimes[8_000]), (7_001, 4_002, -1));
-    assert_eq!(trace.warning_codes(), ["free-without-allocation"].into());
+    assert_eq!(trace.warning_codes(), [].into());
+}
+
+#[test]
+fn a_scripted_stack_between_the_parts_of_an_answer_loses_none_of_them() {
+    let mut script = Script::new(76);
+    script.stack(&[0x10]);
+    send!(script, Callstack);
+    send!(script, ZoneBeginCallstack, 1i64, PLACE);
+    send!(script, ZoneEnd, 1i64);
+    script.text("image");
+    send!(script, CallstackFrameSize, 0x10u64, 1u8);
+    send!(script, CallstackAllocPayload, 0u64; b"\x01\x0c\0\0\0\x04\0main\x05\0a.lua");
+    script.text("lua_pcall");
+    send!(script, SecondStringData; b"lua.c");
+    send!(script, CallstackFrame, 3u32, 0u64, 0u32);
+    script.usual_answers();
+    assert_eq!(script.record().count(&["zone", "[lua_pcall:3]"]), 1);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::process::Command;
 
-use crate::wire::events::shapes;
 use crate::wire::queries::Query;
+use crate::wire::table::kinds;
 use crate::wire::welcome::{ON_DEMAND_BYTES, Welcome};
 use crate::wire::{Dialect, PROTOCOLS};
 
@@ -12,21 +12,21 @@ use crate::wire::{Dialect, PROTOCOLS};
 fn every_event_has_the_number_and_size_that_its_client_gives_it() {
     for protocol in PROTOCOLS {
         let dialect = Dialect::of(protocol).unwrap();
-        let all = shapes(dialect);
+        let all = kinds(protocol);
         let mut facts = vec![
             format!("ProtocolVersion == {protocol}"),
             format!("(int)QueueType::NUM_TYPES == {}", all.len()),
             format!("sizeof(WelcomeMessage) == {}", Welcome::size(dialect)),
             format!("sizeof(OnDemandPayloadMessage) == {ON_DEMAND_BYTES}"),
         ];
-        for (id, shape) in all.iter().enumerate() {
+        for (id, kind) in all.iter().enumerate() {
+            let (size, _) = kind.shape(dialect);
             facts.push(format!(
-                "(int)QueueType::{:?} == {id} && QueueDataSize[{id}] == 1 + {}",
-                shape.kind, shape.body
+                "(int)QueueType::{kind:?} == {id} && QueueDataSize[{id}] == 1 + {size}"
             ));
         }
         let queries = [
-            (Query::Goodbye, "Terminate"),
+            (Query::Terminate, "Terminate"),
             (Query::String, "String"),
             (Query::ThreadName, "ThreadString"),
             (Query::SourceLocation, "SourceLocation"),
@@ -34,7 +34,7 @@ fn every_event_has_the_number_and_size_that_its_client_gives_it() {
             (Query::FrameName, "FrameName"),
             (Query::FiberName, "FiberName"),
             (Query::ExternalName, "ExternalName"),
-            (Query::StackFrame, "CallstackFrame"),
+            (Query::Instruction, "CallstackFrame"),
             (Query::Symbol, "Symbol"),
             (Query::SymbolCode, "SymbolCode"),
             (Query::SourceCode, "SourceCode"),
@@ -67,6 +67,6 @@ fn every_event_has_the_number_and_size_that_its_client_gives_it() {
 }
 
 #[test]
-fn every_catalogued_protocol_is_spoken() {
+fn every_catalogued_protocol_is_supported() {
     assert!(tracy_versions::releases().iter().all(|release| PROTOCOLS.contains(&release.protocol)));
 }

@@ -1,13 +1,10 @@
-//! Events name things by their address in the program. The recorder asks for each at first sight.
+//! What the recorder can ask. Each packet gets exactly one answer.
 
-use std::collections::VecDeque;
-
-/// The client queues symbol work in 8,192 slots, and deadlocks if they fill while it shuts down.
-const MAX_IN_FLIGHT: usize = 4096;
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// The numbers are those of the client's `ServerQuery`.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Query {
-    Goodbye = 0,
+    /// Not a question: it lets the client go.
+    Terminate = 0,
     String = 1,
     ThreadName = 2,
     SourceLocation = 3,
@@ -15,7 +12,7 @@ pub enum Query {
     FrameName = 5,
     FiberName = 7,
     ExternalName = 8,
-    StackFrame = 10,
+    Instruction = 10,
     Symbol = 11,
     SymbolCode = 12,
     SourceCode = 13,
@@ -32,52 +29,15 @@ pub fn packet(query: Query, subject: u64, extra: u32) -> Packet {
     packet
 }
 
-/// Questions not yet answered. Each gets exactly one answer.
-#[derive(Default)]
-pub struct Queries {
-    /// Names go first: they are quick to answer, and a dying program may not answer much.
-    names: VecDeque<Packet>,
-    symbols: VecDeque<Packet>,
-    in_flight: usize,
-}
-
-impl Queries {
-    pub fn ask(&mut self, query: Query, subject: u64) {
-        self.ask_with(query, subject, 0);
+/// Asks for a source file. The path is uploaded first, twelve bytes to a packet; `id` comes back.
+pub fn source_file_packets(path: &[u8], id: u32) -> Vec<Packet> {
+    let text = [path, &[0]].concat();
+    let mut packets = vec![packet(Query::Upload, text.len() as u64, 0)];
+    for piece in text.chunks(12) {
+        let mut part = packet(Query::UploadPart, 0, 0);
+        part[1..=piece.len()].copy_from_slice(piece);
+        packets.push(part);
     }
-
-    pub fn ask_with(&mut self, query: Query, subject: u64, extra: u32) {
-        let queue = if query < Query::StackFrame { &mut self.names } else { &mut self.symbols };
-        queue.push_back(packet(query, subject, extra));
-    }
-
-    /// Asks for a source file. The path is uploaded first, twelve bytes to a packet; `id` comes back.
-    pub fn ask_source(&mut self, path: &[u8], id: u32) {
-        let text = [path, &[0]].concat();
-        self.ask(Query::Upload, text.len() as u64);
-        for piece in text.chunks(12) {
-            let mut packet = packet(Query::UploadPart, 0, 0);
-            packet[1..=piece.len()].copy_from_slice(piece);
-            self.symbols.push_back(packet);
-        }
-        self.ask(Query::SourceCode, id.into());
-    }
-
-    pub fn answered(&mut self) {
-        self.in_flight = self.in_flight.saturating_sub(1);
-    }
-
-    /// The bytes to send now.
-    pub fn take_sendable(&mut self) -> Vec<u8> {
-        let room = MAX_IN_FLIGHT - self.in_flight;
-        let next =
-            std::iter::from_fn(|| self.names.pop_front().or_else(|| self.symbols.pop_front()));
-        let packets: Vec<Packet> = next.take(room).collect();
-        self.in_flight += packets.len();
-        packets.into_flattened()
-    }
-
-    pub fn unanswered(&self) -> usize {
-        self.in_flight + self.names.len() + self.symbols.len()
-    }
+    packets.push(packet(Query::SourceCode, id.into(), 0));
+    packets
 }

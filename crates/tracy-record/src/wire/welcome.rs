@@ -1,16 +1,22 @@
 //! What a client says about itself once the handshake succeeds.
 
-use super::{Dialect, Fields};
+use super::dialect::Dialect;
+use super::fields::Reader;
 
 const PROGRAM_BYTES: usize = 64;
 const HOST_BYTES: usize = 1024;
 /// An on-demand client follows the welcome with its frame count and the time.
 pub const ON_DEMAND_BYTES: usize = 16;
 
+const ON_DEMAND: u8 = 1;
+const MEMORY_FAULTS_EXPECTED: u8 = 2;
+const SENDS_CODE: u8 = 4;
+const SPLITS_SAMPLES: u8 = 8;
+
 #[derive(Clone, Debug)]
 pub struct Welcome {
     pub dialect: Dialect,
-    /// As received, for the partial file.
+    /// As received, for the journal.
     pub bytes: Vec<u8>,
     pub ns_per_tick: f64,
     pub start_ticks: i64,
@@ -24,6 +30,7 @@ pub struct Welcome {
     pub on_demand: bool,
     /// The platform frees and reuses memory behind the program's back.
     pub memory_faults_expected: bool,
+    /// The client gives out machine code and source files.
     pub sends_code: bool,
     /// One sample arrives as two stacks with the same time, the kernel's and the program's.
     pub splits_samples: bool,
@@ -32,28 +39,46 @@ pub struct Welcome {
     pub cpu_id: u32,
     pub program: Vec<u8>,
     pub host: Vec<u8>,
+    /// These two are 0 without the on-demand part.
     pub frames_before: u64,
     pub connection_ticks: i64,
 }
 
 impl Welcome {
+    /// Without the on-demand part.
     pub fn size(dialect: Dialect) -> usize {
         8 * (8 + usize::from(dialect.queue_delay)) + 18 + PROGRAM_BYTES + HOST_BYTES
     }
 
     /// `bytes` may end with the on-demand part.
     pub fn parse(dialect: Dialect, bytes: &[u8]) -> Result<Self, String> {
-        let mut fields = Fields(bytes);
-        let (ns_per_tick, start_ticks, ready_ticks) = (fields.f64(), fields.i64(), fields.i64());
-        if !(ns_per_tick > 0.0 && ns_per_tick.is_finite()) {
-            return Err(format!("its timer cannot tick every {ns_per_tick} ns"));
+        let welcome = Self::read(dialect, bytes).ok_or("its welcome is cut short")?;
+        if !(welcome.ns_per_tick > 0.0 && welcome.ns_per_tick.is_finite()) {
+            return Err(format!("its timer cannot tick every {} ns", welcome.ns_per_tick));
         }
-        let queue_delay_ticks = if dialect.queue_delay { fields.i64() } else { 0 };
-        let (resolution_ticks, date, executable_date) = (fields.i64(), fields.u64(), fields.u64());
-        let (process_id, sampling_period, flags) = (fields.u64(), fields.i64(), fields.u8());
-        let text =
-            |bytes: &[u8]| Fields(&bytes[..bytes.len().saturating_sub(1)]).c_string().to_vec();
-        Ok(Self {
+        Ok(welcome)
+    }
+
+    fn read(dialect: Dialect, bytes: &[u8]) -> Option<Self> {
+        let mut reader = Reader { rest: bytes, dialect };
+        let ns_per_tick = reader.read::<f64>()?;
+        let start_ticks = reader.read::<i64>()?;
+        let ready_ticks = reader.read::<i64>()?;
+        let queue_delay_ticks = if dialect.queue_delay { reader.read::<i64>()? } else { 0 };
+        let resolution_ticks = reader.read::<i64>()?;
+        let date = reader.read::<u64>()?;
+        let executable_date = reader.read::<u64>()?;
+        let process_id = reader.read::<u64>()?;
+        let sampling_period = reader.read::<i64>()?;
+        let flags = reader.read::<u8>()?;
+        let cpu_architecture = reader.read::<u8>()?;
+        let cpu_maker = reader.read::<[u8; 12]>()?;
+        let cpu_id = reader.read::<u32>()?;
+        let program = read_text(&mut reader, PROGRAM_BYTES)?;
+        let host = read_text(&mut reader, HOST_BYTES)?;
+        let frames_before = reader.read::<u64>().unwrap_or(0);
+        let connection_ticks = reader.read::<i64>().unwrap_or(0);
+        Some(Self {
             dialect,
             bytes: bytes.to_vec(),
             ns_per_tick,
@@ -65,17 +90,23 @@ impl Welcome {
             executable_date,
             process_id,
             sampling_period,
-            on_demand: flags & 1 != 0,
-            memory_faults_expected: flags & 2 != 0,
-            sends_code: flags & 4 != 0,
-            splits_samples: flags & 8 != 0,
-            cpu_architecture: fields.u8(),
-            cpu_maker: fields.array(),
-            cpu_id: fields.u32(),
-            program: text(fields.bytes(PROGRAM_BYTES)),
-            host: text(fields.bytes(HOST_BYTES)),
-            frames_before: fields.u64(),
-            connection_ticks: fields.i64(),
+            on_demand: flags & ON_DEMAND != 0,
+            memory_faults_expected: flags & MEMORY_FAULTS_EXPECTED != 0,
+            sends_code: flags & SENDS_CODE != 0,
+            splits_samples: flags & SPLITS_SAMPLES != 0,
+            cpu_architecture,
+            cpu_maker,
+            cpu_id,
+            program,
+            host,
+            frames_before,
+            connection_ticks,
         })
     }
+}
+
+/// A text in a buffer of `size` bytes, whose last byte is always taken for a NUL.
+fn read_text(reader: &mut Reader, size: usize) -> Option<Vec<u8>> {
+    let buffer = &reader.bytes(size)?[..size - 1];
+    Some(buffer.iter().copied().take_while(|&byte| byte != 0).collect())
 }

@@ -14,7 +14,7 @@ fn events(trace: Vec<u8>) -> Vec<Value> {
 fn zones_keep_their_names_and_their_nanoseconds() {
     let all =
         events(trace_of(&[(0, "say \"hi\"\n", r"C:\a.rs:1", 1_001), (1, "inner", "b.rs:2", 7)]));
-    let zones = all.iter().filter(|event| event["ph"] == "X");
+    let zones = all.iter().filter(|event| event["ph"] == "X" && event["name"] != "Frame");
     let zones: Value = zones
         .map(|zone| json!([zone["name"], zone["ts"], zone["dur"], zone["args"]["file"]]))
         .collect();

@@ -134,7 +134,7 @@ fn a_killed_program_keeps_what_had_arrived() {
     let scene = Scene::new();
     let (recorder, process) = scene.start_long("run");
     run(Command::new("sh").args(["-c", &format!("kill -KILL {process}")])).exits(0);
-    recorder.finish().exits(137).says("without a goodbye");
+    recorder.finish().exits(137).says("disconnected unexpectedly");
     assert!(
         scene.trace().count(&["zone", "tick"]) > 1000
             && scene.trace().warning_codes().contains("connection-lost")
@@ -147,7 +147,7 @@ fn a_child_that_holds_the_socket_does_not_hold_the_recorder() {
     fs::write(scene.path("held"), "").unwrap();
     let (recorder, _) = scene.start_long("fork");
     scene.let_end();
-    recorder.finish().exits(0).says("without a goodbye");
+    recorder.finish().exits(0).says("disconnected unexpectedly");
     assert_eq!(scene.trace().count(&["zone", "before"]), 10);
 }
 

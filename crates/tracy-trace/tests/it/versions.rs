@@ -77,7 +77,10 @@ fn a_downgrade_says_what_it_drops_and_keeps_the_rest() {
 
 #[test]
 fn an_upgrade_sorts_what_newer_viewers_take_to_be_sorted() {
-    let old = convert(&write(&sample::records(&[]), NEWEST), FileVersion(0, 13, 1)).0;
+    let mut records = sample::records(&[]);
+    let first = records.iter().position(|record| matches!(record, Record::PlotPoint(_))).unwrap();
+    records.swap(first, first + 1);
+    let old = convert(&write(&records, NEWEST), FileVersion(0, 13, 1)).0;
     let times = |file: &[u8]| {
         let times = read(file).unwrap().into_iter().filter_map(|record| match record {
             Record::PlotPoint(point) => Some(point.time),

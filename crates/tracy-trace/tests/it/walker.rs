@@ -14,12 +14,16 @@ fn each_end_closes_the_innermost_zone() {
         zones.push((is_gpu, walker.open_zones().len(), zone.start, zone.end, zone.is_timed()));
     }
     let expected = [
+        // The sample's own zones come first, and its GPU zones last.
+        (false, 1, 110, 150, true),
+        (false, 0, 100, 200, true),
+        (false, 0, 220, 230, true),
         (false, 1, 2, 3, true),
         (false, 1, 4, 6, true),
         (false, 0, 1, 8, true),
         (false, 0, 9, -1, false),
-        (true, 1, -1, -1, false),
-        (true, 0, 100, 200, true),
+        (true, 1, 710, 730, true),
+        (true, 0, 700, 800, true),
     ];
     assert_eq!(zones, expected);
     assert_eq!(walker.observe(&Record::from(ZoneEnd { time: 10 })), None);

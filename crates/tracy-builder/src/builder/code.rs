@@ -1,0 +1,65 @@
+//! Call stacks, and the code and source files behind them.
+//!
+//! Stacks come first, as bare addresses. The builder lists each address and each file once, and the source
+//! looks them up when it has time.
+
+use super::state::Builder;
+use crate::handles::{StackEntry, StackHandle};
+use crate::tables::symbols::{Function, InstructionHandle};
+
+impl Builder {
+    /// The handle for a call stack, innermost entry first. Equal stacks usually share one.
+    pub fn stack(&mut self, entries: &[StackEntry]) -> StackHandle {
+        self.stacks.intern(entries, &mut self.faults)
+    }
+
+    /// A stack entry for a line of a scripting language.
+    pub fn script_line(&mut self, function: &[u8], file: &[u8], line: u32) -> StackEntry {
+        self.symbols.script_line(function, file, line, &mut self.strings)
+    }
+
+    /// The addresses that stacks have named for the first time since the last call.
+    pub fn take_new_addresses(&mut self) -> Vec<u64> {
+        self.stacks.take_new_addresses()
+    }
+
+    /// Starts to describe the instruction at `address`, which lies in the executable or library `image`.
+    pub fn add_instruction(&mut self, address: u64, image: &[u8]) -> InstructionHandle {
+        let image = self.strings.name(image);
+        self.symbols.add_instruction(address, image)
+    }
+
+    /// Adds a function that the instruction belongs to. The innermost comes first.
+    pub fn add_function(&mut self, instruction: InstructionHandle, function: Function) {
+        self.symbols.add_function(instruction, function, &mut self.strings, &mut self.files);
+    }
+
+    /// Whether a function with this [`Function::symbol`] was added.
+    pub fn has_symbol(&self, symbol: u64) -> bool {
+        self.symbols.has_symbol(symbol)
+    }
+
+    /// Says where a symbol is defined. Until then it has the line of its first instruction seen.
+    pub fn set_symbol_source(&mut self, symbol: u64, file: &[u8], line: u32) {
+        if let Some(symbol) = self.symbols.symbol_mut(symbol) {
+            symbol.file = self.strings.name(file);
+            symbol.line = line;
+            self.files.note(file);
+        }
+    }
+
+    /// Stores a symbol's machine code.
+    pub fn add_symbol_code(&mut self, symbol: u64, code: &[u8]) {
+        self.symbols.add_code(symbol, code);
+    }
+
+    /// The paths that locations and functions have named for the first time since the last call.
+    pub fn take_new_files(&mut self) -> Vec<Box<[u8]>> {
+        self.files.take_new()
+    }
+
+    /// Stores a source file, unless it is there already or the trace holds 256 MiB of them.
+    pub fn add_source_file(&mut self, path: &[u8], content: &[u8]) {
+        self.files.store(path, content);
+    }
+}

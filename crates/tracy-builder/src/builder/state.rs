@@ -1,0 +1,147 @@
+use std::io;
+
+use tracy_trace::StringId;
+use tracy_trace::records::Crash;
+
+use crate::faults::{Fault, Faults};
+use crate::options::Options;
+use crate::parts::frames::{Frames, Images};
+use crate::parts::gpu::Gpus;
+use crate::parts::hardware::Hardware;
+use crate::parts::locks::Locks;
+use crate::parts::memory::{Memory, Tolerance};
+use crate::parts::messages::Messages;
+use crate::parts::plots::Plots;
+use crate::parts::samples::Samples;
+use crate::parts::scheduling::Scheduling;
+use crate::parts::sections::Sections;
+use crate::parts::topology::Cpus;
+use crate::parts::zones::Zones;
+use crate::spool::Scratch;
+use crate::tables::files::Files;
+use crate::tables::labels::Labels;
+use crate::tables::locations::Locations;
+use crate::tables::stacks::Stacks;
+use crate::tables::strings::Strings;
+use crate::tables::symbols::Symbols;
+use crate::tables::threads::Threads;
+use crate::time::MAX_TIME;
+
+/// The file counts zones in 32 bits. This leaves room for those that are already on their way.
+const MAX_ZONES: u64 = u32::MAX as u64 - (1 << 20);
+
+/// Takes the events of one trace. See the [crate's documentation](crate).
+pub struct Builder {
+    pub(super) options: Options,
+    pub(super) scratch: Scratch,
+    pub(super) faults: Faults,
+    /// Of all events but zones, which keep it by thread.
+    pub(super) latest_time: i64,
+
+    pub(super) strings: Strings,
+    pub(super) labels: Labels,
+    pub(super) threads: Threads,
+    pub(super) locations: Locations,
+    pub(super) stacks: Stacks,
+    pub(super) symbols: Symbols,
+    pub(super) files: Files,
+
+    pub(super) zones: Zones,
+    pub(super) frames: Frames,
+    pub(super) images: Images,
+    pub(super) sections: Sections,
+    pub(super) plots: Plots,
+    pub(super) messages: Messages,
+    pub(super) locks: Locks,
+    pub(super) memory: Memory,
+    pub(super) gpus: Gpus,
+    pub(super) samples: Samples,
+    pub(super) hardware: Hardware,
+    pub(super) scheduling: Scheduling,
+    pub(super) cpus: Cpus,
+    pub(super) crash: Crash,
+    pub(super) app_info: Vec<StringId>,
+}
+
+impl Builder {
+    /// Starts an empty trace.
+    pub fn new(options: Options) -> Self {
+        let scratch = Scratch::new(options.scratch_folder.clone());
+        // Tracy's viewer takes the main frame set to open with these.
+        let initial_frames: Vec<i64> = [Some(0), Some(options.startup_end), options.attached_at]
+            .into_iter()
+            .flatten()
+            .map(|time| time.clamp(0, MAX_TIME))
+            .collect();
+        let tolerance = Tolerance {
+            unknown_frees: options.memory_faults_expected || options.attached_at.is_some(),
+            double_allocations: options.memory_faults_expected,
+        };
+        Self {
+            faults: Faults::default(),
+            latest_time: initial_frames.iter().copied().max().unwrap_or(0),
+            strings: Strings::new(&scratch),
+            labels: Labels::new(),
+            threads: Threads::default(),
+            locations: Locations::new(),
+            stacks: Stacks::new(&scratch),
+            symbols: Symbols::new(&scratch),
+            files: Files::new(&scratch),
+            zones: Zones::new(&scratch),
+            frames: Frames::new(&scratch, &initial_frames),
+            images: Images::new(&scratch),
+            sections: Sections::default(),
+            plots: Plots::new(&scratch),
+            messages: Messages::new(&scratch),
+            locks: Locks::new(&scratch, options.version.threads_per_lock()),
+            memory: Memory::new(&scratch, tolerance),
+            gpus: Gpus::new(&scratch),
+            samples: Samples::new(&scratch),
+            hardware: Hardware::new(&scratch),
+            scheduling: Scheduling::new(&scratch),
+            cpus: Cpus::default(),
+            crash: Crash::default(),
+            app_info: Vec::new(),
+            scratch,
+            options,
+        }
+    }
+
+    /// Fails once events could not be written to the scratch folder. Saving would fail too.
+    pub fn check(&self) -> io::Result<()> {
+        self.scratch.check()
+    }
+
+    /// How many CPU zones have begun.
+    pub fn zone_count(&self) -> u64 {
+        self.zones.count()
+    }
+
+    /// How many call stacks were sampled.
+    pub fn sample_count(&self) -> u64 {
+        self.samples.count()
+    }
+
+    /// Whether the file's counts are about to run out, so that the source should stop.
+    pub fn is_full(&self) -> bool {
+        self.zone_count() > MAX_ZONES
+    }
+
+    /// Counts a mistake that only the source can see, for the trace's warnings.
+    pub fn note_fault(&mut self, fault: Fault) {
+        self.faults.note(fault);
+    }
+
+    /// Makes the trace last until at least `time`, as an event then would.
+    pub fn extend_to(&mut self, time: i64) {
+        self.accept_time(time);
+    }
+
+    /// Returns the nearest time that a file can hold, and makes the trace last until then.
+    #[inline]
+    pub(super) fn accept_time(&mut self, time: i64) -> i64 {
+        let time = time.clamp(0, MAX_TIME);
+        self.latest_time = self.latest_time.max(time);
+        time
+    }
+}

@@ -1,0 +1,88 @@
+//! What is seen from outside the program's code: samples, and what ran where.
+
+use super::state::Builder;
+use crate::faults::Fault;
+use crate::handles::{StackHandle, ThreadHandle};
+use crate::parts::hardware::Counter;
+use crate::parts::scheduling::ContextSwitch;
+use crate::parts::topology::Cpu;
+
+impl Builder {
+    /// Adds a sample of what a thread was running. One without a stack is left out.
+    pub fn sample(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
+        let time = self.accept_time(time);
+        if !stack.is_none() {
+            self.samples.add(thread, time, stack);
+        }
+    }
+
+    /// Adds a sample that was taken as the thread stopped running.
+    pub fn wait_sample(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
+        let time = self.accept_time(time);
+        if !stack.is_none() {
+            self.samples.add_wait(thread, time, stack);
+        }
+    }
+
+    /// Notes that a hardware counter fired at an instruction.
+    pub fn hardware_sample(&mut self, counter: Counter, address: u64, time: i64) {
+        let time = self.accept_time(time);
+        self.hardware.add(counter, address, time);
+    }
+
+    /// Adds a CPU to the machine's description.
+    pub fn add_cpu(&mut self, cpu: Cpu) {
+        self.cpus.add(cpu);
+    }
+
+    /// Adds a context switch. They must come in the order in which they happened.
+    pub fn context_switch(&mut self, time: i64, switch: ContextSwitch) {
+        let time = self.accept_time(time);
+        self.scheduling.switch(time, switch);
+    }
+
+    /// Notes that `cpu` made a thread of any process ready to run.
+    pub fn wake_thread(&mut self, thread_id: u32, time: i64, cpu: u8) {
+        let time = self.accept_time(time);
+        self.scheduling.wake(thread_id, time, cpu);
+    }
+
+    /// Says which process a thread belongs to.
+    pub fn set_thread_process(&mut self, thread_id: u64, process_id: u64) {
+        self.scheduling.set_process(thread_id, process_id);
+    }
+
+    /// Names a thread that was seen in a context switch.
+    pub fn set_external_thread_name(&mut self, thread_id: u64, name: &[u8]) {
+        self.scheduling.name_thread(thread_id, name);
+    }
+
+    /// Names the process of a thread that was seen in a context switch.
+    pub fn set_external_process_name(&mut self, thread_id: u64, name: &[u8]) {
+        self.scheduling.name_process(thread_id, name);
+    }
+
+    /// Makes a thread run `fiber`, in place of any that it ran.
+    pub fn enter_fiber(&mut self, thread: ThreadHandle, time: i64, fiber: ThreadHandle) {
+        let time = self.accept_time(time);
+        if let Some(previous) = self.threads.get_mut(thread).fiber.replace(fiber) {
+            self.scheduling.stop_fiber(self.threads.get(previous).id, time);
+        }
+        self.scheduling.start_fiber(self.threads.get(fiber).id, self.threads.get(thread).id, time);
+    }
+
+    /// Makes a thread run its own code again.
+    pub fn leave_fiber(&mut self, thread: ThreadHandle, time: i64) {
+        let time = self.accept_time(time);
+        match self.threads.get_mut(thread).fiber.take() {
+            Some(fiber) => self.scheduling.stop_fiber(self.threads.get(fiber).id, time),
+            None => self.faults.note(Fault::StrayFiberLeave),
+        }
+    }
+
+    /// The fiber that a thread is running, or else the thread itself.
+    #[inline]
+    pub fn running_on(&self, thread: ThreadHandle) -> ThreadHandle {
+        self.threads.get(thread).fiber.unwrap_or(thread)
+    }
+}

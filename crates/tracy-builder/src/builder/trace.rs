@@ -1,0 +1,131 @@
+//! A finished trace, and the order of the parts in its file.
+
+use std::io::{self, Write};
+
+use tracy_trace::records::{self, AppInfo, Header, ThreadTables};
+use tracy_trace::{List, StringId, Visitor, Warning, Writer};
+
+use super::state::Builder;
+use crate::options::Options;
+use crate::parts::messages::MessagesByThread;
+use crate::parts::samples::Samples;
+use crate::parts::zones::Zones;
+use crate::sink::{Sink, VisitorSink};
+use crate::tables::threads::Threads;
+
+/// Tracy's viewer reads each of the header's texts into a buffer of 1,024 bytes.
+const MAX_HEADER_TEXT: usize = 1023;
+
+/// A trace that is complete, and can be handed over once.
+pub struct Trace {
+    /// What is doubtful about it. The source may add its own; all are stored in the trace.
+    pub warnings: Vec<Warning>,
+    pub(super) parts: Builder,
+}
+
+impl Trace {
+    /// Writes the `.tracy` file.
+    pub fn save(self, file: &mut dyn Write) -> io::Result<()> {
+        let version = self.parts.options.version;
+        let mut writer = Writer::new(file, version).map_err(io::Error::other)?;
+        self.write(&mut writer)?;
+        writer.finish().map(drop)
+    }
+
+    /// Gives `visitor` exactly the records that [`tracy_trace::read`] would give it from the saved file.
+    pub fn visit(self, visitor: &mut impl Visitor) -> io::Result<()> {
+        let mut sink = VisitorSink { visitor, version: self.parts.options.version, is_done: false };
+        let outcome = self.write(&mut sink);
+        if sink.is_done { Ok(()) } else { outcome }
+    }
+
+    fn write(self, out: &mut impl Sink) -> io::Result<()> {
+        let Self { warnings, mut parts } = self;
+        // With rows missing, the counts would be wrong.
+        parts.scratch.check()?;
+
+        // The string pool comes early in the file, so all that adds to it is done first.
+        for warning in &warnings {
+            parts.app_info.push(parts.strings.name(warning.to_app_info().as_bytes()));
+        }
+        let locations = parts.locations.into_record(&mut parts.strings);
+        let thread_names = parts.threads.name_records(&mut parts.strings);
+        let external_names = parts.scheduling.name_records(&mut parts.strings);
+        let labels = parts.labels.into_records(&mut parts.strings);
+        let first_message_text = parts.strings.len();
+        let (message_texts, messages) = parts.messages.into_texts_and_list();
+
+        out.write(header(parts.options, parts.latest_time))?;
+        out.write(parts.cpus.into_record())?;
+        out.write(parts.crash)?;
+        parts.frames.write(&parts.images, out)?;
+        parts.sections.write(out)?;
+        parts.strings.write(message_texts, out)?;
+        out.write_list(List::StringAddresses, labels)?;
+        out.write_list(List::ThreadNames, thread_names)?;
+        out.write_list(List::ExternalNames, external_names)?;
+        let external = parts.scheduling.external_table();
+        out.write(ThreadTables { local: parts.threads.table(), external })?;
+        out.write(locations)?;
+        parts.locks.write(out)?;
+        let messages = messages.write(first_message_text, out)?;
+        write_threads(&parts.threads, parts.zones, messages, parts.samples, out)?;
+        parts.gpus.write(out)?;
+        parts.plots.write(out)?;
+        parts.memory.write(out)?;
+        parts.stacks.write(out)?;
+        parts.symbols.write_frames(out)?;
+        write_app_info(parts.app_info, out)?;
+        parts.images.write(out)?;
+        parts.scheduling.write(&parts.threads, out)?;
+        parts.symbols.write_symbols(out)?;
+        parts.hardware.write(out)?;
+        parts.files.write(out)?;
+        parts.scratch.check()
+    }
+}
+
+fn header(options: Options, last_time: i64) -> Header {
+    let mut header = options.header;
+    header.last_time = last_time;
+    header.on_demand = options.attached_at.is_some();
+    let date = tracy_trace::utc_date(header.capture_date);
+    header.capture_name = [&header.program[..], b" @ ", date.as_bytes()].concat();
+    for text in [&mut header.capture_name, &mut header.program, &mut header.host] {
+        text.truncate(MAX_HEADER_TEXT);
+    }
+    header
+}
+
+fn write_threads(
+    threads: &Threads,
+    zones: Zones,
+    mut messages: MessagesByThread,
+    samples: Samples,
+    out: &mut impl Sink,
+) -> io::Result<()> {
+    let mut zones = zones.write_extras_and_totals(out)?;
+    let mut samples = samples.by_thread();
+    out.list(List::Threads, threads.iter().len() as u64)?;
+    for (handle, thread) in threads.iter() {
+        let counts = zones.counts(handle);
+        out.write(records::Thread {
+            id: thread.id,
+            zones: counts.all,
+            kernel_samples: samples.in_kernel(handle),
+            fiber: thread.is_fiber(),
+            group: thread.group,
+            top_level_zones: counts.top_level,
+        })?;
+        zones.write(handle, out)?;
+        messages.write(handle, out)?;
+        samples.write(handle, out)?;
+    }
+    Ok(())
+}
+
+fn write_app_info(mut texts: Vec<StringId>, out: &mut impl Sink) -> io::Result<()> {
+    // Those that found no room in the pool.
+    texts.retain(|&text| text != StringId(0));
+    out.write_list(List::AppInfo, texts.into_iter().map(|text| AppInfo { text: text.into() }))
+}

@@ -1,0 +1,65 @@
+//! Builds a Tracy trace from events, in bounded memory.
+//!
+//! It is internal to `tracy-tools`: its interface can change in any release.
+//!
+//! A file wants counts before contents and zones grouped by thread, while events come interleaved. The
+//! [`Builder`] bridges the two, and is the only writer that knows the file's order. It knows nothing of
+//! where events come from: a source speaks to it in nanoseconds since the trace's start, and in handles.
+//!
+//! - Events of different threads and kinds may come in any order. Zones, locks, memory and context switches
+//!   need their own order, as their methods say.
+//! - No event fails. One that makes no sense or does not fit the file is left out, and counted in a warning,
+//!   so that Tracy's viewer can open whatever was built.
+//! - Events wait in fixed buffers and unnamed files. Only tables that grow with the program's size, not
+//!   with its run time, stay in memory.
+//!
+//! The finished [`Trace`] is saved, or handed to a [`Visitor`](tracy_trace::Visitor) as the reader would.
+//!
+//! ```
+//! use tracy_builder::{Builder, Coverage, Location, Options};
+//! use tracy_trace::FileVersion;
+//!
+//! let mut builder = Builder::new(Options::new(b"game", FileVersion::NEWEST));
+//! let thread = builder.thread(7);
+//! builder.set_thread_name(thread, b"main");
+//! let update = Location::<&[u8]> { function: b"update", file: b"game.rs", line: 12, ..Location::default() };
+//! let update = builder.location(update);
+//! builder.zone_begin(thread, 1_000, &update);
+//! builder.zone_end(thread, 17_000);
+//!
+//! let trace = builder.finish(Coverage::ToProgramEnd);
+//! assert!(trace.warnings.is_empty());
+//! let mut file = Vec::new();
+//! trace.save(&mut file)?;
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod builder;
+mod faults;
+mod handles;
+mod options;
+mod parts;
+mod sink;
+mod spool;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod time;
+
+pub use builder::{Builder, Coverage, Trace};
+pub use faults::Fault;
+pub use handles::{
+    Label, Location, LocationHandle, StackEntry, StackHandle, ThreadHandle, ZoneRef,
+};
+pub use options::Options;
+pub use parts::gpu::{GpuEdge, GpuEvent, GpuHandle, GpuInfo, GpuZone};
+pub use parts::hardware::Counter;
+pub use parts::locks::{LockAction, LockHandle, LockKind};
+pub use parts::memory::MemoryEvent;
+pub use parts::messages::{Message, MessageText, Sender, Severity};
+pub use parts::plots::{PlotFormat, PlotName, PlotStyle};
+pub use parts::scheduling::ContextSwitch;
+pub use parts::topology::Cpu;
+pub use tables::stacks::MAX_STACK_DEPTH;
+pub use tables::symbols::{Function, InstructionHandle};
+pub use time::MAX_TIME;

@@ -1,0 +1,141 @@
+//! Mutexes and reader-writer locks.
+
+use std::io;
+
+use tracy_trace::records::{Lock, LockEvent};
+use tracy_trace::{List, LocationId};
+
+use crate::faults::{Fault, Faults};
+use crate::sink::Sink;
+use crate::spool::{Pair, RowId, Scratch, UpdatableSpool, row};
+
+/// A mutex or a reader-writer lock.
+#[derive(Clone, Copy, Debug)]
+pub struct LockHandle(usize);
+
+/// Whether a lock can be held by several readers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum LockKind {
+    Mutex,
+    ReaderWriter,
+}
+
+/// What a thread does with a lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum LockAction {
+    Wait = LockEvent::WAIT,
+    Obtain = LockEvent::OBTAIN,
+    Release = LockEvent::RELEASE,
+    WaitShared = LockEvent::WAIT_SHARED,
+    ObtainShared = LockEvent::OBTAIN_SHARED,
+    ReleaseShared = LockEvent::RELEASE_SHARED,
+}
+
+row! {
+    struct EventRow {
+        time: i64,
+        slot: u16,
+        action: u8,
+    }
+}
+
+pub struct Locks {
+    locks: Vec<State>,
+    /// Grouped by lock. An event is updated with the location that marks it.
+    events: UpdatableSpool<EventRow, LocationId>,
+    max_threads: usize,
+}
+
+struct State {
+    record: Lock,
+    event_count: u64,
+    latest: i64,
+    /// By slot: the thread's last wait or acquire, which a mark refers to.
+    markable: Vec<Option<RowId>>,
+}
+
+impl State {
+    fn slot_of(&self, thread_id: u64) -> Option<usize> {
+        self.record.threads.iter().position(|&known| known == thread_id)
+    }
+}
+
+impl Locks {
+    pub fn new(scratch: &Scratch, max_threads: usize) -> Self {
+        Self { locks: Vec::new(), events: UpdatableSpool::new(scratch), max_threads }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.events.len() == 0
+    }
+
+    pub fn add(&mut self, record: Lock) -> LockHandle {
+        let latest = record.created;
+        self.locks.push(State { record, event_count: 0, latest, markable: Vec::new() });
+        LockHandle(self.locks.len() - 1)
+    }
+
+    pub fn record_mut(&mut self, lock: LockHandle) -> &mut Lock {
+        &mut self.locks[lock.0].record
+    }
+
+    pub fn allows(&self, lock: LockHandle, action: LockAction) -> bool {
+        let is_exclusive =
+            matches!(action, LockAction::Wait | LockAction::Obtain | LockAction::Release);
+        is_exclusive || self.locks[lock.0].record.shared
+    }
+
+    pub fn add_event(
+        &mut self,
+        lock: LockHandle,
+        thread_id: u64,
+        time: i64,
+        action: LockAction,
+        faults: &mut Faults,
+    ) {
+        if !self.allows(lock, action) {
+            return faults.note(Fault::StrayLockEvent);
+        }
+        let state = &mut self.locks[lock.0];
+        let slot = state.slot_of(thread_id).unwrap_or(state.markable.len());
+        if slot >= self.max_threads {
+            return faults.note_at(Fault::TooManyLockThreads, state.record.location);
+        }
+        if slot == state.markable.len() {
+            state.record.threads.push(thread_id);
+            state.markable.push(None);
+        }
+        state.event_count += 1;
+        // Tracy's viewer needs a lock's events in time order.
+        state.latest = state.latest.max(time);
+        let event = EventRow { time: state.latest, slot: slot as u16, action: action as u8 };
+        let row = self.events.push(lock.0 as i64, event, LocationId(0));
+        if !matches!(action, LockAction::Release | LockAction::ReleaseShared) {
+            state.markable[slot] = Some(row);
+        }
+    }
+
+    pub fn mark(&mut self, lock: LockHandle, thread_id: u64, location: LocationId) {
+        let state = &self.locks[lock.0];
+        if let Some(row) = state.slot_of(thread_id).and_then(|slot| state.markable[slot]) {
+            self.events.update(lock.0 as i64, row, location);
+        }
+    }
+
+    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+        let mut events = self.events.into_rows();
+        out.list(List::Locks, self.locks.len() as u64)?;
+        for (position, state) in (0..).zip(self.locks) {
+            out.write(state.record)?;
+            out.list(List::LockEvents, state.event_count)?;
+            while let Some(Pair { start, end: location }) = events.next_in(position) {
+                let EventRow { time, slot, action } = start;
+                out.write(LockEvent { time, location, slot, kind: action })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,276 @@
+//! CPU zones. Nearly all events of a large trace come through `begin` and `end`.
+//!
+//! The file lists a thread's zones by their starts, each with its number of children. So a zone gets its
+//! row when it begins, and the row is updated when it ends.
+
+use std::io;
+
+use tracy_trace::records::{ZoneEnd, ZoneExtra, ZoneStart, ZoneTotals};
+use tracy_trace::{List, LocationId, StackId, StringId};
+
+use super::nesting::Nesting;
+use crate::faults::{Fault, Faults};
+use crate::handles::{LocationHandle, ThreadHandle, ZoneRef};
+use crate::sink::Sink;
+use crate::spool::{Pair, RowId, Scratch, Spool, UpdatableSpool, UpdatedRows, row};
+use crate::tables::strings::Strings;
+use crate::time::{MAX_TIME, NO_TIME};
+
+/// How far below the innermost zone a tag is looked for.
+const MAX_SEARCH_DEPTH: usize = 256;
+/// Texts added to one zone beyond this are dropped, so that a loop that adds them stays bounded.
+const MAX_TEXT_BYTES: usize = 1 << 20;
+
+row! {
+    struct StartRow {
+        time: i64,
+        location: LocationId,
+    }
+}
+
+row! {
+    struct EndRow {
+        time: i64,
+        /// A position among the extras, where 0 is the blank one.
+        extra: u32,
+        children: u32,
+    }
+}
+
+row! {
+    // Each has a position of its own, so nothing else decides the order.
+    struct ExtraRow sorted by (position, position) {
+        position: u32,
+        stack: StackId,
+        text: StringId,
+        name: StringId,
+        color: u32,
+    }
+}
+
+pub struct Zones {
+    /// Grouped by thread.
+    rows: UpdatableSpool<StartRow, EndRow>,
+    extras: Spool<ExtraRow>,
+    /// By thread.
+    timelines: Vec<Timeline>,
+    with_children: u64,
+}
+
+#[derive(Default)]
+struct Timeline {
+    open: Vec<OpenZone>,
+    /// Tracy's viewer needs a thread's times never to go back, which those of different cores can.
+    latest: i64,
+    counts: ZoneCounts,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ZoneCounts {
+    pub all: u64,
+    pub top_level: u32,
+}
+
+struct OpenZone {
+    row: RowId,
+    children: u32,
+    tag: u32,
+    location: LocationId,
+    details: Option<Box<Details>>,
+}
+
+#[derive(Default)]
+pub struct Details {
+    pub stack: StackId,
+    pub name: Option<Box<[u8]>>,
+    pub color: u32,
+    text: Option<Vec<u8>>,
+}
+
+/// The zones that never ended.
+pub struct Unended {
+    pub count: usize,
+    /// Of the innermost one on the first thread that has any.
+    pub location: LocationId,
+}
+
+impl Details {
+    pub fn add_text(&mut self, line: &[u8]) {
+        match &mut self.text {
+            Some(text) if text.len() >= MAX_TEXT_BYTES => {}
+            Some(text) => {
+                text.push(b'\n');
+                text.extend_from_slice(line);
+            }
+            None => self.text = Some(line.to_vec()),
+        }
+    }
+
+    #[cold]
+    fn named(name: &[u8]) -> Box<Self> {
+        Box::new(Self { name: Some(name.into()), ..Self::default() })
+    }
+}
+
+impl Timeline {
+    #[inline(always)]
+    fn advance(&mut self, time: i64) -> i64 {
+        self.latest = self.latest.max(time.min(MAX_TIME));
+        self.latest
+    }
+
+    fn depth_of(&self, tag: u32) -> Option<usize> {
+        let mut innermost_first = self.open.iter().rev().take(MAX_SEARCH_DEPTH);
+        let steps = innermost_first.position(|zone| zone.tag == tag)?;
+        Some(self.open.len() - 1 - steps)
+    }
+}
+
+impl Zones {
+    pub fn new(scratch: &Scratch) -> Self {
+        Self {
+            rows: UpdatableSpool::new(scratch),
+            extras: Spool::new(scratch),
+            timelines: Vec::new(),
+            with_children: 0,
+        }
+    }
+
+    pub fn add_thread(&mut self) {
+        self.timelines.push(Timeline::default());
+    }
+
+    pub fn count(&self) -> u64 {
+        self.rows.len()
+    }
+
+    pub fn latest_time(&self) -> i64 {
+        self.timelines.iter().map(|timeline| timeline.latest).max().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, zone: ZoneRef, time: i64, location: &LocationHandle) {
+        let timeline = &mut self.timelines[zone.thread.index()];
+        timeline.counts.all += 1;
+        match timeline.open.last_mut() {
+            Some(parent) => parent.children += 1,
+            None => timeline.counts.top_level += 1,
+        }
+        let start = StartRow { time: timeline.advance(time), location: location.id };
+        let end = EndRow { time: NO_TIME, extra: 0, children: 0 };
+        let row = self.rows.push(zone.thread.0.into(), start, end);
+        timeline.open.push(OpenZone {
+            row,
+            children: 0,
+            tag: zone.tag,
+            location: location.id,
+            details: location.folded_name.as_deref().map(Details::named),
+        });
+    }
+
+    #[inline(always)]
+    pub fn end(&mut self, zone: ZoneRef, time: i64, strings: &mut Strings, faults: &mut Faults) {
+        let timeline = &mut self.timelines[zone.thread.index()];
+        let time = timeline.advance(time);
+        match timeline.open.pop_if(|innermost| innermost.tag == zone.tag) {
+            Some(open) => self.close(zone.thread, open, time, strings),
+            None => self.end_out_of_order(zone, time, strings, faults),
+        }
+    }
+
+    /// Ends a zone together with all that are still open inside it.
+    #[cold]
+    fn end_out_of_order(
+        &mut self,
+        zone: ZoneRef,
+        time: i64,
+        strings: &mut Strings,
+        faults: &mut Faults,
+    ) {
+        let timeline = &mut self.timelines[zone.thread.index()];
+        let Some(depth) = timeline.depth_of(zone.tag) else {
+            return faults.note(Fault::StrayZoneEvent);
+        };
+        faults.note_at(Fault::MisnestedZone, timeline.open[depth].location);
+        for open in timeline.open.split_off(depth) {
+            self.close(zone.thread, open, time, strings);
+        }
+    }
+
+    #[inline(always)]
+    fn close(&mut self, thread: ThreadHandle, zone: OpenZone, time: i64, strings: &mut Strings) {
+        let extra = zone.details.map_or(0, |details| self.add_extra(&details, strings));
+        self.with_children += u64::from(zone.children > 0);
+        let end = EndRow { time, extra, children: zone.children };
+        self.rows.update(thread.0.into(), zone.row, end);
+    }
+
+    #[inline(never)]
+    fn add_extra(&mut self, details: &Details, strings: &mut Strings) -> u32 {
+        let text = details.text.as_ref().map(|text| strings.text(text)).unwrap_or_default();
+        let name = details.name.as_ref().map(|name| strings.text(name)).unwrap_or_default();
+        let position = self.extras.len() as u32 + 1;
+        let Details { stack, color, .. } = *details;
+        self.extras.push(ExtraRow { position, stack, text, name, color });
+        position
+    }
+
+    pub fn details(&mut self, zone: ZoneRef, faults: &mut Faults) -> Option<&mut Details> {
+        let timeline = &mut self.timelines[zone.thread.index()];
+        let Some(depth) = timeline.depth_of(zone.tag) else {
+            faults.note(Fault::StrayZoneEvent);
+            return None;
+        };
+        Some(timeline.open[depth].details.get_or_insert_default())
+    }
+
+    /// Stores the zones that never ended.
+    pub fn finish(&mut self, strings: &mut Strings) -> Option<Unended> {
+        let mut unended = None;
+        for index in 0..self.timelines.len() {
+            for zone in std::mem::take(&mut self.timelines[index].open).into_iter().rev() {
+                unended.get_or_insert(Unended { count: 0, location: zone.location }).count += 1;
+                self.close(ThreadHandle(index as u32), zone, NO_TIME, strings);
+            }
+        }
+        unended
+    }
+
+    /// Writes what precedes the threads, and returns what writes each thread's zones.
+    pub fn write_extras_and_totals(self, out: &mut impl Sink) -> io::Result<ZonesByThread> {
+        out.list(List::ZoneExtras, self.extras.len() + 1)?;
+        out.write(ZoneExtra::default())?;
+        for ExtraRow { stack, text, name, color, .. } in self.extras.into_rows() {
+            out.write(ZoneExtra { stack, text, name, color })?;
+        }
+        out.write(ZoneTotals { zones: self.rows.len(), zones_with_children: self.with_children })?;
+        Ok(ZonesByThread { rows: self.rows.into_rows(), timelines: self.timelines })
+    }
+}
+
+pub struct ZonesByThread {
+    rows: UpdatedRows<StartRow, EndRow>,
+    timelines: Vec<Timeline>,
+}
+
+impl ZonesByThread {
+    pub fn counts(&self, thread: ThreadHandle) -> ZoneCounts {
+        self.timelines[thread.index()].counts
+    }
+
+    /// Threads must be written in order.
+    #[inline(never)]
+    pub fn write(&mut self, thread: ThreadHandle, out: &mut impl Sink) -> io::Result<()> {
+        let mut nesting = Nesting::new();
+        while let Some(Pair { start, end }) = self.rows.next_in(thread.0.into()) {
+            out.zone_start(ZoneStart {
+                location: start.location,
+                time: start.time,
+                extra: end.extra,
+                children: end.children,
+            })?;
+            nesting.after_start(end.children, end.time, |time| out.zone_end(ZoneEnd { time }))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::scratch::Scratch;
+
+const BUFFERED_BYTES: usize = 1 << 20;
+
+/// A list of byte strings that is read back once, in order.
+pub struct Blobs {
+    scratch: Scratch,
+    file: Option<File>,
+    buffer: Vec<u8>,
+    count: u64,
+}
+
+impl Blobs {
+    pub fn new(scratch: &Scratch) -> Self {
+        Self { scratch: scratch.clone(), file: None, buffer: Vec::new(), count: 0 }
+    }
+
+    pub fn len(&self) -> u64 {
+        self.count
+    }
+
+    /// Appends the concatenation of `pieces`, and returns its position.
+    pub fn push(&mut self, pieces: &[&[u8]]) -> u64 {
+        let length: usize = pieces.iter().map(|piece| piece.len()).sum();
+        self.buffer.extend((length as u32).to_le_bytes());
+        pieces.iter().for_each(|piece| self.buffer.extend_from_slice(piece));
+        if self.buffer.len() >= BUFFERED_BYTES {
+            let outcome = self.spill();
+            self.scratch.keep_failure(outcome);
+            self.buffer.clear();
+        }
+        self.count += 1;
+        self.count - 1
+    }
+
+    fn spill(&mut self) -> io::Result<()> {
+        match &mut self.file {
+            Some(file) => file.write_all(&self.buffer),
+            empty => empty.insert(self.scratch.file()?).write_all(&self.buffer),
+        }
+    }
+
+    pub fn for_each(self, mut take: impl FnMut(Vec<u8>) -> io::Result<()>) -> io::Result<()> {
+        // After a failed write, the lengths in the file cannot be trusted.
+        self.scratch.check()?;
+        let spilled: Box<dyn Read> = match self.file {
+            Some(mut file) => file.rewind().map(|()| Box::new(file))?,
+            None => Box::new(io::empty()),
+        };
+        let mut source = BufReader::with_capacity(64 * 1024, spilled.chain(&self.buffer[..]));
+        for _ in 0..self.count {
+            let mut length = [0; 4];
+            source.read_exact(&mut length)?;
+            let mut blob = vec![0; u32::from_le_bytes(length) as usize];
+            source.read_exact(&mut blob)?;
+            take(blob)?;
+        }
+        Ok(())
+    }
+}
+
+/// [`Blobs`] that stores a repeated one once. It forgets what it has seen whenever that outgrows its
+/// budget, which costs only a second copy in the file.
+pub struct Interner {
+    pub blobs: Blobs,
+    seen: FxHashMap<Box<[u8]>, u64>,
+    seen_bytes: usize,
+    budget: usize,
+}
+
+impl Interner {
+    /// What the map and the allocator add to each entry.
+    const OVERHEAD: usize = 80;
+
+    pub fn new(scratch: &Scratch, budget: usize) -> Self {
+        Self { blobs: Blobs::new(scratch), seen: FxHashMap::default(), seen_bytes: 0, budget }
+    }
+
+    /// The position of `blob`, which is added if it is new and there are fewer than `limit`.
+    pub fn intern(&mut self, blob: &[u8], limit: u64) -> Option<u64> {
+        if let Some(&position) = self.seen.get(blob) {
+            return Some(position);
+        }
+        (self.blobs.len() < limit).then(|| self.add(blob))
+    }
+
+    fn add(&mut self, blob: &[u8]) -> u64 {
+        if self.seen_bytes > self.budget {
+            self.seen.clear();
+            self.seen_bytes = 0;
+        }
+        let position = self.blobs.push(&[blob]);
+        self.seen.insert(blob.into(), position);
+        self.seen_bytes += blob.len() + Self::OVERHEAD;
+        position
+    }
+}

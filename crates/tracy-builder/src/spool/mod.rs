@@ -1,0 +1,23 @@
+//! Storage for everything that grows with the length of a recording.
+//!
+//! Each spool keeps a fixed buffer in memory. When that is full it is sorted and appended to an unnamed
+//! file, which the system removes however the process ends. Reading a spool merges those sorted runs.
+
+mod blobs;
+mod codec;
+mod merge;
+mod row;
+mod runs;
+mod scratch;
+mod sorted;
+#[cfg(test)]
+mod tests;
+mod updatable;
+
+pub use blobs::{Blobs, Interner};
+pub use merge::Rows;
+pub(crate) use row::row;
+pub use row::{Columns, Key, Row};
+pub use scratch::Scratch;
+pub use sorted::Spool;
+pub use updatable::{Pair, RowId, UpdatableSpool, UpdatedRows};

@@ -1,0 +1,167 @@
+//! What lies behind the entries of call stacks: functions, symbols and machine code.
+
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::io;
+
+use rustc_hash::FxHashMap;
+use tracy_trace::records::{
+    CallStack, CodeSymbol, FrameFunction, StackFrame, Symbol, SymbolCode, SymbolTotals,
+};
+use tracy_trace::{List, StringId};
+
+use super::files::Files;
+use super::strings::Strings;
+use crate::handles::StackEntry;
+use crate::sink::Sink;
+use crate::spool::{Blobs, Scratch};
+
+const MAX_FUNCTIONS_AT_ADDRESS: usize = u8::MAX as usize;
+const MAX_SYMBOL_SIZE: u32 = 0xFF_FFFF;
+
+/// An instruction whose functions are being listed.
+#[derive(Clone, Copy, Debug)]
+pub struct InstructionHandle(usize);
+
+/// One of the functions that an instruction belongs to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Function<'a> {
+    /// Its name.
+    pub name: &'a [u8],
+    /// The file that holds `line`.
+    pub file: &'a [u8],
+    /// The instruction's line, or that of the inlined call which holds it.
+    pub line: u32,
+    /// Where its code starts, or 0 if that is unknown.
+    pub symbol: u64,
+    /// The length of its code.
+    pub size: u32,
+    /// Whether it was inlined into the function that is listed next.
+    pub inlined: bool,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ScriptLine {
+    function: Box<[u8]>,
+    file: Box<[u8]>,
+    line: u32,
+}
+
+pub struct Symbols {
+    frames: Vec<StackFrame>,
+    script_lines: FxHashMap<ScriptLine, StackEntry>,
+    symbols: BTreeMap<u64, Symbol>,
+    /// In the order of `code`.
+    code_addresses: Vec<u64>,
+    code: Blobs,
+}
+
+impl Symbols {
+    pub fn new(scratch: &Scratch) -> Self {
+        Self {
+            frames: Vec::new(),
+            script_lines: FxHashMap::default(),
+            symbols: BTreeMap::new(),
+            code_addresses: Vec::new(),
+            code: Blobs::new(scratch),
+        }
+    }
+
+    pub fn script_line(
+        &mut self,
+        function: &[u8],
+        file: &[u8],
+        line: u32,
+        strings: &mut Strings,
+    ) -> StackEntry {
+        let entry = StackEntry(CallStack::SCRIPTED | self.script_lines.len() as u64);
+        let key = ScriptLine { function: function.into(), file: file.into(), line };
+        match self.script_lines.entry(key) {
+            Entry::Occupied(known) => return *known.get(),
+            Entry::Vacant(vacant) => vacant.insert(entry),
+        };
+        let name = strings.name(function);
+        let file = strings.name(file);
+        let functions = vec![FrameFunction { name, file, line, symbol: 0 }];
+        self.frames.push(StackFrame { frame: entry.0, image: StringId(0), functions });
+        entry
+    }
+
+    pub fn add_instruction(&mut self, address: u64, image: StringId) -> InstructionHandle {
+        let frame = StackEntry::at(address).0;
+        self.frames.push(StackFrame { frame, image, functions: Vec::new() });
+        InstructionHandle(self.frames.len() - 1)
+    }
+
+    pub fn instruction_count(&self) -> usize {
+        self.frames.len() - self.script_lines.len()
+    }
+
+    pub fn add_function(
+        &mut self,
+        instruction: InstructionHandle,
+        function: Function,
+        strings: &mut Strings,
+        files: &mut Files,
+    ) {
+        let frame = &mut self.frames[instruction.0];
+        let name = strings.name(function.name);
+        let file = strings.name(function.file);
+        let Function { line, symbol, inlined, .. } = function;
+        files.note(function.file);
+        // The last function is the one that was not inlined, which matters more than those before it.
+        frame.functions.truncate(MAX_FUNCTIONS_AT_ADDRESS - 1);
+        frame.functions.push(FrameFunction { name, file, line, symbol });
+        if symbol != 0 {
+            self.symbols.entry(symbol).or_insert(Symbol {
+                address: symbol,
+                name,
+                file,
+                line,
+                image: frame.image,
+                call_file: file,
+                call_line: line,
+                inlined,
+                size: function.size.min(MAX_SYMBOL_SIZE),
+            });
+        }
+    }
+
+    pub fn symbol_mut(&mut self, address: u64) -> Option<&mut Symbol> {
+        self.symbols.get_mut(&address)
+    }
+
+    pub fn has_symbol(&self, address: u64) -> bool {
+        self.symbols.contains_key(&address)
+    }
+
+    pub fn add_code(&mut self, address: u64, code: &[u8]) {
+        self.code_addresses.push(address);
+        self.code.push(&[code]);
+    }
+
+    pub fn write_frames(&mut self, out: &mut impl Sink) -> io::Result<()> {
+        self.frames.retain(|frame| !frame.functions.is_empty());
+        out.write_list(List::StackFrames, self.frames.iter().cloned())
+    }
+
+    pub fn write_symbols(self, out: &mut impl Sink) -> io::Result<()> {
+        let inlined = self.symbols.values().filter(|symbol| symbol.inlined).count() as u64;
+        out.write(SymbolTotals { plain: self.symbols.len() as u64 - inlined, inlined })?;
+        out.write_list(List::Symbols, self.symbols.into_values())?;
+
+        out.list(List::SymbolCode, self.code.len())?;
+        let mut addresses = self.code_addresses.into_iter();
+        self.code.for_each(|code| {
+            let address = addresses.next().unwrap_or_default();
+            out.write(SymbolCode { address, code })
+        })?;
+
+        let innermost_symbol = |frame: &StackFrame| {
+            let instruction = StackEntry(frame.frame).address()?;
+            Some(CodeSymbol { instruction, symbol: frame.functions.first()?.symbol })
+        };
+        let instructions: Vec<_> = self.frames.iter().filter_map(innermost_symbol).collect();
+        out.write_list(List::CodeSymbols, instructions)
+    }
+}

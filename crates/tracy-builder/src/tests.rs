@@ -1,0 +1,89 @@
+//! What needs the small buffers that the crate has under test. The rest is in `tests/`.
+
+use test_support::Contents;
+use tracy_trace::{FileVersion, Record};
+
+use crate::{Builder, Coverage, Label, Location, MemoryEvent, Options, StackHandle};
+
+fn new_builder() -> Builder {
+    Builder::new(Options::new(b"test", FileVersion::NEWEST))
+}
+
+fn save(builder: Builder) -> Contents {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    builder.finish(Coverage::ToProgramEnd).save(&mut file).unwrap();
+    Contents::read(file)
+}
+
+#[test]
+fn allocations_that_outgrow_memory_still_meet_their_frees() {
+    let mut builder = new_builder();
+    let thread = builder.thread(1);
+    builder.set_thread_name(thread, b"main");
+    let arena = builder.label(b"arena");
+    let mut time = 0;
+    let mut event = |pool| {
+        time += 1;
+        MemoryEvent { pool, thread, time, stack: StackHandle::default() }
+    };
+    (1..=5_000).for_each(|address| builder.allocate(event(Label::DEFAULT), address, 16));
+    (1..=3_000).for_each(|address| builder.allocate(event(arena), address, 16));
+    (1..=4_000).chain([9_999]).for_each(|address| builder.free(event(Label::DEFAULT), address));
+    builder.free_all(event(arena));
+    (1..=2_000).for_each(|address| builder.allocate(event(arena), address, 16));
+
+    let trace = save(builder);
+    let mut pools = Vec::new();
+    let mut lifetimes = Vec::new();
+    for record in &trace.records {
+        match record {
+            Record::MemoryPool(pool) => pools.push((pool.allocations, pool.live, pool.freed)),
+            Record::Allocation(block) => lifetimes.push(block.lifetime),
+            _ => {}
+        }
+    }
+    assert_eq!(pools, [(5_000, 1_000, 4_000), (5_000, 2_000, 3_000)]);
+    assert!(lifetimes[..4_000].iter().all(|&lifetime| lifetime == 8_000));
+    assert_eq!((lifetimes[5_000], lifetimes[7_999], lifetimes[8_000]), (7_001, 4_002, -1));
+    assert_eq!(trace.warning_codes(), ["free-without-allocation"].into());
+}
+
+#[test]
+fn interleaved_zones_that_outgrow_memory_come_out_by_thread() {
+    const TURNS: i64 = 4_000;
+    let mut builder = new_builder();
+    let threads = [1, 2, 3].map(|id| builder.thread(id));
+    let location = builder.location(Location { function: b"work", ..Location::default() });
+    threads.iter().for_each(|&thread| builder.zone_begin(thread, 0, &location));
+    for turn in 0..TURNS {
+        for thread in threads {
+            builder.zone_begin(thread, 10 * turn, &location);
+            builder.zone_end(thread, 10 * turn + thread.index() as i64);
+        }
+    }
+    threads.iter().for_each(|&thread| builder.zone_end(thread, 10 * TURNS));
+
+    let time = |record: &Record| match record {
+        Record::ZoneStart(zone) => Some(zone.time),
+        Record::ZoneEnd(end) => Some(end.time),
+        _ => None,
+    };
+    let mut expected = Vec::new();
+    for duration in 0..3 {
+        expected.push(0);
+        expected.extend((0..TURNS).flat_map(|turn| [10 * turn, 10 * turn + duration]));
+        expected.push(10 * TURNS);
+    }
+    assert!(save(builder).records.iter().filter_map(time).eq(expected));
+}
+
+#[test]
+fn events_that_could_not_be_stored_fail_the_save() {
+    let mut options = Options::new(b"test", FileVersion::NEWEST);
+    options.scratch_folder = "no such folder".into();
+    let mut builder = Builder::new(options);
+    (0..1_000).for_each(|time| builder.frame_mark(Label::DEFAULT, time));
+    assert!(builder.check().is_err());
+    let error = builder.finish(Coverage::ToProgramEnd).save(&mut Vec::new()).unwrap_err();
+    assert_eq!(error.kind(), std::io::ErrorKind::NotFound);
+}

@@ -1,0 +1,157 @@
+//! Traces made through the builder, with no client.
+
+use std::collections::HashSet;
+use std::mem::discriminant;
+use std::ops::ControlFlow;
+
+use test_support::{Contents, builder_with_every_event, records_of};
+use tracy_builder::{Builder, Coverage, Label, Location, MAX_TIME, Options, StackEntry};
+use tracy_trace::{FileVersion, Record, Visitor};
+
+/// Panics unless Tracy's viewer could trust the file.
+fn save(builder: Builder) -> Contents {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    builder.finish(Coverage::ToProgramEnd).save(&mut file).unwrap();
+    Contents::read(file)
+}
+
+fn file_versions() -> impl Iterator<Item = FileVersion> {
+    let versions = tracy_versions::releases().iter().map(|release| release.version);
+    versions.map(|version| FileVersion(version.major, version.minor, version.patch))
+}
+
+#[test]
+fn every_kind_of_event_is_in_the_saved_trace() {
+    let trace = save(builder_with_every_event(FileVersion::NEWEST));
+    let stack = "[tick:9 < step:1 < main:2]";
+    let expected: [(&[&str], u64); 17] = [
+        (&["zone \"main\" update |", "(game.rs:3) ended=true"], 1),
+        (
+            &[
+                "zone \"main\" update > read |",
+                "(io.rs:8)",
+                "name=\"load\" text=\"level 1\" color=abcdef",
+                stack,
+            ],
+            1,
+        ),
+        (&["zone \"task\" fiber update"], 1),
+        (&["frame Frame"], 3),
+        (&["frame Frame image=0"], 1),
+        (&["frame audio ended=true"], 1),
+        (&["section menu ended=true"], 1),
+        (&["message \"no save\"", "severity=4", stack], 1),
+        (&["app-info build 42"], 1),
+        (&["plot entities", "1..2"], 2),
+        (&["lock update", "\"queue\"", "kind=0 at update"], 65),
+        (&["allocation", "size=16 live=true by \"main\"", stack], 1),
+        (&["gpu \"device\" api=10 update > update | 20 ns"], 1),
+        (&["gpu \"device\" api=10 update | 100 ns"], 1),
+        (&["sample \"main\"", stack], 2),
+        (&["crash \"Segmentation fault\"", stack], 1),
+        (&["source game.rs 12 bytes"], 1),
+    ];
+    for (parts, count) in expected {
+        assert_eq!(trace.count(parts), count, "{parts:?} in {:#?}", trace.lines);
+    }
+    assert_eq!(trace.warning_codes(), ["crashed"].into());
+    assert!(matches!(&trace.records[0], Record::Header(header) if header.last_time == 900));
+    let kinds: HashSet<_> = trace.records.iter().map(discriminant).collect();
+    assert_eq!(kinds.len(), 57, "a kind of record is missing");
+}
+
+#[test]
+fn a_visitor_gets_what_the_reader_gives_in_every_version() {
+    for version in file_versions() {
+        let saved = save(builder_with_every_event(version));
+        assert_eq!(saved.version, version);
+        let visited = records_of(builder_with_every_event(version).finish(Coverage::ToProgramEnd));
+        assert_eq!(visited, saved.records, "{version}");
+    }
+}
+
+#[test]
+fn a_visitor_can_stop_early() {
+    struct UntilZone(Vec<Record>);
+    impl Visitor for UntilZone {
+        fn record(&mut self, record: Record) -> ControlFlow<()> {
+            let is_zone = matches!(record, Record::ZoneStart(_));
+            self.0.push(record);
+            if is_zone { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        }
+    }
+    let mut visitor = UntilZone(Vec::new());
+    let trace = builder_with_every_event(FileVersion::NEWEST).finish(Coverage::ToProgramEnd);
+    trace.visit(&mut visitor).unwrap();
+    assert!(matches!(visitor.0.last(), Some(Record::ZoneStart(zone)) if zone.time == 100));
+}
+
+#[test]
+fn an_empty_trace_is_whole_and_says_that_it_is_empty() {
+    for version in file_versions() {
+        let trace = save(Builder::new(Options::new(b"idle", version)));
+        assert_eq!(trace.warning_codes(), ["empty-trace"].into());
+    }
+}
+
+#[test]
+fn what_is_never_defined_gets_a_placeholder_and_a_warning() {
+    let mut builder = Builder::new(Options::new(b"game", FileVersion::NEWEST));
+    let thread = builder.thread(5);
+    let location = builder.declare_location(0x40).unwrap();
+    let frames = builder.declare_label(0x50);
+    let stack = builder.stack(&[StackEntry::at(0x60)]);
+    builder.zone_begin(thread, 1, &location);
+    builder.frame_mark(frames, 2);
+    builder.sample(thread, 3, stack);
+    let trace = save(builder);
+    assert_eq!(trace.count(&["zone \"(unknown thread 5)\" (unknown zone 0x40)", "ended=false"]), 1);
+    assert_eq!(trace.count(&["frame (unknown 0x50)"]), 1);
+    assert_eq!(trace.warning_codes(), ["open-zones", "unanswered-names"].into());
+    assert!(trace.warnings[1].message.contains("3 names"), "{:?}", trace.warnings);
+}
+
+#[test]
+fn a_zone_that_ends_out_of_order_ends_those_inside_it() {
+    let mut builder = Builder::new(Options::new(b"game", FileVersion::NEWEST));
+    let thread = builder.thread(5);
+    builder.set_thread_name(thread, b"main");
+    let location = builder.location(Location { function: b"work", ..Location::default() });
+    builder.zone_begin(thread.zone_tagged(1), 10, &location);
+    builder.zone_begin(thread.zone_tagged(2), 20, &location);
+    builder.zone_end(thread.zone_tagged(1), 30);
+    builder.zone_end(thread.zone_tagged(2), 40);
+    let trace = save(builder);
+    assert_eq!(zone_times(&trace), [10, 20, 30, 30]);
+    assert_eq!(trace.warning_codes(), ["misnested-zones"].into());
+}
+
+#[test]
+fn what_a_file_cannot_hold_is_brought_into_range() {
+    let mut builder = Builder::new(Options::new(&[b'x'; 2000], FileVersion::NEWEST));
+    let thread = builder.thread(5);
+    let location = builder.location(Location { function: b"work", ..Location::default() });
+    builder.zone_begin(thread, -7, &location);
+    builder.zone_begin(thread, 20, &location);
+    builder.zone_end(thread, 10);
+    builder.zone_end(thread, i64::MAX);
+    builder.frame_mark(Label::DEFAULT, i64::MIN);
+    let deep = builder.stack(&vec![StackEntry::at(1); 70_000]);
+    let empty = builder.stack(&[]);
+    builder.sample(thread, 1, deep);
+    builder.sample(thread, 2, empty);
+    let trace = save(builder);
+    assert_eq!(zone_times(&trace), [0, 20, 20, MAX_TIME]);
+    assert_eq!(trace.count(&["sample"]), 1);
+    let Record::Header(header) = &trace.records[0] else { panic!("no header") };
+    assert_eq!((header.last_time, header.program.len()), (MAX_TIME, 1023));
+}
+
+fn zone_times(trace: &Contents) -> Vec<i64> {
+    let time = |record: &Record| match record {
+        Record::ZoneStart(zone) => Some(zone.time),
+        Record::ZoneEnd(end) => Some(end.time),
+        _ => None,
+    };
+    trace.records.iter().filter_map(time).collect()
+}

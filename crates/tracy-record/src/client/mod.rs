@@ -1,0 +1,17 @@
+//! A Tracy client as a source of events.
+//!
+//! `connection` makes the handshake. `receive` then reads frames from the `socket`, puts them in the
+//! journal, and gives them to the translator, which calls the builder and says what to ask the client.
+//! The translator never touches the socket, so replaying a journal through it gives the same trace.
+
+mod connection;
+mod queries;
+mod receive;
+mod replay;
+mod sampling;
+mod socket;
+mod translate;
+
+pub use connection::Connection;
+pub use replay::Replay;
+pub use sampling::sampling_obstacle;

@@ -1,0 +1,180 @@
+//! The loop between a client's socket and the translator.
+//!
+//! A recording that ends by itself waits until every query is answered. One that is stopped early takes no
+//! more events, but still waits a little for answers, so that its zones have their names.
+
+use std::io;
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
+
+use super::sampling::missing_samples_warning;
+use super::socket::{READ_TIMEOUT, ReadOutcome, Socket};
+use super::translate::{Peer, Translator};
+use crate::control::{Control, Options};
+use crate::destination::Destination;
+use crate::error::Error;
+use crate::journal::{ClientEntry, Entry};
+use crate::recording::{Ending, Recording};
+use crate::wire::frames;
+use crate::wire::welcome::Welcome;
+
+/// How long an exiting client may be silent while answers are due. Loading a large program's debug
+/// information takes that long.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long answers are awaited after an early stop.
+const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub fn record(
+    stream: TcpStream,
+    welcome: Welcome,
+    mut destination: Destination,
+    options: &Options,
+    control: &Control,
+) -> Result<Recording, Error> {
+    let is_local = stream.peer_addr().is_ok_and(|peer| peer.ip().to_canonical().is_loopback());
+    let peer = if is_local { Peer::Local } else { Peer::Remote };
+    let socket = Socket::new(stream).map_err(|cause| destination.write_error(cause))?;
+    let translator =
+        Translator::new(welcome.clone(), destination.folder(), &options.source_roots, peer);
+    let mut receiver = Receiver {
+        socket,
+        translator,
+        destination: &mut destination,
+        options,
+        control,
+        started: Instant::now(),
+        received_bytes: 0,
+        silence: Duration::ZERO,
+        is_disconnected: false,
+    };
+    let outcome = receiver.run();
+    let Receiver { socket, translator, .. } = receiver;
+
+    if welcome.on_demand && options.waits_at_exit && !translator.is_terminated() {
+        let drain = move || socket.drain(welcome.dialect);
+        // If no thread can be had, the socket is dropped, which is the next best thing.
+        let _ = std::thread::Builder::new().name("drain".into()).spawn(drain);
+    } else {
+        socket.close();
+    }
+    let ending = outcome.map_err(|cause| destination.write_error(cause))?;
+    let builder = translator.finish();
+    let samples_warning = missing_samples_warning(&builder, &welcome, Some(peer));
+    Ok(Recording::new(builder, ending, samples_warning, destination))
+}
+
+struct Receiver<'a> {
+    socket: Socket,
+    translator: Translator,
+    destination: &'a mut Destination,
+    options: &'a Options,
+    control: &'a Control,
+    started: Instant,
+    received_bytes: u64,
+    /// Counted in reads that timed out, so that time spent suspended with the program is not silence.
+    silence: Duration,
+    is_disconnected: bool,
+}
+
+impl Receiver<'_> {
+    fn run(&mut self) -> io::Result<Ending> {
+        let welcome = self.translator.welcome();
+        let entry =
+            ClientEntry::Welcome { protocol: welcome.dialect.protocol, bytes: &welcome.bytes };
+        self.destination.append([Entry::Client(entry)])?;
+        loop {
+            if let Some(problem) = self.receive_batch()? {
+                return Ok(Ending::Garbage(problem));
+            }
+            if let Some(ending) = self.client_ending() {
+                return Ok(ending);
+            }
+            if let Some(ending) = self.limit_reached() {
+                return self.stop(ending);
+            }
+        }
+    }
+
+    /// Takes what one read brings, and sends the queries that follow. Returns any damage in the stream.
+    fn receive_batch(&mut self) -> io::Result<Option<String>> {
+        // Looked at first, since the program may send more and end between the read and a later look.
+        let had_program_ended = self.control.has_program_ended();
+        let outcome = self.socket.read();
+        self.silence = match outcome {
+            ReadOutcome::TimedOut => self.silence + READ_TIMEOUT,
+            _ => Duration::ZERO,
+        };
+        self.is_disconnected = match outcome {
+            ReadOutcome::Bytes => false,
+            ReadOutcome::TimedOut => had_program_ended,
+            ReadOutcome::Closed => true,
+        };
+
+        let batch = self.socket.take_batch();
+        let entries = frames::each(batch.frames).map(ClientEntry::Frame).map(Entry::Client);
+        self.destination.append(entries)?;
+        self.received_bytes += batch.frames.len() as u64;
+        let taken =
+            frames::each(batch.frames).try_for_each(|frame| self.translator.take_frame(frame));
+        if let Some(problem) = taken.err().or(batch.damage) {
+            return Ok(Some(problem));
+        }
+
+        self.translator.builder().check()?;
+        self.socket.send(self.translator.queries().take_sendable());
+        self.control.report(self.translator.builder().zone_count(), self.received_bytes);
+        Ok(None)
+    }
+
+    fn expects_answers(&mut self) -> bool {
+        !self.is_disconnected && !self.translator.queries().are_all_answered()
+    }
+
+    /// How the recording has ended, if nothing more is to come from the client.
+    fn client_ending(&mut self) -> Option<Ending> {
+        if self.translator.is_terminated() {
+            let gives_up = self.silence > ANSWER_TIMEOUT || self.control.is_stopped();
+            if gives_up || !self.expects_answers() {
+                return Some(Ending::ProgramExited);
+            }
+        }
+        let is_silent = self.options.silence_limit.is_some_and(|limit| self.silence > limit);
+        if !self.is_disconnected && !is_silent {
+            return None;
+        }
+        Some(if self.control.is_stopped() { Ending::Stopped } else { Ending::ConnectionLost })
+    }
+
+    fn limit_reached(&self) -> Option<Ending> {
+        let is_too_long =
+            self.options.duration.is_some_and(|limit| self.started.elapsed() >= limit);
+        let is_too_large = self.options.max_bytes.is_some_and(|limit| self.received_bytes >= limit);
+        if self.translator.is_terminated() {
+            // The client now sends little but answers, which the limits should not cut off.
+            None
+        } else if self.control.is_stopped() {
+            Some(Ending::Stopped)
+        } else if is_too_long {
+            Some(Ending::DurationReached)
+        } else if is_too_large || self.translator.builder().is_full() {
+            Some(Ending::SizeReached)
+        } else {
+            None
+        }
+    }
+
+    /// Stops taking events, and waits for the answers that are due.
+    fn stop(&mut self, ending: Ending) -> io::Result<Ending> {
+        self.translator.stop();
+        self.destination.append([Entry::Client(ClientEntry::Stop)])?;
+        let deadline = Instant::now() + STOP_TIMEOUT;
+        loop {
+            if let Some(problem) = self.receive_batch()? {
+                return Ok(Ending::Garbage(problem));
+            }
+            if !self.expects_answers() || Instant::now() > deadline {
+                return Ok(ending);
+            }
+        }
+    }
+}

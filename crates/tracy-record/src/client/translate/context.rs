@@ -1,0 +1,146 @@
+//! What every kind of event needs: the builder, the clock, and handles for the client's addresses.
+
+use std::collections::VecDeque;
+use std::mem::take;
+
+use tracy_builder::{Builder, Label, LocationHandle, StackHandle, ThreadHandle};
+
+use super::clock::Clock;
+use crate::client::queries::Queries;
+use crate::wire::event::{Site, StackSource};
+use crate::wire::queries::Query;
+use crate::wire::welcome::Welcome;
+
+pub struct Context {
+    pub welcome: Welcome,
+    pub builder: Builder,
+    pub clock: Clock,
+    pub queries: Queries,
+    pub staged: Staged,
+    /// The answers carry no address: they come in the order asked.
+    pub awaited_locations: VecDeque<LocationHandle>,
+    /// The thread that the events come from.
+    current_id: u32,
+    /// That thread or its fiber, once an event has needed it.
+    current: Option<ThreadHandle>,
+    /// By [`ThreadHandle::index`].
+    staged_by_thread: Vec<StagedForThread>,
+}
+
+/// Data that arrives as an event of its own, just before the event that it belongs to.
+#[derive(Default)]
+pub struct Staged {
+    pub text: Vec<u8>,
+    pub second_text: Vec<u8>,
+    pub location: Option<LocationHandle>,
+    pub serial_stack: StackHandle,
+}
+
+/// The same, where other threads' events can come between.
+#[derive(Clone, Default)]
+pub struct StagedForThread {
+    /// 0 if the client does not number its zones.
+    pub zone_id: u32,
+    pub stack: StackHandle,
+}
+
+impl Context {
+    pub fn new(welcome: Welcome, builder: Builder, clock: Clock) -> Self {
+        Self {
+            welcome,
+            builder,
+            clock,
+            queries: Queries::default(),
+            staged: Staged::default(),
+            awaited_locations: VecDeque::new(),
+            current_id: 0,
+            current: None,
+            staged_by_thread: Vec::new(),
+        }
+    }
+
+    pub fn switch_thread(&mut self, id: u32) {
+        self.current_id = id;
+        self.current = None;
+        self.clock.restart_thread_queue();
+    }
+
+    /// Call this when a thread enters or leaves a fiber.
+    pub fn forget_current_thread(&mut self) {
+        self.current = None;
+    }
+
+    /// The thread that the events come from, or the fiber that it runs.
+    #[inline(always)]
+    pub fn current_thread(&mut self) -> ThreadHandle {
+        self.current.unwrap_or_else(|| self.find_current_thread())
+    }
+
+    #[cold]
+    fn find_current_thread(&mut self) -> ThreadHandle {
+        let thread = self.thread_or_fiber(self.current_id);
+        let needed = self.staged_by_thread.len().max(thread.index() + 1);
+        self.staged_by_thread.resize(needed, StagedForThread::default());
+        self.current = Some(thread);
+        thread
+    }
+
+    #[inline(always)]
+    pub fn staged_for_current_thread(&mut self) -> (ThreadHandle, &mut StagedForThread) {
+        let thread = self.current_thread();
+        (thread, &mut self.staged_by_thread[thread.index()])
+    }
+
+    pub fn thread(&mut self, id: u32) -> ThreadHandle {
+        self.builder.find_thread(id).unwrap_or_else(|| {
+            self.queries.ask_name(Query::ThreadName, id.into());
+            self.builder.thread(id)
+        })
+    }
+
+    /// The fiber that a thread runs, or else the thread itself.
+    pub fn thread_or_fiber(&mut self, id: u32) -> ThreadHandle {
+        let thread = self.thread(id);
+        self.builder.running_on(thread)
+    }
+
+    /// The text at `address`. The builder always has the address 0, which the client would follow.
+    pub fn label(&mut self, query: Query, address: u64) -> Label {
+        self.builder.find_label(address).unwrap_or_else(|| {
+            self.queries.ask_name(query, address);
+            self.builder.declare_label(address)
+        })
+    }
+
+    #[inline(always)]
+    pub fn location(&mut self, site: Site) -> LocationHandle {
+        match site {
+            Site::Address(address) => match self.builder.find_location(address) {
+                Some(location) => location,
+                None => self.new_location(address),
+            },
+            Site::Staged => match self.staged.location.take() {
+                Some(location) => location,
+                None => self.builder.fallback_location(),
+            },
+        }
+    }
+
+    #[cold]
+    fn new_location(&mut self, address: u64) -> LocationHandle {
+        let Some(location) = self.builder.declare_location(address) else {
+            return self.builder.fallback_location();
+        };
+        self.queries.ask_name(Query::SourceLocation, address);
+        self.awaited_locations.push_back(location.clone());
+        location
+    }
+
+    pub fn take_stack(&mut self, source: StackSource) -> StackHandle {
+        match source {
+            StackSource::None => StackHandle::default(),
+            StackSource::Thread => take(&mut self.staged_for_current_thread().1.stack),
+            StackSource::Serial => take(&mut self.staged.serial_stack),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! From a client's typed events to calls of the builder.
+//!
+//! This is where the protocol's habits end. Ticks and differences become nanoseconds, addresses become
+//! handles, and data that arrives just before its event is joined with it. The first sight of an address
+//! queues a query, whose answer defines the handle later. Each subject has a module, which keeps whatever
+//! state the protocol needs for it.
+
+mod answers;
+mod clock;
+mod context;
+mod frames;
+mod gpu;
+mod gpu_clock;
+mod locks;
+mod log;
+mod memory;
+mod plots;
+mod samples;
+mod sources;
+mod stacks;
+mod system;
+mod translator;
+mod zones;
+
+pub use sources::Peer;
+pub use translator::Translator;

@@ -1,0 +1,209 @@
+use std::path::PathBuf;
+
+use tracy_builder::{Builder, Options};
+use tracy_trace::records::Header;
+
+use super::answers::Answers;
+use super::clock::Clock;
+use super::context::Context;
+use super::frames::Frames;
+use super::gpu::Gpus;
+use super::locks::Locks;
+use super::memory::Memory;
+use super::plots::Plots;
+use super::samples::Samples;
+use super::sources::{Peer, Sources};
+use super::stacks::StagedStack;
+use super::system::System;
+use super::{log, zones};
+use crate::client::queries::Queries;
+use crate::wire::event::{Event, Time};
+use crate::wire::frames::Decompressor;
+use crate::wire::welcome::Welcome;
+use crate::wire::{EventKinds, Events};
+
+/// Takes one client's frames, and builds its trace.
+pub struct Translator {
+    decompressor: Decompressor,
+    kinds: EventKinds,
+    frame_count: u64,
+    state: State,
+}
+
+struct State {
+    context: Context,
+    /// The client has sent its last event, and now only answers.
+    terminated: bool,
+    /// The recording has stopped, so only answers are taken.
+    stopped: bool,
+    answers: Answers,
+    sources: Sources,
+    stack: StagedStack,
+    frames: Frames,
+    plots: Plots,
+    locks: Locks,
+    memory: Memory,
+    gpus: Gpus,
+    samples: Samples,
+    system: System,
+}
+
+impl Translator {
+    pub fn new(
+        welcome: Welcome,
+        scratch_folder: PathBuf,
+        source_roots: &[PathBuf],
+        peer: Peer,
+    ) -> Self {
+        let mut clock = Clock::new(&welcome);
+        let builder = Builder::new(builder_options(&welcome, &mut clock, scratch_folder));
+        let kinds = EventKinds::new(welcome.dialect);
+        let sources = Sources::new(source_roots, peer, &welcome);
+        let state = State {
+            context: Context::new(welcome, builder, clock),
+            terminated: false,
+            stopped: false,
+            answers: Answers::default(),
+            sources,
+            stack: StagedStack::default(),
+            frames: Frames::default(),
+            plots: Plots::default(),
+            locks: Locks::default(),
+            memory: Memory::default(),
+            gpus: Gpus::default(),
+            samples: Samples::default(),
+            system: System::default(),
+        };
+        Self { decompressor: Decompressor::new(), kinds, frame_count: 0, state }
+    }
+
+    /// Takes one frame. After an error, which names the place, the trace holds all that came before it.
+    pub fn take_frame(&mut self, frame: &[u8]) -> Result<(), String> {
+        self.frame_count += 1;
+        let bytes = self.decompressor.decompress(frame);
+        let outcome = bytes.and_then(|bytes| self.state.take_events(self.kinds.events(bytes)));
+        self.state.look_up_new_code();
+        outcome.map_err(|problem| format!("{problem}, in frame {}", self.frame_count))
+    }
+
+    /// Ends the recording. Later frames can only answer queries.
+    pub fn stop(&mut self) {
+        self.state.stopped = true;
+    }
+
+    /// Whether the client has sent its last event.
+    pub fn is_terminated(&self) -> bool {
+        self.state.terminated
+    }
+
+    pub fn welcome(&self) -> &Welcome {
+        &self.state.context.welcome
+    }
+
+    pub fn queries(&mut self) -> &mut Queries {
+        &mut self.state.context.queries
+    }
+
+    pub fn builder(&self) -> &Builder {
+        &self.state.context.builder
+    }
+
+    /// Hands over what was held back, and then the builder.
+    pub fn finish(self) -> Builder {
+        let Context { mut builder, clock, .. } = self.state.context;
+        self.state.samples.finish(&mut builder);
+        self.state.gpus.finish(&mut builder);
+        builder.extend_to(clock.latest);
+        builder
+    }
+}
+
+impl State {
+    fn take_events(&mut self, mut events: Events) -> Result<(), String> {
+        loop {
+            if !self.stopped {
+                take_plain_zones(&mut self.context, &mut events);
+            }
+            let Some(event) = events.next_event()? else { return Ok(()) };
+            self.take_event(event);
+        }
+    }
+
+    fn take_event(&mut self, event: Event) {
+        let context = &mut self.context;
+        match event {
+            Event::Terminate => self.terminated = true,
+            Event::Text(text) => text.clone_into(&mut context.staged.text),
+            Event::SecondText(text) => text.clone_into(&mut context.staged.second_text),
+            Event::Answer(answer) => {
+                self.answers.take(context, &self.system, &mut self.sources, answer);
+            }
+            _ if self.stopped => {}
+
+            Event::Thread(id) => context.switch_thread(id),
+            Event::Location(location) => {
+                context.staged.location = Some(context.builder.location(location));
+            }
+            Event::Zone(event) => zones::take_zone(context, event),
+            Event::Section(event) => zones::take_section(context, event),
+            Event::Stack(event) => self.stack.take(context, event),
+            Event::Log(event) => log::take(context, event),
+            Event::Frame(event) => self.frames.take(context, event),
+            Event::Plot(event) => self.plots.take(context, event),
+            Event::Lock(event) => self.locks.take(context, event),
+            Event::Memory(event) => self.memory.take(context, event),
+            Event::Gpu(event) => self.gpus.take(context, event),
+            Event::Sample(event) => self.samples.take(context, &mut self.stack, event),
+            Event::System(event) => self.system.take(context, event),
+            Event::Ignored => {}
+        }
+    }
+
+    /// Asks about the instructions, and fetches the files, that the last frame named for the first time.
+    fn look_up_new_code(&mut self) {
+        for address in self.context.builder.take_new_addresses() {
+            self.context.queries.ask_instruction(address);
+        }
+        self.sources.fetch_new(&mut self.context);
+    }
+}
+
+/// The hot loop, kept out of line so that it has the registers to itself.
+#[inline(never)]
+fn take_plain_zones(context: &mut Context, events: &mut Events) {
+    events.take_plain_zones(
+        #[inline(always)]
+        |event| zones::take_zone(context, event),
+    );
+}
+
+fn builder_options(welcome: &Welcome, clock: &mut Clock, scratch_folder: PathBuf) -> Options {
+    let header = Header {
+        queue_delay: clock.duration(welcome.queue_delay_ticks),
+        timer_resolution: clock.duration(welcome.resolution_ticks),
+        ns_per_tick: welcome.ns_per_tick,
+        frame_offset: welcome.frames_before,
+        process_id: welcome.process_id,
+        sampling_period: welcome.sampling_period,
+        cpu_architecture: welcome.cpu_architecture,
+        cpu_id: welcome.cpu_id,
+        cpu_maker: welcome.cpu_maker,
+        program: welcome.program.clone(),
+        capture_date: welcome.date,
+        executable_date: welcome.executable_date,
+        host: welcome.host.clone(),
+        ..Header::default()
+    };
+    let startup_end = clock.advance(Time::Absolute(welcome.ready_ticks));
+    let attached_at =
+        welcome.on_demand.then(|| clock.advance(Time::Absolute(welcome.connection_ticks)));
+    Options {
+        version: welcome.dialect.file_version(),
+        scratch_folder,
+        header,
+        startup_end,
+        attached_at,
+        memory_faults_expected: welcome.memory_faults_expected,
+        late_lock_releases: welcome.dialect.late_releases,
+    }
+}

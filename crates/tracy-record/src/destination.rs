@@ -1,0 +1,102 @@
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tracy_trace::PendingFile;
+
+use crate::error::Error;
+use crate::journal::{self, Entry};
+
+/// The place for a trace, claimed before the recording so that a bad path fails early.
+///
+/// While recording, `FILE.partial` beside it holds all that has arrived. Saving removes that.
+#[derive(Debug)]
+pub struct Destination {
+    path: PathBuf,
+    /// Its file is locked for as long as it is open.
+    journal: Option<journal::Writer>,
+    set_aside: Option<PathBuf>,
+}
+
+impl Destination {
+    /// Claims `path`. A trace that is there stays until the new one is complete.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let mut destination = Self::without_journal(path)?;
+        let journal_path = with_suffix(path, ".partial");
+        let file = loop {
+            let file = destination.lock(&journal_path)?;
+            let metadata = file.metadata().map_err(|cause| destination.write_error(cause))?;
+            if metadata.len() == 0 {
+                break file;
+            }
+            destination.move_aside(&journal_path)?;
+        };
+        destination.journal = Some(journal::Writer::new(journal_path, file));
+        Ok(destination)
+    }
+
+    pub(crate) fn without_journal(path: &Path) -> Result<Self, Error> {
+        let destination = Self { path: path.into(), journal: None, set_aside: None };
+        PendingFile::create(path).map_err(|cause| destination.write_error(cause))?;
+        Ok(destination)
+    }
+
+    fn lock(&self, journal_path: &Path) -> Result<File, Error> {
+        let file = File::options().append(true).create(true).open(journal_path);
+        let file = file.map_err(|cause| self.write_error(cause))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(Error::InUse(journal_path.into())),
+            // A file system without locks is no reason not to record.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+        }
+    }
+
+    /// Keeps the journal of an earlier recording under the first free number.
+    fn move_aside(&mut self, journal_path: &Path) -> Result<(), Error> {
+        let numbered = |number| with_suffix(&self.path, &format!(".{number}.partial"));
+        let free = (1..u32::MAX).map(numbered).find(|name| !name.exists()).unwrap_or_default();
+        fs::rename(journal_path, &free).map_err(|cause| self.write_error(cause))?;
+        self.set_aside = Some(free);
+        Ok(())
+    }
+
+    /// The trace's path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Where the partial file of an earlier, killed recording was moved to, if there was one.
+    pub fn set_aside(&self) -> Option<&Path> {
+        self.set_aside.as_deref()
+    }
+
+    pub(crate) fn folder(&self) -> PathBuf {
+        let parent = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        parent.unwrap_or(Path::new(".")).into()
+    }
+
+    pub(crate) fn write_error(&self, cause: io::Error) -> Error {
+        let partial = self.journal.as_ref().and_then(journal::Writer::recoverable_path);
+        Error::Write { path: self.path.clone(), cause, partial: partial.map(Into::into) }
+    }
+
+    pub(crate) fn append<'a>(
+        &mut self,
+        entries: impl IntoIterator<Item = Entry<'a>>,
+    ) -> io::Result<()> {
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.append(entries))
+    }
+
+    /// Removes the journal, once the trace is saved.
+    pub(crate) fn complete(self) -> PathBuf {
+        if let Some(journal) = self.journal {
+            journal.remove();
+        }
+        self.path
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    OsString::from_iter([path.as_os_str(), suffix.as_ref()]).into()
+}

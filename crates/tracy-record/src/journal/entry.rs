@@ -1,0 +1,66 @@
+//! What a journal holds, and the tags that stand for it.
+
+pub const MAGIC: &[u8; 16] = b"tracy-tools part";
+pub const VERSION: u32 = 2;
+
+/// No source is 0, which is what a file can hold after a power failure.
+const CLIENT: u8 = 1;
+
+const WELCOME: u8 = 1;
+const FRAME: u8 = 2;
+const STOP: u8 = 3;
+
+/// One delivery, by its source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Entry<'a> {
+    Client(ClientEntry<'a>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ClientEntry<'a> {
+    /// Comes first. It is stored as the `u32` protocol, and then the bytes.
+    Welcome { protocol: u32, bytes: &'a [u8] },
+    /// Compressed, as it was sent.
+    Frame(&'a [u8]),
+    /// The recording stopped early here. Later frames hold only answers that count.
+    Stop,
+}
+
+/// What precedes an entry's length.
+#[derive(Clone, Copy)]
+pub struct Tag {
+    pub source: u8,
+    pub kind: u8,
+}
+
+impl<'a> Entry<'a> {
+    pub fn encode(self, out: &mut Vec<u8>) {
+        let mut put = |source, kind, pieces: &[&[u8]]| {
+            let length: usize = pieces.iter().map(|piece| piece.len()).sum();
+            out.extend([source, kind]);
+            out.extend((length as u32).to_le_bytes());
+            pieces.iter().for_each(|piece| out.extend_from_slice(piece));
+        };
+        match self {
+            Self::Client(ClientEntry::Welcome { protocol, bytes }) => {
+                put(CLIENT, WELCOME, &[&protocol.to_le_bytes(), bytes]);
+            }
+            Self::Client(ClientEntry::Frame(frame)) => put(CLIENT, FRAME, &[frame]),
+            Self::Client(ClientEntry::Stop) => put(CLIENT, STOP, &[]),
+        }
+    }
+
+    /// `None` for an entry that no recorder writes.
+    pub fn decode(tag: Tag, body: &'a [u8]) -> Option<Self> {
+        match (tag.source, tag.kind) {
+            (CLIENT, WELCOME) => {
+                let (protocol, bytes) = body.split_first_chunk()?;
+                let protocol = u32::from_le_bytes(*protocol);
+                Some(Self::Client(ClientEntry::Welcome { protocol, bytes }))
+            }
+            (CLIENT, FRAME) => Some(Self::Client(ClientEntry::Frame(body))),
+            (CLIENT, STOP) => Some(Self::Client(ClientEntry::Stop)),
+            _ => None,
+        }
+    }
+}

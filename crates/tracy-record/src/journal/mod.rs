@@ -1,0 +1,19 @@
+//! `FILE.partial`: all that the sources delivered, as it arrived, so that a recorder that is killed loses
+//! nothing. Replaying it rebuilds the trace. A client's queries are not stored: they follow from its frames.
+//!
+//! The file opens with 16 bytes of magic and its version as a `u32`. All numbers are little-endian.
+//!
+//! | Version | What follows |
+//! |---|---|
+//! | 2 | Entries: a `u8` source, a `u8` kind, a `u32` length and that many bytes. `entry` lists the tags |
+//! | 1 | One client only: its `u32` protocol, its welcome and its frames, each after a `u32` size. A size of 0 is the stop |
+//!
+//! A new source or kind needs a new version, because a reader takes an unknown tag for damage.
+
+mod entry;
+mod read;
+mod write;
+
+pub use entry::{ClientEntry, Entry};
+pub use read::{ReadError, Reader};
+pub use write::Writer;

@@ -1,0 +1,44 @@
+use tracy_trace::FileVersion;
+
+/// The protocols that the recorder supports, newest first.
+pub const PROTOCOLS: [u32; 6] = [83, 82, 76, 74, 69, 66];
+
+/// A supported protocol, with the differences that the table of events does not cover.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub protocol: u32,
+    /// Times and string lengths have short forms, and each longer form starts where the shorter ends.
+    pub compact: bool,
+    /// Messages carry a source and a severity.
+    pub message_metadata: bool,
+    /// The welcome holds the client's measured queue delay.
+    pub queue_delay: bool,
+    /// A lock's release may be reported after the next thread's acquire.
+    pub late_releases: bool,
+    /// On Linux the client samples only where tracefs or debugfs is mounted.
+    pub sampling_needs_tracefs: bool,
+    /// That release's own capture program writes a zone's value in hexadecimal too.
+    pub hex_values: bool,
+}
+
+impl Dialect {
+    pub fn of(protocol: u32) -> Option<Self> {
+        PROTOCOLS.contains(&protocol).then_some(Self {
+            protocol,
+            compact: protocol >= 82,
+            message_metadata: protocol >= 82,
+            queue_delay: protocol < 76,
+            late_releases: protocol < 83,
+            sampling_needs_tracefs: protocol >= 76,
+            hex_values: protocol >= 74,
+        })
+    }
+
+    /// That of the earliest release with this protocol, so that every viewer for the client opens it.
+    pub fn file_version(self) -> FileVersion {
+        let Some(release) = tracy_versions::earliest_with_protocol(self.protocol) else {
+            return FileVersion::NEWEST;
+        };
+        FileVersion(release.version.major, release.version.minor, release.version.patch)
+    }
+}
