@@ -9,4 +9,6 @@ mod events;
 mod recorder;
 #[cfg(target_os = "linux")]
 mod recording;
+#[cfg(target_os = "linux")]
+mod released;
 mod timings;

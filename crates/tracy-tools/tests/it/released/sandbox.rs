@@ -43,10 +43,8 @@ impl Sandbox {
         fs::write(path, content).unwrap();
     }
 
-    /// A child process writes it: if we held it open while another test forks, it could not be run.
     pub fn write_script(&self, name: &str, body: &str) {
-        let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
-        run(Command::new("sh").args(["-c", write]).arg(self.path(name)).arg(body)).exits(0);
+        test_support::write_executable(&self.path(name), &format!("#!/bin/sh\n{body}\n"));
     }
 
     /// Takes `[cd FOLDER;] [NAME=VALUE]... PROGRAM [ARGUMENT]...`, split at spaces.
