@@ -5,6 +5,7 @@ mod build_tracy;
 mod checkout;
 #[cfg(target_os = "linux")]
 mod dist;
+mod imports;
 #[cfg(target_os = "linux")]
 mod system_packages;
 mod versions;

@@ -7,11 +7,17 @@ pub mod clients;
 mod guard;
 mod interrupt;
 mod procfs;
-#[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-mod system;
 mod timer;
 mod tree;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+use unix as system;
+#[cfg(windows)]
+use windows as system;
 
 pub use browser::open_in_browser;
 pub use guard::{InterruptGuard, clean_up_on_interrupt, forward_interrupts, postpone_interrupts};
