@@ -9,16 +9,16 @@ pub enum ConnectError {
     #[error("{0}")]
     Unreachable(#[source] io::Error),
     /// The client was recorded before, and is not an on-demand one.
-    #[error("the client has used up its only connection")]
+    #[error("the client was already recorded, and accepts only one connection")]
     AlreadyRecorded,
     /// The other side closed the connection or stayed silent during the handshake.
-    #[error("the handshake broke off ({0})")]
+    #[error("the handshake failed ({0})")]
     Dropped(#[source] io::Error),
     /// The other side answered as no Tracy client does.
     #[error("what answers there is not a Tracy client: {0}")]
     NotAClient(String),
     /// The client's protocol is not among [`PROTOCOLS`](crate::PROTOCOLS).
-    #[error("the client is {}, which the built-in recorder does not speak", tracy_versions::describe_protocol(*protocol))]
+    #[error("the client is {}, which the built-in recorder does not support", tracy_versions::describe_protocol(*protocol))]
     UnsupportedProtocol {
         /// The one that it accepted.
         protocol: u32,

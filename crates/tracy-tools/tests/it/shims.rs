@@ -300,7 +300,7 @@ fn without_upstreams_capture_the_built_in_one_has_its_flags_and_exit_codes() {
         .exits(0);
     assert_eq!(ran.stderr.matches("built-in recorder").count(), 1);
     assert_eq!(Contents::read(machine.path("out.tracy")).count(&["zone", "three"]), 3);
-    capture(&["-o", "again.tracy", "-p", &port]).exits(2).says("used up");
+    capture(&["-o", "again.tracy", "-p", &port]).exits(2).says("already recorded");
 
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port().to_string();
