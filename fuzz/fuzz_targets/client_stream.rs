@@ -4,6 +4,10 @@
 
 use tracy_record::{Options, PROTOCOLS};
 
+const CLIENT: u8 = 1;
+const WELCOME: u8 = 1;
+const FRAME: u8 = 2;
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [protocol, flags, events @ ..] = input else { return };
     let protocol = PROTOCOLS[usize::from(*protocol) % PROTOCOLS.len()];
@@ -13,22 +17,20 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // The rest describes the machine and the program.
     welcome.resize(welcome.len() + 1105, 0);
     let frame = lz4_flex::block::compress(events);
-    let [version, protocol, welcome_size, frame_size] =
-        [1, protocol, welcome.len() as u32, frame.len() as u32].map(u32::to_le_bytes);
-    let bytes = [
-        &b"tracy-tools part"[..],
-        &version,
-        &protocol,
-        &welcome_size,
-        &welcome,
-        &frame_size,
-        &frame,
-    ]
-    .concat();
+    let mut journal = b"tracy-tools part\x02\0\0\0".to_vec();
+    append_entry(&mut journal, WELCOME, &[&protocol.to_le_bytes()[..], &welcome].concat());
+    append_entry(&mut journal, FRAME, &frame);
 
     let folder = tempfile::tempdir().unwrap();
-    let (partial, output) = (folder.path().join("partial"), folder.path().join("trace"));
-    std::fs::write(&partial, bytes).unwrap();
+    let partial = folder.path().join("partial");
+    let output = folder.path().join("trace");
+    std::fs::write(&partial, journal).unwrap();
     tracy_record::recover(&partial, &output, &Options::default()).unwrap().save().unwrap();
     tracy_trace::for_each(std::fs::File::open(output).unwrap(), drop).unwrap();
 });
+
+fn append_entry(journal: &mut Vec<u8>, kind: u8, body: &[u8]) {
+    journal.extend([CLIENT, kind]);
+    journal.extend((body.len() as u32).to_le_bytes());
+    journal.extend(body);
+}

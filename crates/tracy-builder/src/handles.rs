@@ -2,7 +2,7 @@
 //! that made it.
 
 use tracy_trace::records::CallStack;
-use tracy_trace::{LocationId, StackId};
+use tracy_trace::{LocationId, StackId, StringId};
 
 /// A thread or a fiber.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,10 @@ impl Label {
     /// Names the main frame set, the default memory pool and the plot of CPU load.
     pub const DEFAULT: Self = Self(0);
 }
+
+/// A name or a text in the trace's string pool.
+#[derive(Clone, Copy, Debug)]
+pub struct TextHandle(pub(crate) StringId);
 
 /// A place in the source, with its texts as `T`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -105,7 +109,7 @@ impl StackEntry {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StackHandle {
     pub(crate) id: StackId,
-    /// Whether its innermost entry is.
+    /// Whether its innermost entry lies in the kernel.
     pub(crate) is_in_kernel: bool,
 }
 

@@ -6,12 +6,12 @@
 //! [`Builder`] bridges the two, and is the only writer that knows the file's order. It knows nothing of
 //! where events come from: a source speaks to it in nanoseconds since the trace's start, and in handles.
 //!
-//! - Events of different threads and kinds may come in any order. Zones, locks, memory and context switches
-//!   need their own order, as their methods say.
-//! - No event fails. One that makes no sense or does not fit the file is left out, and counted in a warning,
-//!   so that Tracy's viewer can open whatever was built.
-//! - Events wait in fixed buffers and unnamed files. Only tables that grow with the program's size, not
-//!   with its run time, stay in memory.
+//! - Events of different threads and kinds may come in any order. Those that pair up (zones, fibers, frames
+//!   with ends, locks, memory and context switches) must keep their order within a thread, set, lock or pool.
+//! - No event fails. One that makes no sense is left out and counted in a warning, so that Tracy's viewer can
+//!   open what was built. A text or a file that is too long is cut, at the limits in `docs/recording.md`.
+//! - Zones, frames, plots, messages, allocations, samples and lock events wait in fixed buffers and unnamed
+//!   files. Names, code addresses, and a few bytes for each thread, lock, section and frame image stay in memory.
 //!
 //! The finished [`Trace`] is saved, or handed to a [`Visitor`](tracy_trace::Visitor) as the reader would.
 //!
@@ -49,7 +49,7 @@ mod time;
 pub use builder::{Builder, Coverage, Trace};
 pub use faults::Fault;
 pub use handles::{
-    Label, Location, LocationHandle, StackEntry, StackHandle, ThreadHandle, ZoneRef,
+    Label, Location, LocationHandle, StackEntry, StackHandle, TextHandle, ThreadHandle, ZoneRef,
 };
 pub use options::Options;
 pub use parts::gpu::{GpuEdge, GpuEvent, GpuHandle, GpuInfo, GpuZone};

@@ -6,7 +6,8 @@ use tracy_trace::records::Header;
 /// What a builder must know before the first event.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The version of the file to build. What it cannot hold is left out.
+    /// The version of the file to build. What it cannot hold is left out. Saving fails unless it is one that
+    /// [`Writer`](tracy_trace::Writer) supports.
     pub version: FileVersion,
     /// Where events that outgrow memory wait, in unnamed files.
     pub scratch_folder: PathBuf,
@@ -14,7 +15,8 @@ pub struct Options {
     pub header: Header,
     /// When the profiler's own start-up ended, and the program's time began.
     pub startup_end: i64,
-    /// When the events began, if the program was running by then. Ends without starts are then no fault.
+    /// When the events began, if the program was running by then. A frame's end without its start, or a free
+    /// without its allocation, is then no fault.
     pub attached_at: Option<i64>,
     /// Whether the platform frees and reuses memory behind the program's back.
     pub memory_faults_expected: bool,

@@ -35,3 +35,4 @@ pub use error::{ConnectError, Error};
 pub use recording::{Ending, Recording, Saved};
 pub use recover::recover;
 pub use wire::PROTOCOLS;
+pub use wire::handshake::DEFAULT_PORT;

@@ -7,7 +7,7 @@ use crate::layout::Layout;
 /// Tables that are read whole are indexed by 16 bits, so a longer one is damage.
 const MAX_TABLE_ROWS: u64 = 1 << 16;
 /// Bounds what one damaged length can make the reader allocate.
-const MAX_BLOB_BYTES: u64 = 64 << 20;
+pub const MAX_BLOB_BYTES: u64 = 64 << 20;
 
 /// The reading or the writing side of a file.
 pub trait Io {

@@ -40,6 +40,7 @@ mod walker;
 mod warning;
 mod write;
 
+pub use codec::MAX_BLOB_BYTES;
 pub use convert::{Conversion, convert};
 pub use date::utc_date;
 pub use error::Error;

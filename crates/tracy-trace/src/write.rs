@@ -52,16 +52,6 @@ impl<W: Write> Writer<W> {
         self.write_record(Record::List(list, count))
     }
 
-    /// Appends a whole list of single records.
-    pub fn write_list<T: Row>(
-        &mut self,
-        list: List,
-        rows: impl ExactSizeIterator<Item = T>,
-    ) -> io::Result<()> {
-        self.list(list, rows.len() as u64)?;
-        rows.into_iter().try_for_each(|row| self.write(row))
-    }
-
     /// Appends one record of any type.
     pub fn write_record(&mut self, mut record: Record) -> io::Result<()> {
         let result = record.transfer(&mut self.output);

@@ -24,6 +24,7 @@ impl Builder {
     }
 
     /// Starts to describe the instruction at `address`, which lies in the executable or library `image`.
+    /// Call it once for each address.
     pub fn add_instruction(&mut self, address: u64, image: &[u8]) -> InstructionHandle {
         let image = self.strings.name(image);
         self.symbols.add_instruction(address, image)

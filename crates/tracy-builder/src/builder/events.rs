@@ -1,11 +1,10 @@
 //! What a program reports besides zones: frames, sections, plots, messages, locks and memory.
 
-use tracy_trace::StringId;
 use tracy_trace::records::{Crash, FrameImage, Lock};
 
 use super::state::Builder;
 use crate::faults::Fault;
-use crate::handles::{Label, LocationHandle, StackHandle, ThreadHandle};
+use crate::handles::{Label, LocationHandle, StackHandle, TextHandle, ThreadHandle};
 use crate::parts::frames::FrameEnd;
 use crate::parts::locks::{LockAction, LockHandle, LockKind};
 use crate::parts::memory::MemoryEvent;
@@ -40,9 +39,9 @@ impl Builder {
     }
 
     /// Starts a section. The source chooses `id`.
-    pub fn section_enter(&mut self, id: u32, time: i64, category: u16, text: StringId) {
+    pub fn section_enter(&mut self, id: u32, time: i64, category: u16, text: TextHandle) {
         let time = self.accept_time(time);
-        self.sections.enter(id, time, category, text);
+        self.sections.enter(id, time, category, text.0);
     }
 
     /// Ends a section. This may come before its start does.
@@ -52,8 +51,8 @@ impl Builder {
     }
 
     /// Names a category of sections.
-    pub fn set_section_category_name(&mut self, category: u16, name: StringId) {
-        self.sections.name_category(category, name);
+    pub fn set_section_category_name(&mut self, category: u16, name: TextHandle) {
+        self.sections.name_category(category, name.0);
     }
 
     /// Adds a point to a plot, unless the value is infinite or NaN.
@@ -74,8 +73,8 @@ impl Builder {
     }
 
     /// Adds a text about the program.
-    pub fn app_info(&mut self, text: StringId) {
-        self.app_info.push(text);
+    pub fn app_info(&mut self, text: TextHandle) {
+        self.app_info.push(text.0);
     }
 
     /// Says how the program crashed.
@@ -106,8 +105,8 @@ impl Builder {
     }
 
     /// Names a lock.
-    pub fn set_lock_name(&mut self, lock: LockHandle, name: StringId) {
-        self.locks.record_mut(lock).name = name;
+    pub fn set_lock_name(&mut self, lock: LockHandle, name: TextHandle) {
+        self.locks.record_mut(lock).name = name.0;
     }
 
     /// Ends a lock's life.
@@ -121,7 +120,8 @@ impl Builder {
         self.locks.allows(lock, action)
     }
 
-    /// Adds a thread's use of a lock. A lock's events must come in the order in which they happened.
+    /// Adds a thread's use of a lock. A lock's events must come in the order in which they happened, and
+    /// the source must leave out a release that has no acquire.
     pub fn lock_event(
         &mut self,
         lock: LockHandle,

@@ -1,6 +1,7 @@
 //! The end of the events: what is still open is stored, and what is doubtful becomes a warning.
 
 use tracy_trace::Warning;
+use tracy_trace::conventions::OPEN_ZONES_WARNING;
 
 use super::state::Builder;
 use super::trace::Trace;
@@ -64,7 +65,7 @@ impl Builder {
             "{count} {zones} still open at the end (innermost: {place}), and reports count such \
              zones up to the last known time. {fix}"
         );
-        Warning::new("open-zones", message)
+        Warning::new(OPEN_ZONES_WARNING, message)
     }
 
     fn missing_names_warning(&self) -> Option<Warning> {

@@ -1,9 +1,8 @@
 //! GPU zones. The source turns the device's ticks into the trace's time.
 
-use tracy_trace::StringId;
-
 use super::state::Builder;
 use crate::faults::Fault;
+use crate::handles::TextHandle;
 use crate::parts::gpu::{GpuEdge, GpuEvent, GpuHandle, GpuInfo, GpuZone};
 
 impl Builder {
@@ -13,8 +12,8 @@ impl Builder {
     }
 
     /// Names a device queue.
-    pub fn set_gpu_name(&mut self, gpu: GpuHandle, name: StringId) {
-        self.gpus.record_mut(gpu).name = name;
+    pub fn set_gpu_name(&mut self, gpu: GpuHandle, name: TextHandle) {
+        self.gpus.record_mut(gpu).name = name.0;
     }
 
     /// Notes the value at which the device's counter was seen to wrap.
@@ -46,8 +45,8 @@ impl Builder {
     }
 
     /// Names a kind of note, such as a counter.
-    pub fn set_gpu_note_name(&mut self, gpu: GpuHandle, note: i64, name: StringId) {
-        self.gpus.name_note(gpu, note, name);
+    pub fn set_gpu_note_name(&mut self, gpu: GpuHandle, note: i64, name: TextHandle) {
+        self.gpus.name_note(gpu, note, name.0);
     }
 
     /// Gives a note's value for the zones with this [`GpuZone::note_key`].

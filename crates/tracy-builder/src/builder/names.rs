@@ -4,10 +4,8 @@
 //! later declares each under a key of its own, and defines it when it can. What is never defined gets a
 //! placeholder, and the trace a warning.
 
-use tracy_trace::StringId;
-
 use super::state::Builder;
-use crate::handles::{Label, Location, LocationHandle, ThreadHandle};
+use crate::handles::{Label, Location, LocationHandle, TextHandle, ThreadHandle};
 
 impl Builder {
     /// The thread with this system id. The file lists threads in the order of their first mention.
@@ -47,13 +45,13 @@ impl Builder {
     }
 
     /// Stores a name, of which a program has a limited number. Room for these is kept when texts fill the file.
-    pub fn name(&mut self, name: &[u8]) -> StringId {
-        self.strings.name(name)
+    pub fn name(&mut self, name: &[u8]) -> TextHandle {
+        TextHandle(self.strings.name(name))
     }
 
     /// Stores a text, of which a program may make any number.
-    pub fn text(&mut self, text: &[u8]) -> StringId {
-        self.strings.text(text)
+    pub fn text(&mut self, text: &[u8]) -> TextHandle {
+        TextHandle(self.strings.text(text))
     }
 
     /// The label with this text. Labels stay in memory, so they are for names, not for data.
@@ -67,7 +65,8 @@ impl Builder {
         self.labels.find(key)
     }
 
-    /// A label whose text comes later.
+    /// A label whose text comes later. Keys are shared by all sources, and those from 2^62 up are reserved
+    /// for [`Self::label`].
     pub fn declare_label(&mut self, key: u64) -> Label {
         self.labels.declare(key)
     }

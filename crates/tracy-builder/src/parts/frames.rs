@@ -3,8 +3,8 @@
 use std::io;
 
 use rustc_hash::FxHashMap;
-use tracy_trace::List;
 use tracy_trace::records::{Frame, FrameImage, FrameSet, FrameSpan, ImageDictionary};
+use tracy_trace::{List, MAX_BLOB_BYTES};
 
 use crate::faults::{Fault, Faults};
 use crate::handles::Label;
@@ -169,11 +169,11 @@ impl Images {
 
     pub fn add(&mut self, frame: u64, image: FrameImage, faults: &mut Faults) {
         let expected_bytes = usize::from(image.width) * usize::from(image.height) / 2;
-        let is_whole = !image.pixels.is_empty() && image.pixels.len() == expected_bytes;
-        if !is_whole || self.by_frame.contains_key(&frame) {
+        let fits = (1..=MAX_BLOB_BYTES as usize).contains(&expected_bytes);
+        if !fits || image.pixels.len() != expected_bytes || self.by_frame.contains_key(&frame) {
             return faults.note(Fault::StrayFrameImage);
         }
-        let position = self.pixels.push(&[&image.pixels]);
+        let position = self.pixels.push(&image.pixels);
         self.by_frame.insert(frame, position as i32);
         self.shapes.push(FrameImage { pixels: Vec::new(), ..image });
     }

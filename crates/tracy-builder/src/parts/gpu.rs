@@ -36,7 +36,7 @@ pub struct GpuInfo {
     pub calibrated: bool,
     /// The period of its clock.
     pub ns_per_tick: f32,
-    /// As in [`GpuContext::api`].
+    /// As in [`GpuContext::api`]. It is stored as given, so it must be one that the file's version knows.
     pub api: u8,
 }
 

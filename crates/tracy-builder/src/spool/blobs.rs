@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 
 use rustc_hash::FxHashMap;
+use tracy_trace::MAX_BLOB_BYTES;
 
 use super::scratch::Scratch;
 
@@ -24,11 +25,11 @@ impl Blobs {
         self.count
     }
 
-    /// Appends the concatenation of `pieces`, and returns its position.
-    pub fn push(&mut self, pieces: &[&[u8]]) -> u64 {
-        let length: usize = pieces.iter().map(|piece| piece.len()).sum();
+    /// Appends as much of `blob` as a file can hold, and returns its position.
+    pub fn push(&mut self, blob: &[u8]) -> u64 {
+        let length = blob.len().min(MAX_BLOB_BYTES as usize);
         self.buffer.extend((length as u32).to_le_bytes());
-        pieces.iter().for_each(|piece| self.buffer.extend_from_slice(piece));
+        self.buffer.extend_from_slice(&blob[..length]);
         if self.buffer.len() >= BUFFERED_BYTES {
             let outcome = self.spill();
             self.scratch.keep_failure(outcome);
@@ -94,7 +95,7 @@ impl Interner {
             self.seen.clear();
             self.seen_bytes = 0;
         }
-        let position = self.blobs.push(&[blob]);
+        let position = self.blobs.push(blob);
         self.seen.insert(blob.into(), position);
         self.seen_bytes += blob.len() + Self::OVERHEAD;
         position

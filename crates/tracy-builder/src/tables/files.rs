@@ -52,7 +52,7 @@ impl Files {
         if self.total_bytes < MAX_TOTAL_BYTES && self.stored.insert(path.into()) {
             self.total_bytes += content.len();
             self.stored_paths.push(path.into());
-            self.contents.push(&[content]);
+            self.contents.push(content);
         }
     }
 

@@ -137,7 +137,7 @@ impl Symbols {
 
     pub fn add_code(&mut self, address: u64, code: &[u8]) {
         self.code_addresses.push(address);
-        self.code.push(&[code]);
+        self.code.push(code);
     }
 
     pub fn write_frames(&mut self, out: &mut impl Sink) -> io::Result<()> {

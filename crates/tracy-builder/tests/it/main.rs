@@ -147,6 +147,14 @@ fn what_a_file_cannot_hold_is_brought_into_range() {
     assert_eq!((header.last_time, header.program.len()), (MAX_TIME, 1023));
 }
 
+#[test]
+fn a_file_that_is_too_long_is_cut_and_the_trace_is_kept() {
+    let limit = tracy_trace::MAX_BLOB_BYTES as usize;
+    let mut builder = Builder::new(Options::new(b"game", FileVersion::NEWEST));
+    builder.add_source_file(b"huge.rs", &vec![b' '; limit + 1]);
+    assert_eq!(save(builder).count(&[&format!("source huge.rs {limit} bytes")]), 1);
+}
+
 fn zone_times(trace: &Contents) -> Vec<i64> {
     let time = |record: &Record| match record {
         Record::ZoneStart(zone) => Some(zone.time),

@@ -52,7 +52,7 @@ pub fn record(
 
     if welcome.on_demand && options.waits_at_exit && !translator.is_terminated() {
         let drain = move || socket.drain(welcome.dialect);
-        // If no thread can be had, the socket is dropped, which is the next best thing.
+        // If no thread can be started, the socket is dropped, which is the next best thing.
         let _ = std::thread::Builder::new().name("drain".into()).spawn(drain);
     } else {
         socket.close();

@@ -4,6 +4,7 @@ use std::fs;
 
 use tracy_builder::Builder;
 use tracy_trace::Warning;
+use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use super::translate::Peer;
 use crate::wire::Dialect;
@@ -29,7 +30,7 @@ pub fn missing_samples_warning(
     );
     let message =
         format!("There are no samples, so time is known by zone but not by line. {cause}");
-    Some(Warning::new("no-samples", message))
+    Some(Warning::new(NO_SAMPLES_WARNING, message))
 }
 
 /// What keeps a client with this protocol from sampling on this machine, with the command that fixes it.

@@ -18,7 +18,7 @@ pub enum Entry<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ClientEntry<'a> {
-    /// Comes first. It is stored as the `u32` protocol, and then the bytes.
+    /// A client's first entry. Its body is the protocol as a `u32`, followed by `bytes`.
     Welcome { protocol: u32, bytes: &'a [u8] },
     /// Compressed, as it was sent.
     Frame(&'a [u8]),

@@ -1,5 +1,8 @@
 //! The first bytes in each direction.
 
+/// The first port that a client tries to listen on.
+pub const DEFAULT_PORT: u16 = 8086;
+
 /// What the recorder sends to offer a protocol.
 pub fn offer(protocol: u32) -> Vec<u8> {
     [&b"TracyPrf"[..], &protocol.to_le_bytes()].concat()

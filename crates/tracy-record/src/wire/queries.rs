@@ -1,4 +1,4 @@
-//! What the recorder can ask. Each packet gets exactly one answer.
+//! What the recorder can ask. Each packet but `Terminate` gets exactly one answer.
 
 /// The numbers are those of the client's `ServerQuery`.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -23,6 +23,7 @@ pub fn records(shape: &[(bool, i64)]) -> Vec<Record> {
     }
     let mut records = test_support::records_of(builder.finish(Coverage::StoppedEarly));
     set_zone_times(&mut records, shape);
+    records.iter_mut().for_each(set_edge_values);
     records
 }
 
@@ -35,5 +36,26 @@ fn set_zone_times(records: &mut [Record], shape: &[(bool, i64)]) {
             Record::ZoneEnd(end) => end.time = time,
             other => panic!("{other:?} is among the zones"),
         }
+    }
+}
+
+/// The builder's records have been through the encoding once, so they cannot show that it loses something.
+/// These values have not.
+fn set_edge_values(record: &mut Record) {
+    match record {
+        Record::Header(header) => header.on_demand = true,
+        Record::Crash(crash) => crash.message = u64::MAX,
+        Record::Section(section) => {
+            section.start = 1 << 40;
+            section.end = -3;
+        }
+        Record::FrameSpan(frame) => frame.end = -1,
+        Record::GpuZoneStart(zone) if zone.children == 0 => zone.gpu_time = -1,
+        Record::Thread(thread) => thread.group = -2,
+        Record::Allocation(allocation) => allocation.size = 1 << 40,
+        Record::RunSpan(span) => span.reason = -1,
+        Record::ZoneExtra(extra) if extra.color != 0 => extra.color = 0xAB_CDEF,
+        Record::ImageDictionary(dictionary) => dictionary.bytes = vec![1, 2],
+        _ => {}
     }
 }

@@ -22,7 +22,7 @@ fn each_end_closes_the_innermost_zone() {
         (false, 1, 4, 6, true),
         (false, 0, 1, 8, true),
         (false, 0, 9, -1, false),
-        (true, 1, 710, 730, true),
+        (true, 1, -1, 730, false),
         (true, 0, 700, 800, true),
     ];
     assert_eq!(zones, expected);

@@ -104,7 +104,7 @@ impl Context {
         self.builder.running_on(thread)
     }
 
-    /// The text at `address`. The builder always has the address 0, which the client would follow.
+    /// The text at `address`. The address 0 is the default label, so the client is never asked to read it.
     pub fn label(&mut self, query: Query, address: u64) -> Label {
         self.builder.find_label(address).unwrap_or_else(|| {
             self.queries.ask_name(query, address);

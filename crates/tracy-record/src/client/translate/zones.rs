@@ -48,9 +48,10 @@ fn current_zone(context: &mut Context) -> ZoneRef {
 }
 
 fn add_value(context: &mut Context, value: u64) {
-    let text = match context.welcome.dialect.hex_values {
-        true => format!("{value} [{value:#x}]"),
-        false => value.to_string(),
+    let text = if context.welcome.dialect.hex_values {
+        format!("{value} [{value:#x}]")
+    } else {
+        value.to_string()
     };
     let zone = current_zone(context);
     context.builder.add_zone_text(zone, text.as_bytes());
