@@ -60,7 +60,8 @@ impl<F: Future> Future for Measured<F> {
         // SAFETY: as above.
         let future = unsafe { Pin::new_unchecked(&mut this.future) };
         let poll = {
-            let _zone = this.site.enter(std::mem::replace(&mut this.resumed, true));
+            let _zone = if this.resumed { this.site.resume() } else { this.site.enter() };
+            this.resumed = true;
             future.poll(context)
         };
         #[cfg(feature = "tracy-remote")]

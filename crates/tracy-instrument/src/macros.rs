@@ -33,7 +33,7 @@
 macro_rules! zone {
     ($($arguments:tt)*) => {
         // Borrowing keeps even a guard with no destructor alive across an `.await`.
-        let _zone = &$crate::__site!($($arguments)*).enter(false);
+        let _zone = &$crate::__site!($($arguments)*).enter();
     };
 }
 

@@ -67,15 +67,26 @@ impl Site {
         }
     }
 
-    /// Opens a zone. A `resumed` one continues a call that is counted already.
+    /// Opens a zone.
     #[inline(always)]
-    #[allow(unused_variables, reason = "without `timings`")]
-    pub fn enter(&'static self, resumed: bool) -> Zone {
+    pub fn enter(&'static self) -> Zone {
         Zone {
             #[cfg(feature = "tracy-remote")]
             id: zones::begin(self.location(), self.source.options.stack),
             #[cfg(feature = "timings")]
-            _timing: if resumed { self.timings.resume() } else { self.timings.enter() },
+            _timing: self.timings.enter(),
+            _this_thread: PhantomData,
+        }
+    }
+
+    /// Opens a zone that continues a call which is counted already.
+    #[inline(always)]
+    pub fn resume(&'static self) -> Zone {
+        Zone {
+            #[cfg(feature = "tracy-remote")]
+            id: zones::begin(self.location(), self.source.options.stack),
+            #[cfg(feature = "timings")]
+            _timing: self.timings.resume(),
             _this_thread: PhantomData,
         }
     }

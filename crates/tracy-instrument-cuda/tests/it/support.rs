@@ -63,8 +63,10 @@ impl Machine {
                 let connection = wait_for("the client accepts a connection", || {
                     Connection::open(([127, 0, 0, 1], port).into(), None).ok()
                 });
-                let recording =
-                    connection.record(destination, &Options::default(), &Control::default());
+                // A program that hangs then fails its test.
+                let mut options = Options::default();
+                options.duration = Some(std::time::Duration::from_secs(120));
+                let recording = connection.record(destination, &options, &Control::default());
                 recording.unwrap().save().unwrap();
             }
         }

@@ -1,13 +1,13 @@
 use std::fs;
 use std::process::Command;
 
-use crate::downstream::Downstream;
+use crate::downstream::{Downstream, Tracy};
 
 const EVERYTHING: &str = include_str!("../programs/everything.rs");
 
 #[test]
 fn no_warning_either_way_and_arguments_run_only_with_the_feature() {
-    for (tracy, expected) in [(false, "false 0\n"), (true, "true 3\n")] {
+    for (tracy, expected) in [(Tracy::Off, "false 0\n"), (Tracy::On, "true 3\n")] {
         let output =
             Command::new(Downstream::new("quiet", EVERYTHING, tracy).build()).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
@@ -16,7 +16,7 @@ fn no_warning_either_way_and_arguments_run_only_with_the_feature() {
 
 #[test]
 fn any_signature_builds_either_way() {
-    for tracy in [false, true] {
+    for tracy in [Tracy::Off, Tracy::On] {
         let source = include_str!("../programs/signatures.rs");
         Downstream::new("signatures", source, tracy).build();
     }
@@ -54,7 +54,7 @@ fn misuse_fails_to_compile_either_way() {
         ("trait T { #[profile] fn f(); }", "needs a function with a body"),
     ];
     for (code, expected) in cases {
-        for tracy in [false, true] {
+        for tracy in [Tracy::Off, Tracy::On] {
             let source = format!("use tracy_instrument::*;\n{code}\nfn main() {{}}");
             let output = Downstream::new("misuse", &source, tracy).try_cargo("build", &[]);
             let stderr = String::from_utf8_lossy(&output.stderr);
@@ -65,14 +65,15 @@ fn misuse_fails_to_compile_either_way() {
 
 #[test]
 fn without_the_feature_no_client_is_built() {
-    let tree = Downstream::new("tree", "", false).cargo("tree", &["--prefix=none", "--depth=2"]);
+    let tree =
+        Downstream::new("tree", "", Tracy::Off).cargo("tree", &["--prefix=none", "--depth=2"]);
     let names: Vec<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
     assert_eq!(names, ["tree-off", "tracy-instrument", "half", "tracy-instrument-macros"]);
 }
 
 #[test]
 fn features_only_add_and_loopback_wins() {
-    let project = Downstream::new("features", "", false);
+    let project = Downstream::new("features", "", Tracy::Off);
     let watched = ["enable", "only-localhost", "broadcast", "ondemand", "context-switch-tracing"];
     for (ours, expected) in [
         ("tracy", &["enable", "only-localhost"][..]),
@@ -124,7 +125,7 @@ fn without_the_feature_the_machine_code_is_that_of_plain_code() {
     let plain = instrumented.lines().map(|line| if line.contains("tracy_") { "" } else { line });
     let plain = Vec::from_iter(plain);
     let [instrumented, plain] = [instrumented, &plain.join("\n")].map(|source| {
-        let project = Downstream::new("assembly", source, false);
+        let project = Downstream::new("assembly", source, Tracy::Off);
         let file = project.folder().join("main.s");
         let emit = format!("--emit=asm={}", file.display());
         project.cargo(

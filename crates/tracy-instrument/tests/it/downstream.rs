@@ -8,13 +8,13 @@ use std::process::{Command, Output};
 pub struct Downstream {
     name: String,
     folder: PathBuf,
-    tracy: bool,
+    tracy: Tracy,
 }
 
 impl Downstream {
     /// Each test needs a name of its own, as they share a target folder.
-    pub fn new(name: &str, source: &str, tracy: bool) -> Self {
-        let name = format!("{name}-{}", if tracy { "on" } else { "off" });
+    pub fn new(name: &str, source: &str, tracy: Tracy) -> Self {
+        let name = format!("{name}-{}", if tracy == Tracy::On { "on" } else { "off" });
         let folder = test_support::tools_dir().join("downstream").join(&name);
         fs::create_dir_all(folder.join("src")).unwrap();
         let manifest = format!(
@@ -50,7 +50,7 @@ impl Downstream {
         let mut command = Command::new(env!("CARGO"));
         command
             .args([subcommand, "--quiet", "--color=never"])
-            .args(self.tracy.then_some("--features=tracy"))
+            .args((self.tracy == Tracy::On).then_some("--features=tracy"))
             .args(args)
             .current_dir(&self.folder)
             .env("CARGO_TARGET_DIR", target_dir());
@@ -73,4 +73,11 @@ impl Downstream {
 
 fn target_dir() -> PathBuf {
     test_support::tools_dir().join("nested-target")
+}
+
+/// Whether the project is built with its `tracy` feature.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tracy {
+    Off,
+    On,
 }

@@ -7,7 +7,7 @@ use test_support::Contents;
 use tracy_trace::Record;
 use tracy_trace::records::LockEvent;
 
-use crate::downstream::Downstream;
+use crate::downstream::{Downstream, Tracy};
 use crate::recorder::{Client, Recorder};
 
 /// Checks each recorder's trace: how many lines hold the parts of each pattern, split at `*`.
@@ -37,8 +37,8 @@ fn check_source(
     dependencies: &str,
     expected: &[(u64, &str)],
 ) -> [Contents; 2] {
-    Downstream::new(name, source, false).with_manifest(dependencies).cargo("check", &[]);
-    let project = Downstream::new(name, source, true).with_manifest(dependencies);
+    Downstream::new(name, source, Tracy::Off).with_manifest(dependencies).cargo("check", &[]);
+    let project = Downstream::new(name, source, Tracy::On).with_manifest(dependencies);
     let program = project.build();
     check(&project, || Client::start(&mut Command::new(&program)), expected)
 }
@@ -135,7 +135,7 @@ fn fifty_tokio_tasks_nest_well_and_other_libraries_share_the_client() {
 
 #[test]
 fn on_demand_leaves_out_what_began_before_the_connection() {
-    let project = Downstream::new("on-demand", include_str!("../programs/on_demand.rs"), true)
+    let project = Downstream::new("on-demand", include_str!("../programs/on_demand.rs"), Tracy::On)
         .with_manifest("tracy-instrument.features = ['on-demand']\ntracy-client = { version = '*', default-features = false }");
     let program = project.build();
     let expected = [
@@ -159,13 +159,13 @@ fn on_demand_leaves_out_what_began_before_the_connection() {
 fn a_rust_plug_in_and_a_c_kernel_share_the_hosts_client() {
     let source =
         "#[unsafe(no_mangle)] #[tracy_instrument::profile(\"plug-in\")] extern \"C\" fn work() {}";
-    let plugin = Downstream::new("plugin", "fn main() {}", true)
+    let plugin = Downstream::new("plugin", "fn main() {}", Tracy::On)
         .with_manifest("[lib]\ncrate-type = ['cdylib']\n[profile.plugin]\ninherits = 'dev'");
     fs::write(plugin.folder().join("src/lib.rs"), source).unwrap();
     let mut build = plugin.command("build", &["--lib", "--profile=plugin"]);
     assert!(build.env("TRACY_CLIENT_LIB", "dl").status().unwrap().success());
 
-    let host = Downstream::new("host", include_str!("../programs/host.rs"), true);
+    let host = Downstream::new("host", include_str!("../programs/host.rs"), Tracy::On);
     let export = "-Wl,--export-dynamic-symbol=___tracy_*";
     let script = format!("fn main() {{ println!(\"cargo::rustc-link-arg-bins={export}\"); }}");
     fs::write(host.folder().join("build.rs"), script).unwrap();

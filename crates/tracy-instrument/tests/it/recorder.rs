@@ -38,8 +38,10 @@ impl Client {
                 let destination = Destination::create(trace).unwrap();
                 let address = ([127, 0, 0, 1], self.port).into();
                 let connection = Connection::open(address, None).unwrap();
-                let recording =
-                    connection.record(destination, &Options::default(), &Control::default());
+                // A program that hangs then fails its test.
+                let mut options = Options::default();
+                options.duration = Some(std::time::Duration::from_secs(120));
+                let recording = connection.record(destination, &options, &Control::default());
                 recording.unwrap().save().unwrap();
             }
         }

@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus};
 use test_support::Contents;
 use tracy_trace::{Names, Record};
 
-use crate::downstream::Downstream;
+use crate::downstream::{Downstream, Tracy};
 use crate::recorder::{Client, Recorder};
 
 const EVERYTHING: &str = include_str!("../programs/everything.rs");
@@ -86,7 +86,7 @@ struct Trace {
 
 impl Trace {
     fn record(name: &str, source: &str, recorder: Recorder) -> Self {
-        let project = Downstream::new(name, source, true);
+        let project = Downstream::new(name, source, Tracy::On);
         let file = project.folder().join("out.tracy");
         let status = Client::start(&mut Command::new(project.build())).record(recorder, &file);
         let Contents { names, records, .. } = Contents::read(file);

@@ -1,6 +1,6 @@
 //! A program written for release 0.1.0 still builds without a warning, and runs.
 
-use crate::downstream::Downstream;
+use crate::downstream::{Downstream, Tracy};
 
 const PROGRAM: &str = include_str!("../programs/released.rs");
 
@@ -8,7 +8,7 @@ const PROGRAM: &str = include_str!("../programs/released.rs");
 #[test]
 fn the_released_interface_works_with_each_feature_and_without() {
     let cuda = test_support::workspace_root().join("crates/tracy-instrument-cuda");
-    let project = Downstream::new("released", PROGRAM, false)
+    let project = Downstream::new("released", PROGRAM, Tracy::Off)
         .with_manifest(&format!("tracy-instrument-cuda.path = {cuda:?}\n"));
     for (features, expected) in [
         ("", "tracy=false timings=false cuda=false"),

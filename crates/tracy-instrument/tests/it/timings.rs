@@ -4,13 +4,13 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::downstream::Downstream;
+use crate::downstream::{Downstream, Tracy};
 
 const PROGRAM: &str = include_str!("../programs/timings.rs");
 
 #[test]
 fn without_the_feature_snapshots_are_empty() {
-    let table = Downstream::new("no-timings", PROGRAM, false).cargo("run", &[]);
+    let table = Downstream::new("no-timings", PROGRAM, Tracy::Off).cargo("run", &[]);
     assert!(table.contains("the `timings` feature of `tracy-instrument` is off"), "{table}");
 }
 
@@ -19,7 +19,7 @@ fn a_program_reads_and_saves_its_timings() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("timings.json");
     let arguments = ["--features=tracy-instrument/timings", "--", file.to_str().unwrap()];
-    let table = Downstream::new("timings", PROGRAM, false).cargo("run", &arguments);
+    let table = Downstream::new("timings", PROGRAM, Tracy::Off).cargo("run", &arguments);
     let row = table.lines().find(|row| row.contains(" 6.00s ")).unwrap();
     assert!(row.contains("cache hit (src/main.rs:") && !table.contains('\u{1b}'), "{table}");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "no partial file is left");
@@ -49,7 +49,7 @@ mod beside_a_trace {
     use serde_json::Value;
 
     use super::zone;
-    use crate::downstream::Downstream;
+    use crate::downstream::{Downstream, Tracy};
     use crate::recorder::{Client, Recorder};
 
     /// The two clocks are read a moment apart, and the thread can be descheduled in between. But a
@@ -58,7 +58,7 @@ mod beside_a_trace {
     fn a_zones_time_lies_between_the_traces_times_for_its_child_and_its_parent() {
         const CALIBRATION_ERROR: f64 = 0.02;
 
-        let project = Downstream::new("nested", include_str!("../programs/nested.rs"), true)
+        let project = Downstream::new("nested", include_str!("../programs/nested.rs"), Tracy::On)
             .with_manifest("tracy-instrument.features = ['timings']");
         let (snapshot, trace) = record(&project.build());
         let time = |figures, name, key: &str| zone(figures, name)[key].as_f64().unwrap();
@@ -67,6 +67,8 @@ mod beside_a_trace {
         let total = time(&snapshot, "middle", "outermost_ns");
         assert!((min..=max).contains(&total), "{snapshot} against {trace}");
         assert!(time(&snapshot, "middle", "self_ns") <= max - 3.0 * 20e6, "{snapshot}");
+        let min_self = 3.0 * 20e6 * (1.0 - CALIBRATION_ERROR);
+        assert!(time(&snapshot, "inner", "self_ns") >= min_self, "{snapshot}");
     }
 
     /// One test, as both builds write the same executable.

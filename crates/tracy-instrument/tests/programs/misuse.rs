@@ -34,7 +34,8 @@ fn recurse(depth: u32) {
 }
 
 fn main() {
-    let (first, second) = (suspended_in!("first"), suspended_in!("second"));
+    let first = suspended_in!("first");
+    let second = suspended_in!("second");
     drop(first);
     {
         zone!("bystander");
