@@ -36,8 +36,13 @@ impl Repo {
 
     /// Reads a file that people edit, with any byte-order mark and either kind of line ending.
     pub fn read(&self, file: impl AsRef<Path>) -> Result<String> {
-        let bytes = self.sh.read_binary_file(file)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let bytes = self.sh.read_binary_file(&file)?;
+        let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+        let name = file.as_ref().display();
+        anyhow::ensure!(
+            !has_errors && !text.contains('\0'),
+            "`{name}` is not UTF-8; save it as that"
+        );
         Ok(text.replace("\r\n", "\n"))
     }
 

@@ -74,6 +74,8 @@ pub enum Error {
         first_error: String,
         /// The file with the build's whole output.
         log: PathBuf,
+        /// Whether a signal ended the build, so that it could not clean up.
+        was_killed: bool,
     },
     /// The program builds tools, but its `main` does not call [`crate::run_worker_if_asked`].
     #[error("this program must call `tracy_install::run_worker_if_asked` at the start of `main`")]

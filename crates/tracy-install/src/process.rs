@@ -87,10 +87,11 @@ pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<(ExitS
 
 /// Decodes a program's output and drops colour codes and other terminal controls.
 pub(crate) fn plain_text(bytes: &[u8]) -> String {
-    let mut parser = anstyle_parse::Parser::<anstyle_parse::DefaultCharAccumulator>::new();
     let mut text = PlainText(String::with_capacity(bytes.len()));
-    for byte in String::from_utf8_lossy(bytes).bytes() {
-        parser.advance(&mut text, byte);
+    for line in String::from_utf8_lossy(bytes).split_inclusive('\n') {
+        // One for each line, so that an escape that never ends hides no more than that.
+        let mut parser = anstyle_parse::Parser::<anstyle_parse::DefaultCharAccumulator>::new();
+        line.bytes().for_each(|byte| parser.advance(&mut text, byte));
     }
     text.0
 }

@@ -35,13 +35,13 @@ pub struct Options {
     /// Check this capture program in place of building one
     #[arg(long, value_name = "PATH")]
     pub(super) capture: Option<PathBuf>,
-    /// Fail when Tracy's source cannot be had
+    /// Fail when Tracy's source is unavailable
     #[arg(long)]
     pub(super) require_upstream: bool,
     /// Run the command that installs missing system packages
     #[arg(long)]
     pub(super) install_deps: bool,
-    /// File the tools in the store once they have passed, so that the shims run them
+    /// Put the tools in the store once they have passed, so that the shims run them
     #[arg(long)]
     pub(super) install: bool,
     /// Where everything goes [default: target/tracy]

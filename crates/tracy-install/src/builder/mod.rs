@@ -114,7 +114,7 @@ impl Builder {
         let executable = find_executable(&build_dir, tool).ok_or_else(|| {
             let first_error =
                 format!("the build produced no `{tool}` in `{}`", build_dir.display());
-            Error::BuildFailed { tool, first_error, log }
+            Error::BuildFailed { tool, first_error, log, was_killed: false }
         })?;
         fs::write(&stamp_file, stamp).map_err(failed_to(Action::Write, &stamp_file))?;
         Ok(Built {
@@ -188,7 +188,8 @@ impl Builder {
             return Ok(());
         }
         let first_error = log::first_error(&fs::read(log).map_err(failed_to(Action::Read, log))?);
-        Err(Error::BuildFailed { tool: job.tool, first_error, log: log.to_owned() })
+        let was_killed = status.code().is_none();
+        Err(Error::BuildFailed { tool: job.tool, first_error, log: log.to_owned(), was_killed })
     }
 }
 

@@ -73,10 +73,10 @@ fn build_all(
                 job.failed_probe = Some(Box::new(probe.clone()));
             }
             // The log must outlive the build folder.
-            Err(Error::BuildFailed { tool, first_error, log }) => {
+            Err(Error::BuildFailed { tool, first_error, log, was_killed }) => {
                 let kept = cache.join(format!("{tool}.log"));
                 fs::rename(log, &kept).map_err(failed_to(Action::Write, &kept))?;
-                return Err(Error::BuildFailed { tool, first_error, log: kept });
+                return Err(Error::BuildFailed { tool, first_error, log: kept, was_killed });
             }
             Err(error) => return Err(error),
         }
@@ -106,6 +106,9 @@ fn build_one(
         }
         (job.events)(Event::Building(tool, step));
     });
-    let _ = fs::remove_file(&marker);
+    // Ctrl-C can end the build a moment before it ends us.
+    if !matches!(built, Err(Error::BuildFailed { was_killed: true, .. })) {
+        let _ = fs::remove_file(&marker);
+    }
     built
 }

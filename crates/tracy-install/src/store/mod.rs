@@ -123,7 +123,11 @@ impl Store {
 }
 
 fn local_data_dir() -> Result<PathBuf, Error> {
-    let dirs = etcetera::base_strategy::choose_native_strategy().map_err(|_| Error::NoHome)?;
+    let Ok(dirs) = etcetera::base_strategy::choose_native_strategy() else {
+        // A container's user may have no home folder, and still name a folder for data.
+        let named = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+        return named.filter(|folder| folder.is_absolute()).ok_or(Error::NoHome);
+    };
     // On Windows `data_dir` is the roaming folder, and `cache_dir` is `%LOCALAPPDATA%`.
     Ok(if cfg!(windows) { dirs.cache_dir() } else { dirs.data_dir() })
 }

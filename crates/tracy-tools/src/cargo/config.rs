@@ -1,4 +1,6 @@
 //! The few values of Cargo's configuration that we need: stable Cargo cannot print it.
+//!
+//! `cargo-config2` is not used: it does not take the `--config` values that users pass through us.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

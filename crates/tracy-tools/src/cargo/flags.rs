@@ -10,7 +10,7 @@ use super::config::Config;
 use super::invoke::Cargo;
 
 /// Read by the build script of every `tracy-client-sys` from 0.23, which runs again on a change.
-const CLIENT_FLAGS_VARIABLE: &str = "TRACY_CLIENT_SYS_CXXFLAGS";
+pub const CLIENT_FLAGS_VARIABLE: &str = "TRACY_CLIENT_SYS_CXXFLAGS";
 /// Each of these overrides what Cargo features asked for.
 const CLIENT_FLAGS: &str = "-DTRACY_ONLY_LOCALHOST -DTRACY_NO_BROADCAST \
                             -DTRACY_NO_CONTEXT_SWITCH -DTRACY_TIMER_FALLBACK";

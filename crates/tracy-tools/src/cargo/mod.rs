@@ -21,6 +21,7 @@ mod select;
 mod update;
 
 pub use build::{Build, Executable, build};
+pub use flags::CLIENT_FLAGS_VARIABLE;
 pub use graph::{CLIENT_CRATE, Client, Origin, WRAPPER_CRATE};
 pub use home::unpacked_crate_folders;
 pub use invoke::Cargo;

@@ -75,7 +75,8 @@ pub fn uncatalogued_client(tracy: &Resolved) -> Option<Diagnostic> {
 }
 
 pub fn network_exposed(cargo: &Cargo, client: &Client) -> Option<Diagnostic> {
-    let flags = cargo.var("TRACY_CLIENT_SYS_CXXFLAGS").unwrap_or_default().to_string_lossy();
+    let flags =
+        cargo.var(crate::cargo::CLIENT_FLAGS_VARIABLE).unwrap_or_default().to_string_lossy();
     let listens =
         !client.has_feature("only-localhost") && !flags.contains("-DTRACY_ONLY_LOCALHOST");
     let broadcasts = client.has_feature("broadcast") && !flags.contains("-DTRACY_NO_BROADCAST");

@@ -24,15 +24,19 @@ impl CheckMode {
 
     /// The finding with its severity, unless this mode does not report it.
     pub fn classify(self, finding: Diagnostic) -> Option<Diagnostic> {
-        let severity = match finding.code {
-            Some(code) => severities(code)[self as usize]?,
-            None => finding.severity,
+        let Some(code) = finding.code else { return Some(finding) };
+        let [check, check_with_override, build, build_with_override] = severities(code);
+        let severity = match self {
+            Self::Check => check,
+            Self::CheckWithOverride => check_with_override,
+            Self::Build => build,
+            Self::BuildWithOverride => build_with_override,
         };
-        Some(finding.with_severity(severity))
+        Some(finding.with_severity(severity?))
     }
 }
 
-/// One column for each [`CheckMode`], in its order.
+/// One column for each [`CheckMode`].
 #[rustfmt::skip]
 fn severities(code: Code) -> [Option<Severity>; 4] {
     const ERROR: Option<Severity> = Some(Error);

@@ -27,7 +27,7 @@ pub fn convert(Args { trace, to, output }: Args) -> Result<u8> {
         return Err(Diagnostic::usage(message)
             .hint(format!("choose one of {}", toolchain::catalogued_versions())));
     }
-    let source = traces::open(&trace)?;
+    let source = traces::open_for_two_passes(&trace)?;
     let file_version = FileVersion(to.major, to.minor, to.patch);
     let mut trace_fault = None;
     let result = write_atomically(&output, |out| {

@@ -40,7 +40,7 @@ struct Check {
 /// Exits with 1 only if nothing can be recorded, since the rest is optional.
 pub fn doctor(args: Args) -> Result<u8> {
     let resolved = resolve::resolve(args.version.tracy);
-    let lockstep = is_in_lockstep(&resolved);
+    let lockstep = check_lockstep(&resolved);
     let tracy = resolved.unwrap_or_else(|_| resolve::default_version());
     let record = can_record();
     let status = if record.is_ok() { 0 } else { 1 };
@@ -49,7 +49,7 @@ pub fn doctor(args: Args) -> Result<u8> {
         ("lockstep", "project in lockstep", lockstep),
         ("record", "record", record),
         ("build-client", "build instrumented programs", can_build_client()),
-        ("timer", "use the CPU's timer", has_invariant_timer()),
+        ("timer", "use the CPU's timer", check_timer()),
         ("sample", "sample", can_sample(&tracy)),
         ("cuda", "profile CUDA", cuda::can_profile()),
         ("build-tools", "build Tracy's tools", can_build(&tracy, Tool::Capture, &environment)),
@@ -82,7 +82,7 @@ impl Check {
     }
 }
 
-fn is_in_lockstep(resolved: &Result<Resolved>) -> Answer {
+fn check_lockstep(resolved: &Result<Resolved>) -> Answer {
     match resolved {
         Ok(resolved) if resolved.warnings.is_empty() => Ok(resolved.origin()),
         Ok(_) => Err("The project is out of lockstep. Run `cargo tracy check`.".into()),
@@ -122,7 +122,7 @@ fn can_build_client() -> Answer {
     }
 }
 
-fn has_invariant_timer() -> Answer {
+fn check_timer() -> Answer {
     if !platform::has_invariant_timer() {
         return Err("There is no invariant TSC, so a client exits at start unless it has the `timer-fallback` feature. \
                     `cargo tracy run` and `tracy-instrument` turn that on."

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use tracy_install::Tool;
+use tracy_report::Profile;
 
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
@@ -13,8 +14,8 @@ use crate::cargo::Executable;
 use crate::diagnostic::Result;
 use crate::fs::{short_path, traces, write_atomically};
 use crate::session::{self, Engine, Outcome, Plan, Ports, Trace};
-use crate::toolchain;
 use crate::ui::{self, SessionReporter};
+use crate::{platform, toolchain};
 
 const HEADING: &str = "Recording";
 const ZONES_IN_SUMMARY: usize = 15;
@@ -127,24 +128,25 @@ impl RecordingOptions {
     ///
     /// The trace is safe by now, so a report that fails is a warning and leaves the status alone.
     pub fn summarise(&self, traces: &[Trace]) {
-        for trace in traces {
-            let heatmap = (self.summary != Summary::None).then(|| self.write_reports(&trace.path));
+        if self.summary == Summary::None {
+            return announce(traces);
+        }
+        for (position, trace) in traces.iter().enumerate() {
+            // An interrupt ends the summary, but the user must still learn what was saved.
+            let profile = platform::clean_up_on_interrupt(
+                |_| announce(&traces[position..]),
+                || self.print_summary(&trace.path),
+            );
             ui::saved_trace(&trace.path, &trace.warnings);
-            match heatmap {
-                Some(Ok(heatmap)) => {
-                    ui::status("Heatmap", short_path(&heatmap));
-                    if self.summary == Summary::WriteAndOpen {
-                        open_heatmap(&heatmap);
-                    }
-                }
-                Some(Err(error)) => ui::warning(format!("no heatmap: {}", error.message)),
-                None => {}
+            if let Err(error) =
+                profile.and_then(|profile| self.write_heatmap(&trace.path, &profile))
+            {
+                ui::warning(format!("no heatmap: {}", error.message));
             }
         }
     }
 
-    /// Returns the heatmap's path.
-    fn write_reports(&self, trace: &Path) -> Result<PathBuf> {
+    fn print_summary(&self, trace: &Path) -> Result<Profile> {
         let mut options = tracy_report::Options::default();
         // The heatmap sees the sources that the recording saw.
         options.source_roots = self.recorder.source_roots.clone();
@@ -154,9 +156,23 @@ impl RecordingOptions {
         if let Err(error) = ui::to_stdout(|out| profile.write_text(&text, out)) {
             ui::warning(format!("no summary: {}", error.message));
         }
+        Ok(profile)
+    }
+
+    fn write_heatmap(&self, trace: &Path, profile: &Profile) -> Result<()> {
         let heatmap = traces::heatmap_path(trace);
         traces::check_not_overwritten(trace, &heatmap)?;
         write_atomically(&heatmap, |out| profile.write_html(out))?;
-        Ok(heatmap)
+        ui::status("Heatmap", short_path(&heatmap));
+        if self.summary == Summary::WriteAndOpen {
+            open_heatmap(&heatmap);
+        }
+        Ok(())
+    }
+}
+
+fn announce(traces: &[Trace]) {
+    for trace in traces {
+        ui::saved_trace(&trace.path, &trace.warnings);
     }
 }

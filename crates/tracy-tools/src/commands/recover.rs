@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::sources::SourceArgs;
 use crate::diagnostic::Result;
 use crate::session;
-use crate::ui::{self, SessionReporter};
+use crate::ui::SessionReporter;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,10 +21,6 @@ pub struct Args {
 pub fn recover(args: Args) -> Result<u8> {
     let mut options = tracy_record::Options::default();
     options.source_roots = args.sources.roots(None)?;
-    let outcome =
-        session::recover(&args.partial, &args.output, &options, &mut SessionReporter::default())?;
-    for trace in &outcome.traces {
-        ui::saved_trace(&trace.path, &trace.warnings);
-    }
-    Ok(outcome.status)
+    session::recover(&args.partial, &args.output, &options, &mut SessionReporter::default())?;
+    Ok(0)
 }

@@ -1,6 +1,6 @@
 //! `report`: a trace in, one of the summaries or exports out.
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -95,43 +95,70 @@ enum StackKind {
     Gpu,
 }
 
+/// What to report, once the flags are known to fit together.
+struct Request {
+    trace: PathBuf,
+    format: Format,
+    /// `None` is stdout.
+    output: Option<PathBuf>,
+    open: bool,
+    options: Options,
+    text: TextOptions,
+    stacks: Stacks,
+}
+
 pub fn report(args: Args) -> Result<u8> {
-    let format = args.format();
-    args.check_flags(format)?;
-    let output = args.output(format)?;
-    if format == Format::Chrome {
-        write_chrome(&args.trace, output.as_deref())?;
+    let request = args.into_request()?;
+    if request.format == Format::Chrome {
+        write_chrome(&request.trace, request.output.as_deref())?;
     } else {
-        write_summary(&args, format, output.as_deref())?;
+        write_summary(&request)?;
     }
-    if let Some(output) = output {
-        ui::status("Saved", short_path(&output));
-        if args.open {
-            open_heatmap(&output);
+    if let Some(output) = &request.output {
+        ui::status("Saved", short_path(output));
+        if request.open {
+            open_heatmap(output);
         }
     }
     Ok(0)
 }
 
-fn write_summary(args: &Args, format: Format, output: Option<&Path>) -> Result<()> {
-    let profile = args.load()?;
-    args.check_profile(&profile)?;
-    let defaults = if output.is_none() { ui::stdout_options() } else { TextOptions::default() };
-    ui::to_output(output, |out| match format {
-        Format::Json => profile.write_json(out),
-        Format::Html => profile.write_html(out),
-        Format::Csv => profile.write_csv(out),
-        Format::Folded => write_folded(&profile, args.stacks, out),
-        _ => profile.write_text(&args.text_options(defaults), out),
-    })?;
-    // JSON has them inside.
-    if format != Format::Json {
-        profile.warnings().iter().for_each(|warning| ui::warning(&warning.message));
-    }
-    Ok(())
-}
-
 impl Args {
+    fn into_request(self) -> Result<Request> {
+        let format = self.format();
+        self.check_flags(format)?;
+        let output = self.output(format)?;
+
+        let mut options = Options::default();
+        options.source_roots = self.sources.roots(None)?;
+        options.threads = self.thread;
+        options.from = self.from;
+        options.to = self.to;
+
+        let mut text = if output.is_none() { ui::stdout_options() } else { TextOptions::default() };
+        text.filter = self.filter;
+        text.tree = self.tree;
+        text.top = self.top.map_or(text.top, |top| if top == 0 { usize::MAX } else { top });
+        text.sort = match self.sort.unwrap_or(Sort::SelfTime) {
+            Sort::SelfTime => SortKey::SelfTime,
+            Sort::Total => SortKey::Total,
+            Sort::Count => SortKey::Count,
+            Sort::Mean => SortKey::Mean,
+            Sort::Median => SortKey::Median,
+            Sort::P99 => SortKey::P99,
+            Sort::Max => SortKey::Max,
+            Sort::Name => SortKey::Name,
+        };
+
+        let stacks = match self.stacks {
+            None => Stacks::Auto,
+            Some(StackKind::Samples) => Stacks::Samples,
+            Some(StackKind::Zones) => Stacks::Zones,
+            Some(StackKind::Gpu) => Stacks::Gpu,
+        };
+        Ok(Request { trace: self.trace, format, output, open: self.open, options, text, stacks })
+    }
+
     fn format(&self) -> Format {
         let name = self.output.as_deref().unwrap_or("".as_ref()).to_string_lossy().to_lowercase();
         let endings = [
@@ -148,45 +175,32 @@ impl Args {
 
     /// A flag that would do nothing is refused, so that nobody mistakes an unfiltered report for a filtered one.
     fn check_flags(&self, format: Format) -> Result<()> {
-        let is_text = format == Format::Text;
-        let is_summary = format != Format::Chrome;
-        let summaries = "any format but `chrome`";
-        let flags = [
-            ("--filter", self.filter.is_some(), is_text, "`--format text`"),
-            ("--sort", self.sort.is_some(), is_text, "`--format text`"),
-            ("--top", self.top.is_some(), is_text, "`--format text`"),
-            ("--tree", self.tree, is_text, "`--format text`"),
-            ("--open", self.open, format == Format::Html, "`--format html`"),
-            ("--stacks", self.stacks.is_some(), format == Format::Folded, "`--format folded`"),
-            ("--thread", !self.thread.is_empty(), is_summary, summaries),
-            ("--from", self.from.is_some(), is_summary, summaries),
-            ("--to", self.to.is_some(), is_summary, summaries),
-        ];
-        if let Some((flag, .., formats)) =
-            flags.iter().find(|(_, given, applies, _)| *given && !applies)
-        {
-            return Err(Diagnostic::usage(format!("`{flag}` does not apply to this format"))
-                .hint(format!("leave it out, or use {formats}")));
+        if format != Format::Text {
+            let flags = [
+                ("--filter", self.filter.is_some()),
+                ("--sort", self.sort.is_some()),
+                ("--top", self.top.is_some()),
+                ("--tree", self.tree),
+            ];
+            refuse_any(&flags, "`--format text`")?;
+        }
+        if format != Format::Html {
+            refuse_any(&[("--open", self.open)], "`--format html`")?;
+        }
+        if format != Format::Folded {
+            refuse_any(&[("--stacks", self.stacks.is_some())], "`--format folded`")?;
+        }
+        if format == Format::Chrome {
+            let flags = [
+                ("--thread", !self.thread.is_empty()),
+                ("--from", self.from.is_some()),
+                ("--to", self.to.is_some()),
+            ];
+            refuse_any(&flags, "any format but `chrome`")?;
         }
         if self.to.is_some_and(|to| to <= self.from.unwrap_or_default()) {
             return Err(Diagnostic::usage("the time range is empty")
                 .hint("give a `--to` that is later than `--from`"));
-        }
-        Ok(())
-    }
-
-    /// Refuses what a snapshot cannot answer, and tells why a report will be empty.
-    fn check_profile(&self, profile: &Profile) -> Result<()> {
-        let needs_spread = matches!(self.sort, Some(Sort::Median | Sort::P99 | Sort::Max));
-        if profile.is_snapshot() && (self.tree || needs_spread) {
-            let flag = if self.tree { "`--tree`" } else { "this `--sort`" };
-            return Err(Diagnostic::error(format!(
-                "a snapshot has only sums, so {flag} does not apply"
-            ))
-            .hint("leave it out, or record a trace"));
-        }
-        if self.from.is_some() && profile.duration().is_zero() {
-            ui::warning("the trace ends before `--from`");
         }
         Ok(())
     }
@@ -202,42 +216,58 @@ impl Args {
             None => Ok(None),
         }
     }
+}
 
-    fn load(&self) -> Result<Profile> {
-        let mut options = Options::default();
-        options.source_roots = self.sources.roots(None)?;
-        options.threads = self.thread.clone();
-        options.from = self.from;
-        options.to = self.to;
-        let profile = traces::load(&self.trace, &options)?;
-        let exists = |wanted: &str| {
-            profile.threads().any(|(id, name)| Options::names_thread(wanted, id, name))
-        };
-        let Some(missing) = self.thread.iter().find(|wanted| !exists(wanted)) else {
-            return Ok(profile);
-        };
-        let unfiltered = traces::load(&self.trace, &Options::default()).unwrap_or(profile);
-        Err(Diagnostic::error(format!("no thread matches `{missing}`"))
-            .note(format!("the trace's threads are:\n{}", thread_list(&unfiltered)))
-            .hint("give `--thread` an id, or a part of a name"))
-    }
+/// Each flag comes with whether it was given. `formats` are those that it applies to.
+fn refuse_any(flags: &[(&str, bool)], formats: &str) -> Result<()> {
+    let Some((flag, _)) = flags.iter().find(|(_, is_given)| *is_given) else { return Ok(()) };
+    Err(Diagnostic::usage(format!("`{flag}` does not apply to this format"))
+        .hint(format!("leave it out, or use {formats}")))
+}
 
-    fn text_options(&self, mut options: TextOptions) -> TextOptions {
-        options.filter = self.filter.clone();
-        options.tree = self.tree;
-        options.top = self.top.map_or(options.top, |top| if top == 0 { usize::MAX } else { top });
-        options.sort = match self.sort.unwrap_or(Sort::SelfTime) {
-            Sort::SelfTime => SortKey::SelfTime,
-            Sort::Total => SortKey::Total,
-            Sort::Count => SortKey::Count,
-            Sort::Mean => SortKey::Mean,
-            Sort::Median => SortKey::Median,
-            Sort::P99 => SortKey::P99,
-            Sort::Max => SortKey::Max,
-            Sort::Name => SortKey::Name,
-        };
-        options
+fn write_summary(request: &Request) -> Result<()> {
+    let profile = load(&request.trace, &request.options)?;
+    check_profile(request, &profile)?;
+    ui::to_output(request.output.as_deref(), |out| match request.format {
+        Format::Json => profile.write_json(out),
+        Format::Html => profile.write_html(out),
+        Format::Csv => profile.write_csv(out),
+        Format::Folded => write_folded(&profile, request.stacks, out),
+        _ => profile.write_text(&request.text, out),
+    })?;
+    // JSON has them inside.
+    if request.format != Format::Json {
+        profile.warnings().iter().for_each(|warning| ui::warning(&warning.message));
     }
+    Ok(())
+}
+
+fn load(trace: &Path, options: &Options) -> Result<Profile> {
+    let profile = traces::load(trace, options)?;
+    let exists =
+        |wanted: &str| profile.threads().any(|(id, name)| Options::names_thread(wanted, id, name));
+    let Some(missing) = options.threads.iter().find(|wanted| !exists(wanted)) else {
+        return Ok(profile);
+    };
+    let unfiltered = traces::load(trace, &Options::default()).unwrap_or(profile);
+    Err(Diagnostic::error(format!("no thread matches `{missing}`"))
+        .note(format!("the trace's threads are:\n{}", thread_list(&unfiltered)))
+        .hint("give `--thread` an id, or a part of a name"))
+}
+
+/// Refuses what a snapshot cannot answer, and tells why a report will be empty.
+fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
+    let text = &request.text;
+    let needs_spread = matches!(text.sort, SortKey::Median | SortKey::P99 | SortKey::Max);
+    if profile.is_snapshot() && (text.tree || needs_spread) {
+        let flag = if text.tree { "`--tree`" } else { "this `--sort`" };
+        let message = format!("a snapshot has only sums, so {flag} does not apply");
+        return Err(Diagnostic::error(message).hint("leave it out, or record a trace"));
+    }
+    if request.options.from.is_some() && profile.duration().is_zero() {
+        ui::warning("the trace ends before `--from`");
+    }
+    Ok(())
 }
 
 fn thread_list(profile: &Profile) -> String {
@@ -253,13 +283,7 @@ fn thread_list(profile: &Profile) -> String {
     lines.join("\n")
 }
 
-fn write_folded(profile: &Profile, kind: Option<StackKind>, out: &mut dyn Write) -> io::Result<()> {
-    let stacks = match kind {
-        None => Stacks::Auto,
-        Some(StackKind::Samples) => Stacks::Samples,
-        Some(StackKind::Zones) => Stacks::Zones,
-        Some(StackKind::Gpu) => Stacks::Gpu,
-    };
+fn write_folded(profile: &Profile, stacks: Stacks, out: &mut dyn Write) -> io::Result<()> {
     if !profile.has_stacks(stacks) {
         ui::warning("the trace has no stacks of this kind; choose another with `--stacks`");
     }
@@ -267,12 +291,7 @@ fn write_folded(profile: &Profile, kind: Option<StackKind>, out: &mut dyn Write)
 }
 
 fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {
-    let mut source = traces::open(trace)?;
-    if source.rewind().is_err() {
-        return Err(Diagnostic::error(format!("cannot read `{}` twice", trace.display()))
-            .note("this format needs two passes, which a pipe does not allow")
-            .hint("save the trace to a file first"));
-    }
+    let source = traces::open_for_two_passes(trace)?;
     let mut trace_fault = None;
     let result = ui::to_output(output, |out| {
         tracy_report::export::chrome(source, out)

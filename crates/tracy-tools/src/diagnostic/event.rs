@@ -1,5 +1,9 @@
 //! What a recording session reports while it runs.
 
+use std::path::Path;
+
+use tracy_trace::Warning;
+
 use super::Diagnostic;
 
 pub enum Event<'a> {
@@ -15,6 +19,8 @@ pub enum Event<'a> {
     Stopping,
     /// The command has exited, but an instrumented process that it started has not.
     WaitingForDescendant,
+    /// A partial file was saved as this trace.
+    Recovered { path: &'a Path, warnings: &'a [Warning] },
     /// An error, a warning or a note that does not end the session.
     Diagnostic(Diagnostic),
 }

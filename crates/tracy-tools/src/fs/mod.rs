@@ -1,4 +1,6 @@
 //! Files as several commands need them: paths, text that users typed, atomic writes, and traces.
+//!
+//! Each function returns a diagnostic that names the file and the fix, so that commands need not add their own.
 
 mod atomic;
 mod paths;

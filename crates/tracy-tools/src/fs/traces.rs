@@ -1,7 +1,7 @@
 //! Traces and heatmaps as files.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
 use tracy_report::{Options, Profile};
@@ -39,6 +39,19 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         .collect();
     paths.sort();
     Ok(paths)
+}
+
+/// Opens a trace for two passes. It is tried first, so that its errors are not blamed on an output.
+pub fn open_for_two_passes(path: &Path) -> Result<File> {
+    let mut file = open(path)?;
+    if file.rewind().is_err() {
+        return Err(Diagnostic::error(format!("cannot read `{}` twice", path.display()))
+            .note("this needs two passes, which a pipe does not allow")
+            .hint("save the trace to a file first"));
+    }
+    tracy_trace::read_version(&file).map_err(|error| read_error(path, error))?;
+    file.rewind()?;
+    Ok(file)
 }
 
 pub fn open(path: &Path) -> Result<File> {

@@ -1,4 +1,8 @@
 //! Showing a page to the user.
+//!
+//! The `opener` crate takes `BROWSER` for one program's name, and never looks at how that ends. Here it may
+//! be a list of commands with `%s`, and a browser that fails at once is reported. That crate would also add
+//! `url` and its Unicode tables to every `cargo install`.
 
 use std::io;
 use std::path::Path;

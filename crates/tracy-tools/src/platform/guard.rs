@@ -90,7 +90,7 @@ pub fn clean_up_on_interrupt<T>(
                 system::exit_by(interrupt);
             }
         };
-        // If there is no thread to be had, the guard is dropped and a signal ends the process at once.
+        // If no thread can be started, the guard is dropped and a signal ends the process at once.
         let _ = std::thread::Builder::new().name("interrupts".into()).spawn_scoped(scope, watch);
         work()
     })
@@ -99,6 +99,8 @@ pub fn clean_up_on_interrupt<T>(
 /// Runs `work`, which starts other programs. An interrupt ends them along with this process.
 pub fn forward_interrupts<T>(work: impl FnOnce() -> T) -> T {
     let forward = |interrupt| {
+        // `work` went on for a moment, and a program that it started then has missed the terminal's signal.
+        let interrupt = Interrupt { reached_children: false, ..interrupt };
         for process in descendants_to_stop() {
             system::forward(interrupt, process);
         }

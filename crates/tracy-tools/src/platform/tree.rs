@@ -89,8 +89,14 @@ fn every_way_of_listing_children_sees_one() {
     let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
     assert!(descendants().contains(&child.id()));
     assert!(walk_listed(&listed_in_proc()).contains(&child.id()));
-    if Path::new("/bin/ps").exists() {
-        assert!(walk_listed(&listed_by_ps()).contains(&child.id()));
-    }
+    child.wait().unwrap();
+}
+
+#[cfg(all(test, unix))]
+#[test]
+#[cfg_attr(target_os = "linux", ignore = "needs /bin/ps, which only systems without /proc use")]
+fn ps_lists_a_child() {
+    let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    assert!(walk_listed(&listed_by_ps()).contains(&child.id()));
     child.wait().unwrap();
 }

@@ -4,6 +4,8 @@ use std::io::ErrorKind;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
+use tracy_record::DEFAULT_PORT;
+
 use super::child::{RECOVER_HINT, interrupted_twice};
 use super::destination::create_destination;
 use super::handshake::Handshake;
@@ -14,7 +16,6 @@ use crate::diagnostic::{Diagnostic, Event, Events, Result};
 use crate::platform::{self, InterruptGuard};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
-const DEFAULT_PORT: u16 = 8086;
 /// A shorter wait for a client is not worth a message.
 const QUIET_WAIT: Duration = Duration::from_millis(500);
 /// A machine that has lost power or its network closes no connection.

@@ -7,7 +7,7 @@ use super::outcome::Outcome;
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::platform::{self, Interrupt, InterruptGuard};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub struct ChildProcess {
     pub name: String,
@@ -28,7 +28,6 @@ pub struct Exit {
 impl ChildProcess {
     /// Takes the guard because without one, a signal would end us and orphan the child.
     pub fn spawn(mut command: Command, interrupts: &InterruptGuard) -> Result<Self> {
-        platform::adopt_orphans();
         let name = command.get_program().to_string_lossy().into_owned();
         let child = command.spawn().map_err(|error| {
             Diagnostic::error(format!("cannot start `{name}`: {error}"))
@@ -49,6 +48,13 @@ impl ChildProcess {
             self.exit = status.map(|status| Exit { status, time: Instant::now() });
         }
         Ok(())
+    }
+
+    /// Collects the processes of `tree` that we adopted and that have exited, so that no zombie stays.
+    pub fn reap_orphans(&self, tree: &[u32]) {
+        for &process in tree.iter().filter(|&&process| process != self.id()) {
+            platform::reap(process);
+        }
     }
 
     /// Sends the interrupt to it and to all below it. Later calls do nothing.
@@ -85,6 +91,8 @@ pub fn run_unrecorded(mut command: Command) -> Result<Outcome> {
     let mut child = ChildProcess::spawn(command, &interrupts)?;
     loop {
         child.poll()?;
+        // After any recording, orphans come to us.
+        child.reap_orphans(&platform::descendants());
         if let Some(interrupt) = interrupts.latest() {
             if interrupt.is_repeated {
                 child.kill();

@@ -14,7 +14,8 @@ use crate::diagnostic::{Context, Diagnostic, Event, Events, Result};
 use crate::platform::clients::{self, Client, Listener};
 
 /// Where a client listens when `TRACY_PORT` is not set: the first of these that is free.
-const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
+const DEFAULT_PORTS: RangeInclusive<u16> =
+    tracy_record::DEFAULT_PORT..=tracy_record::DEFAULT_PORT + 19;
 /// A client listens within milliseconds of starting its thread.
 const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
 

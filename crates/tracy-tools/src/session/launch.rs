@@ -41,6 +41,7 @@ pub fn launch(
     let finder = Finder::new(ports, plan.likely_protocol)?;
     set_client_variables(&mut command, finder.port);
     plan.options.waits_at_exit = true;
+    platform::adopt_orphans();
     let supervisor = Supervisor {
         plan,
         events,
@@ -123,9 +124,7 @@ impl Supervisor<'_> {
     /// Updates the process tree, and starts recording any new clients in it.
     fn search(&mut self) {
         self.tree = platform::descendants();
-        for &process in self.tree.iter().filter(|&&process| process != self.child.id()) {
-            platform::reap(process);
-        }
+        self.child.reap_orphans(&self.tree);
         for found in self.finder.poll(&self.tree, self.events) {
             self.clients_found += 1;
             if let Err(error) = self.start_job(found) {

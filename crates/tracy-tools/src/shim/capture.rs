@@ -72,7 +72,7 @@ impl Flags {
     fn parse(arguments: &[OsString]) -> Result<Self, lexopt::Error> {
         let mut output = None;
         let mut host = "127.0.0.1".to_owned();
-        let mut port: u16 = 8086;
+        let mut port = tracy_record::DEFAULT_PORT;
         let mut overwrite = false;
         let mut duration = None;
         let mut parser = lexopt::Parser::from_args(arguments);

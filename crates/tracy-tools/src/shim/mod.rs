@@ -45,14 +45,15 @@ pub fn dispatch(tool: Tool, flag: Option<Version>, arguments: &[OsString]) -> Re
 
 fn take_version_flag(arguments: &mut Vec<OsString>) -> Result<Option<Version>> {
     let first = arguments.first().and_then(|first| first.to_str()).unwrap_or_default();
-    let (text, length) = match first.strip_prefix("--tracy=") {
-        Some(value) => (value.into(), 1),
-        None if first == "--tracy" => {
-            (arguments.get(1).map(|value| value.to_string_lossy()).unwrap_or_default(), 2)
+    let text = match first.strip_prefix("--tracy=") {
+        Some(value) => value.to_owned(),
+        None if first == "--tracy" && arguments.len() > 1 => {
+            arguments.remove(1).to_string_lossy().into_owned()
         }
+        None if first == "--tracy" => String::new(),
         None => return Ok(None),
     };
+    arguments.remove(0);
     let version = text.parse().map_err(|error| Diagnostic::usage(format!("`--tracy`: {error}")))?;
-    arguments.drain(..length);
     Ok(Some(version))
 }

@@ -51,7 +51,7 @@ pub fn store_error(cause: tracy_install::Error) -> Diagnostic {
         AlreadyInstalled { .. } => error.hint("pass `--force` to replace it"),
         NoTools { .. } => error.hint("name the executable itself, and say what it is with `--tool`"),
         Shim { .. } => error.hint("link the executable from your package manager or Tracy's archive"),
-        UnknownVersion { .. } => error.hint("name the version to file it under with `--as VERSION`"),
+        UnknownVersion { .. } => error.hint("give its version with `--as VERSION`"),
         BuildFailed { .. } => error.hint("`cargo tracy doctor` lists what the build needs"),
         _ => error,
     }

@@ -37,7 +37,7 @@ pub fn newest_release_with(protocol: u32) -> Option<Version> {
     Some(release.version)
 }
 
-/// A capture program's was read from its handshake, and can differ from that of the version it is filed under.
+/// A capture program's was read from its handshake, and can differ from that of the version it is stored under.
 pub fn protocol_of(store: &Store, version: Version, tool: Tool) -> Option<u32> {
     let measured = if tool == Tool::Capture { store.protocol_of(version) } else { None };
     measured.or_else(|| Some(tracy_versions::release(version)?.protocol))

@@ -35,6 +35,7 @@ impl Events for SessionReporter {
                 "Waiting",
                 "for an instrumented process that outlives the command; interrupt to save now",
             ),
+            Event::Recovered { path, warnings } => saved_trace(path, warnings),
             Event::Diagnostic(found) => diagnostic(&found),
         }
     }

@@ -140,3 +140,17 @@ fn a_heatmap_that_fails_hides_neither_the_trace_nor_the_status() {
     fs::create_dir(scene.path("a.html")).unwrap();
     run(scene.record(&[]).arg("7")).exits(7).says("Saved a.tracy").says("no heatmap");
 }
+
+#[test]
+fn an_input_that_cannot_be_read_twice_is_not_blamed_on_the_output() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("folder")).unwrap();
+    for arguments in
+        [&["report", "-o", "a.chrome.json"][..], &["convert", "--to=0.13.1", "-o", "a"]]
+    {
+        run(tools(folder.path(), arguments).arg("folder")).exits(1).says("cannot read `folder`");
+        let mut piped = std::process::Command::new("sh");
+        piped.args(["-c", r#"echo | "$0" "$@" /dev/stdin"#, env!("CARGO_BIN_EXE_tracy-tools")]);
+        run(piped.args(arguments).current_dir(&folder)).exits(1).says("`/dev/stdin` twice");
+    }
+}

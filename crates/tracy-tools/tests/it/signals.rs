@@ -77,11 +77,10 @@ fn wait_until_gone(process: u32) {
     });
 }
 
-/// Whether a signal is in one of the masks of `/proc/PID/status`.
-fn is_in_mask(process: u32, mask: &str, signal: i32) -> bool {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let bits = status.lines().find_map(|line| line.strip_prefix(mask)).unwrap();
-    u64::from_str_radix(bits.trim(), 16).unwrap() & 1 << (signal - 1) != 0
+fn has_thread(process: u32, name: &str) -> bool {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten();
+    let mut names = threads.flat_map(|thread| fs::read_to_string(thread.path().join("comm")));
+    names.any(|found| found.trim_end() == name)
 }
 
 fn file_names(folder: &Path) -> Vec<String> {
@@ -127,6 +126,21 @@ fn a_second_signal_kills_an_unrecorded_executable_that_survives_the_first() {
     assert!(!package.root.join("c-ran").exists());
 }
 
+#[test]
+fn an_unrecorded_executables_orphans_leave_no_zombies() {
+    let wait_for_orphan = r#"
+        let shell = std::process::Command::new("sh").args(["-c", "true & echo $!"]).output();
+        let orphan = String::from_utf8(shell.unwrap().stdout).unwrap();
+        while std::path::Path::new("/proc").join(orphan.trim()).exists() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }"#;
+    let package = suite("signal-orphan", wait_for_orphan);
+    let mut runner = Running::start(&mut run_suite(&package, "test"));
+    waiting_process(&package.root, &mut runner);
+    fs::remove_file(package.root.join("running")).unwrap();
+    runner.finish().exits(0);
+}
+
 /// Holds `command` in the summary that follows `trace`, sends `signal`, and checks that this ends it.
 fn interrupt_summary(mut command: Command, trace: &Path, signal: i32) {
     // Nobody reads this, so the summary cannot be printed. Dropping it lets the command go on.
@@ -134,15 +148,19 @@ fn interrupt_summary(mut command: Command, trace: &Path, signal: i32) {
     full.set_nonblocking(true).unwrap();
     while full.write(&[0]).is_ok() {}
     full.set_nonblocking(false).unwrap();
-    let mut child = command.stdin(Stdio::null()).stdout(OwnedFd::from(full)).spawn().unwrap();
+    let log = tempfile::NamedTempFile::new().unwrap();
+    command.stdin(Stdio::null()).stdout(OwnedFd::from(full)).stderr(log.reopen().unwrap());
+    let mut child = command.spawn().unwrap();
 
-    wait_until("the trace is saved and the handlers are restored", || {
+    wait_until("the trace is saved and the summary has begun", || {
         assert_eq!(child.try_wait().unwrap(), None);
-        trace.exists() && !is_in_mask(child.id(), "SigCgt:", signal)
+        trace.exists() && has_thread(child.id(), "interrupts")
     });
     run(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())])).exits(0);
     let status = wait_for("the signal ends it", || child.try_wait().unwrap());
     assert_eq!(status.signal(), Some(signal));
+    let stderr = fs::read_to_string(log).unwrap();
+    assert_eq!(stderr.matches("Saved").count(), 1, "{stderr}");
 }
 
 #[test]
@@ -207,6 +225,29 @@ fn a_hangup_stops_a_recording_except_under_nohup() {
     assert!(was_stopped());
 }
 
+/// The terminal sends Ctrl-C to the program too, which a `kill` of the recorder does not.
+#[test]
+fn ctrl_c_at_a_terminal_saves_the_trace_and_ends_the_program() {
+    const PRESS_CTRL_C: &str = "
+import os, pty, sys, time
+process, terminal = pty.fork()
+if process == 0:
+    os.execvp(sys.argv[1], sys.argv[1:])
+while not all(os.path.exists(name) and os.path.getsize(name) for name in ['running', 'out.tracy.partial']):
+    time.sleep(0.005)
+os.write(terminal, b'\\x03')
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]))";
+    let folder = tempfile::tempdir().unwrap();
+    let program = program("mishaps", "0.15.0", &[]);
+    let arguments = ["--no-summary", "-o", "out.tracy", &program, "run", "running"];
+    let flags = ["python3", "-c", PRESS_CTRL_C, "env", "--default-signal"];
+    run(&mut with_signals(&flags, &record(folder.path(), &arguments))).exits(130);
+    let process = fs::read_to_string(folder.path().join("running")).unwrap();
+    wait_until_gone(process.trim().parse().unwrap());
+    assert_eq!(file_names(folder.path()), ["out.tracy", "running"]);
+    Contents::read(folder.path().join("out.tracy"));
+}
+
 /// A shell without job control starts `command &` with SIGINT ignored.
 #[test]
 fn a_recorder_in_a_scripts_background_is_stopped_by_sigint() {
@@ -257,20 +298,13 @@ fn an_interrupted_write_leaves_no_file() {
     run(Command::new("mkfifo").arg(&fifo)).exits(0);
     let _writer = File::options().read(true).write(true).open(&fifo).unwrap();
 
-    for arguments in [
-        &["convert", "fifo", "--to", "0.13.1", "-o", "out/a.tracy"][..],
-        &["bundle", "--recorder", "fifo", "-o", "out"],
-    ] {
-        let mut writer =
-            Running::start(&mut with_signals(&["--default-signal"], &package.tools(arguments)));
-        wait_until("the temporary file exists", || {
-            assert!(!writer.has_exited(), "{}", writer.stderr());
-            !file_names(&output).is_empty()
-        });
-        writer.signal("INT");
-        assert_eq!(writer.wait().signal(), Some(SIGINT));
-        assert_eq!(file_names(&output), [""; 0], "{arguments:?}");
-    }
-    let export = run(&mut package.tools(&["report", "fifo", "-o", "out/a.chrome.json"]));
-    export.exits(1).says("cannot read `fifo` twice");
+    let bundle = package.tools(&["bundle", "--recorder", "fifo", "-o", "out"]);
+    let mut writer = Running::start(&mut with_signals(&["--default-signal"], &bundle));
+    wait_until("the temporary file exists", || {
+        assert!(!writer.has_exited(), "{}", writer.stderr());
+        !file_names(&output).is_empty()
+    });
+    writer.signal("INT");
+    assert_eq!(writer.wait().signal(), Some(SIGINT));
+    assert_eq!(file_names(&output), [""; 0]);
 }

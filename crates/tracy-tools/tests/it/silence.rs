@@ -1,6 +1,6 @@
 //! A client that stops sending and leaves its connection open, as a machine that lost power does.
 //!
-//! `record --connect` waits two minutes for one, so this calls the recorder with a shorter limit.
+//! `record --connect` waits two minutes for one, so the first test calls the recorder with a shorter limit.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use test_support::{Contents, Running, wait_until};
 use tracy_record::{Connection, Control, Destination, Ending, Options};
 
-use crate::support::program;
+use crate::support::{program, tools};
 
 const SILENCE_LIMIT: Duration = Duration::from_secs(2);
 
@@ -46,4 +46,20 @@ fn only_silence_counts_towards_the_limit_and_what_had_arrived_is_saved() {
     assert_eq!(trace.count(&["zone", "three"]), 3);
     assert_eq!(trace.count(&["zone"]), control.zones());
     assert!(trace.warning_codes().contains("connection-lost"), "{:?}", trace.warnings);
+}
+
+#[test]
+#[ignore = "takes two minutes"]
+fn record_gives_up_on_a_client_that_falls_silent() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut zones = Command::new(program("zones", "0.15.0", &[]));
+    let (mut client, port) = Running::start_client(zones.arg("while").arg(folder.path()));
+    client.wait_for_listener();
+    let arguments = ["record", "--no-summary", "-o", "out.tracy", "--connect", &format!(":{port}")];
+    let mut recorder = Running::start(&mut tools(folder.path(), &arguments));
+    recorder.wait_for_output("Recording");
+    client.signal("STOP");
+    thread::sleep(Duration::from_secs(110));
+    assert!(!recorder.has_exited(), "{}", recorder.stderr());
+    recorder.finish().exits(0).says("disconnected unexpectedly");
 }

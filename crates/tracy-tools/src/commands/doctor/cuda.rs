@@ -6,7 +6,6 @@
 
 use std::env;
 use std::mem::ManuallyDrop;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -18,8 +17,11 @@ use super::answer::Answer;
 /// A driver whose GPU is stuck may never answer.
 const TIMEOUT: Duration = Duration::from_secs(15);
 const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
 /// CUPTI's API versions in CUDA 12 and 13. From 13 on they read as major, minor and update.
-const SUPPORTED_CUPTI: Range<u32> = 18..140_000;
+fn is_supported_cupti(api: u32) -> bool {
+    matches!(api, 18..=99 | 130_000..=139_999)
+}
 
 pub fn can_profile() -> Answer {
     if cfg!(target_vendor = "apple") {
@@ -82,9 +84,7 @@ fn cupti(driver_major: Option<u32>) -> Answer {
     };
     let found = format!("CUPTI (`{}`)", path.display());
     match version(&library, b"cuptiGetVersion\0") {
-        Some(api) if SUPPORTED_CUPTI.contains(&api) => {
-            Ok(format!("{found} has API version {api}."))
-        }
+        Some(api) if is_supported_cupti(api) => Ok(format!("{found} has API version {api}.")),
         Some(api) => Err(format!("{found} has the unsupported API version {api}. {install}")),
         // That of CUDA 13.5 does so where there is no driver.
         None => Err(format!("{found} loads but gives no version. It may need a working driver.")),

@@ -14,7 +14,7 @@ use crate::ui;
 pub struct Args {
     /// An executable, a folder of them, or a package's prefix. They stay where they are
     path: PathBuf,
-    /// File them under this version, when they do not tell theirs or belong to no release
+    /// Their version, if they do not report one or belong to no release
     #[arg(long = "as", value_name = "VERSION")]
     version: Option<Version>,
     /// Which tool it is, when its name does not tell. In a folder, take only this one

@@ -55,12 +55,16 @@ fn a_wrong_digest_is_fatal_and_names_both() {
     let server = Server::new(PREBUILT, b"other", &[Complete]);
     run(&mut user.install(&server.url, b"mine")).exits(1).says(&digest(b"mine")).says(&found);
     assert!(user.contents("0.15.0").is_empty());
+}
 
-    if cfg!(target_arch = "x86_64") {
-        let server = Server::new("linux-0.14.1.zip", b"other", &[Complete]);
-        let ran = run(&mut user.online(&server.url, &["install", "0.14.1"])).exits(1).says(&found);
-        assert!(!ran.stderr.contains("tar.gz"), "{}", ran.stderr);
-    }
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "Tracy's prebuilt tools are for x86-64")]
+fn a_prebuilt_archive_with_the_wrong_digest_leads_to_no_other_download() {
+    let user = User::new();
+    let server = Server::new("linux-0.14.1.zip", b"other", &[Complete]);
+    let ran = run(&mut user.online(&server.url, &["install", "0.14.1"]));
+    let ran = ran.exits(1).says(&digest(b"other"));
+    assert!(!ran.stderr.contains("tar.gz"), "{}", ran.stderr);
 }
 
 #[test]
