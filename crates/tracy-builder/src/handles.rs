@@ -80,6 +80,11 @@ impl LocationHandle {
     pub(crate) fn new(id: LocationId) -> Self {
         Self { id, folded_name: None }
     }
+
+    /// Whether the location found no room, so that its zones are filed under their call site.
+    pub fn is_folded(&self) -> bool {
+        self.folded_name.is_some()
+    }
 }
 
 /// One level of a call stack: an instruction, or a line of a script.

@@ -139,6 +139,9 @@ impl Memory {
     }
 
     fn pool(&mut self, name: Label) -> usize {
+        if name == Label::DEFAULT {
+            return 0;
+        }
         *self.by_name.entry(name).or_insert_with(|| {
             self.pools.push(Pool { name: name.0, ..Pool::default() });
             self.pools.len() - 1

@@ -58,6 +58,8 @@ row! {
 pub struct Plots {
     series: Vec<Series>,
     by_name: FxHashMap<PlotName, usize>,
+    /// A position in `series`. Points often come in bursts for one plot.
+    last_used: usize,
     points: Spool<PointRow>,
 }
 
@@ -119,7 +121,12 @@ impl Series {
 
 impl Plots {
     pub fn new(scratch: &Scratch) -> Self {
-        Self { series: Vec::new(), by_name: FxHashMap::default(), points: Spool::new(scratch) }
+        Self {
+            series: Vec::new(),
+            by_name: FxHashMap::default(),
+            last_used: 0,
+            points: Spool::new(scratch),
+        }
     }
 
     /// Whether the program plotted nothing itself.
@@ -128,10 +135,19 @@ impl Plots {
     }
 
     fn position(&mut self, name: PlotName) -> usize {
-        *self.by_name.entry(name).or_insert_with(|| {
-            self.series.push(Series { name, style: None, totals: Totals::default() });
-            self.series.len() - 1
-        })
+        if self.series.get(self.last_used).is_none_or(|series| series.name != name) {
+            self.last_used =
+                self.by_name.get(&name).copied().unwrap_or_else(|| self.add_series(name));
+        }
+        self.last_used
+    }
+
+    #[cold]
+    fn add_series(&mut self, name: PlotName) -> usize {
+        let position = self.series.len();
+        self.series.push(Series { name, style: None, totals: Totals::default() });
+        self.by_name.insert(name, position);
+        position
     }
 
     pub fn add_point(&mut self, name: PlotName, time: i64, value: f64, faults: &mut Faults) {

@@ -19,139 +19,138 @@ pub const fn max_block_bytes<R: Columns>() -> usize {
 /// Encodes and decodes blocks. It holds the working memory, which would cost too much to clear for each.
 #[derive(Default)]
 pub struct Codec {
-    /// By column and row: the zigzag-encoded difference from the row before.
-    differences: Option<Box<[[u64; BLOCK_ROWS]; MAX_COLUMNS]>>,
+    /// By column and row.
+    columns: Option<Box<[[i64; BLOCK_ROWS]; MAX_COLUMNS]>>,
 }
 
 impl Codec {
-    fn differences<R: Columns>(&mut self) -> &mut [[u64; BLOCK_ROWS]; MAX_COLUMNS] {
+    fn columns<R: Columns>(&mut self) -> &mut [[i64; BLOCK_ROWS]; MAX_COLUMNS] {
         const { assert!(R::COUNT <= MAX_COLUMNS) };
-        self.differences.get_or_insert_with(|| Box::new([[0; BLOCK_ROWS]; MAX_COLUMNS]))
+        self.columns.get_or_insert_with(|| Box::new([[0; BLOCK_ROWS]; MAX_COLUMNS]))
     }
 
     /// Writes 1 to [`BLOCK_ROWS`] rows to the start of `out`, and returns how many bytes they took.
     pub fn encode<R: Columns>(&mut self, rows: &[R], out: &mut [u8]) -> usize {
-        let differences = self.differences::<R>();
-        let first = columns_of(rows[0]);
-        let mut previous = first;
-        let mut all_bits = [0; MAX_COLUMNS];
-        for (position, &row) in (0..BLOCK_ROWS).zip(&rows[1..]) {
-            let values = columns_of(row);
-            for column in 0..R::COUNT {
-                let difference = zigzag(values[column].wrapping_sub(previous[column]));
-                differences[column][position] = difference;
-                all_bits[column] |= difference;
-            }
-            previous = values;
+        let columns = self.columns::<R>();
+        for (position, row) in (0..BLOCK_ROWS).zip(rows) {
+            let mut column = 0;
+            row.store(&mut |value| {
+                columns[column][position] = value;
+                column += 1;
+            });
         }
 
-        let count = rows.len() - 1;
-        out[0] = count as u8;
+        out[0] = (rows.len() - 1) as u8;
         let mut at = 1;
-        for column in 0..R::COUNT {
-            let width = 8 - all_bits[column].leading_zeros() as usize / 8;
-            out[at] = width as u8;
-            out[at + 1..at + COLUMN_HEADER].copy_from_slice(&first[column].to_le_bytes());
-            at += COLUMN_HEADER;
-            pack(&differences[column][..count], width, &mut out[at..]);
-            at += width * count;
+        for column in &columns[..R::COUNT] {
+            at += encode_column(&column[..rows.len()], &mut out[at..]);
         }
         at
     }
 
     /// Replaces `rows` with the block at the start of `bytes`, and returns how many bytes it took.
     pub fn decode<R: Columns>(&mut self, bytes: &[u8], rows: &mut Vec<R>) -> usize {
-        let differences = self.differences::<R>();
-        let count = usize::from(bytes[0]);
-        let mut values = [0; MAX_COLUMNS];
+        let columns = self.columns::<R>();
+        let count = usize::from(bytes[0]) + 1;
         let mut at = 1;
-        for column in 0..R::COUNT {
-            let width = usize::from(bytes[at]);
-            values[column] = word(&bytes[at + 1..]) as i64;
-            at += COLUMN_HEADER;
-            unpack(&bytes[at..], width, &mut differences[column][..count]);
-            at += width * count;
+        for column in &mut columns[..R::COUNT] {
+            at += decode_column(&bytes[at..], &mut column[..count]);
         }
 
         rows.clear();
-        rows.push(row_of(&values));
-        rows.extend((0..count).map(move |position| {
-            for column in 0..R::COUNT {
-                let difference = unzigzag(differences[column][position]);
-                values[column] = values[column].wrapping_add(difference);
-            }
-            row_of::<R>(&values)
+        rows.extend((0..count).map(|position| {
+            let mut column = 0;
+            R::load(&mut || {
+                column += 1;
+                columns[column - 1][position % BLOCK_ROWS]
+            })
         }));
         at
     }
 }
 
-#[inline(always)]
-fn columns_of(row: impl Columns) -> [i64; MAX_COLUMNS] {
-    let mut values = [0; MAX_COLUMNS];
-    let mut column = 0;
-    row.store(&mut |value| {
-        values[column] = value;
-        column += 1;
-    });
-    values
-}
-
-#[inline(always)]
-fn row_of<R: Columns>(values: &[i64; MAX_COLUMNS]) -> R {
-    let mut column = 0;
-    R::load(&mut || {
-        column += 1;
-        values[column - 1]
-    })
-}
-
-fn pack(differences: &[u64], width: usize, out: &mut [u8]) {
+fn encode_column(values: &[i64], out: &mut [u8]) -> usize {
+    let differences = values.iter().zip(&values[1..]).map(|(last, next)| next.wrapping_sub(*last));
+    let width = signed_width(differences.clone());
+    let (header, out) = out.split_at_mut(COLUMN_HEADER);
+    header[0] = width as u8;
+    header[1..].copy_from_slice(&values[0].to_le_bytes());
     match width {
         0 => {}
-        1 => out.iter_mut().zip(differences).for_each(|(byte, &value)| *byte = value as u8),
+        1 => out.iter_mut().zip(differences).for_each(|(byte, value)| *byte = value as u8),
         2 => {
             let pairs = out.as_chunks_mut().0.iter_mut();
-            pairs.zip(differences).for_each(|(pair, &value)| *pair = (value as u16).to_le_bytes());
+            pairs.zip(differences).for_each(|(pair, value)| *pair = (value as u16).to_le_bytes());
         }
         _ => {
-            for (position, value) in differences.iter().enumerate() {
+            for (position, value) in differences.enumerate() {
                 out[position * width..][..8].copy_from_slice(&value.to_le_bytes());
             }
         }
     }
+    COLUMN_HEADER + width * (values.len() - 1)
 }
 
-fn unpack(bytes: &[u8], width: usize, differences: &mut [u64]) {
+fn decode_column(bytes: &[u8], values: &mut [i64]) -> usize {
+    let (header, bytes) = bytes.split_at(COLUMN_HEADER);
+    let width = usize::from(header[0]);
+    values[0] = word(&header[1..]);
     match width {
-        0 => differences.fill(0),
-        1 => differences.iter_mut().zip(bytes).for_each(|(value, &byte)| *value = byte.into()),
+        0 => values.fill(values[0]),
+        1 => add_up(values, bytes.iter().map(|&byte| (byte as i8).into())),
         2 => {
-            for (value, &pair) in differences.iter_mut().zip(bytes.as_chunks().0) {
-                *value = u16::from_le_bytes(pair).into();
-            }
+            add_up(values, bytes.as_chunks().0.iter().map(|&pair| i16::from_le_bytes(pair).into()))
         }
         _ => {
-            let mask = u64::MAX >> (64 - 8 * width);
-            for (position, value) in differences.iter_mut().enumerate() {
-                *value = word(&bytes[position * width..]) & mask;
-            }
+            let unused_bits = 64 - 8 * width;
+            let difference = |row| word(&bytes[row * width..]) << unused_bits >> unused_bits;
+            add_up(values, (0..BLOCK_ROWS).map(difference));
         }
+    }
+    COLUMN_HEADER + width * (values.len() - 1)
+}
+
+/// The fewest bytes that hold each of these numbers with its sign, or 0 if all are 0.
+fn signed_width(numbers: impl Iterator<Item = i64>) -> usize {
+    // The highest bit that differs from the one below it is the sign.
+    let changes = numbers.fold(0, |changes, number| changes | (number ^ (number << 1)));
+    8 - changes.leading_zeros() as usize / 8
+}
+
+/// Sets each value after the first to the one before it plus a difference.
+#[inline(always)]
+fn add_up(values: &mut [i64], differences: impl Iterator<Item = i64>) {
+    let mut sum = values[0];
+    for (value, difference) in values[1..].iter_mut().zip(differences) {
+        sum = sum.wrapping_add(difference);
+        *value = sum;
     }
 }
 
 #[inline(always)]
-fn word(bytes: &[u8]) -> u64 {
-    bytes.first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
+fn word(bytes: &[u8]) -> i64 {
+    bytes.first_chunk().map_or(0, |word| i64::from_le_bytes(*word))
 }
 
-/// Makes numbers near zero small, whatever their sign.
-#[inline(always)]
-fn zigzag(number: i64) -> u64 {
-    ((number << 1) ^ (number >> 63)) as u64
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[inline(always)]
-fn unzigzag(code: u64) -> i64 {
-    (code >> 1) as i64 ^ -((code & 1) as i64)
+    #[test]
+    fn a_difference_takes_the_fewest_bytes_that_hold_it() {
+        for width in 1..=8 {
+            let highest = i64::MAX >> (64 - 8 * width);
+            let first_of_this_width = (highest >> 8) + 1;
+            for difference in [highest, -highest - 1, first_of_this_width] {
+                let values = [7, 7i64.wrapping_add(difference), 7i64.wrapping_add(difference)];
+                let mut bytes = [0xAA; 64];
+                let size = encode_column(&values, &mut bytes);
+                assert_eq!(size, COLUMN_HEADER + 2 * width, "{difference}");
+
+                let mut decoded = [0; 3];
+                assert_eq!(decode_column(&bytes, &mut decoded), size);
+                assert_eq!(decoded, values);
+            }
+        }
+    }
 }

@@ -7,6 +7,9 @@ use super::codec::{BLOCK_ROWS, Codec};
 use super::row::{Key, Row};
 use super::runs::{RunFile, RunReader};
 
+/// Well below a block, so that merging stops at a block's end and can take the next one whole.
+const MIN_MERGED_ROWS: usize = BLOCK_ROWS / 8;
+
 struct Run<R> {
     /// Absent for the run that never left memory.
     reader: Option<RunReader>,
@@ -24,6 +27,15 @@ impl<R: Row> Run<R> {
             self.position = 0;
         }
         &self.block[self.position..]
+    }
+
+    fn move_rows(&mut self, count: usize, out: &mut Vec<R>) {
+        // A whole block changes hands without a copy.
+        if out.is_empty() && count == self.block.len() {
+            return std::mem::swap(out, &mut self.block);
+        }
+        out.extend_from_slice(&self.block[self.position..][..count]);
+        self.position += count;
     }
 }
 
@@ -81,19 +93,18 @@ impl<R: Row> Rows<R> {
     fn merge_more(&mut self) {
         self.merged.clear();
         self.position = 0;
-        while self.merged.len() < BLOCK_ROWS {
+        while self.merged.len() < MIN_MERGED_ROWS {
             let Some(Reverse((_, index))) = self.next_keys.pop() else { return };
             let run = &mut self.runs[index];
             let rest = run.rest(&mut self.codec);
             let rest = &rest[..rest.len().min(BLOCK_ROWS)];
-            let stretch = match self.next_keys.peek() {
-                Some(Reverse(other)) => {
-                    rest.iter().take_while(|row| (row.key(), index) < *other).count()
-                }
-                None => rest.len(),
+            let other = self.next_keys.peek();
+            let comes_first = |row: &R| other.is_none_or(|other| (row.key(), index) < other.0);
+            let stretch = match rest.last() {
+                Some(last) if comes_first(last) => rest.len(),
+                _ => rest.iter().take_while(|row| comes_first(row)).count(),
             };
-            self.merged.extend_from_slice(&rest[..stretch]);
-            run.position += stretch;
+            run.move_rows(stretch, &mut self.merged);
             self.queue_run(index);
         }
     }

@@ -49,13 +49,8 @@ impl<Start: Columns, End: Columns> UpdatableSpool<Start, End> {
     pub fn update(&mut self, group: i64, id: RowId, end: End) {
         match self.rows.buffered_mut(id) {
             Some(row) => row.value.end = end,
-            None => self.update_spilled(group, id, end),
+            None => self.updates.push(Keyed { key: Key { group, order: id as i64 }, value: end }),
         }
-    }
-
-    #[cold]
-    fn update_spilled(&mut self, group: i64, id: RowId, end: End) {
-        self.updates.push(Keyed { key: Key { group, order: id as i64 }, value: end });
     }
 
     pub fn into_rows(self) -> UpdatedRows<Start, End> {

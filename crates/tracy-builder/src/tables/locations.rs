@@ -4,6 +4,8 @@
 //! program that puts changing values into zone names overflows the second table. From then on a new
 //! location is *folded*: its zones are filed under their call site, and each keeps its own name.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use tracy_trace::{LocationId, StringRef, records};
 
@@ -20,13 +22,14 @@ const MAX_UNFOLDED: usize = MAX_LOCATIONS - 2048;
 const OVERFLOW: Location<&[u8]> =
     Location { name: b"", function: b"(too many locations)", file: b"", line: 0, color: 0 };
 
+/// The map owns its texts, and a look-up borrows them.
+type Key<'a> = Location<Cow<'a, [u8]>>;
+
 pub struct Locations {
     fixed_ids: FxHashMap<u64, LocationId>,
     /// By id minus one.
     fixed: Vec<FixedLocation>,
-    dynamic_ids: FxHashMap<Location<Vec<u8>>, LocationId>,
-    /// Reused for look-ups in `dynamic_ids`, so that they do not allocate.
-    lookup_key: Location<Vec<u8>>,
+    dynamic_ids: FxHashMap<Key<'static>, LocationId>,
     dynamic: Vec<records::Location>,
     /// By the id's bits.
     zone_counts: Vec<u64>,
@@ -44,7 +47,6 @@ impl Locations {
             fixed_ids: FxHashMap::default(),
             fixed: Vec::new(),
             dynamic_ids: FxHashMap::default(),
-            lookup_key: Location::default(),
             dynamic: Vec::new(),
             zone_counts: vec![0; 1 << 16],
             gpu_zone_counts: FxHashMap::default(),
@@ -135,13 +137,7 @@ impl Locations {
         strings: &mut Strings,
         files: &mut Files,
     ) -> Option<LocationId> {
-        let key = &mut self.lookup_key;
-        location.name.clone_into(&mut key.name);
-        location.function.clone_into(&mut key.function);
-        location.file.clone_into(&mut key.file);
-        key.line = location.line;
-        key.color = location.color;
-        if let Some(&id) = self.dynamic_ids.get(key) {
+        if let Some(&id) = self.dynamic_ids.get(&key(location, Cow::Borrowed)) {
             return Some(id);
         }
         if self.dynamic.len() >= limit {
@@ -149,7 +145,7 @@ impl Locations {
         }
 
         let id = LocationId(!(self.dynamic.len() as i16));
-        self.dynamic_ids.insert(key.clone(), id);
+        self.dynamic_ids.insert(key(location, |text| text.to_vec().into()), id);
         files.note(location.file);
         let name = match location.name {
             [] => StringRef::default(),
@@ -201,6 +197,11 @@ impl Locations {
         }
         records::Locations { fixed, keys, dynamic: self.dynamic, zone_counts, gpu_zone_counts }
     }
+}
+
+fn key<'a, 'b>(location: Location<&'a [u8]>, hold: impl Fn(&'a [u8]) -> Cow<'b, [u8]>) -> Key<'b> {
+    let Location { name, function, file, line, color } = location;
+    Location { name: hold(name), function: hold(function), file: hold(file), line, color }
 }
 
 fn fixed_position(id: LocationId) -> Option<usize> {

@@ -32,24 +32,28 @@ pub struct Events<'a> {
 }
 
 impl<'a> Events<'a> {
-    /// The next event, or `None` at the end. An error says what is wrong, and where.
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    /// Hands over the next event, if there is one. An error says what is wrong, and where.
     #[inline]
-    pub fn next_event(&mut self) -> Result<Option<Event<'a>>, String> {
+    pub fn take_next(&mut self, take: impl FnMut(Event<'a>)) -> Result<(), String> {
         let offset = self.length - self.rest.len();
-        let Some((&byte, body)) = self.rest.split_first() else { return Ok(None) };
+        let Some((&byte, body)) = self.rest.split_first() else { return Ok(()) };
         let Some(kind) = self.kinds.by_byte[usize::from(byte)] else {
             return Err(format!("byte {offset} starts no known event"));
         };
         let mut reader = Reader { rest: body, dialect: self.kinds.dialect };
-        let Some(event) = kind.read(&mut reader) else {
+        if kind.read(&mut reader, take).is_none() {
             return Err(format!("the event at byte {offset} is cut short"));
-        };
+        }
         self.rest = reader.rest;
-        Ok(Some(event))
+        Ok(())
     }
 
     /// Hands over events for as long as they are zones in their commonest forms, which is most of a large
-    /// recording. It is faster than [`Self::next_event`] because each kind gets a copy of `take` of its own.
+    /// recording. It is faster than [`Self::take_next`] because it checks the length once for each event.
     #[inline(always)]
     pub fn take_plain_zones(&mut self, mut take: impl FnMut(ZoneEvent)) {
         let dialect = self.kinds.dialect;
@@ -66,7 +70,7 @@ impl<'a> Events<'a> {
                     }
                 };
             }
-            take_any_of!(ZoneBegin16 ZoneEnd16 ZoneBegin ZoneEnd ZoneValidation);
+            take_any_of!(ZoneBegin16 ZoneEnd16 ZoneBegin ZoneEnd ZoneValidation ZoneBeginAllocSrcLoc);
             self.rest = &self.rest[MAX_PLAIN_ZONE_BYTES - reader.rest.len()..];
         }
     }

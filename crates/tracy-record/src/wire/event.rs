@@ -15,8 +15,8 @@ pub enum Event<'a> {
     Text(&'a [u8]),
     /// Its second text.
     SecondText(&'a [u8]),
-    /// The next event that has no location by address is at this one.
-    Location(Location<&'a [u8]>),
+    /// The next event that has no location by address is at this one. See [`super::payload::location`].
+    Location(&'a [u8]),
     Zone(ZoneEvent),
     Stack(StackEvent<'a>),
     Log(LogEvent),

@@ -21,11 +21,9 @@ use super::event::{
 use super::fields::{
     Before, Color, Delta16, Delta32, Delta64, Field, Literal, Metadata, Reader, Since, Tail, U48,
 };
-use super::payload;
 
 macro_rules! events {
     (
-        $dialect:ident;
         $($kind:ident $([since $since:literal])? ($($field:ident: $type:ty),* $(; $bytes:ident: $tail:ident)?) => $event:expr,)*
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +42,6 @@ macro_rules! events {
 
             $(#[inline(always)]
             pub fn $kind<'a>(reader: &mut Reader<'a>) -> Option<Event<'a>> {
-                let $dialect = reader.dialect;
                 $(let $field = reader.read::<$type>()?;)*
                 $(let $bytes = reader.tail(Tail::$tail)?;)?
                 Some($event)
@@ -52,12 +49,17 @@ macro_rules! events {
         }
 
         impl Kind {
-            /// Reads what follows the event's first byte. `None` means that the bytes ran out.
+            /// Reads what follows the event's first byte, and hands it to `take`. `None` means that the
+            /// bytes ran out.
+            ///
+            /// Each kind has its own call, which can be inlined. Returning the event would copy it through
+            /// memory, which takes longer than handling most events.
             #[inline(always)]
-            pub fn read<'a>(self, reader: &mut Reader<'a>) -> Option<Event<'a>> {
+            pub fn read<'a>(self, reader: &mut Reader<'a>, mut take: impl FnMut(Event<'a>)) -> Option<()> {
                 match self {
-                    $(Self::$kind => read::$kind(reader),)*
+                    $(Self::$kind => take(read::$kind(reader)?),)*
                 }
+                Some(())
             }
 
             /// The size of the fixed fields, and how any bytes after them give their length.
@@ -78,7 +80,6 @@ macro_rules! events {
 }
 
 events! {
-    dialect;
     ZoneText () => Event::Zone(ZoneEvent::Text),
     ZoneName () => Event::Zone(ZoneEvent::Name),
     Message (ticks: i64, metadata: Metadata) => message(ticks, None, metadata, None, StackSource::None),
@@ -234,7 +235,7 @@ events! {
     StringData (address: u64; text: U16) => Event::Answer(Answer::String { address, text }),
     ThreadName (thread: u64; name: U16) => Event::Answer(Answer::ThreadName { thread, name }),
     PlotName (address: u64; text: U16) => Event::Answer(Answer::String { address, text }),
-    SourceLocationPayload (_address: u64; bytes: U16) => payload::location(bytes, dialect).map_or(Event::Ignored, Event::Location),
+    SourceLocationPayload (_address: u64; bytes: U16) => Event::Location(bytes),
     CallstackPayload (_address: u64; bytes: U16) => Event::Stack(StackEvent::Native(bytes.as_chunks().0)),
     CallstackAllocPayload (_address: u64; bytes: U16) => Event::Stack(StackEvent::Scripted(bytes)),
     FrameName (address: u64; text: U16) => Event::Answer(Answer::String { address, text }),

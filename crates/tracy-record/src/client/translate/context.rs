@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::mem::take;
 
+use rustc_hash::FxHashMap;
 use tracy_builder::{Builder, Label, LocationHandle, StackHandle, ThreadHandle};
 
 use super::clock::Clock;
 use crate::client::queries::Queries;
 use crate::wire::event::{Site, StackSource};
+use crate::wire::payload;
 use crate::wire::queries::Query;
 use crate::wire::welcome::Welcome;
 
@@ -19,6 +21,8 @@ pub struct Context {
     pub staged: Staged,
     /// The answers carry no address: they come in the order asked.
     pub awaited_locations: VecDeque<LocationHandle>,
+    /// A dynamic location is sent again with each of its zones. This saves reading it again.
+    locations_by_payload: FxHashMap<Box<[u8]>, LocationHandle>,
     /// The thread that the events come from.
     current_id: u32,
     /// That thread or its fiber, once an event has needed it.
@@ -53,6 +57,7 @@ impl Context {
             queries: Queries::default(),
             staged: Staged::default(),
             awaited_locations: VecDeque::new(),
+            locations_by_payload: FxHashMap::default(),
             current_id: 0,
             current: None,
             staged_by_thread: Vec::new(),
@@ -105,11 +110,31 @@ impl Context {
     }
 
     /// The text at `address`. The address 0 is the default label, so the client is never asked to read it.
+    #[inline]
     pub fn label(&mut self, query: Query, address: u64) -> Label {
         self.builder.find_label(address).unwrap_or_else(|| {
             self.queries.ask_name(query, address);
             self.builder.declare_label(address)
         })
+    }
+
+    #[inline(never)]
+    pub fn stage_location(&mut self, payload: &[u8]) {
+        match self.locations_by_payload.get(payload) {
+            Some(location) => self.staged.location = Some(location.clone()),
+            None => self.stage_new_location(payload),
+        }
+    }
+
+    #[cold]
+    fn stage_new_location(&mut self, payload: &[u8]) {
+        let Some(location) = payload::location(payload, self.welcome.dialect) else { return };
+        let location = self.builder.location(location);
+        // There is no bound to the number of folded ones.
+        if !location.is_folded() {
+            self.locations_by_payload.insert(payload.into(), location.clone());
+        }
+        self.staged.location = Some(location);
     }
 
     #[inline(always)]

@@ -17,7 +17,7 @@ use super::stacks::StagedStack;
 use super::system::System;
 use super::{log, zones};
 use crate::client::queries::Queries;
-use crate::wire::event::{Event, Time};
+use crate::wire::event::{Event, Time, ZoneEvent};
 use crate::wire::frames::Decompressor;
 use crate::wire::welcome::Welcome;
 use crate::wire::{EventKinds, Events};
@@ -120,15 +120,20 @@ impl Translator {
 
 impl State {
     fn take_events(&mut self, mut events: Events) -> Result<(), String> {
-        loop {
+        while !events.is_empty() {
             if !self.stopped {
                 take_plain_zones(&mut self.context, &mut events);
             }
-            let Some(event) = events.next_event()? else { return Ok(()) };
-            self.take_event(event);
+            events.take_next(
+                #[inline(always)]
+                |event| self.take_event(event),
+            )?;
         }
+        Ok(())
     }
 
+    /// Every kind of event gets a copy of this, so each arm should be one call.
+    #[inline(always)]
     fn take_event(&mut self, event: Event) {
         let context = &mut self.context;
         match event {
@@ -141,10 +146,8 @@ impl State {
             _ if self.stopped => {}
 
             Event::Thread(id) => context.switch_thread(id),
-            Event::Location(location) => {
-                context.staged.location = Some(context.builder.location(location));
-            }
-            Event::Zone(event) => zones::take_zone(context, event),
+            Event::Location(payload) => context.stage_location(payload),
+            Event::Zone(event) => take_other_zone(context, event),
             Event::Section(event) => zones::take_section(context, event),
             Event::Stack(event) => self.stack.take(context, event),
             Event::Log(event) => log::take(context, event),
@@ -175,6 +178,11 @@ fn take_plain_zones(context: &mut Context, events: &mut Events) {
         #[inline(always)]
         |event| zones::take_zone(context, event),
     );
+}
+
+#[inline(never)]
+fn take_other_zone(context: &mut Context, event: ZoneEvent) {
+    zones::take_zone(context, event);
 }
 
 fn builder_options(welcome: &Welcome, clock: &mut Clock, scratch_folder: PathBuf) -> Options {
