@@ -17,5 +17,5 @@ pub mod welcome;
 
 pub use decode::{EventKinds, Events};
 pub use dialect::{Dialect, PROTOCOLS};
-#[cfg(test)]
+#[cfg(all(test, unix))]
 pub use fields::Tail;

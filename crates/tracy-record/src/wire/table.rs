@@ -63,7 +63,7 @@ macro_rules! events {
             }
 
             /// The size of the fixed fields, and how any bytes after them give their length.
-            #[cfg(test)]
+            #[cfg(all(test, unix))]
             pub fn shape(self, dialect: super::dialect::Dialect) -> (usize, Option<Tail>) {
                 let zeros = [0; 64];
                 let mut reader = Reader { rest: &zeros, dialect };
