@@ -33,6 +33,7 @@ fn flags_choose_the_rows_and_only_fields_that_need_it_are_quoted() {
         ("--filter=\" --unwrap", "\"\"\"\",a.rs,3,100,0,1,\n"),
         ("-f step --truncated_mean=75", "Step,a.rs,2,60,60.000000,3,20,10,30,10.000000,25,15\n"),
         ("-f step -c", ""),
+        ("--case=1 -f step", ""),
         ("-m", ""),
     ] {
         assert_eq!(

@@ -56,6 +56,7 @@ impl Request {
         // As with getopt, `-s=` makes `=` the separator.
         parser.set_short_equals(false);
         while let Some(argument) = parser.next()? {
+            let is_long = matches!(argument, Long(_));
             match argument {
                 Short('h') | Long("help") => return Ok(Self::Help),
                 Short('V') | Long("version") => return Ok(Self::Version),
@@ -74,6 +75,10 @@ impl Request {
                 }
                 Value(trace) => traces.push(PathBuf::from(trace)),
                 _ => return Err(argument.unexpected()),
+            }
+            // A value given to a switch, as in `--self=1`, is ignored.
+            if is_long {
+                parser.optional_value();
             }
         }
         let [trace] = traces.try_into().map_err(|_| "name exactly one trace")?;
