@@ -18,6 +18,9 @@ pub struct Options {
     /// Set when the program runs with `TRACY_NO_EXIT`. An on-demand client then cannot exit without a
     /// connection, so after an early stop a thread holds this one open and discards what arrives.
     pub waits_at_exit: bool,
+    /// If the connection closes and [`Control::stop`] follows within this time, the recording counts as
+    /// stopped. A terminal's Ctrl-C reaches the program as well as us, and the program may be the quicker.
+    pub stop_grace: Duration,
 }
 
 /// Lets other threads watch and end a recording.

@@ -23,6 +23,7 @@ use crate::wire::welcome::Welcome;
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long answers are awaited after an early stop.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+const GRACE_POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub fn record(
     stream: TcpStream,
@@ -142,7 +143,15 @@ impl Receiver<'_> {
         if !self.is_disconnected && !is_silent {
             return None;
         }
-        Some(if self.control.is_stopped() { Ending::Stopped } else { Ending::ConnectionLost })
+        Some(if self.is_stopped_within_grace() { Ending::Stopped } else { Ending::ConnectionLost })
+    }
+
+    fn is_stopped_within_grace(&self) -> bool {
+        let started = Instant::now();
+        while !self.control.is_stopped() && started.elapsed() < self.options.stop_grace {
+            std::thread::sleep(GRACE_POLL_INTERVAL);
+        }
+        self.control.is_stopped()
     }
 
     fn limit_reached(&self) -> Option<Ending> {

@@ -1,12 +1,13 @@
 //! Records a program that someone else started.
 
+use std::fmt::Display;
 use std::io::ErrorKind;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
 use tracy_record::DEFAULT_PORT;
 
-use super::child::{RECOVER_HINT, interrupted_twice};
+use super::child::interrupted_twice;
 use super::destination::create_destination;
 use super::handshake::Handshake;
 use super::job::Job;
@@ -44,16 +45,24 @@ pub fn attach(target: &str, mut plan: Plan, events: &mut dyn Events) -> Result<O
 fn resolve_address(target: &str) -> Result<Vec<SocketAddr>> {
     let is_only_port = target.starts_with(':') && !target.starts_with("::");
     let with_host = if is_only_port { &format!("localhost{target}") } else { target };
+    let error = |cause: &dyn Display| {
+        Diagnostic::error(format!("cannot find `{target}`: {cause}"))
+            .hint("give a host and a port, as in `localhost:8086`")
+    };
+    // A second colon would make it an IPv6 address.
+    if let Some((_, port)) = target.split_once(':')
+        && !port.contains(':')
+        && port.parse::<u16>().is_err()
+    {
+        return Err(error(&format!("`{port}` is not a port number")));
+    }
     let addresses = with_host.to_socket_addrs().or_else(|error| match error.kind() {
         ErrorKind::InvalidInput => {
             (target.trim_matches(['[', ']']), DEFAULT_PORT).to_socket_addrs()
         }
         _ => Err(error),
     });
-    addresses.map(Iterator::collect).map_err(|error| {
-        Diagnostic::error(format!("cannot find `{target}`: {error}"))
-            .hint("give a host and a port, as in `localhost:8086`")
-    })
+    addresses.map(Iterator::collect).map_err(|cause| error(&cause))
 }
 
 fn wait_for_client(
@@ -96,8 +105,7 @@ fn wait_for_job(
             Some(interrupt) if interrupt.is_repeated => {
                 // Upstream's capture program, if it is the engine.
                 platform::descendants_to_stop().into_iter().for_each(platform::kill_process);
-                job.abandon();
-                return Err(interrupted_twice(interrupt).hint(RECOVER_HINT));
+                return Err(job.abandon(interrupted_twice(interrupt)));
             }
             Some(_) => job.control.stop(),
             None => {}

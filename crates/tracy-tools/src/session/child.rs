@@ -111,6 +111,3 @@ pub fn run_unrecorded(mut command: Command) -> Result<Outcome> {
 pub fn interrupted_twice(interrupt: Interrupt) -> Diagnostic {
     Diagnostic::error("interrupted twice").with_status(interrupt.exit_code())
 }
-
-/// For when [`interrupted_twice`] cuts a recording short.
-pub const RECOVER_HINT: &str = "`tracy-tools recover FILE.partial -o FILE` saves what had arrived";

@@ -1,5 +1,6 @@
 //! One client being recorded, on a thread of its own.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use super::outcome::Trace;
 use super::plan::{Engine, Plan};
 use super::upstream;
 use crate::diagnostic::{Code, Context, Diagnostic, Result};
+use crate::fs::short_path;
 
 /// How long a job whose capture program was killed gets to remove that program's files.
 const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
@@ -19,6 +21,7 @@ const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
 pub struct Job {
     pub control: Arc<Control>,
     engine: Engine,
+    path: PathBuf,
     thread: JoinHandle<Result<Option<Trace>>>,
 }
 
@@ -26,6 +29,7 @@ impl Job {
     pub fn start(plan: &Plan, handshake: Handshake, destination: Destination) -> Result<Self> {
         let Plan { engine, options, .. } = plan.clone();
         let control = Arc::new(Control::default());
+        let path = destination.path().to_owned();
         let shared = control.clone();
         let work = move || match engine {
             Engine::Builtin => record(handshake, destination, &options, &shared).map(Some),
@@ -35,7 +39,8 @@ impl Job {
             Engine::Viewer => upstream::view(handshake, &options, &shared).map(|()| None),
         };
         let thread = std::thread::Builder::new().name("recorder".into()).spawn(work);
-        Ok(Self { control, engine, thread: thread.context("cannot start the recorder's thread")? })
+        let thread = thread.context("cannot start the recorder's thread")?;
+        Ok(Self { control, engine, path, thread })
     }
 
     pub fn is_finished(&self) -> bool {
@@ -51,13 +56,21 @@ impl Job {
         })
     }
 
-    /// Gives the job up before the process exits. The built-in recorder's partial file stays.
-    pub fn abandon(self) {
+    /// Gives the job up before the process exits with `error`. The built-in recorder's partial file stays,
+    /// and the error then says how to save it.
+    pub fn abandon(self, error: Diagnostic) -> Diagnostic {
         self.control.stop();
+        if self.engine == Engine::Builtin {
+            let path = short_path(&self.path);
+            return error.hint(format!(
+                "`tracy-tools recover {path}.partial -o FILE` saves what had arrived"
+            ));
+        }
         let deadline = Instant::now() + CLEANUP_TIMEOUT;
-        while self.engine != Engine::Builtin && !self.is_finished() && Instant::now() < deadline {
+        while !self.is_finished() && Instant::now() < deadline {
             std::thread::sleep(CLEANUP_TIMEOUT / 100);
         }
+        error
     }
 }
 

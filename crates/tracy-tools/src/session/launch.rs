@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tracy_record::Destination;
 
-use super::child::{ChildProcess, RECOVER_HINT, interrupted_twice};
+use super::child::{ChildProcess, interrupted_twice};
 use super::destination::create_destination;
 use super::finder::{Finder, Found};
 use super::handshake::Handshake;
@@ -26,6 +26,8 @@ const SEARCH_INTERVAL: Duration = Duration::from_millis(40);
 /// How long processes that outlive the command get to show a client, which takes 200 ms to start.
 const DESCENDANT_TIMEOUT: Duration = Duration::from_secs(2);
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
+/// Many polls, so that a busy machine still passes an interrupt to the recorders in time.
+const STOP_GRACE: Duration = Duration::from_millis(200);
 
 /// Runs `command` to its end. An error means that it did not start or was given up; other failures are
 /// in the [`Outcome`].
@@ -41,6 +43,7 @@ pub fn launch(
     let finder = Finder::new(ports, plan.likely_protocol)?;
     set_client_variables(&mut command, finder.port);
     plan.options.waits_at_exit = true;
+    plan.options.stop_grace = STOP_GRACE;
     platform::adopt_orphans();
     let supervisor = Supervisor {
         plan,
@@ -196,14 +199,11 @@ impl Supervisor<'_> {
     /// After the second interrupt.
     fn quit(mut self, interrupt: Interrupt) -> Diagnostic {
         self.child.kill();
-        let error = interrupted_twice(interrupt);
-        if self.jobs.is_empty() {
-            return error;
-        }
+        let mut error = interrupted_twice(interrupt);
         for (job, _) in self.jobs {
-            job.abandon();
+            error = job.abandon(error);
         }
-        error.hint(RECOVER_HINT)
+        error
     }
 
     /// The command's status, once there is nothing left to wait for.

@@ -177,6 +177,15 @@ fn the_second_signal_quits_and_leaves_no_process() {
 }
 
 #[test]
+fn a_port_that_is_no_number_is_named_as_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    for (target, port) in [("localhost:abc", "`abc`"), (":70000", "`70000`")] {
+        let mut record = tools(folder.path(), &["record", "--connect", target]);
+        run(&mut record).says(&format!("{port} is not a port number"));
+    }
+}
+
+#[test]
 fn at_a_limit_the_trace_is_saved_and_the_program_runs_on_to_its_end() {
     for (defines, limit) in [
         (&[][..], ["--duration", "1s"]),

@@ -1,4 +1,5 @@
-//! A client that stops sending and leaves its connection open, as a machine that lost power does.
+//! A client that stops sending and leaves its connection open, as a machine that lost power does, or
+//! that dies.
 //!
 //! `record --connect` waits two minutes for one, so the first test calls the recorder with a shorter limit.
 
@@ -46,6 +47,32 @@ fn only_silence_counts_towards_the_limit_and_what_had_arrived_is_saved() {
     assert_eq!(trace.count(&["zone", "three"]), 3);
     assert_eq!(trace.count(&["zone"]), control.zones());
     assert!(trace.warning_codes().contains("connection-lost"), "{:?}", trace.warnings);
+}
+
+#[test]
+fn a_stop_just_after_the_client_died_is_no_lost_connection() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut zones = Command::new(program("zones", "0.15.0", &[]));
+    let (mut client, port) = Running::start_client(zones.arg("while").arg(folder.path()));
+    client.wait_for_listener();
+
+    let connection = Connection::open(([127, 0, 0, 1], port).into(), None).unwrap();
+    let destination = Destination::create(&folder.path().join("out.tracy")).unwrap();
+    let mut options = Options::default();
+    options.stop_grace = Duration::from_secs(600);
+    let control = Arc::new(Control::default());
+    let recorder = thread::spawn({
+        let control = Arc::clone(&control);
+        move || connection.record(destination, &options, &control).unwrap().save().unwrap()
+    });
+
+    wait_until("zones arrive", || control.zones() > 100);
+    client.signal("KILL");
+    client.finish();
+    // Time for the recorder to see the connection close. A slower one passes too.
+    thread::sleep(Duration::from_millis(100));
+    control.stop();
+    assert_eq!(recorder.join().unwrap().ending, Ending::Stopped);
 }
 
 #[test]
