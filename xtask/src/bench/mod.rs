@@ -1,6 +1,6 @@
 //! `cargo xtask bench`: every speed and memory target, beside its figure from this run.
 //!
-//! Speeds are ratios to a baseline measured in the same run, so that they mean the same on any machine.
+//! Speeds are ratios to a baseline measured in the same run, so that they depend less on the machine.
 
 mod context;
 mod cuda;
