@@ -28,7 +28,7 @@ mod recover;
 mod tests;
 mod wire;
 
-pub use client::{Connection, sampling_obstacle};
+pub use client::{Connection, is_transient, sampling_obstacle};
 pub use control::{Control, Options};
 pub use destination::Destination;
 pub use error::{ConnectError, Error};

@@ -15,3 +15,4 @@ mod translate;
 pub use connection::Connection;
 pub use replay::Replay;
 pub use sampling::sampling_obstacle;
+pub use socket::is_transient;

@@ -1,5 +1,6 @@
 //! Traces and heatmaps as files.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
@@ -62,13 +63,18 @@ pub fn load(path: &Path, options: &Options) -> Result<Profile> {
     Profile::read(open(path)?, options).map_err(|error| read_error(path, error))
 }
 
+/// The command that makes a trace of a partial file, in backticks for a hint.
+pub fn recover_command(partial: impl Display) -> String {
+    format!("`tracy-tools recover {partial} -o FILE`")
+}
+
 /// Adds the path and the fix to a reader's error.
 pub fn read_error(path: &Path, cause: tracy_trace::Error) -> Diagnostic {
     use tracy_trace::Error::{Damaged, NotATrace, UnsupportedVersion};
     let error = Diagnostic::error(format!("cannot read `{}`: {cause}", path.display()));
     let hint = match cause {
         NotATrace if has_extension(path, "partial") => {
-            &format!("make a trace of it with `tracy-tools recover {} -o FILE`", path.display())
+            &format!("make a trace of it with {}", recover_command(path.display()))
         }
         NotATrace if has_extension(path, "json") => {
             "give a `.tracy` file: a snapshot of timings has no timeline"

@@ -14,6 +14,7 @@ use super::plan::{Engine, Plan};
 use super::upstream;
 use crate::diagnostic::{Code, Context, Diagnostic, Result};
 use crate::fs::short_path;
+use crate::fs::traces::recover_command;
 
 /// How long a job whose capture program was killed gets to remove that program's files.
 const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
@@ -61,10 +62,8 @@ impl Job {
     pub fn abandon(self, error: Diagnostic) -> Diagnostic {
         self.control.stop();
         if self.engine == Engine::Builtin {
-            let path = short_path(&self.path);
-            return error.hint(format!(
-                "`tracy-tools recover {path}.partial -o FILE` saves what had arrived"
-            ));
+            let command = recover_command(format!("{}.partial", short_path(&self.path)));
+            return error.hint(format!("{command} saves what had arrived"));
         }
         let deadline = Instant::now() + CLEANUP_TIMEOUT;
         while !self.is_finished() && Instant::now() < deadline {

@@ -8,7 +8,7 @@ use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use tracy_record::{Control, Options};
+use tracy_record::{Control, Options, is_transient};
 
 use super::handshake::Handshake;
 use crate::diagnostic::{Context, Diagnostic, Result};
@@ -128,8 +128,4 @@ fn copy_events(
             Err(_) => return,
         }
     }
-}
-
-fn is_transient(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
 }

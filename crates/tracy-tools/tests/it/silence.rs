@@ -3,35 +3,46 @@
 //!
 //! `record --connect` waits two minutes for one, so the first test calls the recorder with a shorter limit.
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use test_support::{Contents, Running, wait_until};
-use tracy_record::{Connection, Control, Destination, Ending, Options};
+use tracy_record::{Connection, Control, Destination, Ending, Options, Saved};
 
 use crate::support::{program, tools};
 
 const SILENCE_LIMIT: Duration = Duration::from_secs(2);
 
-#[test]
-fn only_silence_counts_towards_the_limit_and_what_had_arrived_is_saved() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("out.tracy");
+/// A client that sends zones for as long as `folder` exists, and its port.
+fn start_client(folder: &Path) -> (Running, u16) {
     let mut zones = Command::new(program("zones", "0.15.0", &[]));
-    let (mut client, port) = Running::start_client(zones.arg("while").arg(folder.path()));
+    let (mut client, port) = Running::start_client(zones.arg("while").arg(folder));
     client.wait_for_listener();
+    (client, port)
+}
 
+fn start_recorder(port: u16, path: &Path, options: Options) -> (Arc<Control>, JoinHandle<Saved>) {
     let connection = Connection::open(([127, 0, 0, 1], port).into(), None).unwrap();
-    let destination = Destination::create(&path).unwrap();
-    let mut options = Options::default();
-    options.silence_limit = Some(SILENCE_LIMIT);
+    let destination = Destination::create(path).unwrap();
     let control = Arc::new(Control::default());
     let recorder = thread::spawn({
         let control = Arc::clone(&control);
         move || connection.record(destination, &options, &control).unwrap().save().unwrap()
     });
+    (control, recorder)
+}
+
+#[test]
+fn only_silence_counts_towards_the_limit_and_what_had_arrived_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.tracy");
+    let (mut client, port) = start_client(folder.path());
+    let mut options = Options::default();
+    options.silence_limit = Some(SILENCE_LIMIT);
+    let (control, recorder) = start_recorder(port, &path, options);
 
     let started = Instant::now();
     wait_until("the client has sent for longer than the limit", || {
@@ -52,19 +63,11 @@ fn only_silence_counts_towards_the_limit_and_what_had_arrived_is_saved() {
 #[test]
 fn a_stop_just_after_the_client_died_is_no_lost_connection() {
     let folder = tempfile::tempdir().unwrap();
-    let mut zones = Command::new(program("zones", "0.15.0", &[]));
-    let (mut client, port) = Running::start_client(zones.arg("while").arg(folder.path()));
-    client.wait_for_listener();
-
-    let connection = Connection::open(([127, 0, 0, 1], port).into(), None).unwrap();
-    let destination = Destination::create(&folder.path().join("out.tracy")).unwrap();
+    let path = folder.path().join("out.tracy");
+    let (client, port) = start_client(folder.path());
     let mut options = Options::default();
     options.stop_grace = Duration::from_secs(600);
-    let control = Arc::new(Control::default());
-    let recorder = thread::spawn({
-        let control = Arc::clone(&control);
-        move || connection.record(destination, &options, &control).unwrap().save().unwrap()
-    });
+    let (control, recorder) = start_recorder(port, &path, options);
 
     wait_until("zones arrive", || control.zones() > 100);
     client.signal("KILL");
@@ -79,9 +82,7 @@ fn a_stop_just_after_the_client_died_is_no_lost_connection() {
 #[ignore = "takes two minutes"]
 fn record_gives_up_on_a_client_that_falls_silent() {
     let folder = tempfile::tempdir().unwrap();
-    let mut zones = Command::new(program("zones", "0.15.0", &[]));
-    let (mut client, port) = Running::start_client(zones.arg("while").arg(folder.path()));
-    client.wait_for_listener();
+    let (client, port) = start_client(folder.path());
     let arguments = ["record", "--no-summary", "-o", "out.tracy", "--connect", &format!(":{port}")];
     let mut recorder = Running::start(&mut tools(folder.path(), &arguments));
     recorder.wait_for_output("Recording");
