@@ -31,6 +31,6 @@ mod units;
 
 pub use analysis::Analysis;
 pub use escape::Escaped;
-pub use model::{Options, Profile};
+pub use model::{Options, Profile, TimeOrigin};
 pub use summary::Stacks;
 pub use text::{SortKey, TextOptions};

@@ -4,6 +4,15 @@ pub fn time(ns: u64) -> String {
     scaled(ns as f64, &["ns", "µs", "ms", "s"])
 }
 
+/// A point in the run, exact enough for `--from`: in milliseconds or seconds, down to the microsecond.
+pub fn moment(ns: u64) -> String {
+    let (micros_per_unit, digits, unit) =
+        if ns < 1_000_000_000 { (1_000, 3, "ms") } else { (1_000_000, 6, "s") };
+    let micros = ns / 1_000;
+    let number = format!("{}.{:0digits$}", micros / micros_per_unit, micros % micros_per_unit);
+    format!("{} {unit}", number.trim_end_matches('0').trim_end_matches('.'))
+}
+
 pub fn bytes(bytes: u64) -> String {
     scaled(bytes as f64, &["B", "kB", "MB", "GB", "TB"])
 }
@@ -13,6 +22,11 @@ pub fn count(count: u64) -> String {
     let digits = count.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
+}
+
+/// `1 zone` or `1,200 zones`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 pub fn percent(fraction: f64) -> String {
@@ -56,4 +70,12 @@ fn rounding_never_shows_a_fourth_digit() {
         ["999 ns", "1.00 µs", "10.0 µs", "999 µs", "1.00 ms", "7200 s"]
     );
     assert_eq!([0, 999, 1_234_567].map(count), ["0", "999", "1,234,567"]);
+}
+
+#[test]
+fn a_moment_keeps_its_microseconds() {
+    assert_eq!(
+        [0, 25_600, 300_000_000, 120_000_000_000, 125_123_456_789].map(moment),
+        ["0 ms", "0.025 ms", "300 ms", "120 s", "125.123456 s"]
+    );
 }

@@ -4,20 +4,19 @@
 //! innermost line of the user's code, under the name of the function in which it arose.
 
 use rustc_hash::FxHashMap;
-use tracy_trace::records::{FrameFunction, StackFrame};
+use tracy_trace::records::FrameFunction;
 use tracy_trace::{Names, StackId, StringId};
 
+use super::allocators::{self, Role};
 use super::files::{Files, Owner};
 use super::heat::Lines;
+use super::owners::Owners;
 use super::stacks::Stacks;
-use super::tree::TreeBuilder;
+use super::tree::{MAX_DEPTH, ROOT, Step, TreeBuilder};
 use crate::demangle::demangle;
-use crate::model::{FileLine, Heat, Tree};
+use crate::model::{CallSite, FileLine, Heat, Tree};
 
 const UNKNOWN: &str = "[unknown]";
-/// The C library's debug information has relative paths, which look like the user's.
-const SYSTEM_IMAGES: [&str; 6] =
-    ["/lib/", "/lib64/", "/usr/lib", "/System/", "/nix/store/", "<kernel>"];
 
 pub struct Attribution {
     pub sample_count: u64,
@@ -27,42 +26,13 @@ pub struct Attribution {
     pub places: FxHashMap<StackId, FileLine>,
 }
 
-/// Each sample counts as `period_ns`.
-pub fn attribute(stacks: &Stacks, names: &Names, files: &mut Files, period_ns: u64) -> Attribution {
-    let mut builder = AttributionBuilder {
-        names,
-        files,
-        owners: FxHashMap::default(),
-        labels: Labels::default(),
-        tree: TreeBuilder::default(),
-        lines: Lines::default(),
-    };
-    let mut places = FxHashMap::default();
-    let mut sample_count = 0;
-    for (id, usage) in stacks.usages() {
-        let calls = builder.calls_in(stacks.frames_of(usage));
-        let samples = usage.samples.max(0) as u64;
-        let sampled_ns = samples.saturating_mul(period_ns);
-        if let Some(depth) = innermost_user_call(&calls) {
-            let place = builder.place_of(&calls[depth]);
-            places.insert(id, place);
-            builder.add_to_line(Heat::Samples, place, &calls[0], sampled_ns);
-            // An allocation's innermost frames are always the allocator's, so it goes by what the line called.
-            builder.add_to_line(Heat::Bytes, place, &calls[depth.saturating_sub(1)], usage.bytes);
-        }
-        if samples > 0 {
-            builder.add_to_tree(&calls, samples, sampled_ns);
-            sample_count += samples;
-        }
-    }
-    let tree = builder.tree.finish(builder.labels.texts, Some);
-    Attribution { sample_count, tree, lines: builder.lines, places }
-}
-
 /// One function of a stack.
 struct Call<'a> {
     function: &'a FrameFunction,
+    /// A position in `Labels::texts`.
+    label: usize,
     owner: Owner,
+    role: Role,
 }
 
 /// The depth of the innermost call in the user's code, or else in code that may be the user's.
@@ -71,58 +41,107 @@ fn innermost_user_call(calls: &[Call]) -> Option<usize> {
     innermost(Owner::User).or_else(|| innermost(Owner::Unknown))
 }
 
-struct AttributionBuilder<'a> {
-    names: &'a Names,
-    files: &'a mut Files,
-    /// By image and file.
-    owners: FxHashMap<(StringId, StringId), Owner>,
-    labels: Labels,
-    tree: TreeBuilder,
-    lines: Lines,
+/// The depth of the user's call that asked the allocator for memory.
+fn allocating_call(calls: &[Call]) -> Option<usize> {
+    let is_entry = |&depth: &usize| match calls[depth].role {
+        Role::None => false,
+        Role::Shim | Role::Entry => true,
+        Role::ContainerAllocator => calls.get(depth + 1).is_some_and(|caller| {
+            caller.role == Role::ContainerAllocator && caller.owner == Owner::ThirdParty
+        }),
+    };
+    let outside = (0..calls.len()).rfind(is_entry).map_or(0, |depth| depth + 1);
+    innermost_user_call(&calls[outside..]).map(|depth| outside + depth)
 }
 
-impl AttributionBuilder<'_> {
-    /// Every function in `frames`, innermost first, with the inlined ones.
-    fn calls_in<'f>(&mut self, frames: impl Iterator<Item = &'f StackFrame>) -> Vec<Call<'f>> {
+pub struct Attributor<'a> {
+    stacks: &'a Stacks,
+    names: &'a Names,
+    owners: Owners,
+    labels: Labels,
+    tree: TreeBuilder,
+}
+
+impl<'a> Attributor<'a> {
+    pub fn new(stacks: &'a Stacks, names: &'a Names, owners: Owners) -> Self {
+        Self { stacks, names, owners, labels: Labels::default(), tree: TreeBuilder::default() }
+    }
+
+    /// Each sample counts as `period_ns`.
+    pub fn attribute(mut self, files: &mut Files, period_ns: u64) -> Attribution {
+        let mut lines = Lines::default();
+        let mut places = FxHashMap::default();
+        let mut sample_count = 0;
+        for (id, usage) in self.stacks.usages() {
+            let calls = self.calls_in(id);
+            let name = |depth: usize| &self.labels.texts[calls[depth].label];
+            let samples = usage.samples.max(0) as u64;
+            let sampled_ns = samples.saturating_mul(period_ns);
+            if usage.bytes > 0
+                && let Some(depth) = allocating_call(&calls)
+            {
+                let place = self.place_of(&calls[depth], files);
+                places.insert(id, place);
+                // The innermost frames are always the allocator's, so it goes by what the line called.
+                lines.add(Heat::Bytes, place, name(depth.saturating_sub(1)), usage.bytes);
+            }
+            if samples > 0 {
+                if let Some(depth) = innermost_user_call(&calls) {
+                    let place = self.place_of(&calls[depth], files);
+                    lines.add(Heat::Samples, place, name(0), sampled_ns);
+                }
+                self.add_to_tree(&calls, samples, sampled_ns);
+                sample_count += samples;
+            }
+        }
+        let tree = self.tree.finish(self.labels.texts, Some);
+        Attribution { sample_count, tree, lines, places }
+    }
+
+    /// A stack's calls, innermost first, and the innermost of the user's.
+    pub fn describe(&mut self, stack: StackId, files: &Files) -> (Vec<CallSite>, Option<CallSite>) {
+        let calls = self.calls_in(stack);
+        let site = |call: &Call| CallSite {
+            function: self.labels.texts[call.label].clone(),
+            file: files.shown_path(&self.names.text(call.function.file).unwrap_or_default()),
+            line: call.function.line,
+        };
+        let place = innermost_user_call(&calls).map(|depth| site(&calls[depth]));
+        (calls.iter().map(site).collect(), place)
+    }
+
+    /// Every function in a stack, innermost first, with the inlined ones.
+    fn calls_in(&mut self, stack: StackId) -> Vec<Call<'a>> {
         let mut calls = Vec::new();
-        for frame in frames {
+        for frame in self.stacks.frames_of(stack) {
             for function in &frame.functions {
-                let owner = self.owner_of(frame.image, function.file);
-                let owner = if function.line == 0 { Owner::ThirdParty } else { owner };
-                calls.push(Call { function, owner });
+                let label = self.labels.of(function.name, self.names);
+                let role = self.labels.roles[label];
+                let owner = match role {
+                    Role::Shim => Owner::ThirdParty,
+                    _ => self.owners.of(frame, function),
+                };
+                calls.push(Call { function, label, owner, role });
             }
         }
         calls
     }
 
-    fn owner_of(&mut self, image: StringId, file: StringId) -> Owner {
-        *self.owners.entry((image, file)).or_insert_with(|| {
-            let image = self.names.text(image).unwrap_or_default();
-            if SYSTEM_IMAGES.iter().any(|prefix| image.starts_with(prefix)) {
-                return Owner::ThirdParty;
-            }
-            self.files.owner(&self.names.text(file).unwrap_or_default())
-        })
-    }
-
-    fn place_of(&mut self, call: &Call) -> FileLine {
+    fn place_of(&self, call: &Call, files: &mut Files) -> FileLine {
         let path = self.names.text(call.function.file).unwrap_or_default();
-        FileLine { file: self.files.position(&path), line: call.function.line }
-    }
-
-    fn add_to_line(&mut self, heat: Heat, place: FileLine, origin: &Call, amount: u64) {
-        if amount > 0 {
-            let label = self.labels.of(origin.function.name, self.names);
-            self.lines.add(heat, place, &self.labels.texts[label], amount);
-        }
+        FileLine { file: files.position(&path), line: call.function.line }
     }
 
     fn add_to_tree(&mut self, calls: &[Call], samples: u64, sampled_ns: u64) {
-        let mut node = 0;
-        for label in self.tree_path(calls) {
-            node = self.tree.child(node, label);
-            self.tree.add(node, samples, sampled_ns);
+        if self.tree.is_full() {
+            self.tree.shrink(ROOT);
         }
+        let mut step = Step::to(ROOT);
+        for label in self.tree_path(calls) {
+            step = self.tree.step(step.inner_parent, label);
+            self.tree.add(step.node, samples, 0);
+        }
+        self.tree.add(step.node, 0, sampled_ns);
     }
 
     /// The labels of a stack's functions, outermost first. Never empty.
@@ -130,9 +149,12 @@ impl AttributionBuilder<'_> {
         // What comes before the user's code is the runtime's start-up, the same in every stack.
         let outermost = calls.iter().rposition(|call| call.owner != Owner::ThirdParty);
         let calls = outermost.map_or(calls, |depth| &calls[..=depth]);
-        let mut path: Vec<usize> =
-            calls.iter().rev().map(|call| self.labels.of(call.function.name, self.names)).collect();
+        let mut path: Vec<usize> = calls.iter().rev().map(|call| call.label).collect();
         path.dedup_by(|one, other| one == other && self.labels.texts[*one] == UNKNOWN);
+        if path.len() > MAX_DEPTH {
+            // Down there, only the function that was running has a place.
+            path.drain(MAX_DEPTH..path.len() - 1);
+        }
         if path.is_empty() {
             path.push(self.labels.of(StringId(0), self.names));
         }
@@ -144,6 +166,8 @@ impl AttributionBuilder<'_> {
 #[derive(Default)]
 struct Labels {
     texts: Vec<String>,
+    /// One for each text.
+    roles: Vec<Role>,
     by_id: FxHashMap<StringId, usize>,
     by_text: FxHashMap<String, usize>,
 }
@@ -159,6 +183,7 @@ impl Labels {
                 .map_or(&*text, |(symbol, _)| symbol);
             *self.by_text.entry(demangle(symbol).into()).or_insert_with_key(|text| {
                 self.texts.push(text.clone());
+                self.roles.push(allocators::role(text));
                 self.texts.len() - 1
             })
         })

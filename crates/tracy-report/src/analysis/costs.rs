@@ -4,25 +4,35 @@
 //! additions, with no hashing and no allocation. Whatever is rare (a time range, a zone that never ended, a
 //! new parent) is in a `#[cold]` function.
 
-use rustc_hash::FxHashMap;
-use tracy_trace::records::Locations;
 use tracy_trace::{LocationId, Names, ZoneWalker};
 
-use super::tree::{NO_NODE, TreeBuilder};
+use super::centres::CentreTable;
+use super::tree::{ROOT, Step, TreeBuilder};
 use super::window::{Selection, Window, elapsed};
-use crate::demangle::demangle;
 use crate::histogram::Histogram;
 use crate::model::{Centre, Costs};
 
 /// The parent of a slot that this timeline has not used yet.
-const NO_PARENT: u32 = u32::MAX - 1;
+const UNUSED: u32 = u32::MAX;
+/// The parent of a slot whose node may have been dropped.
+const STALE: u32 = u32::MAX - 1;
+
+/// What becomes of a zone that has no end.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum OpenZones {
+    CountToRunEnd,
+    #[default]
+    LeaveOut,
+}
 
 #[derive(Default)]
 pub struct Accumulator {
-    slot_of: SlotTable,
+    slot_of: CentreTable,
     slots: Vec<Slot>,
     centres: Vec<Centre>,
     tree: TreeBuilder,
+    /// See [`Self::merge_into`].
+    owners: Option<Vec<bool>>,
     walker: ZoneWalker<Outer>,
     /// The slots that this timeline has used.
     used_slots: Vec<usize>,
@@ -35,28 +45,8 @@ pub struct Accumulator {
     /// Whether times need no clipping, which saves the hot path the work.
     is_unclipped: bool,
     is_included: bool,
-    /// What a zone that never ended is counted up to. Without it, such a zone is left out.
-    last_time: Option<i64>,
-}
-
-/// Positions of slots, by the bits of a location's id. Its full size spares the hot path a bounds check.
-struct SlotTable(Box<[u16; 1 << 16]>);
-
-impl Default for SlotTable {
-    fn default() -> Self {
-        Self(Box::new([0; _]))
-    }
-}
-
-impl SlotTable {
-    #[inline(always)]
-    fn get(&self, location: LocationId) -> usize {
-        self.0[usize::from(location.0 as u16)].into()
-    }
-
-    fn set(&mut self, location: LocationId, position: u16) {
-        self.0[usize::from(location.0 as u16)] = position;
-    }
+    open_zones: OpenZones,
+    unended: Vec<Unended>,
 }
 
 /// The running sums of one centre.
@@ -67,7 +57,7 @@ impl SlotTable {
 #[repr(align(128))]
 struct Slot {
     parent: u32,
-    node: u32,
+    step: Step,
     /// How many of its zones are open. Time inside a second one is recursion.
     depth: u32,
     count: u64,
@@ -75,10 +65,28 @@ struct Slot {
     inner_ns: u64,
     recursive_ns: u64,
     durations: Histogram,
-    /// The parts of `count` and `total_ns` that the tree already has.
+    /// The parts of the count and of the self time that the tree already has.
     flushed_count: u64,
     flushed_ns: u64,
     count_before_timeline: u64,
+}
+
+impl Slot {
+    #[inline(always)]
+    fn add_time(&mut self, duration: u64, inner_ns: u64, is_recursive: bool) {
+        self.total_ns = self.total_ns.wrapping_add(duration);
+        if inner_ns != 0 {
+            self.inner_ns = self.inner_ns.wrapping_add(inner_ns.min(duration));
+        }
+        if is_recursive {
+            self.recursive_ns = self.recursive_ns.wrapping_add(duration);
+        }
+        self.durations.add(duration);
+    }
+
+    fn self_ns(&self) -> u64 {
+        self.total_ns.wrapping_sub(self.inner_ns)
+    }
 }
 
 /// What the accumulator's fields held before a zone started. They are restored at its end.
@@ -87,28 +95,16 @@ struct Outer {
     inner_ns: u64,
 }
 
-/// Every location id that the file declares.
-pub fn location_ids(all: &Locations) -> impl Iterator<Item = LocationId> + use<> {
-    let fixed = all.keys.len().min(1 << 15) as i32;
-    let dynamic = all.dynamic.len().min(1 << 15) as i32;
-    (-dynamic..fixed).map(|id| LocationId(id as i16))
-}
-
-/// `request{id=7}` is `request`. Bevy's spans are all called `system` or `schedule`, and told apart by
-/// their fields, so those stay.
-fn without_span_fields<'a>(name: &'a str, file: &str) -> &'a str {
-    match name.split_once('{') {
-        Some((_, fields)) if fields.starts_with("name=") && file.contains("bevy") => name,
-        Some((span, fields))
-            if !span.is_empty()
-                && !span.ends_with("::")
-                && fields.ends_with('}')
-                && fields.contains('=') =>
-        {
-            span
-        }
-        _ => name,
-    }
+/// A zone that is counted, but whose time must wait until the end of the run is known.
+struct Unended {
+    position: usize,
+    node: u32,
+    /// How many zones are around it.
+    depth: usize,
+    start: i64,
+    /// Of the children that ended.
+    inner_ns: u64,
+    is_recursive: bool,
 }
 
 impl Accumulator {
@@ -116,43 +112,26 @@ impl Accumulator {
         names: &Names,
         locations: impl Iterator<Item = LocationId>,
         window: Window,
-        last_time: Option<i64>,
+        open_zones: OpenZones,
     ) -> Self {
-        // Slot 0 takes the locations that the file fails to declare.
-        let mut centres =
-            vec![Centre { name: "???".into(), file: "???".into(), ..Centre::default() }];
-        let mut slot_of = SlotTable::default();
-        let mut by_place = FxHashMap::default();
-        for id in locations.take(usize::from(u16::MAX)) {
-            let place = names.place(id);
-            let name = demangle(without_span_fields(&place.name, &place.file)).into_owned();
-            let key = (name.clone(), place.file.clone(), place.line);
-            let position = *by_place.entry(key).or_insert_with(|| {
-                centres.push(Centre {
-                    name,
-                    function: demangle(&place.function).into(),
-                    file: place.file.into(),
-                    line: place.line,
-                    ..Centre::default()
-                });
-                (centres.len() - 1) as u16
-            });
-            slot_of.set(id, position);
-        }
-        let slots = centres
-            .iter()
-            .map(|_| Slot { parent: NO_PARENT, node: NO_NODE, ..Slot::default() })
-            .collect();
-        Self { slot_of, slots, centres, window, last_time, ..Self::default() }
+        let (slot_of, centres) = CentreTable::new(names, locations);
+        let slots = centres.iter().map(|_| Slot { parent: UNUSED, ..Slot::default() }).collect();
+        Self { slot_of, slots, centres, window, open_zones, ..Self::default() }
+    }
+
+    /// Makes the tree a flat list of the owners. Any other zone's time goes to the nearest owner around it.
+    /// Such a tree is never too large.
+    pub fn merge_into(&mut self, is_owner: impl Fn(&Centre) -> bool) {
+        self.owners = Some(self.centres.iter().map(is_owner).collect());
     }
 
     pub fn begin_timeline(&mut self, selection: Selection) {
         self.end_timeline();
         self.is_included = selection == Selection::Included;
-        self.window.latest = self.latest();
-        self.is_unclipped = self.is_included && self.window.from <= 0 && self.window.to == i64::MAX;
+        self.is_unclipped = self.is_included && self.window.is_whole_run();
     }
 
+    /// The latest start or end of any zone, counted or not.
     pub fn latest(&self) -> i64 {
         self.window.latest.max(self.last_end)
     }
@@ -167,7 +146,7 @@ impl Accumulator {
         self.walker.start(location, start, Outer { parent: self.parent, inner_ns: self.inner_ns });
         let slot = self.slot_under_parent(self.slot_of.get(location));
         slot.depth += 1;
-        self.parent = slot.node;
+        self.parent = slot.step.inner_parent;
         self.inner_ns = 0;
     }
 
@@ -186,7 +165,8 @@ impl Accumulator {
     fn add(&mut self, position: usize, start: i64, end: i64, inner_ns: u64) {
         // One test for both signs.
         let is_whole = self.is_unclipped && (start | end) >= 0;
-        let counted = if is_whole { Some((start, end)) } else { self.clip(position, start, end) };
+        let counted =
+            if is_whole { Some((start, end)) } else { self.clip(position, start, end, inner_ns) };
         let Some((start, end)) = counted else { return };
         let duration = elapsed(start, end);
         self.inner_ns = self.inner_ns.wrapping_add(duration);
@@ -194,26 +174,37 @@ impl Accumulator {
         self.last_end = end;
         let slot = self.slot_under_parent(position);
         slot.count += 1;
-        slot.total_ns = slot.total_ns.wrapping_add(duration);
-        if inner_ns != 0 {
-            slot.inner_ns = slot.inner_ns.wrapping_add(inner_ns.min(duration));
-        }
-        if slot.depth != 0 {
-            slot.recursive_ns = slot.recursive_ns.wrapping_add(duration);
-        }
-        slot.durations.add(duration);
+        slot.add_time(duration, inner_ns, slot.depth != 0);
     }
 
-    /// The part of a zone that counts.
+    /// The part of a zone that counts now.
     #[cold]
-    fn clip(&mut self, position: usize, start: i64, end: i64) -> Option<(i64, i64)> {
-        let is_open = end < 0;
-        let end = if is_open { self.last_time? } else { end };
-        if !self.is_included || start < 0 || start > self.window.to || end < self.window.from {
+    fn clip(&mut self, position: usize, start: i64, end: i64, inner_ns: u64) -> Option<(i64, i64)> {
+        self.window.observe(start.max(end));
+        if !self.is_included {
             return None;
         }
-        self.centres[position].open_count += u64::from(is_open);
-        Some((start.max(self.window.from), end.min(self.window.to)))
+        if start >= 0 && end >= 0 {
+            return self.window.clip(start, end);
+        }
+        if start < 0 || self.open_zones == OpenZones::LeaveOut {
+            // Its children still count, and are not its parent's own time.
+            self.inner_ns = self.inner_ns.wrapping_add(inner_ns);
+        } else if start < self.window.to {
+            self.add_unended(position, start, inner_ns);
+        }
+        None
+    }
+
+    fn add_unended(&mut self, position: usize, start: i64, inner_ns: u64) {
+        self.centres[position].open_count += 1;
+        let depth = self.walker.open_zones().len();
+        let slot = self.slot_under_parent(position);
+        slot.count += 1;
+        let node = slot.step.node;
+        let is_recursive = slot.depth != 0;
+        self.tree.pin(node);
+        self.unended.push(Unended { position, node, depth, start, inner_ns, is_recursive });
     }
 
     #[inline(always)]
@@ -227,45 +218,70 @@ impl Accumulator {
 
     #[cold]
     fn move_slot(&mut self, position: usize) -> &mut Slot {
-        self.flush_slot(position);
+        if self.tree.is_full() {
+            self.shrink_tree();
+        }
         let slot = &mut self.slots[position];
-        if slot.parent == NO_PARENT {
+        flush(slot, &mut self.tree);
+        if slot.parent == UNUSED {
             self.used_slots.push(position);
         }
         slot.parent = self.parent;
-        slot.node = self.tree.child(self.parent, position);
+        slot.step = match &self.owners {
+            None => self.tree.step(self.parent, position),
+            Some(owners) if owners[position] => self.tree.step(ROOT, position),
+            Some(_) => Step::to(self.parent),
+        };
         slot
     }
 
-    /// Adds to a slot's node what the slot gained since the last flush.
-    fn flush_slot(&mut self, position: usize) {
-        let slot = &mut self.slots[position];
-        let count = slot.count - slot.flushed_count;
-        if count > 0 {
-            self.tree.add(slot.node, count, slot.total_ns.wrapping_sub(slot.flushed_ns));
+    fn shrink_tree(&mut self) {
+        for &position in &self.used_slots {
+            flush(&mut self.slots[position], &mut self.tree);
+            self.slots[position].parent = STALE;
         }
-        slot.flushed_count = slot.count;
-        slot.flushed_ns = slot.total_ns;
+        self.tree.shrink(self.parent);
     }
 
-    fn end_timeline(&mut self) {
+    /// Returns how many of the timeline's zones count.
+    pub fn end_timeline(&mut self) -> u64 {
+        let mut count = 0;
         while let Some(position) = self.used_slots.pop() {
-            self.flush_slot(position);
             let slot = &mut self.slots[position];
+            flush(slot, &mut self.tree);
+            count += slot.count - slot.count_before_timeline;
             self.centres[position].threads += u64::from(slot.count > slot.count_before_timeline);
-            slot.parent = NO_PARENT;
+            slot.parent = UNUSED;
             slot.count_before_timeline = slot.count;
         }
-        self.parent = 0;
+        self.parent = ROOT;
+        self.window.latest = self.latest();
+        count
     }
 
-    pub fn finish(mut self) -> Costs {
+    fn end_unended(&mut self, run_end: i64) {
+        // The depth and the duration of each whose parent is still to come.
+        let mut children: Vec<(usize, u64)> = Vec::new();
+        for zone in std::mem::take(&mut self.unended) {
+            let mut inner_ns = zone.inner_ns;
+            while let Some((_, ns)) = children.pop_if(|(depth, _)| *depth > zone.depth) {
+                inner_ns = inner_ns.saturating_add(ns);
+            }
+            let duration = self.window.clipped_ns(zone.start, run_end);
+            children.push((zone.depth, duration));
+            self.slots[zone.position].add_time(duration, inner_ns, zone.is_recursive);
+            self.tree.add(zone.node, 0, duration.saturating_sub(inner_ns));
+        }
+    }
+
+    pub fn finish(mut self, run_end: i64) -> Costs {
         self.end_timeline();
+        self.end_unended(run_end);
         let summed = self.centres.into_iter().zip(self.slots).map(|(centre, slot)| Centre {
             count: slot.count,
             total_ns: slot.total_ns,
             outermost_ns: slot.total_ns.saturating_sub(slot.recursive_ns),
-            self_ns: slot.total_ns.saturating_sub(slot.inner_ns),
+            self_ns: slot.self_ns(),
             durations: slot.durations,
             ..centre
         });
@@ -284,14 +300,12 @@ impl Accumulator {
     }
 }
 
-#[test]
-fn span_fields_are_no_part_of_a_name() {
-    assert_eq!(without_span_fields("request{id=7 user={a}}", "main.rs"), "request");
-    for (kept, file) in [
-        ("main::{{closure}}", "main.rs"),
-        ("{x=1}", "main.rs"),
-        ("system{name=\"a::b\"}", "bevy_ecs-0.15.0/src/a.rs"),
-    ] {
-        assert_eq!(without_span_fields(kept, file), kept);
+/// Adds to a slot's node what the slot gained since the last flush.
+fn flush(slot: &mut Slot, tree: &mut TreeBuilder) {
+    let count = slot.count - slot.flushed_count;
+    if count > 0 {
+        tree.add(slot.step.node, count, slot.self_ns().wrapping_sub(slot.flushed_ns));
     }
+    slot.flushed_count = slot.count;
+    slot.flushed_ns = slot.self_ns();
 }

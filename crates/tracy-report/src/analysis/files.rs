@@ -10,7 +10,9 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::{LocalSource, SourceRoots};
 
-use super::paths::{is_absolute, is_placeholder, is_third_party, normalized, suffixes};
+use super::paths::{
+    in_registry, is_absolute, is_library, is_placeholder, looks_like_library, normalized, suffixes,
+};
 use crate::model::{File, Options};
 use crate::source::Source;
 
@@ -60,7 +62,7 @@ impl ProjectLayout {
     /// Those of `paths` that are absolute and may be the project's, shortest first.
     fn candidates(&self, mut paths: Vec<String>) -> Vec<String> {
         let is_inside = |path: &str| self.folders.iter().any(|folder| path.starts_with(folder));
-        paths.retain(|path| is_absolute(path) && (!is_third_party(path) || is_inside(path)));
+        paths.retain(|path| is_absolute(path) && (!looks_like_library(path) || is_inside(path)));
         paths.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         paths.dedup();
         paths
@@ -156,17 +158,30 @@ impl Files {
 
     pub fn owner(&self, path: &str) -> Owner {
         let name = self.name_of(path);
-        if is_placeholder(path) || is_third_party(&name) {
+        if is_placeholder(path) || is_library(&name) {
             Owner::ThirdParty
-        } else if !is_absolute(&name)
-            || self.declared.contains(&name)
-            || self.embedded.contains_key(&name)
-            || self.by_name.contains_key(&name)
-        {
+        } else if self.declared.contains(&name) {
+            Owner::User
+        } else if looks_like_library(&name) {
+            Owner::ThirdParty
+        } else if !is_absolute(&name) || self.embedded.contains_key(&name) {
             Owner::User
         } else {
             Owner::Unknown
         }
+    }
+
+    /// Whether more than a relative path shows a file to be the user's: it has zones, or lies in the project.
+    pub fn is_in_project(&self, path: &str) -> bool {
+        let name = self.name_of(path);
+        let was_shortened = is_absolute(&normalized(path)) && !is_absolute(&name);
+        self.owner(path) == Owner::User && (was_shortened || self.declared.contains(&name))
+    }
+
+    /// The path as reports show it. A dependency's is long, and starts with someone's home folder.
+    pub fn shown_path(&self, path: &str) -> String {
+        let name = self.name_of(path);
+        in_registry(&name).unwrap_or(&name).into()
     }
 
     /// The file's position in `files`. Its source is loaded on first use.
@@ -182,10 +197,7 @@ impl Files {
     }
 
     fn load(&mut self, path: &str, name: &str) -> File {
-        // A dependency's path is long, and starts with someone's home folder.
-        let in_registry =
-            name.split_once("/registry/src/").and_then(|(_, rest)| suffixes(rest).next());
-        let mut file = File { path: in_registry.unwrap_or(name).into(), ..File::default() };
+        let mut file = File { path: self.shown_path(path), ..File::default() };
         let content = self.embedded.remove(name).or_else(|| {
             let local = self.read_from_roots(path, name)?;
             if self.built.is_some_and(|built| local.modified > built) {
@@ -203,7 +215,7 @@ impl Files {
 
     fn read_from_roots(&self, path: &str, name: &str) -> Option<LocalSource> {
         // The checkout may be elsewhere than where it was built.
-        let moved = suffixes(name).filter(|_| is_absolute(name) && !is_third_party(name));
+        let moved = suffixes(name).filter(|_| is_absolute(name) && !looks_like_library(name));
         [path, name].into_iter().chain(moved).find_map(|path| self.roots.read(path))
     }
 }

@@ -41,20 +41,26 @@ impl Frames {
         match self.last_mark.replace(time) {
             _ if self.is_in_start_up() => self.start_up_marks -= 1,
             Some(start) => self.span(start, time, window),
-            None => {}
+            None => _ = window.observe(time),
         }
     }
 
+    /// A frame counts whole, in the range in which its last moment lies.
     pub fn span(&mut self, start: i64, end: i64, window: &mut Window) {
         self.number += 1;
         let Some(PendingSet { set, series, .. }) = self.sets.last_mut() else { return };
-        if end < 0 || !window.observe(end) {
+        window.observe(start.max(end));
+        if end < 0 || !window.contains(start.max(end - 1)) {
             return;
         }
+        if set.numbers.is_empty() {
+            set.numbers.start = self.number;
+        }
+        set.numbers.end = self.number + 1;
         let duration = elapsed(start, end);
         set.total_ns = set.total_ns.saturating_add(duration);
         set.durations.add(duration);
-        series.add(self.number - 1, duration as f64);
+        series.add(self.number - set.numbers.start, duration as f64);
         let rank = set.slowest.partition_point(|frame| frame.duration_ns >= duration);
         if rank < MAX_SLOWEST {
             let start_ns = window.since_origin(start);
@@ -70,7 +76,7 @@ impl Frames {
         let sets = self.sets.into_iter().filter(|pending| !pending.set.slowest.is_empty());
         sets.map(|PendingSet { name_address, set, series }| FrameSet {
             name: name(name_address),
-            series: series.finish().0,
+            series: series.finish(set.numbers.end - set.numbers.start),
             ..set
         })
         .collect()

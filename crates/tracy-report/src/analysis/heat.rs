@@ -11,7 +11,6 @@ use crate::model::{Costs, File, FileLine, Heat, HotSpot, Phase, Profile};
 
 /// Fewer samples than this say less about a program than its zones do.
 const MIN_SAMPLES: u64 = 50;
-const MAX_FUNCTIONS: usize = 5;
 /// A spot's range of lines ends after its line, and that end must fit too.
 const MAX_LINE: u32 = u32::MAX - 1;
 const WRONG_SOURCE_NOTE: &str =
@@ -96,22 +95,20 @@ impl Blocks {
         for (FileLine { file, line }, Block { amount, centres }) in self.0 {
             let File { source, spots, .. } = &mut files[file];
             let lines = source.as_ref().map_or(line..line + 1, |source| source.block(line));
+            let centres = centres.into();
             spots.push(HotSpot { heat, line, lines, amount, centres, functions: Vec::new() });
         }
     }
 }
 
 fn add_line_spot(file: &mut File, heat: Heat, line: u32, functions: BTreeMap<String, u64>) {
-    let innermost_zone = file
-        .spots
-        .iter()
-        .filter(|spot| spot.heat == Heat::Zones && spot.lines.contains(&line))
-        .max_by_key(|spot| spot.line);
+    // The zones' spots come first, in the order of their lines.
+    let above = file.spots.partition_point(|spot| spot.heat == Heat::Zones && spot.line <= line);
+    let innermost_zone = file.spots[..above].iter().rfind(|spot| spot.lines.contains(&line));
     let centres = innermost_zone.map(|spot| spot.centres.clone()).unwrap_or_default();
     let amount = functions.values().fold(0u64, |sum, &amount| sum.saturating_add(amount));
     let mut functions: Vec<_> = functions.into_iter().collect();
     functions.sort_by_key(|&(_, amount)| Reverse(amount));
-    functions.truncate(MAX_FUNCTIONS);
     file.spots.push(HotSpot { heat, line, lines: line..line + 1, amount, centres, functions });
 }
 

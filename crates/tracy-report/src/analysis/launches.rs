@@ -175,12 +175,14 @@ impl Launches {
     }
 
     /// The phases, in the order in which they first ran.
-    pub fn finish(mut self, names: &Names) -> Vec<Phase> {
+    pub fn finish(mut self, names: &Names, window: &Window) -> Vec<Phase> {
         let busy = BusyTime::new(self.work);
         self.runs.sort_by_key(|run| run.start);
         let mut phases = Vec::new();
         let mut positions = FxHashMap::default();
-        for run in self.runs {
+        for mut run in self.runs {
+            run.start = run.start.max(window.from);
+            run.end = run.end.min(window.to);
             let position = *positions.entry(run.location).or_insert_with(|| {
                 phases.push(new_phase(run.location, names));
                 phases.len() - 1

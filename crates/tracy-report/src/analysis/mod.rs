@@ -4,20 +4,26 @@
 //! fixed size, and never the events, so memory does not grow with the length of the run. Call stacks and
 //! source files come last in a trace, so costs are put on source lines only at the end.
 
+mod allocators;
 mod attribution;
 mod busy;
+mod centres;
 mod costs;
+mod ending;
 mod files;
 mod frames;
+mod gaps;
 mod heat;
 mod launches;
 mod locks;
 mod memory;
+mod owners;
 mod paths;
 mod plots;
 mod series;
 mod snapshot;
 mod stacks;
+mod threads;
 mod tree;
 mod window;
 mod zone_plots;
@@ -25,12 +31,14 @@ mod zone_plots;
 use std::io::Read;
 use std::ops::ControlFlow;
 
-use tracy_trace::conventions::{OPEN_ZONES_WARNING, PROFILER_THREAD_PREFIX};
+use rustc_hash::FxHashSet;
 use tracy_trace::records::{self, Header, Locations, ZoneEnd, ZoneStart};
 use tracy_trace::{FileVersion, Names, Record, StackId, Visitor, Warning};
 
-use crate::model::{Options, Profile, Thread};
-use costs::Accumulator;
+use crate::model::{Costs, Crash, Filter, Options, Profile};
+use costs::{Accumulator, OpenZones};
+use ending::RunEnd;
+pub(crate) use gaps::ESTIMATED_DURATION_WARNING;
 use window::{Selection, Window, elapsed};
 
 /// Enough of a file to tell a snapshot from a trace.
@@ -63,9 +71,10 @@ pub struct Analysis<'a> {
     zones: Accumulator,
     gpu: Accumulator,
     launches: Option<Box<launches::Launches>>,
-    threads: Vec<Thread>,
-    /// Whether the current thread's samples count.
-    counts_samples: bool,
+    threads: threads::Threads,
+    crash: records::Crash,
+    /// The paths in which zones are declared, whatever the options choose.
+    declared_files: FxHashSet<String>,
     frames: frames::Frames,
     plots: plots::Plots,
     memory: memory::Memory,
@@ -113,6 +122,10 @@ impl Visitor for Analysis<'_> {
         let window = &mut self.window;
         match record {
             Record::Header(header) => self.header = *header,
+            Record::Crash(crash) if crash.thread != 0 => {
+                self.stacks.keep(StackId(crash.stack));
+                self.crash = crash;
+            }
             Record::FrameSet(set) => self.frames.begin_set(&set, &self.header),
             Record::Frame(frame) => {
                 if self.frames.is_in_start_up() {
@@ -121,6 +134,7 @@ impl Visitor for Analysis<'_> {
                 self.frames.mark(frame.start, window);
             }
             Record::FrameSpan(frame) => self.frames.span(frame.start, frame.end, window),
+            Record::Section(section) => _ = window.observe(section.start.max(section.end)),
             Record::Locations(all) => self.declare_locations(&all),
             Record::Lock(lock) => self.locks.begin(&lock, names),
             Record::LockEvent(event) => self.locks.event(&event, window),
@@ -130,20 +144,15 @@ impl Visitor for Analysis<'_> {
             Record::ZoneStart(zone) => return self.zone_start(zone),
             Record::ZoneEnd(end) => return self.zone_end(end),
             // A wait sample is listed as a sample too, and is taken out again.
-            Record::WaitSample(sample) if self.counts_samples && window.contains(sample.time) => {
-                self.count_sample(sample.stack, -1)
-            }
-            Record::Sample(sample) if self.counts_samples && window.observe(sample.time) => {
-                self.count_sample(sample.stack, 1)
-            }
+            Record::WaitSample(sample) => self.count_sample(sample.time, sample.stack, -1),
+            Record::Sample(sample) => self.count_sample(sample.time, sample.stack, 1),
             Record::GpuTimeline(_) => self.gpu.begin_timeline(Selection::Included),
             Record::GpuZoneStart(zone) => self.gpu.start(zone.location, zone.gpu_time),
             Record::GpuZoneEnd(end) => self.gpu.end(end.gpu_time),
             Record::Plot(plot) => self.plots.begin(&plot, names),
             Record::PlotPoint(point) => self.plots.point(&point, window),
             Record::MemoryPool(pool) => self.memory.begin(&pool, names),
-            Record::Allocation(block) if window.observe(block.time) => {
-                self.memory.allocation(&block, window);
+            Record::Allocation(block) if self.memory.allocation(&block, names, window) => {
                 self.stacks.add_bytes(block.stack, block.size);
             }
             Record::MemoryPoolEnd(_) => self.memory.end(window),
@@ -169,12 +178,13 @@ impl<'a> Analysis<'a> {
             options,
             window: Window::new(0, options),
             launches: None,
-            counts_samples: false,
             names: Default::default(),
             header: Default::default(),
             zones: Default::default(),
             gpu: Default::default(),
             threads: Default::default(),
+            crash: Default::default(),
+            declared_files: Default::default(),
             frames: Default::default(),
             plots: Default::default(),
             memory: Default::default(),
@@ -187,97 +197,109 @@ impl<'a> Analysis<'a> {
 
     fn declare_locations(&mut self, all: &Locations) {
         let names = &self.names;
-        self.launches = launches::Launches::new(names, costs::location_ids(all));
-        let last_time = Some(self.header.last_time);
-        self.zones = Accumulator::new(names, costs::location_ids(all), self.window, last_time);
+        let ids = || centres::location_ids(all);
+        self.declared_files = ids().map(|id| names.place(id).file.into()).collect();
+        self.launches = launches::Launches::new(names, ids());
+        self.zones = Accumulator::new(names, ids(), self.window, OpenZones::CountToRunEnd);
+        if let Some(owners) = &self.options.owners {
+            self.zones.merge_into(|centre| owners.contains(&centre.place()));
+        }
         let gpu_ids = all.gpu_zone_counts.iter().map(|&(id, _)| id);
-        self.gpu = Accumulator::new(names, gpu_ids, self.window, None);
+        self.gpu = Accumulator::new(names, gpu_ids, self.window, OpenZones::LeaveOut);
     }
 
     fn begin_thread(&mut self, thread: &records::Thread) {
+        self.end_thread();
         let name = self.names.thread(thread.id);
         let selection = Selection::of_thread(thread.id, &name, self.options);
         self.zones.begin_timeline(selection);
+        self.threads.begin(thread, &name, selection);
         if let Some(launches) = &mut self.launches {
             launches.begin_thread(selection);
         }
-        let is_included = selection == Selection::Included;
-        self.counts_samples = is_included && !name.starts_with(PROFILER_THREAD_PREFIX);
-        if is_included {
-            self.threads.push(Thread {
-                id: thread.id,
-                name: name.into(),
-                zones: thread.zones,
-                samples: 0,
-            });
+    }
+
+    fn end_thread(&mut self) {
+        self.threads.end(self.zones.end_timeline(), &self.window);
+    }
+
+    fn count_sample(&mut self, time: i64, stack: StackId, count: i64) {
+        if self.threads.add_samples(time, count, &mut self.window) {
+            self.stacks.add_samples(stack, count);
         }
     }
 
-    fn count_sample(&mut self, stack: StackId, count: i64) {
-        self.stacks.add_samples(stack, count);
-        if let Some(thread) = self.threads.last_mut() {
-            thread.samples = thread.samples.wrapping_add_signed(count);
+    fn find_end(&mut self, period_ns: u64) -> RunEnd {
+        for time in [self.zones.latest(), self.gpu.latest(), self.crash.time] {
+            self.window.observe(time);
         }
-    }
-
-    /// Up to the program's last event. The client can live on long after that.
-    fn duration_ns(&self) -> u64 {
-        let window = self.window;
-        let latest = window.latest.max(self.zones.latest()).max(self.gpu.latest());
-        let end =
-            if latest > window.origin { latest } else { self.header.last_time.min(window.to) };
-        elapsed(window.origin.max(window.from), end)
+        let untimed_ns = self.threads.samples.most_untimed.saturating_mul(period_ns);
+        RunEnd::find(&self.header, &self.window, &self.warnings, untimed_ns)
     }
 
     /// Finds the sources and returns the profile. `version` is that of the file that the records belong to.
     pub fn finish(mut self, version: FileVersion) -> Profile {
-        self.threads.retain(|thread| thread.zones > 0 || thread.samples as i64 > 0);
-        let names = &self.names;
-        let header = &self.header;
+        self.end_thread();
+        let period_ns = self.header.sampling_period.clamp(1, MAX_SAMPLING_PERIOD_NS) as u64;
+        let end = self.find_end(period_ns);
+        let samples = std::mem::take(&mut self.threads.samples);
+        let Self { ref names, ref header, ref window, options, .. } = self;
+        let duration_ns = window.clipped_ns(window.origin, end.time);
         let mut profile = Profile {
             tracy_version: version.to_string(),
             program: String::from_utf8_lossy(&header.program).into(),
             date: header.capture_date,
             host: String::from_utf8_lossy(&header.host).into(),
-            duration_ns: self.duration_ns(),
+            origin_ns: elapsed(0, window.origin),
+            run_ns: window.since_origin(end.time),
+            duration_ns,
+            filter: Filter {
+                threads: options.threads.clone(),
+                from_ns: options.from.map(|_| window.since_origin(window.from)),
+                to_ns: options.to.map(|_| window.since_origin(window.to)),
+            },
             warnings: self.warnings,
-            threads: self.threads,
-            zones: self.zones.finish(),
-            gpu: self.gpu.finish(),
-            phases: self.launches.map(|launches| launches.finish(names)).unwrap_or_default(),
+            threads: self.threads.finish(),
+            zones: self.zones.finish(end.time),
+            gpu: self.gpu.finish(end.time),
+            phases: self.launches.map(|all| all.finish(names, window)).unwrap_or_default(),
             frames: self.frames.finish(names),
             locks: self.locks.finish(),
             ..Profile::default()
         };
-        profile.plots = self.plots.finish(&mut profile.zones);
+        if window.from > end.time {
+            // Open zones were counted before it was known that they do not reach the range.
+            profile.zones = Costs::default();
+            profile.threads.iter_mut().for_each(|thread| thread.zones = 0);
+        }
+        profile.plots = self.plots.finish(&mut profile.zones, duration_ns);
 
-        let centres = profile.zones.centres.iter().chain(&profile.gpu.centres);
         let mut files = files::Files::new(
-            centres.map(|centre| centre.file.as_str()),
+            self.declared_files.iter().map(String::as_str),
             self.stacks.paths(names),
             self.sources,
-            self.options,
+            options,
             header.executable_date,
         );
-        let period_ns = header.sampling_period.clamp(1, MAX_SAMPLING_PERIOD_NS) as u64;
-        let attribution = attribution::attribute(&self.stacks, names, &mut files, period_ns);
+        let owners = owners::Owners::new(&self.stacks, names, &files, &profile.program);
+        let mut attributor = attribution::Attributor::new(&self.stacks, names, owners);
+        profile.crash = (self.crash.thread != 0).then(|| {
+            let (stack, place) = attributor.describe(StackId(self.crash.stack), &files);
+            Crash {
+                thread: self.crash.thread,
+                thread_name: names.thread(self.crash.thread).into(),
+                time_ns: window.since_origin(self.crash.time),
+                message: names.at_address(self.crash.message).trim().into(),
+                stack,
+                place,
+            }
+        });
+        let attribution = attributor.attribute(&mut files, period_ns);
         profile.sample_count = attribution.sample_count;
         profile.sample_tree = attribution.tree;
-        profile.pools = self.memory.finish(&attribution.places);
+        profile.pools = self.memory.finish(&attribution.places, window, duration_ns);
         heat::apply(&mut profile, files, attribution.lines);
-        warn_of_open_zones(&mut profile);
+        gaps::add_warnings(&mut profile, header, &samples, &end);
         profile
-    }
-}
-
-/// The built-in recorder stores this warning itself, but other recorders do not.
-fn warn_of_open_zones(profile: &mut Profile) {
-    let open: u64 = profile.zones.centres.iter().map(|centre| centre.open_count).sum();
-    let is_stored = profile.warnings.iter().any(|warning| warning.code == OPEN_ZONES_WARNING);
-    if open > 0 && !is_stored {
-        let message = format!(
-            "Zones that never ended ({open}) are counted up to the last known time. Record until the program ends to close them."
-        );
-        profile.warnings.push(Warning::new(OPEN_ZONES_WARNING, message));
     }
 }

@@ -1,23 +1,27 @@
 //! What the text of a path says. It may come from another machine or system, so `std::path` is no help.
 
 /// A path that holds one of these belongs to a standard library, a dependency or the profiler.
-const THIRD_PARTY_FOLDERS: [&str; 14] = [
-    "/rustc/",
+const LIBRARY_FOLDERS: [&str; 10] = [
     "/rust/deps/",
     "/lib/rustlib/",
-    "/registry/src/",
     "/git/checkouts/",
-    "/usr/include/",
-    "/usr/lib/",
-    "/usr/local/include/",
+    "/lib/gcc/",
+    "/lib/clang/",
     "/include/c++/",
-    "/Program Files",
     "/tracy-instrument/src/",
     "/tracy-instrument-cuda/src/",
     "/libbacktrace/",
     "/_deps/",
 ];
-const STANDARD_CRATES: [&str; 3] = ["library/core/", "library/std/", "library/alloc/"];
+const STANDARD_CRATES: [&str; 4] =
+    ["/rustc/", "library/core/src/", "library/std/src/", "library/alloc/src/"];
+/// Both libraries and users' own programs are installed under these.
+const INSTALL_FOLDERS: [&str; 5] =
+    ["/usr/include/", "/usr/local/include/", "/usr/lib", "/nix/store/", "/Program Files"];
+const CLIENT_FOLDERS: [&str; 3] = ["client", "common", "tracy"];
+/// How the names of the client's files start. Others start with `tracy_` too.
+const CLIENT_FILES: [&str; 5] =
+    ["Tracy", "tracy_concurrentqueue", "tracy_SPSCQueue", "tracy_rpmalloc", "tracy_lz4"];
 
 /// With forward slashes, and without `.` and `..` where they can go.
 pub fn normalized(path: &str) -> String {
@@ -39,15 +43,38 @@ pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || path.get(1..3) == Some(":/")
 }
 
-pub fn is_third_party(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    let is_client = name.starts_with("tracy_")
-        || (name.starts_with("Tracy") && name.contains(".hpp"))
-        || path.contains("/client/Tracy")
-        || path.contains("/common/Tracy");
-    is_client
-        || THIRD_PARTY_FOLDERS.iter().any(|part| path.contains(part))
+/// Whether a file surely is part of a standard library, a dependency or the profiler.
+pub fn is_library(path: &str) -> bool {
+    LIBRARY_FOLDERS.iter().any(|part| path.contains(part))
         || STANDARD_CRATES.iter().any(|start| path.starts_with(start))
+        || in_registry(path).is_some()
+}
+
+/// The same, and also a file that only its place or its name suggests to be.
+pub fn looks_like_library(path: &str) -> bool {
+    is_library(path) || is_installed_header(path) || is_client_file(path)
+}
+
+/// For a file of a package that Cargo downloaded, its path from the package's folder on.
+pub fn in_registry(path: &str) -> Option<&str> {
+    let (_, rest) = path.split_once("/registry/src/")?;
+    let in_package = suffixes(rest).next()?;
+    let (package, _) = in_package.split_once('/')?;
+    let is_version =
+        |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.contains('.');
+    package.split('-').skip(1).any(is_version).then_some(in_package)
+}
+
+fn is_installed_header(path: &str) -> bool {
+    INSTALL_FOLDERS.iter().any(|folder| path.contains(folder))
+        && (path.to_ascii_lowercase().contains("/include/") || path.contains("/VC/Tools/"))
+}
+
+fn is_client_file(path: &str) -> bool {
+    let mut parts = path.rsplit('/');
+    let name = parts.next().unwrap_or_default();
+    CLIENT_FILES.iter().any(|start| name.starts_with(start))
+        && parts.next().is_none_or(|folder| CLIENT_FOLDERS.contains(&folder))
 }
 
 /// Clients write `[unknown]`, `<kernel>` and the like where they have no path.

@@ -51,26 +51,30 @@ impl Plots {
     pub fn point(&mut self, &PlotPoint { time, value }: &PlotPoint, window: &mut Window) {
         match (self.current, self.plots.last_mut(), self.zone_plots.last_mut()) {
             (Current::ZonePlot, _, Some(sums)) if window.observe(time) => sums.add(value),
-            (Current::Plot, Some((plot, series)), _)
-                if value.is_finite() && window.observe(time) =>
-            {
-                plot.count += 1;
-                plot.min = plot.min.min(value);
-                plot.max = plot.max.max(value);
-                plot.last = value;
-                plot.mean += value / plot.count as f64 - plot.mean / plot.count as f64;
-                series.add(window.since_origin(time), value);
+            (Current::Plot, Some((plot, series)), _) if value.is_finite() => {
+                if window.observe(time) {
+                    plot.count += 1;
+                    plot.min = plot.min.min(value);
+                    plot.max = plot.max.max(value);
+                    plot.last = value;
+                    plot.mean += value / plot.count as f64 - plot.mean / plot.count as f64;
+                    series.add(window.since_start(time), value);
+                } else if time < window.from {
+                    // The chart starts at the value that still holds.
+                    *series = SeriesBuilder::default();
+                    series.add(0, value);
+                }
             }
             _ => {}
         }
     }
 
     /// Returns the ordinary plots, and adds the others to their zones.
-    pub fn finish(self, zones: &mut Costs) -> Vec<Plot> {
+    pub fn finish(self, zones: &mut Costs, duration_ns: u64) -> Vec<Plot> {
         self.zone_plots.into_iter().for_each(|sums| sums.add_to(zones));
-        let finished = |(plot, series): (Plot, SeriesBuilder)| {
-            let (series, span_ns) = series.finish();
-            Plot { series, span_ns, ..plot }
+        let finished = |(plot, series): (Plot, SeriesBuilder)| Plot {
+            series: series.finish(duration_ns),
+            ..plot
         };
         self.plots.into_iter().filter(|(plot, _)| plot.count > 0).map(finished).collect()
     }

@@ -1,40 +1,48 @@
 //! Reduces any number of values to the few hundred that a chart needs.
 
-use crate::model::Series;
+use crate::model::{Series, SeriesSlot};
 
-const MAX_SLOTS: usize = 320;
+const MAX_SLOTS: u64 = 320;
 
 /// Builds a [`Series`] without knowing its length: slots double in width whenever they run out.
 #[derive(Default)]
 pub struct SeriesBuilder {
-    slots: Series,
+    slots: Vec<Option<SeriesSlot>>,
     /// A slot is two to this power wide.
     shift: u32,
 }
 
-fn widen(slot: &mut Option<(f64, f64)>, (min, max): (f64, f64)) {
-    *slot = Some(slot.map_or((min, max), |(low, high)| (low.min(min), high.max(max))));
+fn append(slot: &mut Option<SeriesSlot>, later: SeriesSlot) {
+    let earlier = slot.unwrap_or(later);
+    let min = earlier.min.min(later.min);
+    let max = earlier.max.max(later.max);
+    *slot = Some(SeriesSlot { min, max, last: later.last });
 }
 
 impl SeriesBuilder {
+    /// Values must come in the order of their positions.
     pub fn add(&mut self, position: u64, value: f64) {
-        while position >> self.shift >= MAX_SLOTS as u64 {
-            let joined = |pair: &[Option<(f64, f64)>]| {
+        self.reach(position);
+        let slot = (position >> self.shift) as usize;
+        self.slots.resize(self.slots.len().max(slot + 1), None);
+        append(&mut self.slots[slot], SeriesSlot { min: value, max: value, last: value });
+    }
+
+    fn reach(&mut self, position: u64) {
+        while position >> self.shift >= MAX_SLOTS {
+            let joined = |pair: &[Option<SeriesSlot>]| {
                 let mut slot = None;
-                pair.iter().flatten().for_each(|&range| widen(&mut slot, range));
+                pair.iter().flatten().for_each(|&later| append(&mut slot, later));
                 slot
             };
             self.slots = self.slots.chunks(2).map(joined).collect();
             self.shift += 1;
         }
-        let slot = (position >> self.shift) as usize;
-        self.slots.resize(self.slots.len().max(slot + 1), None);
-        widen(&mut self.slots[slot], (value, value));
     }
 
-    /// The slots, and how far they reach.
-    pub fn finish(self) -> (Series, u64) {
-        let span = (self.slots.len() as u64).saturating_mul(1 << self.shift);
-        (self.slots, span)
+    /// The series for a chart whose positions go up to `length`.
+    pub fn finish(mut self, length: u64) -> Series {
+        self.reach(length);
+        Series { slots: self.slots, width: length.max(1) as f64 / (1u64 << self.shift) as f64 }
     }
 }

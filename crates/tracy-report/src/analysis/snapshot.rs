@@ -6,7 +6,7 @@ use encoding_rs::UTF_8;
 use serde::Deserialize;
 use tracy_trace::conventions::SNAPSHOT_VERSION;
 
-use super::tree::TreeBuilder;
+use super::tree::{ROOT, TreeBuilder};
 use super::{files, heat};
 use crate::demangle::demangle;
 use crate::model::{Centre, Costs, Options, Profile};
@@ -97,8 +97,8 @@ fn to_profile(snapshot: Snapshot, options: &Options) -> Profile {
     zones.sort_by_key(|zone| std::cmp::Reverse(zone.self_ns));
     let mut tree = TreeBuilder::default();
     let centre = |(position, zone): (usize, Zone)| {
-        let node = tree.child(0, position);
-        tree.add(node, zone.count, zone.self_ns);
+        let step = tree.step(ROOT, position);
+        tree.add(step.node, zone.count, zone.self_ns);
         Centre {
             name: demangle(&zone.name).into(),
             function: zone.name,
@@ -126,6 +126,7 @@ fn to_profile(snapshot: Snapshot, options: &Options) -> Profile {
         program,
         date,
         duration_ns,
+        run_ns: duration_ns,
         zones: Costs { centres, tree },
         ..Profile::default()
     };

@@ -32,6 +32,11 @@ impl Stacks {
         usage.bytes = usage.bytes.saturating_add(bytes);
     }
 
+    /// Keeps a stack's frames although it has no cost.
+    pub fn keep(&mut self, stack: StackId) {
+        self.usages.entry(stack).or_default();
+    }
+
     pub fn define_stack(&mut self, stack: CallStack) {
         self.stacks_seen = self.stacks_seen.saturating_add(1);
         if let Some(usage) = self.usages.get_mut(&StackId(self.stacks_seen)) {
@@ -54,12 +59,17 @@ impl Stacks {
         ids.into_iter().filter_map(|id| Some(names.text(id)?.into())).collect()
     }
 
+    pub fn frames(&self) -> impl Iterator<Item = &StackFrame> {
+        self.frames.values()
+    }
+
     pub fn usages(&self) -> impl Iterator<Item = (StackId, &Usage)> {
         self.usages.iter().map(|(&id, usage)| (id, usage))
     }
 
     /// The frames of a stack that the trace describes, innermost first.
-    pub fn frames_of(&self, usage: &Usage) -> impl Iterator<Item = &StackFrame> {
-        usage.frames.iter().filter_map(|frame| self.frames.get(frame))
+    pub fn frames_of(&self, stack: StackId) -> impl Iterator<Item = &StackFrame> {
+        let frames = self.usages.get(&stack).into_iter().flat_map(|usage| &usage.frames);
+        frames.filter_map(|frame| self.frames.get(frame))
     }
 }

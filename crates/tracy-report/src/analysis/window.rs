@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::Options;
+use crate::model::{Options, TimeOrigin};
 
 /// Whether the options select a thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,21 +18,23 @@ impl Selection {
     }
 }
 
-/// The part of the run that counts, in the trace's time.
+/// The part of the run that counts, in the trace's time. It holds `from` but not `to`, so that ranges which
+/// meet share nothing.
 #[derive(Clone, Copy, Default)]
 pub struct Window {
     /// The end of the client's start-up, from which reports count.
     pub origin: i64,
     pub from: i64,
     pub to: i64,
-    /// The latest of the program's own events within it.
+    /// The latest of the program's own events, within the window or not.
     pub latest: i64,
 }
 
 impl Window {
     pub fn new(origin: i64, options: &Options) -> Self {
+        let zero = if options.time_origin == TimeOrigin::Client { 0 } else { origin };
         let at =
-            |time: Duration| origin.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX));
+            |time: Duration| zero.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX));
         Self {
             origin,
             from: options.from.map_or(0, at),
@@ -41,14 +43,38 @@ impl Window {
         }
     }
 
+    pub fn is_whole_run(&self) -> bool {
+        self.from <= 0 && self.to == i64::MAX
+    }
+
     pub fn contains(&self, time: i64) -> bool {
-        (self.from..=self.to).contains(&time)
+        (self.from..self.to).contains(&time)
     }
 
     /// Notes that the program had an event at this time, and returns whether that event counts.
     pub fn observe(&mut self, time: i64) -> bool {
-        self.latest = self.latest.max(time.min(self.to));
+        self.latest = self.latest.max(time);
         self.contains(time)
+    }
+
+    /// The part of a stretch of time that counts. One that only touches the window has none.
+    pub fn clip(&self, start: i64, end: i64) -> Option<(i64, i64)> {
+        let overlaps = start < self.to && (end > self.from || start >= self.from);
+        overlaps.then(|| (start.max(self.from), end.min(self.to)))
+    }
+
+    /// How much of a stretch of time counts.
+    pub fn clipped_ns(&self, start: i64, end: i64) -> u64 {
+        elapsed(start.max(self.from), end.min(self.to))
+    }
+
+    /// Where the report's duration and its charts begin.
+    pub fn start(&self) -> i64 {
+        self.origin.max(self.from)
+    }
+
+    pub fn since_start(&self, time: i64) -> u64 {
+        elapsed(self.start(), time)
     }
 
     pub fn since_origin(&self, time: i64) -> u64 {

@@ -27,9 +27,13 @@ impl ZonePlotSums {
         if sums.durations.count() == 0 {
             return;
         }
-        let on_that_line =
-            costs.centres.iter_mut().filter(|centre| centre.line == line && centre.file == file);
-        let zone = on_that_line.min_by_key(|centre| centre.name != name);
+        let mut on_that_line: Vec<_> = (costs.centres.iter_mut())
+            .filter(|centre| centre.line == line && centre.file == file)
+            .collect();
+        if on_that_line.len() > 1 {
+            on_that_line.retain(|centre| centre.name == name);
+        }
+        let zone = on_that_line.pop();
         match (kind, zone) {
             (ZonePlotKind::Latency, Some(zone)) => zone.latency = Some(sums),
             (ZonePlotKind::Latency, None) => {}

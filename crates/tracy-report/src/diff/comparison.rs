@@ -8,7 +8,8 @@ use tracy_trace::conventions::NO_SAMPLES_WARNING;
 use super::matching::{self, Side};
 use super::significance::{Change, Rules, SignificanceTest, Verdict};
 use super::zone::{UnmatchedZone, ZoneRuns};
-use crate::model::Profile;
+use crate::analysis::ESTIMATED_DURATION_WARNING;
+use crate::model::{Options, Profile};
 
 /// Two sets of runs, compared by each zone's self time in a run.
 #[derive(Debug)]
@@ -27,12 +28,23 @@ pub struct Comparison {
 
 impl Comparison {
     /// Each side is one run or several of the same program. The order of the runs does not matter.
-    pub fn new(base: &[Profile], new: &[Profile], rules: &Rules) -> Self {
+    ///
+    /// No verdict depends on a cap, so a run with very many paths may be needed a second time. `read_again`
+    /// gets its side (0 for the base), its position there, and the options to read it with.
+    pub fn new<E>(
+        base: &[Profile],
+        new: &[Profile],
+        rules: &Rules,
+        mut read_again: impl FnMut(usize, usize, &Options) -> Result<Profile, E>,
+    ) -> Result<Self, E> {
         let mut base_side = Side::of(base);
         let mut new_side = Side::of(new);
         let positions = matching::pair(&base_side.zones, &new_side.zones);
-        let removed = base_side.merge_unmatched(positions.iter().map(|&[in_base, _]| in_base));
-        let added = new_side.merge_unmatched(positions.iter().map(|&[_, in_new]| in_new));
+        let matched = |side: usize| positions.iter().map(move |pair| pair[side]);
+        let removed =
+            base_side.merge_unmatched(matched(0), |run, options| read_again(0, run, options))?;
+        let added =
+            new_side.merge_unmatched(matched(1), |run, options| read_again(1, run, options))?;
         let pairs: Vec<_> = positions
             .iter()
             .map(|&[in_base, in_new]| [&base_side.zones[in_base], &new_side.zones[in_new]])
@@ -51,7 +63,7 @@ impl Comparison {
         input_warnings.extend(warnings_about("the new side", new));
         let program =
             |runs: &[Profile]| runs.first().map(|run| run.program.clone()).unwrap_or_default();
-        Self {
+        Ok(Self {
             rules: rules.clone(),
             programs: [program(base), program(new)],
             runs: [base.len(), new.len()],
@@ -60,7 +72,7 @@ impl Comparison {
             added,
             removed,
             input_warnings,
-        }
+        })
     }
 
     /// Whether any zone is on both sides. Without one, nothing was judged.
@@ -103,8 +115,9 @@ fn warnings_about(side: &str, runs: &[Profile]) -> Vec<Warning> {
     }
     let mut seen = HashSet::new();
     for Warning { code, message, .. } in runs.iter().flat_map(Profile::warnings) {
-        // A comparison uses no samples.
-        if code != NO_SAMPLES_WARNING && seen.insert(code) {
+        // A comparison uses neither samples nor the duration.
+        if ![NO_SAMPLES_WARNING, ESTIMATED_DURATION_WARNING].contains(&&**code) && seen.insert(code)
+        {
             warnings.push(Warning::new(code, format!("in {side}: {message}")));
         }
     }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::comparison::Comparison;
 use super::significance::{CONFIDENCE, Change};
-use super::zone::{Place, UnmatchedZone};
+use super::zone::UnmatchedZone;
+use crate::model::Place;
 use crate::units::in_percent;
 
 impl Comparison {

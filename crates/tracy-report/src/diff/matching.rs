@@ -6,29 +6,28 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::statistics;
-use super::zone::{Place, UnmatchedZone, ZoneRuns};
-use crate::Profile;
+use super::zone::{UnmatchedZone, ZoneRuns};
+use crate::model::{NodeLabel, Options, Place, Profile, Rest};
 
-/// Beyond this many candidate pairs, zones of one name are paired in source order.
-const MAX_CANDIDATES: usize = 1 << 20;
+/// Of more zones with one name, the largest this many are paired by likeness, and the rest in source order.
+const MAX_NAMESAKES: usize = 1 << 10;
 
 /// The runs of one build.
 pub struct Side<'a> {
     runs: &'a [Profile],
     pub zones: Vec<ZoneRuns>,
-    /// For each run, the position in `zones` of each of its cost centres.
-    positions: Vec<Vec<usize>>,
+    /// Positions in `zones`.
+    positions: FxHashMap<Place, usize>,
 }
 
 impl<'a> Side<'a> {
     pub fn of(runs: &'a [Profile]) -> Self {
         let mut zones = Vec::new();
-        let mut known = FxHashMap::default();
-        let mut positions = vec![Vec::new(); runs.len()];
+        let mut positions = FxHashMap::default();
         for (run, profile) in runs.iter().enumerate() {
             for centre in &profile.zones.centres {
-                let position = *known.entry(Place::of(centre)).or_insert_with(|| {
-                    zones.push(ZoneRuns::new(Place::of(centre), runs.len()));
+                let position = *positions.entry(centre.place()).or_insert_with(|| {
+                    zones.push(ZoneRuns::new(centre.place(), runs.len()));
                     zones.len() - 1
                 });
                 let zone = &mut zones[position];
@@ -40,7 +39,6 @@ impl<'a> Side<'a> {
                     calls => calls as f64 * centre.durations.quantile(0.5) as f64,
                 };
                 zone.total_ns += centre.total_ns as f64;
-                positions[run].push(position);
             }
         }
         Self { runs, zones, positions }
@@ -48,20 +46,26 @@ impl<'a> Side<'a> {
 
     /// Returns the unmatched zones, largest first, and adds their time to the nearest matched zone around them.
     /// That way, adding or removing a zone's marker changes no figure, while adding work does.
-    pub fn merge_unmatched(&mut self, matched: impl Iterator<Item = usize>) -> Vec<UnmatchedZone> {
+    ///
+    /// A run whose tree does not say what was around each zone is read once more, through `read_again`.
+    pub fn merge_unmatched<E>(
+        &mut self,
+        matched: impl Iterator<Item = usize>,
+        mut read_again: impl FnMut(usize, &Options) -> Result<Profile, E>,
+    ) -> Result<Vec<UnmatchedZone>, E> {
         let mut is_matched = vec![false; self.zones.len()];
         matched.for_each(|position| is_matched[position] = true);
         for (run, profile) in self.runs.iter().enumerate() {
-            let nodes = &profile.zones.tree.nodes;
-            let mut owners = vec![None::<usize>; nodes.len()];
-            for (parent, node) in nodes.iter().enumerate() {
-                for &child in &node.children {
-                    let zone = self.positions[run][nodes[child].label];
-                    owners[child] = if is_matched[zone] { Some(zone) } else { owners[parent] };
-                    if let Some(owner) = owners[child].filter(|&owner| owner != zone) {
-                        self.zones[owner].ns[run] += nodes[child].self_ns as f64;
-                    }
-                }
+            let zones = self.positions_in(profile);
+            if zones.iter().flatten().all(|&zone| is_matched[zone]) {
+                continue;
+            }
+            if profile.zones.tree.has_lost_paths {
+                let owners = self.zones.iter().zip(&is_matched).filter(|&(_, &is)| is);
+                let owners = Some(owners.map(|(zone, _)| zone.place.clone()).collect());
+                self.take_merged(run, &read_again(run, &Options { owners, ..Options::default() })?);
+            } else {
+                self.merge_along_tree(run, &zones, &is_matched);
             }
         }
         let unmatched = self.zones.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
@@ -73,8 +77,43 @@ impl<'a> Side<'a> {
             })
             .collect();
         unmatched.sort_by(|a, b| b.ns.total_cmp(&a.ns));
-        unmatched
+        Ok(unmatched)
     }
+
+    /// The position in `zones` of each of a profile's cost centres.
+    fn positions_in(&self, profile: &Profile) -> Vec<Option<usize>> {
+        let centres = profile.zones.centres.iter();
+        centres.map(|centre| self.positions.get(&centre.place()).copied()).collect()
+    }
+
+    fn merge_along_tree(&mut self, run: usize, zones: &[Option<usize>], is_matched: &[bool]) {
+        let nodes = &self.runs[run].zones.tree.nodes;
+        let mut owners = vec![None::<usize>; nodes.len()];
+        for (parent, node) in nodes.iter().enumerate() {
+            for &child in &node.children {
+                let own = zone_of(nodes[child].label, zones).filter(|&zone| is_matched[zone]);
+                owners[child] = own.or(owners[parent]);
+                if let (None, Some(owner)) = (own, owners[child]) {
+                    self.zones[owner].ns[run] += nodes[child].self_ns as f64;
+                }
+            }
+        }
+    }
+
+    /// `merged` was read with the matched zones as its owners.
+    fn take_merged(&mut self, run: usize, merged: &Profile) {
+        let zones = self.positions_in(merged);
+        for node in &merged.zones.tree.nodes {
+            if let Some(zone) = zone_of(node.label, &zones) {
+                self.zones[zone].ns[run] = node.self_ns as f64;
+            }
+        }
+    }
+}
+
+fn zone_of(label: NodeLabel, zones: &[Option<usize>]) -> Option<usize> {
+    let NodeLabel::Named(centre) = label else { return None };
+    zones[centre as usize]
 }
 
 /// Positions in `base` and `new` that are the same zone. A line number alone never decides.
@@ -101,25 +140,37 @@ pub fn pair(base: &[ZoneRuns], new: &[ZoneRuns]) -> Vec<[usize; 2]> {
             }
         }
         for [before, after] in groups.into_values() {
-            for [from, to] in candidates(sides, &before, &after) {
+            let mut take = |[from, to]: [usize; 2], taken: &mut [Vec<bool>; 2]| {
                 if !taken[0][from] && !taken[1][to] {
                     taken[0][from] = true;
                     taken[1][to] = true;
                     pairs.push([from, to]);
                 }
+            };
+            // Edits keep the zones' order, unless one was added or removed.
+            if before.len() != after.len() {
+                by_likeness(sides, &before, &after)
+                    .into_iter()
+                    .for_each(|pair| take(pair, &mut taken));
             }
+            let [before, after] = [(0, before), (1, after)].map(|(side, mut zones)| {
+                zones.retain(|&at| !taken[side][at]);
+                zones
+            });
+            before.into_iter().zip(after).for_each(|(from, to)| take([from, to], &mut taken));
         }
     }
     pairs
 }
 
-/// Ways to pair zones of one name, likeliest first. Edits keep their order, unless one was added or removed.
-fn candidates(sides: [&[ZoneRuns]; 2], before: &[usize], after: &[usize]) -> Vec<[usize; 2]> {
-    if before.len() == after.len() || before.len().saturating_mul(after.len()) > MAX_CANDIDATES {
-        return before.iter().zip(after).map(|(&from, &to)| [from, to]).collect();
-    }
+/// Ways to pair the largest zones of one name, likeliest first.
+fn by_likeness(sides: [&[ZoneRuns]; 2], before: &[usize], after: &[usize]) -> Vec<[usize; 2]> {
+    let [before, after] = [(0, before), (1, after)].map(|(side, zones)| {
+        let time = |&at: &usize| statistics::mean(&sides[side][at].ns) as u64;
+        Rest::keep_largest(zones, MAX_NAMESAKES, time).0
+    });
     let mut all: Vec<_> =
-        before.iter().flat_map(|&from| after.iter().map(move |&to| [from, to])).collect();
+        before.iter().flat_map(|&&from| after.iter().map(move |&&to| [from, to])).collect();
     all.sort_by_cached_key(|&[from, to]| {
         let from = &sides[0][from];
         let to = &sides[1][to];

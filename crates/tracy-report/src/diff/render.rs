@@ -9,9 +9,10 @@ use super::significance::{CONFIDENCE, Verdict};
 use super::tables::{Field, Table, tables};
 use crate::Escaped;
 use crate::terminal::{Column, Ellipsis, PLAIN, Terminal, TextWidths};
-use crate::units::in_percent;
+use crate::units::{counted, in_percent};
 
 const MAX_PARAGRAPH_WIDTH: usize = 100;
+const MAX_HTML_ROWS: usize = 1000;
 const ZONE_NAME_WIDTHS: TextWidths = TextWidths { readable: 18, min: 4 };
 
 impl Comparison {
@@ -40,13 +41,13 @@ impl Comparison {
         writeln!(out, "\n{}", self.method())
     }
 
-    /// Writes one self-contained page with every zone.
+    /// Writes one self-contained page.
     pub fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
         let body = html! { main {
             h1 { (self.title()) }
             p.worse[!self.regressions().is_empty()] { strong { (self.conclusion()) } }
             @for warning in self.warnings() { p.warning { (Escaped(&warning.message).to_string()) } }
-            @for table in tables(self, usize::MAX) { (html_table(&table)) }
+            @for table in tables(self, MAX_HTML_ROWS) { (html_table(&table)) }
             p.muted { (self.method()) }
         } };
         out.write_all(crate::html::page(&self.title(), body).0.as_bytes())
@@ -57,8 +58,9 @@ impl Comparison {
     }
 
     fn title_with(&self, quote: fn(&str) -> String) -> String {
-        let [base, new] = [0, 1]
-            .map(|at| format!("{} ({})", quote(&self.programs[at]), plural(self.runs[at], "run")));
+        let [base, new] = [0, 1].map(|at| {
+            format!("{} ({})", quote(&self.programs[at]), counted(self.runs[at] as u64, "run"))
+        });
         format!("From {base} to {new}")
     }
 
@@ -68,7 +70,7 @@ impl Comparison {
             let [slower, faster] = [Verdict::Slower, Verdict::Faster].map(count);
             return format!(
                 "Of {}, {slower} got slower and {faster} faster.",
-                plural(self.zones.len(), "zone")
+                counted(self.zones.len() as u64, "zone")
             );
         };
         match count(Verdict::Regression) {
@@ -81,7 +83,9 @@ impl Comparison {
                 format!("Passed: no zone is shown to be more than {limit}% slower{caveat}.")
             }
             0 => format!("Failed: all zones together got more than {limit}% slower."),
-            zones => format!("Failed: {} got more than {limit}% slower.", plural(zones, "zone")),
+            zones => {
+                format!("Failed: {} got more than {limit}% slower.", counted(zones as u64, "zone"))
+            }
         }
     }
 
@@ -116,10 +120,7 @@ fn write_text_table(terminal: &mut Terminal, table: &Table) -> io::Result<()> {
             text_column(field, table.rows.iter().map(|row| row.cells[at].clone()))
         });
     terminal.table(columns.collect(), ZONE_NAME_WIDTHS)?;
-    if table.hidden_rows > 0 {
-        writeln!(terminal.out, "and {} more", table.hidden_rows)?;
-    }
-    Ok(())
+    table.rest.iter().try_for_each(|rest| write_paragraph(terminal, rest))
 }
 
 fn text_column(field: Field, cells: impl Iterator<Item = String>) -> Column {
@@ -149,10 +150,7 @@ fn write_markdown_table(out: &mut dyn Write, table: &Table) -> io::Result<()> {
         });
         writeln!(out, "| {} |", cells.collect::<Vec<_>>().join(" | "))?;
     }
-    if table.hidden_rows > 0 {
-        writeln!(out, "\nand {} more", table.hidden_rows)?;
-    }
-    Ok(())
+    table.rest.iter().try_for_each(|rest| writeln!(out, "\n{rest}"))
 }
 
 fn html_table(table: &Table) -> Markup {
@@ -169,6 +167,7 @@ fn html_table(table: &Table) -> Markup {
                 }
             } } }
         } }
+        @if let Some(rest) = &table.rest { p.rest.muted { (rest) } }
     }
 }
 
@@ -182,8 +181,4 @@ fn code_span(text: &str) -> String {
     } else {
         format!("{fence}{gap}{}{gap}{fence}", Escaped(text))
     }
-}
-
-fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

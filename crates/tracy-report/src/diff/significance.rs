@@ -5,7 +5,8 @@
 //! and the median call stand in for the interval.
 
 use super::statistics::{self, Interval};
-use super::zone::{Place, ZoneRuns};
+use super::zone::ZoneRuns;
+use crate::model::Place;
 use crate::{Escaped, units};
 
 /// How often all intervals of a comparison are meant to hold at once.

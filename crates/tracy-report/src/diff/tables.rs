@@ -2,8 +2,9 @@
 
 use super::comparison::Comparison;
 use super::significance::{Change, Verdict};
-use super::zone::{Place, UnmatchedZone};
-use crate::Escaped;
+use super::zone::UnmatchedZone;
+use crate::html::brief;
+use crate::model::{Place, Rest};
 use crate::units::{self, signed_percent};
 
 /// What a column holds.
@@ -44,7 +45,8 @@ pub struct Table {
     pub title: &'static str,
     pub fields: Vec<Field>,
     pub rows: Vec<Row>,
-    pub hidden_rows: usize,
+    /// Says what the rows that are left out add up to.
+    pub rest: Option<String>,
 }
 
 pub struct Row {
@@ -60,7 +62,7 @@ pub fn tables(comparison: &Comparison, top: usize) -> Vec<Table> {
         unmatched("New zones", &comparison.added, top),
         unmatched("Vanished zones", &comparison.removed, top),
     ];
-    tables.retain(|table| table.rows.len() + table.hidden_rows > 0);
+    tables.retain(|table| !table.rows.is_empty() || table.rest.is_some());
     tables
 }
 
@@ -73,11 +75,14 @@ fn changes(comparison: &Comparison, top: usize) -> Table {
     }
     fields.extend([Field::Base, Field::New, Field::Calls, Field::Zone, Field::Place]);
     let together = (zones.len() > 1).then_some(&comparison.together);
+    let [base, new] =
+        [0, 1].map(|side| Rest::of(zones.iter().skip(shown).map(|zone| zone.ns[side] as u64)));
+    let times = format!("from {} to {}", units::time(base.amount), units::time(new.amount));
     Table {
         title: "Zones on both sides",
         fields,
         rows: zones.iter().take(shown).chain(together).map(change_row).collect(),
-        hidden_rows: zones.len().saturating_sub(shown),
+        rest: describe_rest(base, &times),
     }
 }
 
@@ -112,16 +117,21 @@ fn unmatched(title: &'static str, zones: &[UnmatchedZone], top: usize) -> Table 
         cells.extend(place_cells(&zone.place));
         Row { css_class: "", cells }
     };
+    let rest = Rest::of(zones.iter().skip(top).map(|zone| zone.ns as u64));
     Table {
         title,
         fields: vec![Field::Time, Field::Calls, Field::Zone, Field::Place],
         rows: zones.iter().take(top).map(row).collect(),
-        hidden_rows: zones.len().saturating_sub(top),
+        rest: describe_rest(rest, &units::time(rest.amount)),
     }
 }
 
+fn describe_rest(rest: Rest, times: &str) -> Option<String> {
+    (!rest.is_empty()).then(|| format!("and {} more (other: {times})", units::count(rest.count)))
+}
+
 fn place_cells(place: &Place) -> [String; 2] {
-    [&place.name, &place.file_and_line()].map(|text| Escaped(text).to_string())
+    [&place.name, &place.file_and_line()].map(|text| brief(text))
 }
 
 fn calls(mean: f64) -> String {

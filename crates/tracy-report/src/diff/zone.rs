@@ -1,34 +1,6 @@
-//! A zone's identity, and its figures over the runs of one side.
+//! A zone's figures over the runs of one side.
 
-use crate::model::Centre;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Place {
-    pub name: String,
-    pub function: String,
-    pub file: String,
-    pub line: u32,
-}
-
-impl Place {
-    pub fn of(centre: &Centre) -> Self {
-        let Centre { name, function, file, line, .. } = centre;
-        Self { name: name.clone(), function: function.clone(), file: file.clone(), line: *line }
-    }
-
-    pub fn file_name(&self) -> &str {
-        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
-    }
-
-    /// `main.rs:12`, or nothing if it has no file.
-    pub fn file_and_line(&self) -> String {
-        if self.file.is_empty() {
-            String::new()
-        } else {
-            format!("{}:{}", self.file_name(), self.line)
-        }
-    }
-}
+use crate::model::Place;
 
 /// A zone that only one side has, with its means over the runs.
 #[derive(Debug)]

@@ -4,13 +4,17 @@ use std::fmt::Write;
 
 use maud::{Markup, html};
 
+use super::names::brief;
 use super::report::Report;
 use super::table::{self, Column};
+use super::widgets::rest_note;
 use crate::histogram::Histogram;
-use crate::model::{Centre, Costs};
-use crate::{Escaped, units};
+use crate::model::{Centre, Costs, Phase, Rest};
+use crate::units;
 
 const ROWS_PER_PAGE: usize = 200;
+/// Of the tables of async functions and of phases.
+const MAX_EXTRA_ROWS: usize = 300;
 const BARS: usize = 16;
 
 const COLUMNS: [Column; 12] = [
@@ -35,7 +39,8 @@ const SAVED: Column =
     ("#Saved", "What the cached results that it reused would have cost to produce again");
 
 pub fn zones(report: &Report) -> Option<Markup> {
-    let table = view(report, &report.profile.zones, "centres", "cost centres")?;
+    let table =
+        view(report, &report.profile.zones, report.shown.zone_rows, "centres", "cost centres")?;
     Some(html! { (table) (async_functions(report)) })
 }
 
@@ -50,7 +55,8 @@ fn async_functions(report: &Report) -> Markup {
         ("#p99 latency", "99% took no longer; within 1.6%"),
         ("#Mean busy", "For each call"),
     ];
-    let all = report.profile.zones.async_functions();
+    let mut all = report.profile.zones.async_functions();
+    let rest = Rest::cut(&mut all, MAX_EXTRA_ROWS, |(_, latency)| latency.total_ns);
     let rows = html! { @for &(centre, latency) in &all {
         tr {
             (name(report, centre))
@@ -60,19 +66,24 @@ fn async_functions(report: &Report) -> Markup {
             (table::time(latency.per_call(centre.outermost_ns)))
         }
     } };
-    html! { @if !all.is_empty() { h2 { "Async functions" } (table::sortable("async functions", &columns, 1, ROWS_PER_PAGE, rows)) } }
+    html! { @if !all.is_empty() {
+        h2 { "Async functions" }
+        (table::sortable("async functions", &columns, 1, ROWS_PER_PAGE, rows))
+        (rest_note(rest, "function", &format!("latency {}", units::time(rest.amount))))
+    } }
 }
 
 pub fn gpu(report: &Report) -> Option<Markup> {
-    let table = view(report, &report.profile.gpu, "gpu", "GPU zones")?;
+    let table = view(report, &report.profile.gpu, report.shown.gpu_rows, "gpu", "GPU zones")?;
     Some(html! { p.muted { "All times are the device's." } (table) (phases(report)) })
 }
 
 fn phases(report: &Report) -> Markup {
-    let phases = &report.profile.phases;
-    let rows = html! { @for phase in phases {
+    let (phases, rest) =
+        Rest::keep_largest(&report.profile.phases, MAX_EXTRA_ROWS, Phase::device_ns);
+    let rows = html! { @for phase in &phases {
         tr {
-            td.name { span { (Escaped(&phase.name)) } @if let Some(file) = phase.file_index { " " (report.place(file, phase.line.max(1))) } }
+            td.name { span { (brief(&phase.name)) } @if let Some(file) = phase.file_index { " " (report.place(file, phase.line.max(1))) } }
             (table::time(phase.duration_ns))
             (table::count(phase.launch_count)) (table::time(phase.launch_ns))
             (table::count(phase.gpu_zone_count())) (table::time(phase.device_ns()))
@@ -83,27 +94,33 @@ fn phases(report: &Report) -> Markup {
         h2 { "Zones that launch GPU work" }
         p.muted { "Launching is CPU time inside the calls. The GPU is idle while no stream has work." }
         (table::plain(&["Zone", "#Took", "#Launches", "#Launching", "#GPU zones", "#GPU busy", "#GPU idle"], rows))
+        (rest_note(rest, "zone", &format!("GPU busy {}", units::time(rest.amount))))
     } }
 }
 
-fn view(report: &Report, costs: &Costs, id: &str, label: &str) -> Option<Markup> {
+fn view(report: &Report, costs: &Costs, shown: usize, id: &str, label: &str) -> Option<Markup> {
     let hottest = costs.centres.first()?.self_ns;
     let has_savings = costs.has_savings();
     let columns: Vec<_> = COLUMNS.into_iter().chain(has_savings.then_some(SAVED)).collect();
-    let rows = html! { @for (position, centre) in costs.centres.iter().enumerate() {
+    let rows = html! { @for (position, centre) in costs.centres[..shown].iter().enumerate() {
         tr id={ (id) "-" (position) } {
             (row(report, centre, hottest))
             @if has_savings { (table::time(centre.saved_ns)) }
         }
     } };
-    Some(table::sortable(label, &columns, 1, ROWS_PER_PAGE, rows))
+    let rest = Rest::of(costs.centres[shown..].iter().map(|centre| centre.self_ns));
+    let share = units::percent(report.profile.share(rest.amount));
+    Some(html! {
+        (table::sortable(label, &columns, 1, ROWS_PER_PAGE, rows))
+        (rest_note(rest, "cost centre", &format!("self {}, {share}", units::time(rest.amount))))
+    })
 }
 
 fn name(report: &Report, centre: &Centre) -> Markup {
     html! {
         td.name {
-            span title=(Escaped(&centre.function)) { (Escaped(&centre.name)) }
-            @if centre.open_count > 0 { " " span.tag title="Counted up to the last known time" { (units::count(centre.open_count)) " never ended" } }
+            span title=(brief(&centre.function)) { (brief(&centre.name)) }
+            @if centre.open_count > 0 { " " span.tag title="Counted up to the end of the run" { (units::count(centre.open_count)) " never ended" } }
             @if let Some(file) = centre.file_index { " " (report.place(file, centre.line.max(1))) }
         }
     }

@@ -4,14 +4,18 @@ use std::fmt::Write;
 
 use maud::{Markup, html};
 
+use super::names::brief;
 use super::table;
-use super::widgets::figures;
-use crate::model::{Profile, Series};
-use crate::{Escaped, units};
+use super::widgets::{figures, rest_note};
+use crate::model::{Profile, Rest, Series, SeriesSlot};
+use crate::units;
+
+/// Of each kind: frame sets, plots and memory pools.
+pub const MAX_CHARTS: usize = 60;
 
 /// How the space between two slots is drawn.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+enum Shape {
     /// Each slot stands alone.
     Bars,
     /// A value holds until the next.
@@ -19,10 +23,11 @@ pub enum Shape {
 }
 
 pub fn frames(profile: &Profile) -> Option<Markup> {
-    (!profile.frames.is_empty()).then(|| html! { @for set in &profile.frames {
+    let (sets, rest) = Rest::keep_largest(&profile.frames, MAX_CHARTS, |set| set.total_ns);
+    (!sets.is_empty()).then(|| html! { @for set in sets {
         @let durations = &set.durations;
         @let count = durations.count();
-        h2 { (Escaped(&set.name)) }
+        h2 { (brief(&set.name)) }
         (figures(&[
             ("Frames", units::count(count)),
             ("Mean", units::time(set.total_ns / count.max(1))),
@@ -31,23 +36,26 @@ pub fn frames(profile: &Profile) -> Option<Markup> {
             ("Max", units::time(durations.max())),
         ]))
         div.beside {
-            (chart(&set.series, Shape::Bars, |ns| units::time(ns as u64), ["first frame", "last frame"]))
+            (chart(&set.series, Shape::Bars, |ns| units::time(ns as u64), [set.numbers.start, set.numbers.end - 1].map(|number| format!("frame {}", units::count(number)))))
             (table::plain(&["#Slowest frame", "#At", "#Took"], html! {
                 @for frame in &set.slowest {
-                    tr { (table::count(frame.number)) (table::time(frame.start_ns)) (table::time(frame.duration_ns)) }
+                    tr { (table::count(frame.number)) (table::number(frame.start_ns, units::moment(frame.start_ns))) (table::time(frame.duration_ns)) }
                 }
             }))
         }
-    } })
+    }
+    (rest_note(rest, "frame set", &units::time(rest.amount))) })
 }
 
 pub fn plots(profile: &Profile) -> Option<Markup> {
-    (!profile.plots.is_empty()).then(|| html! { @for plot in &profile.plots {
+    let (plots, rest) = Rest::keep_largest(&profile.plots, MAX_CHARTS, |plot| plot.count);
+    (!plots.is_empty()).then(|| html! { @for plot in plots {
         @let show = |value| plot_value(value, plot.format);
-        h2 { (Escaped(&plot.name)) }
+        h2 { (brief(&plot.name)) }
         (figures(&[("Points", units::count(plot.count)), ("Min", show(plot.min)), ("Mean", show(plot.mean)), ("Max", show(plot.max)), ("Last", show(plot.last))]))
-        (chart(&plot.series, Shape::Steps, show, ["0", &units::time(plot.span_ns)]))
-    } })
+        (time_chart(profile, &plot.series, show))
+    }
+    (rest_note(rest, "plot", &units::counted(rest.amount, "point"))) })
 }
 
 fn plot_value(value: f64, format: u8) -> String {
@@ -66,17 +74,18 @@ fn plot_value(value: f64, format: u8) -> String {
     }
 }
 
+/// A value over the profile's duration.
+pub fn time_chart(profile: &Profile, series: &Series, show: impl Fn(f64) -> String) -> Markup {
+    let start_ns = profile.filter.from_ns.unwrap_or(0);
+    let ends = [start_ns, start_ns.saturating_add(profile.duration_ns)];
+    chart(series, Shape::Steps, show, ends.map(units::moment))
+}
+
 /// The drawing stretches to any width, so its labels are outside it.
-pub fn chart(
-    series: &Series,
-    shape: Shape,
-    show: impl Fn(f64) -> String,
-    ends: [&str; 2],
-) -> Markup {
-    let (low, high) = series
-        .iter()
-        .flatten()
-        .fold((0.0f64, 0.0f64), |(low, high), &(min, max)| (low.min(min), high.max(max)));
+fn chart(series: &Series, shape: Shape, show: impl Fn(f64) -> String, ends: [String; 2]) -> Markup {
+    let filled = || series.slots.iter().enumerate().filter_map(|(x, slot)| Some((x, (*slot)?)));
+    let low = filled().fold(0.0f64, |low, (_, slot)| low.min(slot.min));
+    let high = filled().fold(0.0f64, |high, (_, slot)| high.max(slot.max));
     let y = |value: f64| {
         if high > low {
             (1000.0 * (high / 2.0 - value / 2.0) / (high / 2.0 - low / 2.0)).round()
@@ -86,16 +95,21 @@ pub fn chart(
     };
     let zero = y(0.0);
     let mut line = String::new();
-    let filled = || series.iter().enumerate().filter_map(|(x, slot)| Some((x, (*slot)?)));
-    for (x, (min, max)) in filled() {
+    for (x, SeriesSlot { min, max, last }) in filled() {
         let _ = match shape {
             Shape::Bars => write!(line, "M{x}.1 {zero}V{}h.8V{zero}z", y(max).min(zero - 4.0)),
-            Shape::Steps if line.is_empty() => write!(line, "M{x} {}V{}", y(min), y(max)),
-            Shape::Steps if min == max => write!(line, "H{x}V{}", y(max)),
-            Shape::Steps => write!(line, "H{x}V{}V{}", y(min), y(max)),
+            Shape::Steps => {
+                let start =
+                    if line.is_empty() { format!("M{x} {}", y(min)) } else { format!("H{x}") };
+                // A slot's extremes are a stroke with no width, and only its last value holds.
+                let mut heights = vec![y(min), y(max), y(last)];
+                heights.dedup();
+                line += &start;
+                heights.into_iter().try_for_each(|height| write!(line, "V{height}"))
+            }
         };
     }
-    let width = series.len();
+    let width = format!("{:.2}", series.width);
     let first = filled().next().map_or(0, |(x, _)| x);
     html! {
         figure.chart {

@@ -2,21 +2,24 @@
 
 use maud::{Markup, html};
 
+use super::names::{brief, html_len, short_function};
 use super::report::Report;
 use super::scale;
-use super::widgets::short_function;
-use crate::model::Tree;
-use crate::{Escaped, units};
+use crate::model::{Node, NodeLabel, Tree, sum};
+use crate::units;
 
-/// Only the widest this many boxes are drawn.
+/// Only the widest boxes are drawn, up to this number and these bytes.
 const MAX_BOXES: usize = 1500;
+const MAX_BYTES: usize = 700_000;
+/// The markup of a box and of the "other" below it, without the name.
+const BOX_BYTES: usize = 420;
 
 struct Graph<'a> {
     id: &'static str,
     tree: &'a Tree,
     /// What follows a node's count.
     count_unit: &'static str,
-    narrowest_ns: u64,
+    is_drawn: Vec<bool>,
     hottest_self_ns: u64,
 }
 
@@ -40,12 +43,21 @@ pub fn view(report: &Report) -> Option<Markup> {
 
 impl<'a> Graph<'a> {
     fn new(id: &'static str, count_unit: &'static str, tree: &'a Tree) -> Self {
-        let mut widths: Vec<u64> = tree.nodes.iter().map(|node| node.total_ns).collect();
-        widths.sort_unstable_by(|one, other| other.cmp(one));
-        let narrowest_ns =
-            widths.get(MAX_BOXES).map_or(1, |&first_left_out| first_left_out.saturating_add(1));
-        let hottest_self_ns = tree.nodes.iter().map(|node| node.self_ns).max().unwrap_or(0);
-        Self { id, tree, count_unit, narrowest_ns, hottest_self_ns }
+        let mut is_drawn = vec![false; tree.nodes.len()];
+        let mut bytes = 0;
+        let mut hottest_self_ns = 0;
+        let has_box =
+            |at: usize| tree.nodes[at].total_ns > 0 && tree.nodes[at].label != NodeLabel::Other;
+        for position in tree.largest_first(has_box).take(MAX_BOXES) {
+            let node = &tree.nodes[position];
+            bytes += BOX_BYTES + 2 * html_len(tree.name(node));
+            if bytes > MAX_BYTES {
+                break;
+            }
+            is_drawn[position] = true;
+            hottest_self_ns = hottest_self_ns.max(node.self_ns);
+        }
+        Self { id, tree, count_unit, is_drawn, hottest_self_ns }
     }
 
     fn draw(&self) -> Markup {
@@ -55,28 +67,41 @@ impl<'a> Graph<'a> {
     // A tree's depth is bounded, so this recursion is too.
     fn node(&self, position: usize, parent_ns: u64) -> Markup {
         let node = &self.tree.nodes[position];
-        let name = if position == 0 { "All" } else { &self.tree.labels[node.label] };
-        let share = units::percent(node.total_ns as f64 / self.tree.nodes[0].total_ns as f64);
-        let mut figures = format!("{} ({share})", units::time(node.total_ns));
-        if position > 0 {
-            let unit = self.count_unit;
-            figures += &format!(
-                " · self {} · {}{unit}",
-                units::time(node.self_ns),
-                units::count(node.count)
-            );
-        }
+        let (drawn, hidden): (Vec<usize>, _) =
+            node.children.iter().partition(|&&child| self.is_drawn[child]);
+        let hidden = || hidden.iter().map(|&child| &self.tree.nodes[child]);
+        let other = Node {
+            label: NodeLabel::Other,
+            count: sum(hidden().map(|child| child.count)),
+            total_ns: sum(hidden().map(|child| child.total_ns)),
+            ..Node::default()
+        };
         let id = format!("flame-{}{position}", self.id);
-        let drawn = node
-            .children
-            .iter()
-            .filter(|&&child| self.tree.nodes[child].total_ns >= self.narrowest_ns);
+        let inner = html! { @if !node.children.is_empty() { div.inner {
+            @for child in drawn { (self.node(child, node.total_ns)) }
+            @if other.total_ns > 0 { (self.draw_box(&format!("{id}o"), &other, node.total_ns, html! {})) }
+        } } };
+        self.draw_box(&id, node, parent_ns, inner)
+    }
+
+    fn draw_box(&self, id: &str, node: &Node, parent_ns: u64, inner: Markup) -> Markup {
+        let root = &self.tree.nodes[0];
+        let share = units::percent(node.total_ns as f64 / root.total_ns as f64);
+        let mut figures = format!("{} ({share})", units::time(node.total_ns));
+        let is_root = std::ptr::eq(node, root);
+        if node.label != NodeLabel::Other {
+            figures += &format!(" · self {}", units::time(node.self_ns));
+        }
+        if !is_root {
+            figures += &format!(" · {}{}", units::count(node.count), self.count_unit);
+        }
+        let name = if is_root { "All" } else { self.tree.name(node) };
         html! {
-            div.box style={ "width:" (format!("{:.3}%", (100.0 * node.total_ns as f64 / parent_ns.max(1) as f64).min(100.0))) } {
-                a id=(id) href={ "#" (id) } class={ "h" (scale::level(node.self_ns, self.hottest_self_ns)) } title={ (Escaped(name)) ": " (figures) } {
-                    span { (Escaped(&short_function(name))) " " small { (units::time(node.total_ns)) } }
+            div.box style={ "width:" (format!("{:.3}%", 100.0 * node.total_ns as f64 / parent_ns.max(1) as f64)) } {
+                a id=(id) href={ "#" (id) } class={ "h" (scale::level(node.self_ns, self.hottest_self_ns)) } title={ (brief(name)) ": " (figures) } {
+                    span { (short_function(name)) " " small { (units::time(node.total_ns)) } }
                 }
-                @if !node.children.is_empty() { div.inner { @for &child in drawn { (self.node(child, node.total_ns)) } } }
+                (inner)
             }
         }
     }

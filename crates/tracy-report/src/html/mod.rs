@@ -1,9 +1,12 @@
 //! The heatmap: one file that needs no network. Without JavaScript it is one long page with everything on
 //! it; the script only shows one view at a time, and sorts, searches and zooms.
 
+mod budget;
 mod centres;
 mod charts;
+mod code;
 mod flame;
+mod names;
 mod overview;
 mod page;
 mod report;
@@ -19,6 +22,7 @@ use maud::{Markup, PreEscaped, html};
 
 use crate::Escaped;
 use crate::model::Profile;
+pub(crate) use names::brief;
 pub(crate) use page::page;
 use report::Report;
 use scale::Scale;
@@ -52,7 +56,7 @@ fn body(report: &Report) -> Markup {
             a.program href="#overview" { (Escaped(&profile.program)) }
             nav aria-label="Views" {
                 a href="#overview" { "Overview" }
-                @if !profile.files.is_empty() { a href="#f0" { "Source" } }
+                @if let Some(hottest) = report.shown_files.first() { a #source href={ "#f" (hottest) } { "Source" } }
                 @for (id, title, _) in &views { a href={ "#" (id) } { (title) } }
             }
             @if report.scales.len() > 1 {
@@ -65,6 +69,7 @@ fn body(report: &Report) -> Markup {
             }
         }
         main data-heat=(scale::letter(profile.main_heat)) {
+            @if let Some(filter) = profile.describe_filter() { p.note.filter { (widgets::prose(&filter)) "." } }
             section.view #overview tabindex="-1" { (overview::view(report)) }
             @for (id, title, content) in views { section.view id=(id) tabindex="-1" { h1 { (title) } (content) } }
             (source::views(report))

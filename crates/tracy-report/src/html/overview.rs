@@ -3,13 +3,17 @@
 use maud::{Markup, html};
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
+use super::code::{Indent, highlighted};
+use super::names::brief;
 use super::report::Report;
 use super::scale::Scale;
+use super::table;
 use super::widgets::{figures, prose, why_no_samples};
-use super::{source, table};
+use crate::model::{Heat, HotSpot, OTHER, Profile, Rest};
 use crate::{Escaped, units};
 
 const MAX_HOT_LINES: usize = 12;
+const MAX_ZONES_OF_LINE: usize = 3;
 const FILES_PER_PAGE: usize = 15;
 
 pub fn view(report: &Report) -> Markup {
@@ -19,7 +23,7 @@ pub fn view(report: &Report) -> Markup {
         ("Cost centres", profile.zones.centres.len() as u64),
         ("Samples", profile.sample_count),
         ("GPU zones", profile.gpu.zone_count()),
-        ("Threads", profile.threads.len() as u64),
+        ("Threads", profile.busy_thread_count()),
     ];
     let counts = counts
         .into_iter()
@@ -31,7 +35,12 @@ pub fn view(report: &Report) -> Markup {
         p.muted {
             @if profile.date != 0 { (tracy_trace::utc_date(profile.date)) " · " }
             @if let Some(cpu) = cpu { (Escaped(cpu.trim())) " · " }
-            @if profile.is_snapshot() { "Timings" } @else { "Tracy " (profile.tracy_version) }
+            @if profile.is_snapshot() { "Timings" } @else {
+                "Tracy " (profile.tracy_version) " · "
+                span title="Times here count from its end. Those in exports and in Tracy's viewer include it." {
+                    "client start-up " (units::moment(profile.origin_ns))
+                }
+            }
         }
         (figures(&[("Duration", units::time(profile.duration_ns))].into_iter().chain(counts).collect::<Vec<_>>()))
         @for warning in profile.warnings.iter().filter(|warning| warning.code != NO_SAMPLES_WARNING) {
@@ -39,25 +48,48 @@ pub fn view(report: &Report) -> Markup {
         }
         @if let Some(why) = why_no_samples(profile) { p.note { (why) } }
         @for scale in &report.scales { div class=(scale.visibility_class()) { (hottest_lines(report, scale)) } }
-        @if !profile.files.is_empty() { h2 { "Files" } (files(report)) }
+        @if !report.shown_files.is_empty() { h2 { "Files" } (files(report)) }
     }
 }
 
 fn hottest_lines(report: &Report, scale: &Scale) -> Markup {
     let profile = report.profile;
-    let rows = html! { @for (file, spot) in profile.hottest(scale.heat).into_iter().take(MAX_HOT_LINES) {
+    let mut spots = profile.hottest(scale.heat);
+    let rest = Rest::cut(&mut spots, MAX_HOT_LINES, |(_, spot)| spot.amount);
+    let rows = html! { @for (file, spot) in spots {
         tr {
             td.n { span class={ "chip h" (scale.level(spot.amount)) } { (scale.amount(spot.amount)) } }
             td.n { (scale.share(spot.amount)) }
             td { (report.place(file, spot.line)) }
-            td.name { @if let Some((_, centre)) = source::centres_of(profile, spot).next() { (Escaped(&centre.name)) } }
-            td.excerpt { @if let Some(text) = &profile.files[file].source { code { (source::highlighted(text, spot.line, source::Indent::Trim)) } } }
+            td.name { (zones_of(profile, spot)) }
+            td.excerpt { @if let Some(text) = &profile.files[file].source { code { (highlighted(text, spot.line, Indent::Trim)) } } }
         }
+    }
+    @if !rest.is_empty() {
+        tr.muted { td.n { (scale.amount(rest.amount)) } td.n { (scale.share(rest.amount)) } td colspan="3" { (rest.label("line")) } }
     } };
     html! {
         h2 { "Hottest lines" }
         p.muted { (scale.meaning()) }
         (table::plain(&["#Heat", "#Share", "Place", "Zone", "Source"], rows))
+    }
+}
+
+/// The zone at a spot. Where several share a line, none of them stands for the whole.
+fn zones_of(profile: &Profile, spot: &HotSpot) -> Markup {
+    let mut centres: Vec<_> = profile.centres_of(spot).map(|(_, centre)| centre).collect();
+    let count = centres.len() as u64;
+    let rest = Rest::cut(&mut centres, MAX_ZONES_OF_LINE, |centre| centre.self_ns);
+    html! {
+        @if count <= 1 { @for centre in centres { (brief(&centre.name)) } }
+        @else {
+            (units::counted(count, "zone"))
+            // Only a block's own heat is the sum of its zones'.
+            @if spot.heat == Heat::Zones {
+                @for centre in centres { span.shared.muted { (units::time(centre.self_ns)) " " (brief(&centre.name)) } }
+                @if !rest.is_empty() { span.shared.muted { (units::time(rest.amount)) " " (OTHER) } }
+            }
+        }
     }
 }
 
@@ -73,9 +105,10 @@ fn files(report: &Report) -> Markup {
         .iter()
         .map(|scale| files.iter().map(|file| file.total(scale.heat)).max().unwrap_or(0))
         .collect();
-    let rows = html! { @for (position, file) in files.iter().enumerate() {
+    let rows = html! { @for &position in &report.shown_files {
+        @let file = &files[position];
         tr {
-            td.name { a.place href={ "#f" (position) } { (Escaped(&file.path)) } @if file.source.is_none() { " " span.tag { "no source" } } }
+            td.name { a.place href={ "#f" (position) } { (brief(&file.path)) } @if file.source.is_none() { " " span.tag { "no source" } } }
             @for (scale, &greatest) in scales.iter().zip(&greatest) {
                 @let total = file.total(scale.heat);
                 (table::bar(total, greatest, if total == 0 { String::new() } else { scale.amount(total) }))
@@ -86,5 +119,17 @@ fn files(report: &Report) -> Markup {
         .iter()
         .position(|scale| scale.heat == report.profile.main_heat)
         .map_or(0, |position| position + 1);
-    table::sortable("files", &columns, sorted, FILES_PER_PAGE, rows)
+    html! {
+        (table::sortable("files", &columns, sorted, FILES_PER_PAGE, rows))
+        @for scale in scales { (hidden_files(report, scale)) }
+    }
+}
+
+fn hidden_files(report: &Report, scale: &Scale) -> Markup {
+    let files = report.profile.files.iter().zip(&report.shown.files);
+    let hidden = files.filter(|(_, shown)| !shown.is_shown).map(|(file, _)| file.total(scale.heat));
+    let rest = Rest::of(hidden.filter(|&total| total > 0));
+    html! { @if !rest.is_empty() {
+        p class={ "rest muted " (scale.visibility_class()) } { (rest.label("file")) ": " (scale.describe(rest.amount)) }
+    } }
 }

@@ -100,7 +100,7 @@ function route(hash = location.hash) {
   all('.shown, .here, .zoomed').forEach((element) => element.classList.remove('shown', 'here', 'zoomed'));
   view.classList.add('shown');
   document.querySelector('.heats')?.classList.toggle('idle', !view.matches('.file, #overview'));
-  const tab = view.matches('.file') ? '#f0' : `#${view.id}`;
+  const tab = view.matches('.file') ? byId('source').hash : `#${view.id}`;
   all('nav a').forEach((link) => (link.hash === tab ? link.setAttribute('aria-current', 'page') : link.removeAttribute('aria-current')));
 
   tables.forEach((table) => view.contains(table.root) && table.reveal(id));

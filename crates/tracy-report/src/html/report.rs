@@ -2,40 +2,64 @@
 
 use maud::{Markup, html};
 
-use super::scale::Scale;
-use crate::Escaped;
-use crate::model::{File, Heat, Profile};
+use super::budget::Shown;
+use super::names::brief;
+use super::scale::{HEATS, Scale};
+use crate::model::{File, Heat, HotSpot, Profile};
 
 pub struct Report<'a> {
     pub profile: &'a Profile,
     /// One for each kind of heat that the trace has.
     pub scales: Vec<Scale>,
+    pub shown: Shown,
+    /// Positions in the profile's files.
+    pub shown_files: Vec<usize>,
     short_paths: Vec<&'a str>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(profile: &'a Profile) -> Self {
-        let kinds = [Heat::Samples, Heat::Zones, Heat::Gpu, Heat::Bytes];
-        let scales = kinds.into_iter().filter_map(|heat| Scale::of(profile, heat)).collect();
-        Self { profile, scales, short_paths: short_paths(&profile.files) }
+        let scales = HEATS.into_iter().filter_map(|heat| Scale::of(profile, heat)).collect();
+        let shown = Shown::choose(profile);
+        let shown_files = (0..shown.files.len()).filter(|&at| shown.files[at].is_shown).collect();
+        Self { profile, scales, shown, shown_files, short_paths: short_paths(&profile.files) }
+    }
+
+    /// A file's spots that are on the page, each with its position among all of them.
+    pub fn shown_spots(&self, file: usize) -> impl Iterator<Item = (usize, &'a HotSpot)> {
+        let is_shown = &self.shown.files[file].spots;
+        self.profile.files[file].spots.iter().enumerate().filter(|&(number, _)| is_shown[number])
+    }
+
+    /// The id of the row of a cost centre behind this kind of heat, if it has a row.
+    pub fn row_id(&self, heat: Heat, centre: usize) -> Option<String> {
+        let (table, rows) = match heat {
+            Heat::Gpu => ("gpu", self.shown.gpu_rows),
+            _ => ("centres", self.shown.zone_rows),
+        };
+        (centre < rows).then(|| format!("{table}-{centre}"))
     }
 
     /// Where a line that has a spot is shown: in its source, or else in its file's list of hot places.
     pub fn href(&self, file: usize, line: u32) -> String {
-        let shown = &self.profile.files[file];
-        match shown.spots.iter().position(|spot| spot.line == line) {
-            Some(_) if shown.source.as_ref().is_some_and(|source| line <= source.line_count()) => {
+        let source = &self.profile.files[file].source;
+        match self.shown_spots(file).find(|(_, spot)| spot.line == line) {
+            Some(_) if source.as_ref().is_some_and(|source| line <= source.line_count()) => {
                 format!("#f{file}-{line}")
             }
-            Some(spot) => format!("#f{file}-p{spot}"),
+            Some((number, _)) => format!("#f{file}-p{number}"),
             None => format!("#f{file}"),
         }
     }
 
-    /// `main.rs:12`, as a link.
+    /// `main.rs:12`, as a link if its file is on the page.
     pub fn place(&self, file: usize, line: u32) -> Markup {
-        let path = Escaped(&self.profile.files[file].path);
-        html! { a.place href=(self.href(file, line)) title=(path) { (Escaped(self.short_paths[file])) ":" (line) } }
+        let path = brief(&self.profile.files[file].path);
+        let text = format!("{}:{line}", brief(self.short_paths[file]));
+        html! {
+            @if self.shown.files[file].is_shown { a.place href=(self.href(file, line)) title=(path) { (text) } }
+            @else { span.place.muted title=(path) { (text) } }
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use crate::model::{Heat, Profile};
 use crate::units;
 
 const LEVELS: u8 = 6;
+pub const HEATS: [Heat; 4] = [Heat::Samples, Heat::Zones, Heat::Gpu, Heat::Bytes];
 
 /// Levels are relative to the hottest place, so that a flat profile has colour too. They grow with the
 /// square root, so that a place a tenth as hot still looks different from one that is cold.
@@ -14,6 +15,8 @@ pub struct Scale {
     hottest: u64,
     /// What shares are fractions of.
     whole: u64,
+    /// What the profile's duration is that of.
+    period: &'static str,
 }
 
 /// Names a kind of heat in classes and attributes.
@@ -41,6 +44,7 @@ impl Scale {
             heat,
             hottest,
             whole: if heat == Heat::Bytes { allocated() } else { profile.duration_ns },
+            period: if profile.duration_ns == profile.run_ns { "the run" } else { "the range" },
         })
     }
 
@@ -86,7 +90,7 @@ impl Scale {
             "{}, {} of {}",
             self.amount(amount),
             self.share(amount),
-            if self.heat == Heat::Bytes { "all bytes" } else { "the run" }
+            if self.heat == Heat::Bytes { "all bytes" } else { self.period }
         )
     }
 

@@ -2,53 +2,53 @@
 
 use maud::{Markup, html};
 
+use super::budget::{MAX_CARD_CENTRES, ShownFile};
+use super::code::{Indent, highlighted};
+use super::names::{brief, short_function};
 use super::report::Report;
 use super::scale::Scale;
-use super::widgets::{prose, short_function, why_no_samples};
-use crate::model::{Centre, File, Heat, HotSpot, Profile};
-use crate::source::{Source, Token};
-use crate::{Escaped, units};
+use super::widgets::{prose, why_no_samples};
+use crate::model::{File, Heat, HotSpot, Rest};
+use crate::source::Source;
+use crate::units;
 
 /// With more lines than this in all, building every file at once would stall the page's opening.
-const MAX_EAGER_LINES: u64 = 10_000;
-/// Of a file longer than this, only the surroundings of its hot places are shown.
-const MAX_WHOLE_FILE_LINES: u32 = 5_000;
-const CONTEXT_LINES: u32 = 60;
+const MAX_EAGER_LINES: usize = 10_000;
 const MAX_SHORTCUTS: usize = 6;
 
 pub fn views(report: &Report) -> Markup {
-    let files = &report.profile.files;
-    let size = |file: &File| {
-        file.source.as_ref().map_or(0, |source| u64::from(source.line_count()))
-            + file.spots.len() as u64
-    };
-    let is_lazy = files.iter().map(size).sum::<u64>() > MAX_EAGER_LINES;
-    html! { @for (position, file) in files.iter().enumerate() {
+    let size = |file: &ShownFile| file.lines.iter().chain(&file.spots).filter(|&&is| is).count();
+    let is_lazy = report.shown.files.iter().map(size).sum::<usize>() > MAX_EAGER_LINES;
+    html! { @for (rank, &position) in report.shown_files.iter().enumerate() {
         section.view.file id={ "f" (position) } tabindex="-1" {
             // A browser that runs scripts reads this element as plain text, which the script builds on demand.
-            @if is_lazy { noscript { (view(report, position, file)) } } @else { (view(report, position, file)) }
+            @if is_lazy { noscript { (view(report, rank)) } } @else { (view(report, rank)) }
         }
     } }
 }
 
-fn view(report: &Report, position: usize, file: &File) -> Markup {
-    let last = report.profile.files.len() - 1;
+/// `rank` is a position among the shown files.
+fn view(report: &Report, rank: usize) -> Markup {
+    let all = &report.shown_files;
+    let position = all[rank];
+    let file = &report.profile.files[position];
     html! {
         div.title {
-            h1.path { (Escaped(&file.path)) }
+            h1.path { (brief(&file.path)) }
             span.pager.muted {
-                @if position > 0 { a href={ "#f" (position - 1) } { "← Hotter" } }
-                span { "File " (position + 1) " of " (last + 1) }
-                @if position < last { a href={ "#f" (position + 1) } { "Cooler →" } }
+                @if rank > 0 { a href={ "#f" (all[rank - 1]) } { "← Hotter" } }
+                span { "File " (rank + 1) " of " (all.len()) }
+                @if let Some(next) = all.get(rank + 1) { a href={ "#f" (next) } { "Cooler →" } }
             }
         }
         @for note in &file.notes { p.warning { (prose(note)) } }
         @if let Some(why) = why_no_samples(report.profile) { p.why.muted { (why) } }
+        @for scale in &report.scales { (hidden_spots(report, scale, position)) }
         @if let Some(source) = &file.source {
             @for scale in &report.scales {
                 (scale.legend())
                 p class={ "shortcuts " (scale.visibility_class()) } {
-                    @let spots: Vec<_> = file.spots.iter().filter(|spot| spot.heat == scale.heat).take(MAX_SHORTCUTS).collect();
+                    @let spots: Vec<_> = report.shown_spots(position).map(|(_, spot)| spot).filter(|spot| spot.heat == scale.heat).take(MAX_SHORTCUTS).collect();
                     span.muted { @if spots.is_empty() { "This file has no heat of this kind." } @else { "Hottest here" } }
                     @for spot in spots { a href=(report.href(position, spot.line)) { "line " (spot.line) " · " (scale.amount(spot.amount)) } }
                 }
@@ -56,7 +56,7 @@ fn view(report: &Report, position: usize, file: &File) -> Markup {
             div.code tabindex="0" { div.lines { (lines(report, position, file, source)) } }
         }
         div.places {
-            @for (number, spot) in file.spots.iter().enumerate() {
+            @for (number, spot) in report.shown_spots(position) {
                 @if let Some(scale) = report.scales.iter().find(|scale| scale.heat == spot.heat) { (card(report, scale, position, number, spot)) }
                 @else { span id={ "f" (position) "-p" (number) } {} }
             }
@@ -64,8 +64,26 @@ fn view(report: &Report, position: usize, file: &File) -> Markup {
     }
 }
 
+/// What the page has no room for.
+fn hidden_spots(report: &Report, scale: &Scale, position: usize) -> Markup {
+    let spots =
+        report.profile.files[position].spots.iter().zip(&report.shown.files[position].spots);
+    let hidden = spots.filter(|&(spot, &is_shown)| !is_shown && spot.heat == scale.heat);
+    let rest = Rest::of(hidden.map(|(spot, _)| spot.amount));
+    html! { @if !rest.is_empty() {
+        p class={ "rest muted " (scale.visibility_class()) } {
+            (rest.label("cooler place")) " in this file, not shown: " (scale.describe(rest.amount))
+        }
+    } }
+}
+
 /// For each line, counted from 1, the spot of this kind that colours it: of nested blocks, the innermost.
-fn spots_by_line(file: &File, heat: Heat, line_count: u32) -> Vec<Option<usize>> {
+fn spots_by_line(
+    file: &File,
+    shown: &ShownFile,
+    heat: Heat,
+    line_count: u32,
+) -> Vec<Option<usize>> {
     let mut spots: Vec<_> =
         file.spots.iter().enumerate().filter(|(_, spot)| spot.heat == heat).collect();
     spots.sort_by_key(|(_, spot)| spot.line);
@@ -75,27 +93,22 @@ fn spots_by_line(file: &File, heat: Heat, line_count: u32) -> Vec<Option<usize>>
             .iter_mut()
             .take(spot.lines.end as usize)
             .skip(spot.line as usize)
-            .for_each(|owner| *owner = Some(number));
+            .for_each(|owner| *owner = shown.spots[number].then_some(number));
     }
     owners
 }
 
-/// For each line, counted from 1, whether it is on the page.
-fn shown_lines(file: &File, count: u32) -> Vec<bool> {
-    let mut is_shown = vec![count <= MAX_WHOLE_FILE_LINES; count as usize + 1];
-    for spot in &file.spots {
-        let near = is_shown.iter_mut().take(spot.line.saturating_add(CONTEXT_LINES) as usize);
-        near.skip(spot.line.saturating_sub(CONTEXT_LINES) as usize).for_each(|shown| *shown = true);
-    }
-    is_shown
-}
-
 fn lines(report: &Report, position: usize, file: &File, source: &Source) -> Markup {
     let count = source.line_count();
-    let owners: Vec<_> =
-        report.scales.iter().map(|scale| (scale, spots_by_line(file, scale.heat, count))).collect();
-    let targets: rustc_hash::FxHashSet<u32> = file.spots.iter().map(|spot| spot.line).collect();
-    let is_shown = shown_lines(file, count);
+    let shown = &report.shown.files[position];
+    let owners: Vec<_> = report
+        .scales
+        .iter()
+        .map(|scale| (scale, spots_by_line(file, shown, scale.heat, count)))
+        .collect();
+    let targets: rustc_hash::FxHashSet<u32> =
+        report.shown_spots(position).map(|(_, spot)| spot.line).collect();
+    let is_shown = &shown.lines;
     html! { @for line in 1..=count {
         @let hot: Vec<_> = owners.iter().filter_map(|(scale, owners)| owners[line as usize].map(|number| (*scale, number, &file.spots[number]))).collect();
         @if is_shown[line as usize] {
@@ -110,49 +123,20 @@ fn lines(report: &Report, position: usize, file: &File, source: &Source) -> Mark
                 code { (highlighted(source, line, Indent::Keep)) }
             }
         } @else if line == 1 || is_shown[line as usize - 1] {
-            div.l.gap { b {} i { "⋯" } code { "Lines without hot places are left out of this long file." } }
+            div.l.gap { b {} i { "⋯" } code { "Cooler lines are left out." } }
         }
     } }
 }
 
-/// What happens to the space at the start of a line.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Indent {
-    Keep,
-    Trim,
-}
-
-pub fn highlighted(source: &Source, line: u32, indent: Indent) -> Markup {
-    let class = |token| match token {
-        Token::Plain => None,
-        Token::Keyword => Some("k"),
-        Token::Type => Some("t"),
-        Token::Function => Some("f"),
-        Token::Macro => Some("m"),
-        Token::Text => Some("q"),
-        Token::Number => Some("d"),
-        Token::Comment => Some("c"),
-    };
-    html! { @for (position, (token, text)) in source.tokens(line).into_iter().enumerate() {
-        @let text = if indent == Indent::Trim && position == 0 { text.trim_start() } else { text };
-        @if let Some(class) = class(token) { span class=(class) { (text) } } @else { (text) }
-    } }
-}
-
-/// The cost centres behind a spot, each with the id of its row in its table.
-pub fn centres_of<'a>(
-    profile: &'a Profile,
-    spot: &'a HotSpot,
-) -> impl Iterator<Item = (String, &'a Centre)> {
-    let (table, costs) =
-        if spot.heat == Heat::Gpu { ("gpu", &profile.gpu) } else { ("centres", &profile.zones) };
-    spot.centres
-        .iter()
-        .map(move |&position| (format!("{table}-{position}"), &costs.centres[position]))
-}
-
 /// What is behind a hot place. The script shows it under the line that was clicked.
 fn card(report: &Report, scale: &Scale, file: usize, number: usize, spot: &HotSpot) -> Markup {
+    let centres = || report.profile.centres_of(spot);
+    let rest = Rest::of(centres().skip(MAX_CARD_CENTRES).map(|(_, centre)| centre.self_ns));
+    let relation = match (spot.functions.is_empty(), spot.centres.len()) {
+        (true, _) => "Zone ",
+        (false, 1) => "In zone ",
+        (false, _) => "In the block of ",
+    };
     html! {
         div.card id={ "f" (file) "-p" (number) } data-kind=(scale.letter()) data-line=(spot.line) tabindex="-1" {
             p {
@@ -160,17 +144,19 @@ fn card(report: &Report, scale: &Scale, file: usize, number: usize, spot: &HotSp
                 span.muted { @if spot.lines.len() > 1 { " lines " (spot.line) "–" (spot.lines.end - 1) } @else { " line " (spot.line) } }
             }
             ul {
-                @for (id, centre) in centres_of(report.profile, spot) {
+                @for (position, centre) in centres().take(MAX_CARD_CENTRES) {
                     li {
-                        span.muted { @if spot.functions.is_empty() { "Zone " } @else { "In zone " } }
-                        a href={ "#" (id) } { (Escaped(&centre.name)) }
+                        span.muted { (relation) }
+                        @if let Some(id) = report.row_id(spot.heat, position) { a href={ "#" (id) } { (brief(&centre.name)) } }
+                        @else { (brief(&centre.name)) }
                         span.muted {
                             " " (units::count(centre.count)) "× · self " (units::time(centre.self_ns))
                             " · total " (units::time(centre.outermost_ns)) " · mean " (units::time(centre.mean_ns()))
                         }
                     }
                 }
-                @for (function, amount) in &spot.functions { li { span.muted { (scale.amount(*amount)) " in " } code title=(Escaped(function)) { (Escaped(&short_function(function))) } } }
+                @if !rest.is_empty() { li.muted { (rest.label("zone")) " · self " (units::time(rest.amount)) } }
+                @for (function, amount) in spot.largest_functions() { li { span.muted { (scale.amount(amount)) " in " } code title=(brief(function)) { (short_function(function)) } } }
             }
         }
     }

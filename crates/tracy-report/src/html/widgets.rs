@@ -4,12 +4,10 @@ use maud::{Markup, html};
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use crate::Escaped;
-use crate::model::Profile;
+use crate::model::{Profile, Rest};
 
-/// Function names up to this length are shown whole.
-const MAX_FUNCTION_BYTES: usize = 48;
-const NO_SAMPLES_IN_TRACE: &str = "There are no samples, so time is known by zone but not by line. The \
-    program was too brief, or its client did not sample; `cargo tracy doctor` says what a machine needs.";
+const NO_SAMPLES_IN_PART: &str =
+    "This part of the trace has no samples, so time is known by zone but not by line.";
 const NO_SAMPLES_IN_SNAPSHOT: &str =
     "A snapshot of timings has no samples, so time is known by zone but not by line.";
 
@@ -22,7 +20,7 @@ pub fn why_no_samples(profile: &Profile) -> Option<Markup> {
     Some(prose(match stored {
         Some(warning) => &warning.message,
         None if profile.is_snapshot() => NO_SAMPLES_IN_SNAPSHOT,
-        None => NO_SAMPLES_IN_TRACE,
+        None => NO_SAMPLES_IN_PART,
     }))
 }
 
@@ -33,26 +31,11 @@ pub fn prose(text: &str) -> Markup {
     } }
 }
 
-/// A long function name without its template arguments and parameters.
-pub fn short_function(name: &str) -> String {
-    if name.len() <= MAX_FUNCTION_BYTES {
-        return name.into();
-    }
-    let mut short = String::new();
-    let mut depth = 0usize;
-    for c in name.chars() {
-        // A bracket that opens a Rust path, as in `<T as Trait>::method`, holds what matters.
-        let opens = matches!(c, '<' | '(')
-            && (depth > 0
-                || short.ends_with(|last: char| last.is_alphanumeric() || "_>".contains(last)));
-        match (depth, c) {
-            (0, _) if opens => short.extend([c, '…']),
-            (0, _) | (1, '>' | ')') => short.push(c),
-            _ => {}
-        }
-        depth = if opens { depth + 1 } else { depth.saturating_sub(matches!(c, '>' | ')').into()) };
-    }
-    short
+/// Says what a list leaves out, if anything. `amount` is their sum in words.
+pub fn rest_note(rest: Rest, noun: &str, amount: &str) -> Markup {
+    html! { @if !rest.is_empty() {
+        p.rest.muted { (rest.label(noun)) ": " (amount) ". " code { "--format json" } " lists them." }
+    } }
 }
 
 /// A row of figures, each under its label.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
+
 use crate::escape::Escaped;
 use crate::model::{Profile, Tree};
 
@@ -46,7 +48,10 @@ impl Profile {
     /// Writes `outer;inner NANOSECONDS` for each path with self time, as flame graph tools read it.
     pub fn write_folded(&self, stacks: Stacks, out: &mut dyn Write) -> io::Result<()> {
         let tree = self.stacks(stacks);
-        let labels: Vec<_> = tree.labels.iter().map(|label| folded_label(label)).collect();
+        let mut labels = FxHashMap::default();
+        for node in &tree.nodes {
+            labels.entry(node.label).or_insert_with(|| folded_label(tree.name(node)));
+        }
         let mut path = Vec::new();
         let mut pending = vec![Group { depth: 0, label: "", nodes: vec![0] }];
         while let Some(group) = pending.pop() {
@@ -55,7 +60,7 @@ impl Profile {
             for node in group.nodes.iter().filter_map(|&node| tree.nodes.get(node)) {
                 self_ns = self_ns.saturating_add(node.self_ns);
                 for &child in &node.children {
-                    children.entry(&labels[tree.nodes[child].label]).or_default().push(child);
+                    children.entry(&labels[&tree.nodes[child].label]).or_default().push(child);
                 }
             }
             path.truncate(group.depth);
@@ -74,10 +79,17 @@ impl Profile {
     }
 }
 
-/// The format has no escape for its separator.
+/// The format has no escapes. Besides `;`, tools take a second number at the end of a line for the other side
+/// of a comparison, and a line that starts with `# ` for a comment.
 fn folded_label(label: &str) -> String {
-    match label.trim() {
+    let label = match label.trim() {
         "" => "(unnamed)".into(),
         label => Escaped(label).to_string().replace(';', ","),
+    };
+    let label = label.strip_prefix("# ").map(|rest| format!("#_{rest}")).unwrap_or(label);
+    let is_number = |word: &str| word.chars().all(|c| c.is_numeric() || c == '.');
+    match label.rsplit_once(char::is_whitespace) {
+        Some((start, last)) if is_number(last) => format!("{start}_{last}"),
+        _ => label,
     }
 }

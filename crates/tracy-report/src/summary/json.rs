@@ -6,7 +6,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::zone_row::{Percentiles, ZoneRow, zone_rows};
-use crate::model::{FrameSet, Heat, HotSpot, Lock, Phase, Plot, Pool, Profile};
+use crate::model::{
+    Crash, Filter, FrameSet, Heat, HotSpot, Lock, Phase, Plot, Pool, Profile, Rest,
+};
 
 /// Raised when a field of the JSON changes its meaning or goes away.
 const SCHEMA: u32 = 1;
@@ -20,15 +22,20 @@ struct Document<'a> {
     program: &'a str,
     recorded_at_unix_s: u64,
     duration_ns: u64,
+    /// Absent for a snapshot.
+    origin_ns: Option<u64>,
+    filter: Option<&'a Filter>,
     zone_count: u64,
     gpu_zone_count: u64,
     sample_count: u64,
     warnings: Vec<Value>,
+    crash: Option<Value>,
     threads: Vec<Value>,
     zones: Vec<ZoneRow<'a>>,
     gpu_zones: Vec<ZoneRow<'a>>,
     gpu_phases: Vec<Value>,
     hot_lines: Vec<Value>,
+    other_lines: Value,
     frames: Vec<FramesRow<'a>>,
     plots: Vec<Value>,
     pools: Vec<Value>,
@@ -50,7 +57,8 @@ impl Profile {
     /// Writes every figure as one JSON object, whose `schema` field gives the layout's version.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let heat = if self.main_heat == Heat::Samples { Heat::Samples } else { Heat::Zones };
-        let hot_lines = self.hottest(heat).into_iter().take(MAX_HOT_LINES);
+        let mut hot_lines = self.hottest(heat);
+        let other_lines = Rest::cut(&mut hot_lines, MAX_HOT_LINES, |(_, spot)| spot.amount);
         let warnings = self.warnings.iter().map(|w| json!({"code": w.code, "message": w.message}));
         let threads = self.threads.iter().map(|thread| {
             json!({
@@ -64,15 +72,22 @@ impl Profile {
             program: &self.program,
             recorded_at_unix_s: self.date,
             duration_ns: self.duration_ns,
+            origin_ns: (!self.is_snapshot()).then_some(self.origin_ns),
+            filter: (!self.filter.is_empty()).then_some(&self.filter),
             zone_count: self.zones.zone_count(),
             gpu_zone_count: self.gpu.zone_count(),
             sample_count: self.sample_count,
             warnings: warnings.collect(),
+            crash: self.crash.as_ref().map(crash_json),
             threads: threads.collect(),
             zones: zone_rows(self, &self.zones).collect(),
             gpu_zones: zone_rows(self, &self.gpu).collect(),
             gpu_phases: self.phases.iter().map(phase_json).collect(),
-            hot_lines: hot_lines.map(|(file, spot)| self.hot_line_json(file, spot)).collect(),
+            hot_lines: hot_lines
+                .iter()
+                .map(|&(file, spot)| self.hot_line_json(file, spot))
+                .collect(),
+            other_lines: json!({"count": other_lines.count, "self_ns": other_lines.amount}),
             frames: self.frames.iter().map(frames_json).collect(),
             plots: self.plots.iter().map(plot_json).collect(),
             pools: self.pools.iter().map(|pool| self.pool_json(pool)).collect(),
@@ -85,7 +100,7 @@ impl Profile {
     fn hot_line_json(&self, file: usize, spot: &HotSpot) -> Value {
         let file = &self.files[file];
         let functions =
-            spot.functions.iter().map(|(name, ns)| json!({"name": name, "self_ns": ns}));
+            spot.largest_functions().map(|(name, ns)| json!({"name": name, "self_ns": ns}));
         json!({
             "file": file.path, "line": spot.line, "last_line": spot.lines.end.saturating_sub(1),
             "from": if spot.heat == Heat::Samples { "samples" } else { "zones" },
@@ -108,6 +123,15 @@ impl Profile {
             "never_freed": never_freed.collect::<Value>(),
         })
     }
+}
+
+fn crash_json(crash: &Crash) -> Value {
+    let place = crash.place.as_ref();
+    json!({
+        "thread_id": crash.thread, "thread": crash.thread_name, "time_ns": crash.time_ns,
+        "message": crash.message, "stack": crash.stack,
+        "file": place.map(|call| &call.file), "line": place.map(|call| call.line),
+    })
 }
 
 fn frames_json(set: &FrameSet) -> FramesRow<'_> {

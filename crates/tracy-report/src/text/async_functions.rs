@@ -3,7 +3,7 @@
 use std::io;
 
 use super::printer::{Printer, place_column};
-use crate::model::{Centre, Latency};
+use crate::model::{Centre, Latency, Rest};
 use crate::terminal::{Column, Ellipsis};
 use crate::units::{count, time};
 
@@ -13,7 +13,7 @@ pub fn write(printer: &mut Printer) -> io::Result<()> {
     if rows.is_empty() {
         return Ok(());
     }
-    let hidden = printer.limit_rows(&mut rows);
+    let rest = Rest::cut(&mut rows, printer.options.top, |(centre, _)| centre.outermost_ns);
     let numbers = |title, cell: fn(&Centre, &Latency) -> String| {
         Column::numbers(title, rows.iter().map(|&(centre, latency)| cell(centre, latency)))
     };
@@ -27,5 +27,5 @@ pub fn write(printer: &mut Printer) -> io::Result<()> {
         Column::text("function", Ellipsis::Middle, centres().map(|centre| centre.name.clone())),
         place_column(centres().map(|centre| printer.place(centre))).drop_priority(3),
     ];
-    printer.table("Async functions, for each call", columns, hidden)
+    printer.table("Async functions, for each call", columns, rest, "busy in all")
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::printer::{Printer, place_column};
-use crate::model::{Costs, File, Heat, HotSpot};
+use crate::model::{File, Heat, HotSpot, Rest};
 use crate::terminal::{Column, Ellipsis};
 use crate::units;
 
@@ -14,19 +14,19 @@ struct Row<'a> {
 
 pub fn write(printer: &mut Printer) -> io::Result<()> {
     let profile = printer.profile;
-    let (title, costs) = match profile.main_heat {
-        Heat::Samples => ("Hottest lines, from samples", &profile.zones),
-        Heat::Zones => ("Hottest blocks, from zones", &profile.zones),
-        Heat::Gpu => ("Hottest blocks, from GPU zones", &profile.gpu),
+    let title = match profile.main_heat {
+        Heat::Samples => "Hottest lines, from samples",
+        Heat::Zones => "Hottest blocks, from zones",
+        Heat::Gpu => "Hottest blocks, from GPU zones",
         Heat::Bytes => return Ok(()),
     };
-    let rows: Vec<_> = profile
+    let mut rows: Vec<_> = profile
         .hottest(profile.main_heat)
         .into_iter()
         .map(|(file, spot)| Row { file: &profile.files[file], spot })
-        .filter(|row| row.matches(printer, costs))
-        .take(printer.options.top.div_ceil(2))
+        .filter(|row| row.matches(printer))
         .collect();
+    let rest = Rest::cut(&mut rows, printer.options.top.div_ceil(2), |row| row.spot.amount);
     // Without their sources, blocks would only repeat the table of zones.
     if !rows.iter().any(|row| row.spot.heat == Heat::Samples || row.file.source.is_some()) {
         return Ok(());
@@ -37,18 +37,15 @@ pub fn write(printer: &mut Printer) -> io::Result<()> {
     columns.push(place_column(rows.iter().map(Row::place)));
     columns
         .push(Column::text("source", Ellipsis::End, rows.iter().map(Row::source)).drop_priority(3));
-    printer.table(title, columns, 0)
+    printer.table(title, columns, rest, "self")
 }
 
 impl Row<'_> {
-    fn matches(&self, printer: &Printer, costs: &Costs) -> bool {
+    fn matches(&self, printer: &Printer) -> bool {
         printer.matches(&self.file.path)
             || self.spot.functions.iter().any(|(function, _)| printer.matches(function))
-            || self
-                .spot
-                .centres
-                .iter()
-                .any(|&centre| printer.matches_centre(&costs.centres[centre]))
+            || (printer.profile.centres_of(self.spot))
+                .any(|(_, centre)| printer.matches_centre(centre))
     }
 
     fn place(&self) -> String {
@@ -61,12 +58,21 @@ impl Row<'_> {
         }
     }
 
-    /// The line's text, or else its hottest function.
+    /// The line's text, or else its hottest function. A block says when it is the sum of several zones.
     fn source(&self) -> String {
-        match (&self.file.source, self.spot.functions.first()) {
+        let text = match (&self.file.source, self.spot.functions.first()) {
             (Some(source), _) => source.line(self.spot.line).trim().replace('\t', " "),
+            (None, Some((function, _))) if self.spot.functions.len() > 1 => {
+                format!("in {function} and others")
+            }
             (None, Some((function, _))) => format!("in {function}"),
             (None, None) => String::new(),
+        };
+        match self.spot.centres.len() as u64 {
+            zones @ 2.. if self.spot.heat != Heat::Samples => {
+                format!("({}) {text}", units::counted(zones, "zone"))
+            }
+            _ => text,
         }
     }
 }

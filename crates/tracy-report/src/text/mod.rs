@@ -14,8 +14,8 @@ mod zones;
 use std::io::{self, Write};
 
 use crate::model::Profile;
-use crate::terminal::BOLD;
-use crate::units;
+use crate::terminal::{BOLD, PLAIN};
+use crate::units::{self, counted};
 pub use options::{SortKey, TextOptions};
 use printer::Printer;
 
@@ -25,6 +25,12 @@ impl Profile {
     pub fn write_text(&self, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
         let printer = &mut Printer::new(self, options, out);
         printer.paragraph(&headline(self), BOLD)?;
+        if let Some(filter) = self.describe_filter() {
+            printer.paragraph(&filter, PLAIN)?;
+        }
+        if let Some(filter) = &options.filter {
+            printer.paragraph(&format!("Only what matches `{filter}`"), PLAIN)?;
+        }
         for (title, costs) in [("Zones", &self.zones), ("GPU zones", &self.gpu)] {
             if costs.centres.is_empty() {
                 continue;
@@ -45,11 +51,10 @@ impl Profile {
 }
 
 fn headline(profile: &Profile) -> String {
-    let busy = profile.threads.iter().filter(|thread| thread.zones > 0 || thread.samples > 0);
     let mut facts =
         vec![units::time(profile.duration_ns), counted(profile.zones.zone_count(), "zone")];
     for (count, noun) in [
-        (busy.count() as u64, "thread"),
+        (profile.busy_thread_count(), "thread"),
         (profile.gpu.zone_count(), "GPU zone"),
         (profile.sample_count, "sample"),
     ] {
@@ -59,8 +64,4 @@ fn headline(profile: &Profile) -> String {
     }
     let program = if profile.program.is_empty() { "Trace" } else { &profile.program };
     format!("{program}: {}", facts.join(", "))
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", units::count(count), if count == 1 { "" } else { "s" })
 }

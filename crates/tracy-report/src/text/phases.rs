@@ -3,17 +3,17 @@
 use std::io;
 
 use super::printer::Printer;
-use crate::model::Phase;
+use crate::model::{Phase, Rest};
 use crate::terminal::{Column, Ellipsis};
 use crate::units::{count, time};
 
 pub fn write(printer: &mut Printer) -> io::Result<()> {
     let phases = printer.profile.phases.iter();
-    let mut rows: Vec<_> = phases.filter(|phase| printer.matches(&phase.name)).collect();
+    let rows: Vec<_> = phases.filter(|phase| printer.matches(&phase.name)).collect();
     if rows.is_empty() {
         return Ok(());
     }
-    let hidden = printer.limit_rows(&mut rows);
+    let (rows, rest) = Rest::keep_largest(&rows, printer.options.top, |phase| phase.device_ns());
     let numbers = |title, cell: fn(&Phase) -> String| {
         Column::numbers(title, rows.iter().map(|&phase| cell(phase)))
     };
@@ -26,5 +26,5 @@ pub fn write(printer: &mut Printer) -> io::Result<()> {
         numbers("GPU idle", |phase| time(phase.idle_ns)),
         Column::text("zone", Ellipsis::Middle, rows.iter().map(|phase| phase.name.clone())),
     ];
-    printer.table("Zones that launch GPU work", columns, hidden)
+    printer.table("Zones that launch GPU work", columns, rest, "GPU busy")
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::options::TextOptions;
-use crate::model::{Centre, Profile};
+use crate::model::{Centre, Profile, Rest};
 use crate::terminal::{BOLD, Column, DIM, Ellipsis, HOT, Terminal, TextWidths};
 use crate::units;
 
@@ -37,34 +37,31 @@ impl<'a> Printer<'a> {
         self.paragraph(text, BOLD)
     }
 
-    /// Writes a table without its blank columns, and says how many rows it leaves out.
+    /// Writes a table without its blank columns, and then the rows that it leaves out, with their `measure`.
     pub fn table(
         &mut self,
         title: &str,
         mut columns: Vec<Column>,
-        hidden: usize,
+        rest: Rest,
+        measure: &str,
     ) -> io::Result<()> {
         self.heading(title)?;
         columns.retain(|column| !column.is_blank());
         let readable = READABLE_TEXT_WIDTH.max(self.terminal.width / 4);
         self.terminal.table(columns, TextWidths { readable, min: 1 })?;
-        if hidden > 0 {
-            self.paragraph(&format!("and {} more", units::count(hidden as u64)), DIM)?;
+        if rest.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let count = units::count(rest.count);
+        let time = units::time(rest.amount);
+        let share = units::percent(self.profile.share(rest.amount));
+        self.paragraph(&format!("and {count} more (other: {time} {measure}, {share})"), DIM)
     }
 
     /// Stands in for a table from which the filter took every row.
     pub fn no_match(&mut self, title: &str) -> io::Result<()> {
         let filter = self.options.filter.as_deref().unwrap_or_default();
         self.heading(&format!("{title}: none match `{filter}`"))
-    }
-
-    /// Keeps the first rows, and returns how many it removed.
-    pub fn limit_rows<T>(&self, rows: &mut Vec<T>) -> usize {
-        let hidden = rows.len().saturating_sub(self.options.top);
-        rows.truncate(self.options.top);
-        hidden
     }
 
     /// Each time as a share of the run, and as a bar beside the longest.

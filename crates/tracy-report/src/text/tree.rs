@@ -1,11 +1,9 @@
 //! Zones or functions under those that they ran in.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::io;
 
 use super::printer::Printer;
-use crate::model::{Node, Tree};
+use crate::model::{Node, Rest, Tree};
 use crate::terminal::{Column, Ellipsis};
 use crate::units;
 
@@ -19,11 +17,14 @@ struct Row<'a> {
 
 pub fn write(printer: &mut Printer, title: &str, tree: &Tree) -> io::Result<()> {
     let is_match = matching_nodes(printer, tree);
-    let match_count = is_match.iter().filter(|&&is_match| is_match).count();
-    if match_count == 0 {
+    let mut shown: Vec<_> = tree.largest_first(|at| is_match[at]).collect();
+    if shown.is_empty() {
         return printer.no_match(title);
     }
-    let rows = draw(tree, &largest_nodes(tree, &is_match, printer.options.top));
+    let rest = Rest::cut(&mut shown, printer.options.top, |&at| tree.nodes[at].self_ns);
+    let mut is_shown = vec![false; tree.nodes.len()];
+    shown.into_iter().for_each(|at| is_shown[at] = true);
+    let rows = draw(tree, &is_shown);
     let nodes = || rows.iter().map(|row| row.node);
     let mut columns =
         vec![Column::numbers("total", nodes().map(|node| units::time(node.total_ns)))];
@@ -33,7 +34,7 @@ pub fn write(printer: &mut Printer, title: &str, tree: &Tree) -> io::Result<()> 
         Column::numbers("count", nodes().map(|node| units::count(node.count))).drop_priority(4),
         Column::text("name", Ellipsis::End, rows.iter().map(|row| row.label.clone())),
     ]);
-    printer.table(&format!("{title} as a tree"), columns, match_count - rows.len())
+    printer.table(&format!("{title} as a tree"), columns, rest, "self")
 }
 
 /// For each node, whether it matches the filter or is above or below one that does. The root never counts.
@@ -42,7 +43,7 @@ fn matching_nodes(printer: &Printer, tree: &Tree) -> Vec<bool> {
     let mut is_match = vec![false; nodes.len()];
     // Parents come before their children.
     for (at, node) in nodes.iter().enumerate().skip(1) {
-        is_match[at] |= printer.matches(&tree.labels[node.label]);
+        is_match[at] |= printer.matches(tree.name(node));
         for &child in &node.children {
             is_match[child] = is_match[at];
         }
@@ -51,22 +52,6 @@ fn matching_nodes(printer: &Printer, tree: &Tree) -> Vec<bool> {
         is_match[at] |= node.children.iter().any(|&child| is_match[child]);
     }
     is_match
-}
-
-/// For each node, whether it is among the `limit` largest matches. A node's parent is chosen before it.
-fn largest_nodes(tree: &Tree, is_match: &[bool], limit: usize) -> Vec<bool> {
-    let matching_children = |parent: usize| {
-        let children = tree.nodes[parent].children.iter().filter(|&&child| is_match[child]);
-        children.map(|&child| (tree.nodes[child].total_ns, Reverse(child)))
-    };
-    let mut candidates: BinaryHeap<_> = matching_children(0).collect();
-    let mut is_shown = vec![false; tree.nodes.len()];
-    for _ in 0..limit {
-        let Some((_, Reverse(largest))) = candidates.pop() else { break };
-        is_shown[largest] = true;
-        candidates.extend(matching_children(largest));
-    }
-    is_shown
 }
 
 /// The shown nodes, each before its children.
@@ -94,7 +79,7 @@ fn draw_children<'a>(
             _ => ("├ ", "│ "),
         };
         let node = &tree.nodes[child];
-        rows.push(Row { node, label: format!("{indent}{branch}{}", tree.labels[node.label]) });
+        rows.push(Row { node, label: format!("{indent}{branch}{}", tree.name(node)) });
         draw_children(tree, is_shown, node, &format!("{indent}{below}"), depth + 1, rows);
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 
 use super::options::SortKey;
 use super::printer::{Printer, place_column};
-use crate::model::{Centre, Costs};
+use crate::model::{Centre, Costs, Rest};
 use crate::terminal::{Column, DIM, Ellipsis};
 use crate::units;
 
@@ -20,11 +20,11 @@ pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()
         SortKey::Name => rows.sort_by_cached_key(|centre| centre.name.to_lowercase()),
         _ => rows.sort_by_cached_key(|centre| Reverse(sort.value(centre))),
     }
-    let hidden = printer.limit_rows(&mut rows);
+    let rest = Rest::cut(&mut rows, printer.options.top, |centre| centre.self_ns);
     let columns = columns(printer, &rows);
-    printer.table(&format!("{title} by {}", sort.title()), columns, hidden)?;
+    printer.table(&format!("{title} by {}", sort.title()), columns, rest, "self")?;
     if rows.iter().any(|row| row.open_count > 0) {
-        printer.paragraph("(open): never ended, and counted up to the last known time", DIM)?;
+        printer.paragraph("(open): never ended, and counted up to the end of the run", DIM)?;
     }
     Ok(())
 }

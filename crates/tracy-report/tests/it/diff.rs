@@ -4,6 +4,8 @@ use tracy_report::diff::{Comparison, Rules};
 use tracy_report::{Options, Profile};
 use unicode_width::UnicodeWidthStr;
 
+use crate::planted::written;
+
 const MS: i64 = 1_000_000;
 
 fn run(zones: &[Zone]) -> Profile {
@@ -26,13 +28,7 @@ fn runs(physics_ms: &[i64]) -> Vec<Profile> {
 fn compare(base: &[Profile], new: &[Profile]) -> Comparison {
     let mut rules = Rules::default();
     rules.fail_above = Some(0.05);
-    Comparison::new(base, new, &rules)
-}
-
-fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
-    let mut out = Vec::new();
-    write(&mut out).unwrap();
-    String::from_utf8(out).unwrap()
+    Comparison::new(base, new, &rules, |_, _, _| Err("these runs are small")).unwrap()
 }
 
 fn as_json(comparison: &Comparison) -> Value {

@@ -5,14 +5,10 @@ use test_support::trace_of;
 use tracy_report::{Analysis, Options, Profile};
 use tracy_trace::Visitor;
 
+use crate::planted::json;
+
 const SNAPSHOT: &str = r#"{"tracy_timings": 1, "program": "café", "recorded_at_unix_s": 0,
     "duration_ns": 9, "zones": []}"#;
-
-fn json(profile: &Profile) -> Value {
-    let mut out = Vec::new();
-    profile.write_json(&mut out).unwrap();
-    serde_json::from_slice(&out).unwrap()
-}
 
 fn read(bytes: &[u8]) -> Result<Value, String> {
     let profile = Profile::read(bytes, &Options::default());

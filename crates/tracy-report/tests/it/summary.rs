@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use serde_json::Value;
 use tracy_report::{Options, Profile, Stacks, TextOptions};
 use unicode_width::UnicodeWidthStr;
+
+use crate::planted::{json, range, report, warning_codes, written};
 
 const EXPORTED: [&str; 5] = ["0.11.0", "0.11.1", "0.12.2", "0.13.1", "0.14.0"];
 const SAMPLED: [&str; 5] = ["0.11.0", "0.11.1", "0.12.2", "0.14.0", "0.15.0"];
@@ -13,16 +14,6 @@ const SAMPLED: [&str; 5] = ["0.11.0", "0.11.1", "0.12.2", "0.14.0", "0.15.0"];
 fn read(reference: &Path, version: &str) -> Profile {
     let trace = File::open(reference.join(format!("traces/{version}.tracy"))).unwrap();
     Profile::read(trace, &Options::default()).unwrap()
-}
-
-fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
-    let mut out = Vec::new();
-    write(&mut out).unwrap();
-    String::from_utf8(out).unwrap()
-}
-
-fn json(profile: &Profile) -> Value {
-    serde_json::from_str(&written(|out| profile.write_json(out))).unwrap()
 }
 
 #[test]
@@ -98,4 +89,19 @@ fn folded_zones_add_up_to_the_self_times_with_reference() {
         zones.map(|zone| zone["self_ns"].as_u64().unwrap()).sum::<u64>()
     );
     assert!(written(|out| profile.write_folded(Stacks::Auto, out)).contains("spin"));
+}
+
+#[test]
+#[ignore = "needs TRACY_REFERENCE_DIR"]
+fn a_range_says_that_it_leaves_out_samples_without_times_with_reference() {
+    let reference = test_support::reference_dir();
+    for version in SAMPLED {
+        let trace = fs::read(reference.join(format!("traces/{version}.tracy"))).unwrap();
+        let whole = report(&trace, &Options::default());
+        let part = report(&trace, &range(Some(1), None));
+        assert_eq!(warning_codes(&whole), [""; 0], "{version}");
+        assert_eq!(warning_codes(&part), ["untimed-samples"], "{version}");
+        assert!(whole["sample_count"].as_u64().unwrap() > 100 && part["sample_count"] == 0);
+    }
+    assert_eq!(warning_codes(&json(&read(&reference, "0.13.1"))), ["no-samples"]);
 }

@@ -59,7 +59,9 @@ pub fn diff(args: Args) -> Result<u8> {
     let mut rules = Rules::default();
     rules.fail_above = args.fail_above;
     rules.min_share = args.min_share.unwrap_or(rules.min_share);
-    let comparison = Comparison::new(&load(&base)?, &load(&new)?, &rules);
+    let comparison = Comparison::new(&load(&base)?, &load(&new)?, &rules, |side, run, options| {
+        load_again(&[&base, &new][side][run], options)
+    })?;
 
     ui::to_output(output, |out| match format {
         Format::Text => comparison.write_text(top, ui::stdout_options().width, out),
@@ -122,6 +124,15 @@ fn runs_of(side: &Path) -> Result<Vec<PathBuf>> {
 
 fn load(traces: &[PathBuf]) -> Result<Vec<Profile>> {
     traces.iter().map(|trace| traces::load(trace, &Options::default())).collect()
+}
+
+fn load_again(trace: &Path, options: &Options) -> Result<Profile> {
+    if !trace.is_file() {
+        return Err(Diagnostic::error(format!("cannot read `{}` twice", trace.display()))
+            .note("a trace with this many paths needs two passes, which a pipe does not allow")
+            .hint("save the trace to a file first"));
+    }
+    traces::load(trace, options)
 }
 
 /// `5` or `5%`, as a fraction.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
-use tracy_report::{Options, Profile, SortKey, Stacks, TextOptions};
+use tracy_report::{Options, Profile, SortKey, Stacks, TextOptions, TimeOrigin};
 
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
@@ -45,6 +45,9 @@ pub struct Args {
     /// Leave out what came after this time
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = PART)]
     to: Option<Duration>,
+    /// What `--from` and `--to` count from [default: run]
+    #[arg(long, value_enum, value_name = "ORIGIN", help_heading = PART)]
+    time_origin: Option<Origin>,
     /// List only what has this in its name, function or file
     #[arg(long, value_name = "TEXT", help_heading = TEXT)]
     filter: Option<String>,
@@ -95,6 +98,14 @@ enum StackKind {
     Gpu,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Origin {
+    /// The end of the client's start-up, as in reports
+    Run,
+    /// The client's start, as in the Chrome format, `tracy-csvexport` and Tracy's viewer
+    Client,
+}
+
 /// What to report, once the flags are known to fit together.
 struct Request {
     trace: PathBuf,
@@ -134,6 +145,10 @@ impl Args {
         options.threads = self.thread;
         options.from = self.from;
         options.to = self.to;
+        options.time_origin = match self.time_origin {
+            Some(Origin::Client) => TimeOrigin::Client,
+            Some(Origin::Run) | None => TimeOrigin::Run,
+        };
 
         let mut text = if output.is_none() { ui::stdout_options() } else { TextOptions::default() };
         text.filter = self.filter;
@@ -198,6 +213,10 @@ impl Args {
             ];
             refuse_any(&flags, "any format but `chrome`")?;
         }
+        if self.time_origin.is_some() && self.from.is_none() && self.to.is_none() {
+            return Err(Diagnostic::usage("`--time-origin` applies only to `--from` and `--to`")
+                .hint("give one of them, or leave it out"));
+        }
         if self.to.is_some_and(|to| to <= self.from.unwrap_or_default()) {
             return Err(Diagnostic::usage("the time range is empty")
                 .hint("give a `--to` that is later than `--from`"));
@@ -235,6 +254,12 @@ fn write_summary(request: &Request) -> Result<()> {
         Format::Folded => write_folded(&profile, request.stacks, out),
         _ => profile.write_text(&request.text, out),
     })?;
+    // These formats have no place for it.
+    if matches!(request.format, Format::Csv | Format::Folded)
+        && let Some(filter) = profile.describe_filter()
+    {
+        ui::status("Filtered", filter);
+    }
     // JSON has them inside.
     if request.format != Format::Json {
         profile.warnings().iter().for_each(|warning| ui::warning(&warning.message));
@@ -263,9 +288,6 @@ fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
         let flag = if text.tree { "`--tree`" } else { "this `--sort`" };
         let message = format!("a snapshot has only sums, so {flag} does not apply");
         return Err(Diagnostic::error(message).hint("leave it out, or record a trace"));
-    }
-    if request.options.from.is_some() && profile.duration().is_zero() {
-        ui::warning("the trace ends before `--from`");
     }
     Ok(())
 }

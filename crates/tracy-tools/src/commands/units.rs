@@ -12,6 +12,8 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         ("ns", 1e-9),
         ("us", 1e-6),
         ("µs", 1e-6),
+        // The Greek letter, which looks the same.
+        ("\u{3bc}s", 1e-6),
         ("ms", 1e-3),
         ("s", 1.0),
         ("m", 60.0),
@@ -55,6 +57,9 @@ fn units_are_understood_and_nonsense_is_not() {
     assert_eq!(parse_duration("2 Min"), Ok(Duration::from_secs(120)));
     assert_eq!(parse_duration("5M"), Ok(Duration::from_secs(300)));
     assert_eq!(parse_duration(".5s"), Ok(Duration::from_millis(500)));
+    assert_eq!(parse_duration("125.123456 s"), Ok(Duration::from_micros(125_123_456)));
+    assert_eq!(parse_duration("98765432109876ns"), Ok(Duration::from_nanos(98_765_432_109_876)));
+    assert_eq!(parse_duration("226001.379us"), Ok(Duration::from_nanos(226_001_379)));
     assert_eq!(parse_size(" 1500.0 "), Ok(1500));
     assert_eq!(parse_size("2MiB"), Ok(2 << 20));
     assert_eq!(parse_size("1.5k"), Ok(1500));

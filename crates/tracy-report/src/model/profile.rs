@@ -1,34 +1,19 @@
-//! What is known about a run, in a size that does not depend on its length. Every report is made from this.
+//! A profile and its parts.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tracy_trace::Warning;
 
+use super::options::Filter;
+use super::place::Place;
+use super::rest::{OTHER, sum};
+use super::tree::Tree;
 use crate::histogram::Histogram;
 use crate::source::Source;
 
-/// Which part of a trace to look at, and where its sources may be.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The only folders in which sources that the trace lacks are looked for.
-    pub source_roots: Vec<PathBuf>,
-    /// Keeps the zones and samples of the threads whose name holds, or whose id is, one of these. Empty keeps all.
-    pub threads: Vec<String>,
-    /// Leaves out what came before this, counted from the end of the client's start-up.
-    pub from: Option<Duration>,
-    /// Leaves out what came after this.
-    pub to: Option<Duration>,
-}
-
-impl Options {
-    /// Whether an entry of `threads` is this thread's id, or a part of its name in either case.
-    pub fn names_thread(wanted: &str, id: u64, name: &str) -> bool {
-        name.to_lowercase().contains(&wanted.to_lowercase()) || wanted.parse() == Ok(id)
-    }
-}
+const MAX_FUNCTIONS: usize = 5;
 
 /// Where a run's time went.
 #[derive(Debug, Default)]
@@ -39,8 +24,14 @@ pub struct Profile {
     /// Seconds since 1970.
     pub(crate) date: u64,
     pub(crate) host: String,
-    /// From the end of the client's start-up to the program's last event, within the time range.
+    /// From the client's start to the end of its start-up. All other times count from there.
+    pub(crate) origin_ns: u64,
+    /// Up to the program's last activity.
+    pub(crate) run_ns: u64,
+    /// The part of `run_ns` that is within the time range.
     pub(crate) duration_ns: u64,
+    pub(crate) filter: Filter,
+    pub(crate) crash: Option<Crash>,
     pub(crate) warnings: Vec<Warning>,
     pub(crate) threads: Vec<Thread>,
     pub(crate) zones: Costs,
@@ -61,6 +52,25 @@ pub struct Profile {
     pub(crate) pools: Vec<Pool>,
     /// Longest wait first.
     pub(crate) locks: Vec<Lock>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Crash {
+    pub thread: u64,
+    pub thread_name: String,
+    pub time_ns: u64,
+    pub message: String,
+    /// Innermost first.
+    pub stack: Vec<CallSite>,
+    /// The innermost of the user's own.
+    pub place: Option<CallSite>,
+}
+
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct CallSite {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
 }
 
 #[derive(Debug, Default)]
@@ -140,25 +150,6 @@ pub(crate) struct Kernel {
     pub device_ns: u64,
 }
 
-/// Paths merged over all threads. Parents come before their children. Beyond a fixed size and depth, time
-/// stays with the deepest node that there is room for.
-#[derive(Debug, Default)]
-pub(crate) struct Tree {
-    pub labels: Vec<String>,
-    /// Node 0 is the root, whose label means nothing. Empty if there is nothing in the tree.
-    pub nodes: Vec<Node>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Node {
-    pub label: usize,
-    pub count: u64,
-    pub total_ns: u64,
-    pub self_ns: u64,
-    /// Largest total first.
-    pub children: Vec<usize>,
-}
-
 /// What source lines can be coloured by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Heat {
@@ -204,13 +195,26 @@ pub(crate) struct HotSpot {
     pub amount: u64,
     /// Positions in `gpu.centres` for GPU heat, else in `zones.centres`: those declared here, or for a
     /// single line, those of the innermost block around it.
-    pub centres: Vec<usize>,
+    pub centres: Arc<[usize]>,
     /// For a single line: the innermost functions in which the amount arose, largest first.
     pub functions: Vec<(String, u64)>,
 }
 
-/// A curve in a fixed number of slots, each with the least and the greatest value that fell into it.
-pub(crate) type Series = Vec<Option<(f64, f64)>>;
+/// A curve in a fixed number of slots.
+#[derive(Debug, Default)]
+pub(crate) struct Series {
+    pub slots: Vec<Option<SeriesSlot>>,
+    /// How many slots wide the chart is. The last value holds to its end.
+    pub width: f64,
+}
+
+/// Of the values that fell into one slot.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SeriesSlot {
+    pub min: f64,
+    pub max: f64,
+    pub last: f64,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct FrameSet {
@@ -219,6 +223,8 @@ pub(crate) struct FrameSet {
     pub durations: Histogram,
     /// Slowest first.
     pub slowest: Vec<SlowFrame>,
+    /// Of the frames that count.
+    pub numbers: Range<u64>,
     /// Durations by frame number.
     pub series: Series,
 }
@@ -241,9 +247,8 @@ pub(crate) struct Plot {
     pub max: f64,
     pub mean: f64,
     pub last: f64,
-    /// By time, over `span_ns`.
+    /// By time, over the profile's duration.
     pub series: Series,
-    pub span_ns: u64,
 }
 
 #[derive(Debug, Default)]
@@ -256,14 +261,13 @@ pub(crate) struct Pool {
     pub peak_at_ns: u64,
     /// What was never freed, largest first.
     pub leaks: Vec<Leak>,
-    /// Live bytes by time, over `span_ns`.
+    /// Live bytes by time, over the profile's duration.
     pub series: Series,
-    pub span_ns: u64,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Leak {
-    /// Absent for allocations without a call stack.
+    /// Absent for allocations without a line of the user's in their call stack.
     pub place: Option<FileLine>,
     pub count: u64,
     pub bytes: u64,
@@ -294,6 +298,16 @@ impl Profile {
         Duration::from_nanos(self.duration_ns)
     }
 
+    /// A sentence that says which part of the trace it covers, unless that is all.
+    pub fn describe_filter(&self) -> Option<String> {
+        self.filter.describe(self.origin_ns)
+    }
+
+    /// How many threads have a zone or a sample that counts.
+    pub(crate) fn busy_thread_count(&self) -> u64 {
+        self.threads.iter().filter(|thread| thread.zones > 0 || thread.samples > 0).count() as u64
+    }
+
     /// Whether it comes from a snapshot of timings, which has only sums.
     pub fn is_snapshot(&self) -> bool {
         self.tracy_version.is_empty()
@@ -307,6 +321,15 @@ impl Profile {
     /// The id and the name of each thread.
     pub fn threads(&self) -> impl Iterator<Item = (u64, &str)> {
         self.threads.iter().map(|thread| (thread.id, &*thread.name))
+    }
+
+    /// The cost centres behind a spot, each with its position among those of its kind.
+    pub(crate) fn centres_of<'a>(
+        &'a self,
+        spot: &'a HotSpot,
+    ) -> impl Iterator<Item = (usize, &'a Centre)> {
+        let costs = if spot.heat == Heat::Gpu { &self.gpu } else { &self.zones };
+        spot.centres.iter().map(|&position| (position, &costs.centres[position]))
     }
 
     /// Every spot of one kind with its file's position, hottest first.
@@ -345,6 +368,11 @@ impl Costs {
 }
 
 impl Centre {
+    pub fn place(&self) -> Place {
+        let Self { name, function, file, line, .. } = self;
+        Place { name: name.clone(), function: function.clone(), file: file.clone(), line: *line }
+    }
+
     pub fn mean_ns(&self) -> u64 {
         self.total_ns / self.count.max(1)
     }
@@ -368,6 +396,16 @@ impl Latency {
     /// Any sum of the function's, as a mean for each call.
     pub fn per_call(&self, ns: u64) -> u64 {
         ns / self.calls().max(1)
+    }
+}
+
+impl HotSpot {
+    /// The largest of its functions, and then the rest as one.
+    pub fn largest_functions(&self) -> impl Iterator<Item = (&str, u64)> {
+        let (shown, rest) = self.functions.split_at(self.functions.len().min(MAX_FUNCTIONS));
+        let other =
+            (!rest.is_empty()).then(|| (OTHER, sum(rest.iter().map(|&(_, amount)| amount))));
+        shown.iter().map(|(name, amount)| (&**name, *amount)).chain(other)
     }
 }
 

@@ -1,0 +1,86 @@
+//! Which source locations are one cost centre.
+
+use rustc_hash::FxHashMap;
+use tracy_trace::records::Locations;
+use tracy_trace::{LocationId, Names};
+
+use crate::demangle::demangle;
+use crate::model::Centre;
+
+/// Positions of centres, by the bits of a location's id. Its full size spares the hot path a bounds check.
+pub struct CentreTable(Box<[u16; 1 << 16]>);
+
+impl Default for CentreTable {
+    fn default() -> Self {
+        Self(Box::new([0; _]))
+    }
+}
+
+impl CentreTable {
+    /// Also returns the centres, with nothing counted yet.
+    pub fn new(names: &Names, locations: impl Iterator<Item = LocationId>) -> (Self, Vec<Centre>) {
+        // The first takes the locations that the file fails to declare.
+        let mut centres =
+            vec![Centre { name: "???".into(), file: "???".into(), ..Centre::default() }];
+        let mut table = Self::default();
+        let mut by_place = FxHashMap::default();
+        for id in locations.take(usize::from(u16::MAX)) {
+            let place = names.place(id);
+            let name = demangle(without_span_fields(&place.name, &place.file)).into_owned();
+            let key = (name.clone(), place.file.clone(), place.line);
+            let position = *by_place.entry(key).or_insert_with(|| {
+                centres.push(Centre {
+                    name,
+                    function: demangle(&place.function).into(),
+                    file: place.file.into(),
+                    line: place.line,
+                    ..Centre::default()
+                });
+                (centres.len() - 1) as u16
+            });
+            table.0[usize::from(id.0 as u16)] = position;
+        }
+        (table, centres)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, location: LocationId) -> usize {
+        self.0[usize::from(location.0 as u16)].into()
+    }
+}
+
+/// Every location id that the file declares.
+pub fn location_ids(all: &Locations) -> impl Iterator<Item = LocationId> + use<> {
+    let fixed = all.keys.len().min(1 << 15) as i32;
+    let dynamic = all.dynamic.len().min(1 << 15) as i32;
+    (-dynamic..fixed).map(|id| LocationId(id as i16))
+}
+
+/// `request{id=7}` is `request`. Bevy's spans are all called `system` or `schedule`, and told apart by
+/// their fields, so those stay.
+fn without_span_fields<'a>(name: &'a str, file: &str) -> &'a str {
+    match name.split_once('{') {
+        Some((_, fields)) if fields.starts_with("name=") && file.contains("bevy") => name,
+        Some((span, fields))
+            if !span.is_empty()
+                && !span.ends_with("::")
+                && fields.ends_with('}')
+                && fields.contains('=') =>
+        {
+            span
+        }
+        _ => name,
+    }
+}
+
+#[test]
+fn span_fields_are_no_part_of_a_name() {
+    assert_eq!(without_span_fields("request{id=7 user={a}}", "main.rs"), "request");
+    for (kept, file) in [
+        ("main::{{closure}}", "main.rs"),
+        ("{x=1}", "main.rs"),
+        ("system{name=\"a::b\"}", "bevy_ecs-0.15.0/src/a.rs"),
+    ] {
+        assert_eq!(without_span_fields(kept, file), kept);
+    }
+}

@@ -1,0 +1,97 @@
+//! Warnings about what a report lacks or cannot know. The built-in recorder stores some of them itself, with
+//! more exact causes, but other recorders do not.
+
+use tracy_trace::Warning;
+use tracy_trace::conventions::{NO_SAMPLES_WARNING, OPEN_ZONES_WARNING};
+use tracy_trace::records::Header;
+
+use super::ending::RunEnd;
+use super::threads::SampleCounts;
+use crate::model::Profile;
+use crate::units;
+
+pub const ESTIMATED_DURATION_WARNING: &str = "estimated-duration";
+const NO_TIMES: &str = "The kernel gave the samples no times, as is usual in virtual machines";
+
+pub fn add_warnings(profile: &mut Profile, header: &Header, samples: &SampleCounts, end: &RunEnd) {
+    let found = [
+        crash(profile),
+        open_zones(profile),
+        no_samples(header, samples),
+        untimed_samples(samples),
+        unknown_end(end),
+        empty_range(profile),
+    ];
+    for warning in found.into_iter().flatten() {
+        if !profile.warnings.iter().any(|stored| stored.code == warning.code) {
+            profile.warnings.push(warning);
+        }
+    }
+}
+
+fn crash(profile: &Profile) -> Option<Warning> {
+    let crash = profile.crash.as_ref()?;
+    let reason = crash.message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let place = crash.place.as_ref().map(|call| format!(", at {}:{}", call.file, call.line));
+    let message = format!(
+        "The program crashed ({}) on the thread `{}`{}. The JSON report and Tracy's viewer show the call stack.",
+        reason.trim_end_matches('.'),
+        crash.thread_name,
+        place.unwrap_or_default(),
+    );
+    Some(Warning::new("crashed", message))
+}
+
+fn open_zones(profile: &Profile) -> Option<Warning> {
+    let open: u64 = profile.zones.centres.iter().map(|centre| centre.open_count).sum();
+    let message = format!(
+        "{} never ended. The trace does not say when the program did, so such zones are counted up to its \
+         last event, and may have lasted longer. Record until the program returns from `main` to close them.",
+        units::counted(open, "zone")
+    );
+    (open > 0).then(|| Warning::new(OPEN_ZONES_WARNING, message))
+}
+
+fn no_samples(header: &Header, samples: &SampleCounts) -> Option<Warning> {
+    let cause = if header.sampling_period > 0 {
+        "The client set out to sample, but the system refused or the program hardly ran"
+    } else {
+        "The client did not sample"
+    };
+    let message = format!(
+        "There are no samples, so time is known by zone but not by line. {cause}. \
+         `cargo tracy doctor` says what a machine needs."
+    );
+    (samples.in_trace == 0).then(|| Warning::new(NO_SAMPLES_WARNING, message))
+}
+
+fn untimed_samples(samples: &SampleCounts) -> Option<Warning> {
+    let message = format!(
+        "{NO_TIMES}, so this time range leaves out {}. Leave out `--from` and `--to` to see the sampled lines.",
+        units::counted(samples.left_out, "sample")
+    );
+    (samples.left_out > 0).then(|| Warning::new("untimed-samples", message))
+}
+
+fn empty_range(profile: &Profile) -> Option<Warning> {
+    let has_range = profile.filter.from_ns.is_some() || profile.filter.to_ns.is_some();
+    let problem = match profile.filter.to_ns {
+        Some(0) => "The run starts after `--to`",
+        _ => "The trace ends before `--from`",
+    };
+    let message = format!(
+        "{problem}: it lasts {} after the client's start-up of {}. A number without a unit is seconds, \
+         and a time from an export or from Tracy's viewer needs `--time-origin client`.",
+        units::moment(profile.run_ns),
+        units::moment(profile.origin_ns),
+    );
+    (has_range && profile.duration_ns == 0).then(|| Warning::new("empty-range", message))
+}
+
+fn unknown_end(end: &RunEnd) -> Option<Warning> {
+    let message = format!(
+        "{NO_TIMES}, and they go on after the program's last event. The duration is their sum on the \
+         busiest thread, so the run may have been longer. A zone around all of `main` makes it exact."
+    );
+    end.is_from_samples.then(|| Warning::new(ESTIMATED_DURATION_WARNING, message))
+}

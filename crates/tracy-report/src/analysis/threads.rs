@@ -1,0 +1,95 @@
+//! Counts each thread's zones and samples.
+//!
+//! Where the kernel gives a client no clock for its samples, as in many virtual machines, all have the time 0.
+//! Those cannot be put in a time range.
+
+use tracy_trace::conventions::PROFILER_THREAD_PREFIX;
+use tracy_trace::records;
+
+use super::window::{Selection, Window};
+use crate::model::Thread;
+
+/// Whether a thread is one of the client's, whose work is not the program's.
+pub fn is_profiler_thread(name: &str) -> bool {
+    name.starts_with(PROFILER_THREAD_PREFIX)
+}
+
+#[derive(Default)]
+pub struct Threads {
+    /// The chosen threads that have any zone or sample, in the time range or not.
+    finished: Vec<Thread>,
+    current: Current,
+    pub samples: SampleCounts,
+}
+
+/// Of the program's own threads.
+#[derive(Default)]
+pub struct SampleCounts {
+    /// Whatever the options choose.
+    pub in_trace: u64,
+    /// The most that one thread has without times.
+    pub most_untimed: u64,
+    /// Those of the chosen threads that were left out for having no times.
+    pub left_out: u64,
+}
+
+#[derive(Default)]
+struct Current {
+    /// Absent if it is not chosen.
+    thread: Option<Thread>,
+    is_profiler: bool,
+    has_zones: bool,
+    all: i64,
+    untimed: i64,
+    counted: i64,
+}
+
+impl Threads {
+    pub fn begin(&mut self, thread: &records::Thread, name: &str, selection: Selection) {
+        let chosen = || Thread { id: thread.id, name: name.into(), ..Thread::default() };
+        self.current = Current {
+            thread: (selection == Selection::Included).then(chosen),
+            is_profiler: is_profiler_thread(name),
+            has_zones: thread.zones > 0,
+            ..Current::default()
+        };
+    }
+
+    /// Adds `count` samples, or takes them out again. Returns whether they count in the report.
+    pub fn add_samples(&mut self, time: i64, count: i64, window: &mut Window) -> bool {
+        let current = &mut self.current;
+        if current.is_profiler {
+            return false;
+        }
+        current.all += count;
+        let is_in_range = if time <= 0 {
+            current.untimed += count;
+            window.is_whole_run()
+        } else {
+            window.observe(time)
+        };
+        let is_counted = is_in_range && current.thread.is_some();
+        if is_counted {
+            current.counted += count;
+        }
+        is_counted
+    }
+
+    /// Ends the current thread, of whose zones `zone_count` count.
+    pub fn end(&mut self, zone_count: u64, window: &Window) {
+        let current = std::mem::take(&mut self.current);
+        let [all, untimed, counted] =
+            [current.all, current.untimed, current.counted].map(|count| count.max(0) as u64);
+        self.samples.in_trace += all;
+        self.samples.most_untimed = self.samples.most_untimed.max(untimed);
+        let Some(thread) = current.thread.filter(|_| current.has_zones || all > 0) else { return };
+        if !window.is_whole_run() {
+            self.samples.left_out += untimed;
+        }
+        self.finished.push(Thread { zones: zone_count, samples: counted, ..thread });
+    }
+
+    pub fn finish(self) -> Vec<Thread> {
+        self.finished
+    }
+}

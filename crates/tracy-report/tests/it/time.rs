@@ -1,0 +1,161 @@
+//! The run's duration, open zones, time ranges and charts.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tracy_builder::{Label, PlotName, StackHandle};
+use tracy_report::{Options, Profile, TimeOrigin};
+
+use crate::planted::*;
+
+const NO_STACK: fn() -> StackHandle = StackHandle::default;
+
+#[test]
+fn the_duration_covers_every_kind_of_the_programs_activity_and_none_of_the_clients() {
+    let kinds: [fn(&mut Planted); 5] = [
+        |trace| trace.block(1, 2, Some(900 * MS), NO_STACK()),
+        |trace| {
+            let stack = trace.stack(&[("spin", "a.rs:2", "game")]);
+            trace.sample(900 * MS, stack);
+        },
+        |trace| {
+            let text = trace.builder.text(b"menu");
+            trace.builder.section_enter(1, ORIGIN, 0, text);
+            trace.builder.section_leave(1, ORIGIN + 900 * MS);
+        },
+        |trace| {
+            let set = trace.builder.label(b"audio");
+            trace.builder.frame_start(set, ORIGIN + 900 * MS);
+        },
+        |trace| {
+            let reason = trace.builder.label(b"Abort");
+            trace.builder.crash(trace.thread, ORIGIN + 900 * MS, reason, NO_STACK());
+        },
+    ];
+    for (number, activity) in kinds.into_iter().enumerate() {
+        let mut trace = Planted::new();
+        let whole_run = trace.location("whole run", "a.rs:1");
+        trace.begin(&whole_run, 0);
+        activity(&mut trace);
+        trace.builder.plot_point(PlotName::CpuLoad, ORIGIN + 5_000 * MS, 1.0);
+        trace.use_thread(9, "Tracy Symbol Worker");
+        trace.block(64, 3_000 * MS, None, NO_STACK());
+        let stack = trace.stack(&[("look_up", "a.rs:9", "game")]);
+        trace.sample(4_000 * MS, stack);
+
+        let report = report(&trace.save_as_upstream(), &Options::default());
+        assert_eq!(report["duration_ns"], 900 * MS, "kind {number}");
+        assert_eq!(report["zones"][0]["total_ns"], 900 * MS, "kind {number}");
+        assert!(sum_of(&report, "pools", "allocated_bytes") < 64);
+        assert!(warning_codes(&report).contains(&"open-zones"));
+    }
+}
+
+fn early_zone_and_untimed_samples() -> Vec<u8> {
+    let mut trace = Planted::new();
+    trace.zone("set up", "a.rs:1", 10, 50_000);
+    let stack = trace.stack(&[("spin", "a.rs:2", "game")]);
+    trace.untimed_samples(400, stack);
+    trace.use_thread(2, "worker");
+    trace.untimed_samples(100, stack);
+    trace.save_as_upstream()
+}
+
+#[test]
+fn samples_without_times_still_show_how_long_the_run_was() {
+    let report = report(&early_zone_and_untimed_samples(), &Options::default());
+    assert_eq!(report["duration_ns"], 400 * PERIOD);
+    assert_eq!(report["hot_lines"][0]["share"], 1.25);
+    assert_eq!(warning_codes(&report), ["estimated-duration"]);
+}
+
+#[test]
+fn a_range_says_that_it_leaves_out_samples_without_times() {
+    for options in [range(Some(MS), None), range(None, Some(MS))] {
+        let report = report(&early_zone_and_untimed_samples(), &options);
+        assert_eq!(report["sample_count"], 0);
+        assert_eq!(report["warnings"][0]["code"], "untimed-samples");
+        assert!(report["warnings"][0]["message"].as_str().unwrap().contains("500 samples"));
+    }
+}
+
+#[test]
+fn a_range_counts_the_memory_that_was_live_before_it() {
+    let mut trace = Planted::new();
+    trace.block(100_000_000, 1, None, NO_STACK());
+    trace.block(1_000, 600 * MS, Some(1_000 * MS), NO_STACK());
+    let trace = trace.save();
+    for (to, peak, peak_at, count) in
+        [(None, 100_001_000, 600 * MS, 1), (Some(400 * MS), 100_000_000, 300 * MS, 0)]
+    {
+        let pool = &report(&trace, &range(Some(300 * MS), to))["pools"][0];
+        let found = ["peak_bytes", "peak_at_ns", "allocation_count"].map(|field| &pool[field]);
+        assert_eq!(found, [peak, peak_at, count]);
+    }
+}
+
+#[test]
+fn a_time_from_an_export_selects_the_same_moment_as_one_from_a_report() {
+    let mut trace = Planted::new();
+    for (name, start, end) in [("before", 0, 10), ("slow", 10, 90), ("after", 90, 100)] {
+        trace.zone(name, "a.rs:1", start * MS, end * MS);
+        trace.builder.frame_mark(Label::DEFAULT, ORIGIN + end * MS);
+    }
+    let trace = trace.save();
+    let whole = report(&trace, &Options::default());
+    assert_eq!((&whole["origin_ns"], &whole["filter"]), (&json!(ORIGIN), &json!(null)));
+
+    let start = whole["frames"][0]["slowest"][0]["start_ns"].as_i64().unwrap();
+    let part = report(&trace, &range(Some(start), Some(start + 80 * MS)));
+    assert_eq!([&part["zone_count"], &part["frames"][0]["count"]], [1, 1]);
+    assert_eq!(part["zones"][0]["name"], "slow");
+    assert_eq!(part["filter"], json!({"threads": [], "from_ns": 10 * MS, "to_ns": 90 * MS}));
+
+    let export = written(|out| {
+        tracy_report::export::chrome(std::io::Cursor::new(&trace), out)
+            .map_err(std::io::Error::other)
+    });
+    let export = serde_json::from_str(&export).unwrap();
+    let slow = rows(&export, "traceEvents").find(|event| event["name"] == "slow").unwrap();
+    let micros = |field: &str| Duration::from_micros(slow[field].as_f64().unwrap() as u64);
+    let mut options = Options::default();
+    options.time_origin = TimeOrigin::Client;
+    options.from = Some(micros("ts"));
+    options.to = Some(micros("ts") + micros("dur"));
+    assert_eq!(report(&trace, &options), part);
+}
+
+#[test]
+fn a_filtered_report_names_its_filter() {
+    let mut trace = Planted::new();
+    trace.zone("work", "a.rs:1", 0, 900 * MS);
+    let mut options = range(Some(300 * MS), None);
+    options.threads = vec!["main".into()];
+    let profile = Profile::read(&trace.save()[..], &options).unwrap();
+    let text = text(&profile, |options| options.filter = Some("wor".into()));
+    assert!(
+        text.contains("threads `main`, from 300 ms to the end") && text.contains("`wor`"),
+        "{text}"
+    );
+    assert!(page(&profile).contains("threads <code>main</code>, from 300 ms to the end"));
+}
+
+#[test]
+fn a_chart_holds_the_last_value_so_a_spike_has_no_width() {
+    let mut trace = Planted::new();
+    let plot = PlotName::User(trace.builder.label(b"queue"));
+    for (time, value) in [(0, 90.0), (400 * MS, 900.0), (400 * MS + 5, 0.0)] {
+        trace.builder.plot_point(plot, ORIGIN + time, value);
+    }
+    trace.zone("work", "a.rs:1", 0, 1_000 * MS);
+    let trace = trace.save();
+    // A slot is 2^22 ns wide in both. The height goes from 0 at the top to 1,000.
+    for (from, line) in [
+        (None, "M0 900V900H95V1000V0V1000H238.42"),
+        (Some(200 * MS), "M0 900V900H47V1000V0V1000H190.73"),
+    ] {
+        let page = page(&Profile::read(&trace[..], &range(from, None)).unwrap());
+        let (_, drawn) = page.split_once(r#"class="line" d=""#).unwrap();
+        assert_eq!(drawn.split_once('"').unwrap().0, line);
+    }
+}
