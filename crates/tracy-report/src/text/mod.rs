@@ -28,9 +28,6 @@ impl Profile {
         if let Some(filter) = self.describe_filter() {
             printer.paragraph(&filter, PLAIN)?;
         }
-        if let Some(filter) = &options.filter {
-            printer.paragraph(&format!("Only what matches `{filter}`"), PLAIN)?;
-        }
         for (title, costs) in [("Zones", &self.zones), ("GPU zones", &self.gpu)] {
             if costs.centres.is_empty() {
                 continue;

@@ -45,7 +45,10 @@ impl<'a> Printer<'a> {
         rest: Rest,
         measure: &str,
     ) -> io::Result<()> {
-        self.heading(title)?;
+        match &self.options.filter {
+            Some(filter) => self.heading(&format!("{title}, matching `{filter}`"))?,
+            None => self.heading(title)?,
+        }
         columns.retain(|column| !column.is_blank());
         let readable = READABLE_TEXT_WIDTH.max(self.terminal.width / 4);
         self.terminal.table(columns, TextWidths { readable, min: 1 })?;

@@ -10,6 +10,7 @@ mod csvexport;
 mod diff;
 mod doctor;
 mod fail_fast;
+mod figures;
 mod heatmap;
 mod mishaps;
 mod released;
