@@ -41,7 +41,7 @@ pub use process::Running;
 pub use property::seeded;
 pub use python::{cmake, cuda_package, record_with_upstream, upstream_capture};
 pub use requirement::{Requirement, reference_dir};
-pub use sampling::Sampling;
+pub use sampling::{Sampling, deny_perf_events};
 pub use stand_in::{write_pkg_config_file, write_stand_in_tree};
 pub use wait::{wait_for, wait_until};
 pub use zones::{Zone, trace_of};

@@ -4,7 +4,7 @@
 //! can check the recorder against it.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::cache::{hash, once, run_step};
@@ -54,12 +54,21 @@ fn lacks_tracefs(protocol: u32) -> bool {
     }
 }
 
-fn perf_events_work() -> bool {
-    let folder = once(&format!("perf-probe-{}", hash(PROBE_SOURCE)), |folder| {
-        fs::write(folder.join("probe.c"), PROBE_SOURCE).expect("write the probe");
+/// A program that runs the command in its arguments under a seccomp filter, which refuses perf events.
+pub fn deny_perf_events() -> PathBuf {
+    compile(include_str!("deny_perf.c"))
+}
+
+fn compile(source: &str) -> PathBuf {
+    let folder = once(&format!("perf-probe-{}", hash(source)), |folder| {
+        fs::write(folder.join("probe.c"), source).expect("write the probe");
         run_step(Command::new("cc").args(["probe.c", "-o", "probe"]).current_dir(folder));
     });
-    let ran = run(&mut Command::new(folder.join("probe")));
+    folder.join("probe")
+}
+
+fn perf_events_work() -> bool {
+    let ran = run(&mut Command::new(compile(PROBE_SOURCE)));
     match ran.status {
         Some(0) => true,
         Some(1) => false,

@@ -92,9 +92,32 @@ impl LocationHandle {
 pub struct StackEntry(pub(crate) u64);
 
 impl StackEntry {
+    /// Marks a return address. It is never written to the file.
+    const RETURN: u64 = 1 << 63;
+
     /// The instruction at `address`.
     pub fn at(address: u64) -> Self {
         Self(address & CallStack::ADDRESS_MASK)
+    }
+
+    /// The same address, as the place to which a call returns. Its time and its line are the call's.
+    pub fn as_return_address(self) -> Self {
+        if self.address().is_some() { Self(self.0 | Self::RETURN) } else { self }
+    }
+
+    pub(crate) fn is_return_address(self) -> bool {
+        self.0 & Self::RETURN != 0
+    }
+
+    /// What the file holds for it.
+    pub(crate) fn frame(self) -> u64 {
+        self.0 & !Self::RETURN
+    }
+
+    /// The address whose line and functions describe it. A return address often belongs to the next line or
+    /// even the next function, but the byte before it is part of the call.
+    pub(crate) fn address_to_look_up(self) -> Option<u64> {
+        Some(self.address()?.saturating_sub(self.is_return_address().into()))
     }
 
     /// The instruction's address, unless this is a line of a script.
@@ -106,7 +129,7 @@ impl StackEntry {
 
     /// Whether it lies in the upper half of the address space.
     pub fn is_in_kernel(self) -> bool {
-        self.0 >> 61 == 1
+        self.frame() >> 61 == 1
     }
 }
 

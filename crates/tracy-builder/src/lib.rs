@@ -11,7 +11,9 @@
 //! - No event fails. One that makes no sense is left out and counted in a warning, so that Tracy's viewer can
 //!   open what was built. A text or a file that is too long is cut, at the limits in `docs/recording.md`.
 //! - Zones, frames, plots, messages, allocations, samples and lock events wait in fixed buffers and unnamed
-//!   files. Names, code addresses, and a few bytes for each thread, lock, section and frame image stay in memory.
+//!   files. Names, code addresses, and a few bytes for each distinct text and stack, thread, lock, section and
+//!   frame image stay in memory.
+//! - The trace lasts until the program's last activity. The profiler's own events never lengthen it.
 //!
 //! The finished [`Trace`] is saved, or handed to a [`Visitor`](tracy_trace::Visitor) as the reader would.
 //!

@@ -3,7 +3,10 @@
 use test_support::Contents;
 use tracy_trace::{FileVersion, Record};
 
-use crate::{Builder, Coverage, Label, Location, MemoryEvent, Options, StackHandle};
+use crate::{
+    Builder, Coverage, GpuEvent, GpuInfo, GpuZone, Label, Location, MemoryEvent, Options,
+    StackHandle,
+};
 
 fn new_builder() -> Builder {
     Builder::new(Options::new(b"test", FileVersion::NEWEST))
@@ -86,4 +89,47 @@ fn events_that_could_not_be_stored_fail_the_save() {
     assert!(builder.check().is_err());
     let error = builder.finish(Coverage::ToProgramEnd).save(&mut Vec::new()).unwrap_err();
     assert_eq!(error.kind(), std::io::ErrorKind::NotFound);
+}
+
+#[test]
+fn gpu_zones_come_out_in_the_devices_order_with_their_children() {
+    const ROOTS: i64 = 1_000;
+    let mut builder = new_builder();
+    let location = builder.location(Location { function: b"pass", ..Location::default() });
+    let event = GpuEvent { gpu: builder.add_gpu(GpuInfo::default()), thread: None, time: 1 };
+    let edge = |builder: &mut Builder, is_start, time| {
+        let zone = GpuZone { location: &location, stack: StackHandle::default(), note_key: 0 };
+        let edge = match is_start {
+            true => builder.gpu_zone_begin(event, zone),
+            false => builder.gpu_zone_end(event).unwrap(),
+        };
+        builder.set_gpu_time(edge, time);
+    };
+    edge(&mut builder, true, None);
+    edge(&mut builder, false, None);
+    // A root with two children, of which the first to be submitted runs last and has a child.
+    let edges = [
+        (true, 0),
+        (true, 4),
+        (true, 5),
+        (false, 6),
+        (false, 7),
+        (true, 1),
+        (false, 2),
+        (false, 9),
+    ];
+    for root in (0..ROOTS).map(|turn| turn * 7 % ROOTS) {
+        for (is_start, time) in edges {
+            edge(&mut builder, is_start, Some(10 * root + time));
+        }
+    }
+
+    let time = |record: &Record| match record {
+        Record::GpuZoneStart(zone) => Some(zone.gpu_time),
+        Record::GpuZoneEnd(end) => Some(end.gpu_time),
+        _ => None,
+    };
+    let expected =
+        (0..ROOTS).flat_map(|root| [0, 1, 2, 4, 5, 6, 7, 9].map(|time| 10 * root + time));
+    assert!(save(builder).records.iter().filter_map(time).eq(expected.chain([-1, -1])));
 }

@@ -2,6 +2,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use crate::host::ExitWatch;
+
 /// What to record, and for how long.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -21,6 +23,8 @@ pub struct Options {
     /// If the connection closes and [`Control::stop`] follows within this time, the recording counts as
     /// stopped. A terminal's Ctrl-C reaches the program as well as us, and the program may be the quicker.
     pub stop_grace: Duration,
+    /// Knows when a program that was started here began to exit, which its client does not say.
+    pub exit_watch: Option<ExitWatch>,
 }
 
 /// Lets other threads watch and end a recording.

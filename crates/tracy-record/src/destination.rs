@@ -78,6 +78,8 @@ impl Destination {
 
     pub(crate) fn write_error(&self, cause: io::Error) -> Error {
         let partial = self.journal.as_ref().and_then(journal::Writer::recoverable_path);
+        // The write may have failed because the folder was removed.
+        let partial = partial.filter(|path| path.exists());
         Error::Write { path: self.path.clone(), cause, partial: partial.map(Into::into) }
     }
 

@@ -5,7 +5,7 @@
 //!
 //! A client is one source of events for [`tracy_builder`]. The `wire` module turns its bytes into typed
 //! events, `client` holds the connection and translates those events, and `journal` keeps the bytes on disk
-//! until the trace is saved.
+//! until the trace is saved. `host` sees what a client does not say, where it runs on this machine.
 //!
 //! ```no_run
 //! use tracy_record::{Connection, Control, Destination, Options};
@@ -21,6 +21,7 @@ mod client;
 mod control;
 mod destination;
 mod error;
+mod host;
 mod journal;
 mod recording;
 mod recover;
@@ -32,6 +33,7 @@ pub use client::{Connection, is_transient, sampling_obstacle};
 pub use control::{Control, Options};
 pub use destination::Destination;
 pub use error::{ConnectError, Error};
+pub use host::ExitWatch;
 pub use recording::{Ending, Recording, Saved};
 pub use recover::recover;
 pub use wire::PROTOCOLS;

@@ -32,7 +32,8 @@ pub enum Ending {
 impl Ending {
     fn coverage(&self) -> Coverage {
         match self {
-            Self::ProgramExited | Self::ConnectionLost => Coverage::ToProgramEnd,
+            Self::ProgramExited => Coverage::ToProgramEnd,
+            Self::ConnectionLost => Coverage::CutOff,
             _ => Coverage::StoppedEarly,
         }
     }
@@ -75,7 +76,9 @@ impl Ending {
 pub struct Recording {
     builder: Builder,
     ending: Ending,
-    samples_warning: Option<Warning>,
+    /// Given only if no sample turns out to show the program at work.
+    samples_warning: Warning,
+    lag_warning: Option<Warning>,
     destination: Destination,
 }
 
@@ -97,19 +100,26 @@ impl Recording {
     pub(crate) fn new(
         builder: Builder,
         ending: Ending,
-        samples_warning: Option<Warning>,
+        samples_warning: Warning,
         destination: Destination,
     ) -> Self {
-        Self { builder, ending, samples_warning, destination }
+        Self { builder, ending, samples_warning, lag_warning: None, destination }
+    }
+
+    pub(crate) fn with_lag_warning(self, lag_warning: Option<Warning>) -> Self {
+        Self { lag_warning, ..self }
     }
 
     /// Writes the trace, replacing any older one, and removes the partial file.
     pub fn save(self) -> Result<Saved, Error> {
-        let Self { builder, ending, samples_warning, destination } = self;
+        let Self { builder, ending, samples_warning, lag_warning, destination } = self;
         let zone_count = builder.zone_count();
         let mut trace = builder.finish(ending.coverage());
         trace.warnings.splice(..0, ending.warning());
-        trace.warnings.extend(samples_warning);
+        trace.warnings.extend(lag_warning);
+        if trace.program_sample_count() == 0 {
+            trace.warnings.push(samples_warning);
+        }
         let warnings = trace.warnings.clone();
         write(trace, destination.path()).map_err(|cause| destination.write_error(cause))?;
         Ok(Saved { path: destination.complete(), zone_count, ending, warnings })

@@ -1,7 +1,8 @@
 //! Copies a trace to another file version.
 //!
 //! Records stream from the reader to the writer, which leaves out the fields that the new version lacks. A few
-//! lists must be sorted or shortened for the new version. A list's length comes first, so those are buffered.
+//! lists must be sorted or shortened for the new version. A list's length comes first, so those are buffered,
+//! in a temporary file if they are long.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, Write};
@@ -9,7 +10,7 @@ use std::ops::ControlFlow;
 
 use crate::layout::Layout;
 use crate::records::{LockEvent, Message, PlotPoint, WaitSample};
-use crate::{Error, FileVersion, List, LocationId, Record, StackId, Visitor, Writer};
+use crate::{Error, FileVersion, List, LocationId, Record, Sorter, StackId, Visitor, Writer};
 
 /// What [`convert`] did.
 #[derive(Debug)]
@@ -57,7 +58,8 @@ struct BufferedList {
     list: List,
     /// How many of its records are still to come.
     remaining: u64,
-    rows: Vec<BufferedRow>,
+    /// Time, position in the list, and [`BufferedRow::bits`].
+    rows: Sorter<3>,
 }
 
 /// Much smaller than a [`Record`], as a plot can have many millions of points.
@@ -114,8 +116,8 @@ impl<W: Write> Converter<W> {
         }
         if let Some(buffered) = &mut self.buffered {
             // The records of these lists either fit whole or are left out.
-            if loss.is_none() {
-                buffered.rows.extend(BufferedRow::new(&record));
+            if let Some(row) = BufferedRow::new(&record).filter(|_| loss.is_none()) {
+                buffered.rows.push([row.time, buffered.rows.count() as i64, row.bits as i64]);
             }
             buffered.remaining -= 1;
             let complete = self.buffered.take_if(|buffered| buffered.remaining == 0);
@@ -123,7 +125,7 @@ impl<W: Write> Converter<W> {
         }
         match record {
             Record::List(list, remaining @ 1..) if self.must_buffer(list) => {
-                self.buffered = Some(BufferedList { list, remaining, rows: Vec::new() });
+                self.buffered = Some(BufferedList { list, remaining, rows: Sorter::default() });
                 Ok(())
             }
             _ => self.writer.write_record(record),
@@ -139,13 +141,13 @@ impl<W: Write> Converter<W> {
         }
     }
 
-    fn write_sorted(
-        &mut self,
-        BufferedList { list, mut rows, .. }: BufferedList,
-    ) -> io::Result<()> {
-        rows.sort_by_key(|row| row.time);
-        self.writer.list(list, rows.len() as u64)?;
-        rows.into_iter().try_for_each(|row| self.writer.write_record(row.to_record(list)))
+    fn write_sorted(&mut self, BufferedList { list, rows, .. }: BufferedList) -> io::Result<()> {
+        self.writer.list(list, rows.count())?;
+        for row in rows.into_rows()? {
+            let [time, _, bits] = row?;
+            self.writer.write_record(BufferedRow { time, bits: bits as u64 }.to_record(list))?;
+        }
+        Ok(())
     }
 
     /// Names what the new version cannot hold of `record`. The writer leaves out missing fields by itself;

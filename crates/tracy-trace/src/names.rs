@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use crate::records::{Location, Record};
+use crate::spill::{SpillBytes, Table};
 use crate::{LocationId, StringRef};
 
 /// What Tracy shows for a name that it never received.
@@ -15,12 +16,14 @@ const UNKNOWN: &str = "???";
 
 /// Turns the references in records into text. Show it every record with [`Names::observe`].
 ///
-/// Strings come after the frames and sections in a file and before all else. They are kept in memory.
+/// Strings come after the frames and sections in a file and before all else. Those beyond the first
+/// few megabytes wait in a temporary file.
 #[derive(Default)]
 pub struct Names {
-    text: Vec<u8>,
-    ends: Vec<usize>,
-    keys: Vec<u64>,
+    text: SpillBytes,
+    /// For each string, its start in `text` and its length.
+    ranges: Table<2>,
+    keys: Table<1>,
     /// These two hold keys until the strings are complete, and positions from then on.
     by_address: FxHashMap<u64, u64>,
     by_thread: FxHashMap<u64, u64>,
@@ -48,9 +51,9 @@ impl Names {
     pub fn observe(&mut self, record: &Record) {
         match record {
             Record::PooledString(string) => {
-                self.text.extend(&string.text);
-                self.ends.push(self.text.len());
-                self.keys.push(string.key);
+                self.ranges.push([self.text.len() as i64, string.text.len() as i64]);
+                self.text.append(&string.text);
+                self.keys.push([string.key as i64]);
             }
             Record::StringAddress(entry) => drop(self.by_address.insert(entry.address, entry.key)),
             Record::ThreadName(entry) => drop(self.by_thread.insert(entry.thread, entry.key)),
@@ -73,8 +76,10 @@ impl Names {
     fn replace_keys_with_positions(&mut self) {
         let wanted = self.by_address.values().chain(self.by_thread.values());
         let mut positions: FxHashMap<u64, u64> = wanted.map(|&key| (key, u64::MAX)).collect();
-        for (position, key) in (0..).zip(std::mem::take(&mut self.keys)) {
-            positions.entry(key).and_modify(|slot| *slot = position);
+        let keys = std::mem::take(&mut self.keys);
+        for position in 0..keys.count() {
+            let Ok([key]) = keys.get(position) else { break };
+            positions.entry(key as u64).and_modify(|slot| *slot = position);
         }
         self.by_address
             .values_mut()
@@ -83,10 +88,11 @@ impl Names {
     }
 
     fn pooled(&self, position: u64) -> Option<Cow<'_, str>> {
-        let position = usize::try_from(position).ok()?;
-        let end = *self.ends.get(position)?;
-        let start = position.checked_sub(1).map_or(0, |before| self.ends[before]);
-        Some(String::from_utf8_lossy(&self.text[start..end]))
+        let [start, length] = self.ranges.get(position).ok()?;
+        Some(match self.text.get(start as u64, length as usize)? {
+            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+            Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
+        })
     }
 
     /// The text behind a [`StringRef`] or a [`StringId`](crate::StringId), if there is one.

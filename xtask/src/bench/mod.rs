@@ -6,8 +6,10 @@ mod context;
 mod cuda;
 mod figure;
 mod measure;
+mod pages;
 mod recorder;
 mod report;
+mod shapes;
 mod shim;
 mod zones;
 
@@ -29,6 +31,7 @@ enum Benchmark {
     Shim,
     Recorder,
     Report,
+    Shapes,
     Zones,
     Cuda,
 }
@@ -50,6 +53,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
             Benchmark::Report => report::run(&bench)?,
             Benchmark::Shim => shim::run(&bench)?,
             Benchmark::Recorder => recorder::run(&bench)?,
+            Benchmark::Shapes => shapes::run(&bench)?,
             Benchmark::Zones => zones::run(&bench)?,
             Benchmark::Cuda => cuda::run(&bench)?,
         };

@@ -8,7 +8,7 @@ use crate::handles::{StackEntry, StackHandle};
 use crate::tables::symbols::{Function, InstructionHandle};
 
 impl Builder {
-    /// The handle for a call stack, innermost entry first. Equal stacks usually share one.
+    /// The handle for a call stack, innermost entry first. Equal stacks share one.
     pub fn stack(&mut self, entries: &[StackEntry]) -> StackHandle {
         self.stacks.intern(entries, &mut self.faults)
     }
@@ -18,7 +18,8 @@ impl Builder {
         self.symbols.script_line(function, file, line, &mut self.strings)
     }
 
-    /// The addresses that stacks have named for the first time since the last call.
+    /// The addresses to look up for the entries that are new since the last call. For a return address,
+    /// that is the byte before it.
     pub fn take_new_addresses(&mut self) -> Vec<u64> {
         self.stacks.take_new_addresses()
     }
@@ -33,6 +34,18 @@ impl Builder {
     /// Adds a function that the instruction belongs to. The innermost comes first.
     pub fn add_function(&mut self, instruction: InstructionHandle, function: Function) {
         self.symbols.add_function(instruction, function, &mut self.strings, &mut self.files);
+    }
+
+    /// Whether a description of `address` would serve any stack.
+    pub fn needs_instruction(&self, address: u64) -> bool {
+        self.stacks.needs(address)
+    }
+
+    /// Names the function that starts where another one ends. Without it, Tracy's assembly view shows a
+    /// call to this function as a call to the other.
+    pub fn add_neighbour(&mut self, function: Function, image: &[u8]) {
+        let image = self.strings.name(image);
+        self.symbols.add_neighbour(function, image, &mut self.strings);
     }
 
     /// Whether a function with this [`Function::symbol`] was added.

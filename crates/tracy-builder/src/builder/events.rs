@@ -8,8 +8,9 @@ use crate::handles::{Label, LocationHandle, StackHandle, TextHandle, ThreadHandl
 use crate::parts::frames::FrameEnd;
 use crate::parts::locks::{LockAction, LockHandle, LockKind};
 use crate::parts::memory::MemoryEvent;
-use crate::parts::messages::Message;
+use crate::parts::messages::{Message, Sender};
 use crate::parts::plots::{PlotName, PlotStyle};
+use crate::time::clamp_time;
 
 impl Builder {
     /// Ends one frame of a set, and starts the next. A set has either marks, or starts and ends.
@@ -57,7 +58,10 @@ impl Builder {
 
     /// Adds a point to a plot, unless the value is infinite or NaN.
     pub fn plot_point(&mut self, plot: PlotName, time: i64, value: f64) {
-        let time = self.accept_time(time);
+        let time = match plot {
+            PlotName::User(_) => self.accept_time(time),
+            PlotName::CpuLoad | PlotName::Power(_) => clamp_time(time),
+        };
         self.plots.add_point(plot, time, value, &mut self.faults);
     }
 
@@ -68,7 +72,10 @@ impl Builder {
 
     /// Adds a line to the log.
     pub fn message(&mut self, thread: ThreadHandle, time: i64, message: Message) {
-        let time = self.accept_time(time);
+        let time = match message.sender {
+            Sender::Program => self.accept_time(time),
+            Sender::Profiler => clamp_time(time),
+        };
         self.messages.add(thread, time, message);
     }
 

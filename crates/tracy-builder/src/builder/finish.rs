@@ -7,6 +7,7 @@ use super::state::Builder;
 use super::trace::Trace;
 use crate::faults::Fault;
 use crate::handles::Label;
+use crate::parts::samples::SampleTotals;
 use crate::parts::zones::Unended;
 
 /// How much of the program's run the events cover.
@@ -14,6 +15,8 @@ use crate::parts::zones::Unended;
 pub enum Coverage {
     /// They go on until the program ended.
     ToProgramEnd,
+    /// The source lost the program, which may have ended then.
+    CutOff,
     /// They stop while it was running, so zones that are still open are no mistake of its own.
     StoppedEarly,
 }
@@ -26,13 +29,15 @@ impl Builder {
         self.memory.finish(&mut self.faults);
         self.faults.note_many(Fault::TooManyStrings, self.strings.dropped);
         self.faults.note_many(Fault::TooManyThreads, self.threads.beyond_table());
+        self.samples.finish(&self.threads);
         self.extend_to(self.zones.latest_time());
+        self.extend_to(self.program_samples().latest);
 
         let mut warnings = Vec::new();
         warnings.extend(self.crash_warning());
         warnings.extend(unended.map(|zones| self.open_zones_warning(&zones, coverage)));
         warnings.extend(self.missing_names_warning());
-        warnings.extend(self.empty_warning());
+        warnings.extend(self.empty_warning(coverage));
         warnings.extend(self.faults.warnings(|id| self.locations.describe(id, &self.labels)));
 
         self.frames.finish(&self.labels);
@@ -40,8 +45,13 @@ impl Builder {
         Trace { warnings, parts: self }
     }
 
+    pub(super) fn program_samples(&self) -> SampleTotals {
+        let threads = self.threads.iter().filter(|(_, thread)| !thread.is_profilers());
+        self.samples.totals(threads.map(|(handle, _)| handle))
+    }
+
     fn crash_warning(&self) -> Option<Warning> {
-        if self.crash.thread == 0 {
+        if !self.has_crashed() {
             return None;
         }
         let text = self.labels.text(Label(self.crash.message)).unwrap_or(b"no details arrived");
@@ -55,30 +65,47 @@ impl Builder {
         let count = unended.count;
         let zones = if count == 1 { "zone was" } else { "zones were" };
         let place = self.locations.describe(unended.location, &self.labels);
-        let fix = match coverage {
-            Coverage::StoppedEarly => "That is usual when a recording ends before its program.",
-            Coverage::ToProgramEnd => {
-                "To close them, return from `main` instead of calling `exit`, and join threads first."
+        const CLOSE_THEM: &str =
+            "To close them, return from `main` instead of calling `exit`, and join threads first.";
+        const TOO_SHORT: &str = "the last time that the program is known to have run. When it ended is \
+                                 not known, so they may be too short";
+        let (end, fix) = match coverage {
+            _ if self.has_crashed() => ("the crash", "They close once the program ends normally."),
+            Coverage::StoppedEarly => {
+                ("the last known time", "That is usual when a recording ends before its program.")
             }
+            _ if self.is_end_known => ("the program's exit", CLOSE_THEM),
+            Coverage::ToProgramEnd | Coverage::CutOff => (TOO_SHORT, CLOSE_THEM),
         };
         let message = format!(
             "{count} {zones} still open at the end (innermost: {place}), and reports count such \
-             zones up to the last known time. {fix}"
+             zones up to {end}. {fix}"
         );
         Warning::new(OPEN_ZONES_WARNING, message)
     }
 
     fn missing_names_warning(&self) -> Option<Warning> {
         let names = self.labels.undefined() + self.locations.undefined() + self.threads.unnamed();
-        let frames = self.stacks.address_count().saturating_sub(self.symbols.instruction_count());
+        let frames = self.symbols.undescribed(self.stacks.entries());
+        let names = match names {
+            0 => None,
+            1 => Some("1 name, which has a placeholder".into()),
+            _ => Some(format!("{names} names, which have placeholders")),
+        };
+        let frames = match frames {
+            0 => None,
+            1 => Some("1 call stack frame".into()),
+            _ => Some(format!("{frames} call stack frames")),
+        };
+        let missing = Vec::from_iter(names.into_iter().chain(frames)).join(", and ");
         let message = format!(
-            "The program went away before it gave {names} names, which have placeholders, and \
-             {frames} call stack frames. It answers all of them when it ends normally."
+            "The recording ended before the program gave {missing}. It gives all of them when it is \
+             recorded to a normal end."
         );
-        (names + frames > 0).then(|| Warning::new("unanswered-names", message))
+        (!missing.is_empty()).then(|| Warning::new("unanswered-names", message))
     }
 
-    fn empty_warning(&self) -> Option<Warning> {
+    fn empty_warning(&self, coverage: Coverage) -> Option<Warning> {
         let is_empty = self.zones.count() == 0
             && self.frames.is_empty()
             && self.sections.is_empty()
@@ -86,10 +113,15 @@ impl Builder {
             && self.messages.is_empty()
             && self.locks.is_empty()
             && self.memory.is_empty()
-            && self.gpus.is_empty();
-        let message = "The program sent no zones or other events of its own. Add zones to the code \
-                       that ran; with `tracing-tracy`, install its layer and check that no filter \
-                       hides the spans.";
+            && self.gpus.is_empty()
+            && self.program_samples().count == 0;
+        let message = if coverage == Coverage::ToProgramEnd && !self.has_crashed() {
+            "The program sent no zones or other events of its own. Add zones to the code that ran; \
+             with `tracing-tracy`, install its layer and check that no filter hides the spans."
+        } else {
+            "No zones or other events of the program's own had arrived when the recording ended. \
+             Record it again, for longer."
+        };
         is_empty.then(|| Warning::new("empty-trace", message))
     }
 }

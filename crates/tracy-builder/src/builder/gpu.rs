@@ -4,6 +4,7 @@ use super::state::Builder;
 use crate::faults::Fault;
 use crate::handles::TextHandle;
 use crate::parts::gpu::{GpuEdge, GpuEvent, GpuHandle, GpuInfo, GpuZone};
+use crate::time::clamp_time;
 
 impl Builder {
     /// A new device queue.
@@ -40,7 +41,7 @@ impl Builder {
 
     /// Says when the device reached an edge. `None` means that this will never be known.
     pub fn set_gpu_time(&mut self, edge: GpuEdge, time: Option<i64>) {
-        let time = time.map(|time| self.accept_time(time));
+        let time = time.map(clamp_time);
         self.gpus.set_time(edge, time, &mut self.faults);
     }
 

@@ -25,7 +25,7 @@ use crate::tables::stacks::Stacks;
 use crate::tables::strings::Strings;
 use crate::tables::symbols::Symbols;
 use crate::tables::threads::Threads;
-use crate::time::MAX_TIME;
+use crate::time::clamp_time;
 
 /// The file counts zones in 32 bits. This leaves room for those that are already on their way.
 const MAX_ZONES: u64 = u32::MAX as u64 - (1 << 20);
@@ -35,8 +35,10 @@ pub struct Builder {
     pub(super) options: Options,
     pub(super) scratch: Scratch,
     pub(super) faults: Faults,
-    /// Of all events but zones, which keep it by thread.
+    /// Of the program's own activity, but for zones and samples, which keep it by thread.
     pub(super) latest_time: i64,
+    /// Whether the source has said when the program ended.
+    pub(super) is_end_known: bool,
 
     pub(super) strings: Strings,
     pub(super) labels: Labels,
@@ -71,7 +73,7 @@ impl Builder {
         let initial_frames: Vec<i64> = [Some(0), Some(options.startup_end), options.attached_at]
             .into_iter()
             .flatten()
-            .map(|time| time.clamp(0, MAX_TIME))
+            .map(clamp_time)
             .collect();
         let tolerance = Tolerance {
             unknown_frees: options.memory_faults_expected || options.attached_at.is_some(),
@@ -80,6 +82,7 @@ impl Builder {
         Self {
             faults: Faults::default(),
             latest_time: initial_frames.iter().copied().max().unwrap_or(0),
+            is_end_known: false,
             strings: Strings::new(&scratch),
             labels: Labels::new(),
             threads: Threads::default(),
@@ -132,15 +135,27 @@ impl Builder {
         self.faults.note(fault);
     }
 
-    /// Makes the trace last until at least `time`, as an event then would.
+    /// Says that the program was still running at `time`, as an event of its own would.
     pub fn extend_to(&mut self, time: i64) {
         self.accept_time(time);
     }
 
-    /// Returns the nearest time that a file can hold, and makes the trace last until then.
+    /// Says when the program began to exit. Zones that are still open last until then.
+    pub fn program_ended_at(&mut self, time: i64) {
+        self.extend_to(time);
+        self.is_end_known = true;
+    }
+
+    /// Whether [`Self::crash`] was called.
+    pub fn has_crashed(&self) -> bool {
+        self.crash.thread != 0
+    }
+
+    /// For an event of the program's own: returns the nearest time that a file can hold, and makes the trace
+    /// last until then. The profiler's events do not, since it outlives the program.
     #[inline]
     pub(super) fn accept_time(&mut self, time: i64) -> i64 {
-        let time = time.clamp(0, MAX_TIME);
+        let time = clamp_time(time);
         self.latest_time = self.latest_time.max(time);
         time
     }

@@ -6,11 +6,12 @@ use crate::handles::{StackHandle, ThreadHandle};
 use crate::parts::hardware::Counter;
 use crate::parts::scheduling::ContextSwitch;
 use crate::parts::topology::Cpu;
+use crate::time::clamp_time;
 
 impl Builder {
     /// Adds a sample of what a thread was running. One without a stack is left out.
     pub fn sample(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
-        let time = self.accept_time(time);
+        let time = clamp_time(time);
         if !stack.is_none() {
             self.samples.add(thread, time, stack);
         }
@@ -18,15 +19,21 @@ impl Builder {
 
     /// Adds a sample that was taken as the thread stopped running.
     pub fn wait_sample(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
-        let time = self.accept_time(time);
+        let time = clamp_time(time);
         if !stack.is_none() {
             self.samples.add_wait(thread, time, stack);
         }
     }
 
+    /// From here on, a sample with the very time at which its thread got a CPU is a wait sample. Windows
+    /// reports the stack of a context switch as it does any other.
+    pub fn identify_wait_samples(&mut self) {
+        self.samples.identify_waits(&self.scratch);
+    }
+
     /// Notes that a hardware counter fired at an instruction.
     pub fn hardware_sample(&mut self, counter: Counter, address: u64, time: i64) {
-        let time = self.accept_time(time);
+        let time = clamp_time(time);
         self.hardware.add(counter, address, time);
     }
 
@@ -37,13 +44,14 @@ impl Builder {
 
     /// Adds a context switch. They must come in the order in which they happened.
     pub fn context_switch(&mut self, time: i64, switch: ContextSwitch) {
-        let time = self.accept_time(time);
+        let time = clamp_time(time);
+        self.samples.note_switch_in(switch.new_thread, time);
         self.scheduling.switch(time, switch);
     }
 
     /// Notes that `cpu` made a thread of any process ready to run.
     pub fn wake_thread(&mut self, thread_id: u32, time: i64, cpu: u8) {
-        let time = self.accept_time(time);
+        let time = clamp_time(time);
         self.scheduling.wake(thread_id, time, cpu);
     }
 

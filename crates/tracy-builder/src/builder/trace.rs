@@ -24,6 +24,11 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// How many samples show the program at work. That leaves out waits, and the profiler's own threads.
+    pub fn program_sample_count(&self) -> u64 {
+        self.parts.program_samples().count
+    }
+
     /// Writes the `.tracy` file.
     pub fn save(self, file: &mut dyn Write) -> io::Result<()> {
         let version = self.parts.options.version;
@@ -70,15 +75,15 @@ impl Trace {
         parts.locks.write(out)?;
         let messages = messages.write(first_message_text, out)?;
         write_threads(&parts.threads, parts.zones, messages, parts.samples, out)?;
-        parts.gpus.write(out)?;
+        parts.gpus.write(&parts.scratch, out)?;
         parts.plots.write(out)?;
         parts.memory.write(out)?;
-        parts.stacks.write(out)?;
-        parts.symbols.write_frames(out)?;
+        let stack_entries = parts.stacks.write(out)?;
+        let code_symbols = parts.symbols.write_frames(&stack_entries, out)?;
         write_app_info(parts.app_info, out)?;
         parts.images.write(out)?;
         parts.scheduling.write(&parts.threads, out)?;
-        parts.symbols.write_symbols(out)?;
+        parts.symbols.write_symbols(code_symbols, out)?;
         parts.hardware.write(out)?;
         parts.files.write(out)?;
         parts.scratch.check()

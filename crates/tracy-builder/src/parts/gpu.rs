@@ -12,6 +12,7 @@ use tracy_trace::records::{
 };
 use tracy_trace::{List, LocationId, StackId, StringId};
 
+use super::gpu_order::{Nested, TimeOrder};
 use super::nesting::Nesting;
 use crate::faults::{Fault, Faults};
 use crate::handles::{LocationHandle, StackHandle, ThreadHandle};
@@ -249,7 +250,7 @@ impl Gpus {
         rows.into_iter().for_each(|row| self.close(row, faults));
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, scratch: &Scratch, out: &mut impl Sink) -> io::Result<()> {
         let zones = self.devices.iter().map(|device| device.record.zones).sum();
         out.write(GpuTotals { zones, zones_with_children: self.with_children })?;
         out.list(List::GpuContexts, self.devices.len() as u64)?;
@@ -260,7 +261,7 @@ impl Gpus {
             out.list(List::GpuTimelines, device.timelines.len() as u64)?;
             for (thread, timeline) in device.timelines {
                 out.write(GpuTimeline { thread, top_level_zones: timeline.top_level })?;
-                write_zones(&mut rows, group(GpuHandle(position), thread), out)?;
+                write_zones(&mut rows, group(GpuHandle(position), thread), scratch, out)?;
             }
             let notes = device.notes.into_iter();
             let notes = notes.map(|(key, values)| (key, values.into_iter().collect())).collect();
@@ -270,13 +271,28 @@ impl Gpus {
     }
 }
 
+impl Nested for Pair<StartRow, EndRow> {
+    fn children(&self) -> u32 {
+        self.end.children
+    }
+
+    fn start(&self) -> Option<i64> {
+        (self.end.gpu_start != NO_TIME).then_some(self.end.gpu_start)
+    }
+}
+
 fn write_zones(
     rows: &mut UpdatedRows<StartRow, EndRow>,
     group: i64,
+    scratch: &Scratch,
     out: &mut impl Sink,
 ) -> io::Result<()> {
+    let mut order = TimeOrder::new(scratch);
+    while let Some(zone) = rows.next_in(group) {
+        order.push(zone);
+    }
     let mut nesting = Nesting::new();
-    while let Some(Pair { start, end }) = rows.next_in(group) {
+    for Pair { start, end } in order.into_zones() {
         out.write(GpuZoneStart {
             cpu_time: start.cpu_start,
             gpu_time: end.gpu_start,

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use rustc_hash::FxHashMap;
 use tracy_trace::records::{Lock, LockEvent};
 use tracy_trace::{List, LocationId};
 
@@ -46,6 +47,8 @@ pub struct Locks {
     locks: Vec<State>,
     /// Grouped by lock. An event is updated with the location that marks it.
     events: UpdatableSpool<EventRow, LocationId>,
+    /// By the lock's position and the thread's id.
+    slots: FxHashMap<(usize, u64), usize>,
     max_threads: usize,
 }
 
@@ -57,15 +60,10 @@ struct State {
     markable: Vec<Option<RowId>>,
 }
 
-impl State {
-    fn slot_of(&self, thread_id: u64) -> Option<usize> {
-        self.record.threads.iter().position(|&known| known == thread_id)
-    }
-}
-
 impl Locks {
     pub fn new(scratch: &Scratch, max_threads: usize) -> Self {
-        Self { locks: Vec::new(), events: UpdatableSpool::new(scratch), max_threads }
+        let events = UpdatableSpool::new(scratch);
+        Self { locks: Vec::new(), events, slots: FxHashMap::default(), max_threads }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,11 +98,12 @@ impl Locks {
             return faults.note(Fault::StrayLockEvent);
         }
         let state = &mut self.locks[lock.0];
-        let slot = state.slot_of(thread_id).unwrap_or(state.markable.len());
+        let slot = self.slots.get(&(lock.0, thread_id)).copied().unwrap_or(state.markable.len());
         if slot >= self.max_threads {
             return faults.note_at(Fault::TooManyLockThreads, state.record.location);
         }
         if slot == state.markable.len() {
+            self.slots.insert((lock.0, thread_id), slot);
             state.record.threads.push(thread_id);
             state.markable.push(None);
         }
@@ -120,7 +119,9 @@ impl Locks {
 
     pub fn mark(&mut self, lock: LockHandle, thread_id: u64, location: LocationId) {
         let state = &self.locks[lock.0];
-        if let Some(row) = state.slot_of(thread_id).and_then(|slot| state.markable[slot]) {
+        if let Some(row) =
+            self.slots.get(&(lock.0, thread_id)).and_then(|&slot| state.markable[slot])
+        {
             self.events.update(lock.0 as i64, row, location);
         }
     }

@@ -9,7 +9,9 @@ use crate::handles::{Label, StackHandle, ThreadHandle};
 use crate::sink::Sink;
 use crate::spool::{Blobs, Interner, Rows, Scratch, Spool, row};
 
-const REMEMBERED_BYTES: usize = 2 << 20;
+/// A log has no limit on its distinct lines, and few lines repeat that did not come early. This many just
+/// fit hash tables of 2^21 buckets in all.
+const MAX_REMEMBERED_TEXTS: u32 = 1_750_000;
 const NO_COLOR: u32 = u32::MAX;
 const OPAQUE: u32 = 0xFF00_0000;
 
@@ -114,7 +116,7 @@ impl Messages {
             by_thread: Spool::new(scratch),
             counts: Vec::new(),
         };
-        Self { list, texts: Interner::new(scratch, REMEMBERED_BYTES), from_program: 0 }
+        Self { list, texts: Interner::new(scratch, MAX_REMEMBERED_TEXTS), from_program: 0 }
     }
 
     pub fn add_thread(&mut self) {

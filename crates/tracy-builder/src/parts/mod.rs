@@ -2,6 +2,7 @@
 
 pub mod frames;
 pub mod gpu;
+mod gpu_order;
 pub mod hardware;
 pub mod locks;
 pub mod memory;

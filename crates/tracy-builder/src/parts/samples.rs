@@ -7,19 +7,32 @@ use tracy_trace::{List, StackId};
 
 use crate::handles::{StackHandle, ThreadHandle};
 use crate::sink::Sink;
-use crate::spool::{Rows, Scratch, Spool, row};
+use crate::spool::{Row, Rows, Scratch, Spool, row};
+use crate::tables::threads::Threads;
 
 row! {
     struct SampleRow sorted by (thread, time) {
         thread: u32,
         time: i64,
         stack: StackId,
+        is_wait: bool,
+    }
+}
+
+row! {
+    /// A moment at which a thread got a CPU.
+    struct SwitchRow sorted by (thread, time) {
+        /// The system's id at first, since most threads are other programs'. In the end, a handle.
+        thread: u32,
+        time: i64,
     }
 }
 
 pub struct Samples {
     all: Spool<SampleRow>,
     waits: Spool<SampleRow>,
+    /// Kept only where waits must be told by their time.
+    switches: Option<Spool<SwitchRow>>,
     /// By thread.
     counts: Vec<Counts>,
 }
@@ -29,11 +42,25 @@ struct Counts {
     all: u64,
     waits: u64,
     in_kernel: u64,
+    latest: i64,
+}
+
+/// What some threads' samples come to.
+#[derive(Default)]
+pub struct SampleTotals {
+    /// Without the waits.
+    pub count: u64,
+    pub latest: i64,
 }
 
 impl Samples {
     pub fn new(scratch: &Scratch) -> Self {
-        Self { all: Spool::new(scratch), waits: Spool::new(scratch), counts: Vec::new() }
+        Self {
+            all: Spool::new(scratch),
+            waits: Spool::new(scratch),
+            switches: None,
+            counts: Vec::new(),
+        }
     }
 
     pub fn add_thread(&mut self) {
@@ -44,22 +71,70 @@ impl Samples {
         self.all.len()
     }
 
+    pub fn totals(&self, threads: impl Iterator<Item = ThreadHandle>) -> SampleTotals {
+        let mut totals = SampleTotals::default();
+        for counts in threads.map(|thread| &self.counts[thread.index()]) {
+            totals.count += counts.all - counts.waits;
+            totals.latest = totals.latest.max(counts.latest);
+        }
+        totals
+    }
+
     pub fn add(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
-        let counts = &mut self.counts[thread.index()];
-        counts.all += 1;
-        counts.in_kernel += u64::from(stack.is_in_kernel);
-        self.all.push(SampleRow { thread: thread.0, time, stack: stack.id });
+        self.push(SampleRow { thread: thread.0, time, stack: stack.id, is_wait: false }, stack);
     }
 
     /// The file lists such a sample twice.
     pub fn add_wait(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
-        self.counts[thread.index()].waits += 1;
-        self.waits.push(SampleRow { thread: thread.0, time, stack: stack.id });
-        self.add(thread, time, stack);
+        let row = SampleRow { thread: thread.0, time, stack: stack.id, is_wait: true };
+        self.push_wait(row);
+        self.push(row, stack);
+    }
+
+    fn push(&mut self, row: SampleRow, stack: StackHandle) {
+        let counts = &mut self.counts[row.thread as usize];
+        counts.all += 1;
+        counts.in_kernel += u64::from(stack.is_in_kernel);
+        counts.latest = counts.latest.max(row.time);
+        self.all.push(row);
+    }
+
+    fn push_wait(&mut self, row: SampleRow) {
+        self.counts[row.thread as usize].waits += 1;
+        self.waits.push(row);
+    }
+
+    pub fn identify_waits(&mut self, scratch: &Scratch) {
+        self.switches.get_or_insert_with(|| Spool::new(scratch));
+    }
+
+    pub fn note_switch_in(&mut self, thread_id: u32, time: i64) {
+        // The time 0 stands for none.
+        if let Some(switches) = self.switches.as_mut().filter(|_| time > 0) {
+            switches.push(SwitchRow { thread: thread_id, time });
+        }
+    }
+
+    /// Finds the waits among the samples. Either a sample or its switch can arrive first.
+    pub fn finish(&mut self, threads: &Threads) {
+        let Some(mut switches) = self.switches.take() else { return };
+        for switch in switches.take_rows() {
+            if let Some(thread) = threads.find(switch.thread.into()) {
+                switches.push(SwitchRow { thread: thread.0, ..switch });
+            }
+        }
+        let mut switches = switches.into_rows().map(|switch| switch.key()).peekable();
+        for sample in self.all.take_rows() {
+            while switches.next_if(|&switch| switch < sample.key()).is_some() {}
+            if !sample.is_wait && switches.peek() == Some(&sample.key()) {
+                self.push_wait(sample);
+            }
+            self.all.push(sample);
+        }
     }
 
     pub fn by_thread(self) -> SamplesByThread {
-        let Self { all, waits, counts } = self;
+        let Self { all, waits, counts, .. } = self;
         SamplesByThread { all: all.into_rows(), waits: waits.into_rows(), counts }
     }
 }

@@ -1,7 +1,6 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 
-use rustc_hash::FxHashMap;
 use tracy_trace::MAX_BLOB_BYTES;
 
 use super::scratch::Scratch;
@@ -62,42 +61,5 @@ impl Blobs {
             take(blob)?;
         }
         Ok(())
-    }
-}
-
-/// [`Blobs`] that stores a repeated one once. It forgets what it has seen whenever that outgrows its
-/// budget, which costs only a second copy in the file.
-pub struct Interner {
-    pub blobs: Blobs,
-    seen: FxHashMap<Box<[u8]>, u64>,
-    seen_bytes: usize,
-    budget: usize,
-}
-
-impl Interner {
-    /// What the map and the allocator add to each entry.
-    const OVERHEAD: usize = 80;
-
-    pub fn new(scratch: &Scratch, budget: usize) -> Self {
-        Self { blobs: Blobs::new(scratch), seen: FxHashMap::default(), seen_bytes: 0, budget }
-    }
-
-    /// The position of `blob`, which is added if it is new and there are fewer than `limit`.
-    pub fn intern(&mut self, blob: &[u8], limit: u64) -> Option<u64> {
-        if let Some(&position) = self.seen.get(blob) {
-            return Some(position);
-        }
-        (self.blobs.len() < limit).then(|| self.add(blob))
-    }
-
-    fn add(&mut self, blob: &[u8]) -> u64 {
-        if self.seen_bytes > self.budget {
-            self.seen.clear();
-            self.seen_bytes = 0;
-        }
-        let position = self.blobs.push(blob);
-        self.seen.insert(blob.into(), position);
-        self.seen_bytes += blob.len() + Self::OVERHEAD;
-        position
     }
 }

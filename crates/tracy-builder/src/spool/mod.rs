@@ -5,6 +5,7 @@
 
 mod blobs;
 mod codec;
+mod interner;
 mod merge;
 mod row;
 mod runs;
@@ -14,10 +15,11 @@ mod sorted;
 mod tests;
 mod updatable;
 
-pub use blobs::{Blobs, Interner};
+pub use blobs::Blobs;
+pub use interner::Interner;
 pub use merge::Rows;
 pub(crate) use row::row;
 pub use row::{Columns, Key, Row};
 pub use scratch::Scratch;
 pub use sorted::Spool;
-pub use updatable::{Pair, RowId, UpdatableSpool, UpdatedRows};
+pub use updatable::{Keyed, Pair, RowId, UpdatableSpool, UpdatedRows};

@@ -20,10 +20,11 @@ pub struct Pair<Start, End> {
     pub end: End,
 }
 
+/// A value with a key that is not part of it.
 #[derive(Clone, Copy)]
-struct Keyed<T> {
-    key: Key,
-    value: T,
+pub struct Keyed<T> {
+    pub key: Key,
+    pub value: T,
 }
 
 impl<Start: Columns, End: Columns> UpdatableSpool<Start, End> {

@@ -11,7 +11,6 @@ use crate::handles::{StackEntry, StackHandle};
 use crate::sink::Sink;
 use crate::spool::{Interner, Scratch};
 
-const REMEMBERED_BYTES: usize = 16 << 20;
 /// The deepest stack that a file holds. The outermost entries of a deeper one are left out.
 pub const MAX_STACK_DEPTH: usize = u16::MAX as usize;
 
@@ -19,6 +18,9 @@ pub struct Stacks {
     stacks: Interner,
     /// Reused for each stack's bytes.
     bytes: Vec<u8>,
+    /// Those of all stacks, but for the lines of scripts.
+    entries: FxHashSet<StackEntry>,
+    /// The addresses that describe them.
     addresses: FxHashSet<u64>,
     /// Those that no source has been told of yet.
     new_addresses: Vec<u64>,
@@ -27,8 +29,9 @@ pub struct Stacks {
 impl Stacks {
     pub fn new(scratch: &Scratch) -> Self {
         Self {
-            stacks: Interner::new(scratch, REMEMBERED_BYTES),
+            stacks: Interner::new(scratch, StackId::MAX),
             bytes: Vec::new(),
+            entries: FxHashSet::default(),
             addresses: FxHashSet::default(),
             new_addresses: Vec::new(),
         }
@@ -47,26 +50,43 @@ impl Stacks {
             return StackHandle::default();
         };
         if position == known {
-            let addresses = entries.iter().filter_map(|entry| entry.address());
-            self.new_addresses.extend(addresses.filter(|&address| self.addresses.insert(address)));
+            entries.iter().for_each(|&entry| self.note_entry(entry));
         }
         StackHandle { id: StackId(position as u32 + 1), is_in_kernel: innermost.is_in_kernel() }
     }
 
-    /// How many different instructions the stacks hold.
-    pub fn address_count(&self) -> usize {
-        self.addresses.len()
+    fn note_entry(&mut self, entry: StackEntry) {
+        if let Some(address) = entry.address_to_look_up()
+            && self.entries.insert(entry)
+            && self.addresses.insert(address)
+        {
+            self.new_addresses.push(address);
+        }
+    }
+
+    /// The different instructions that the stacks hold.
+    pub fn entries(&self) -> &FxHashSet<StackEntry> {
+        &self.entries
+    }
+
+    /// Whether `address` describes an entry, or is one.
+    pub fn needs(&self, address: u64) -> bool {
+        self.addresses.contains(&address)
+            || self.entries.contains(&StackEntry::at(address).as_return_address())
     }
 
     pub fn take_new_addresses(&mut self) -> Vec<u64> {
         std::mem::take(&mut self.new_addresses)
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    /// Returns [`Self::entries`].
+    pub fn write(self, out: &mut impl Sink) -> io::Result<FxHashSet<StackEntry>> {
         out.list(List::CallStacks, self.stacks.blobs.len())?;
         self.stacks.blobs.for_each(|bytes| {
-            let frames = bytes.as_chunks().0.iter().map(|&entry| u64::from_le_bytes(entry));
+            let entry = |&bytes| StackEntry(u64::from_le_bytes(bytes));
+            let frames = bytes.as_chunks().0.iter().map(entry).map(StackEntry::frame);
             out.write(CallStack { frames: frames.collect() })
-        })
+        })?;
+        Ok(self.entries)
     }
 }

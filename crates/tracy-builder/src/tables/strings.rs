@@ -8,7 +8,6 @@ use tracy_trace::{List, StringId};
 use crate::sink::Sink;
 use crate::spool::{Blobs, Interner, Scratch};
 
-const REMEMBERED_BYTES: usize = 6 << 20;
 /// Texts stop short of the last id, so that there is always room for names.
 const MAX_TEXTS: u64 = StringId::MAX as u64 - (1 << 20);
 
@@ -20,7 +19,7 @@ pub struct Strings {
 
 impl Strings {
     pub fn new(scratch: &Scratch) -> Self {
-        Self { pool: Interner::new(scratch, REMEMBERED_BYTES), dropped: 0 }
+        Self { pool: Interner::new(scratch, StringId::MAX), dropped: 0 }
     }
 
     pub fn len(&self) -> u64 {

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::io;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::records::{
     CallStack, CodeSymbol, FrameFunction, StackFrame, Symbol, SymbolCode, SymbolTotals,
 };
 use tracy_trace::{List, StringId};
 
 use super::files::Files;
+use super::frames::Frames;
 use super::strings::Strings;
 use crate::handles::StackEntry;
 use crate::sink::Sink;
@@ -51,6 +52,8 @@ pub struct Symbols {
     frames: Vec<StackFrame>,
     script_lines: FxHashMap<ScriptLine, StackEntry>,
     symbols: BTreeMap<u64, Symbol>,
+    /// Functions that no stack may ever hold. See [`Self::add_neighbour`].
+    neighbours: Vec<Symbol>,
     /// In the order of `code`.
     code_addresses: Vec<u64>,
     code: Blobs,
@@ -62,6 +65,7 @@ impl Symbols {
             frames: Vec::new(),
             script_lines: FxHashMap::default(),
             symbols: BTreeMap::new(),
+            neighbours: Vec::new(),
             code_addresses: Vec::new(),
             code: Blobs::new(scratch),
         }
@@ -93,8 +97,30 @@ impl Symbols {
         InstructionHandle(self.frames.len() - 1)
     }
 
-    pub fn instruction_count(&self) -> usize {
-        self.frames.len() - self.script_lines.len()
+    /// How many of `entries` the source never described.
+    pub fn undescribed(&self, entries: &FxHashSet<StackEntry>) -> usize {
+        let described: FxHashSet<u64> = self.frames.iter().map(|frame| frame.frame).collect();
+        let is_described = |entry: &StackEntry| {
+            let looked_up = entry.address_to_look_up().map_or(0, |at| StackEntry::at(at).0);
+            described.contains(&looked_up) || described.contains(&entry.frame())
+        };
+        entries.iter().filter(|entry| !is_described(entry)).count()
+    }
+
+    /// Its size is left at 0, or the function after it would need a name in turn.
+    pub fn add_neighbour(&mut self, function: Function, image: StringId, strings: &mut Strings) {
+        let file = strings.name(function.file);
+        self.neighbours.push(Symbol {
+            address: function.symbol,
+            name: strings.name(function.name),
+            file,
+            line: function.line,
+            image,
+            call_file: file,
+            call_line: function.line,
+            inlined: false,
+            size: 0,
+        });
     }
 
     pub fn add_function(
@@ -140,12 +166,25 @@ impl Symbols {
         self.code.push(code);
     }
 
-    pub fn write_frames(&mut self, out: &mut impl Sink) -> io::Result<()> {
-        self.frames.retain(|frame| !frame.functions.is_empty());
-        out.write_list(List::StackFrames, self.frames.iter().cloned())
+    /// `entries` are those of all stacks. Returns what [`Self::write_symbols`] needs.
+    pub fn write_frames(
+        &mut self,
+        entries: &FxHashSet<StackEntry>,
+        out: &mut impl Sink,
+    ) -> io::Result<Vec<CodeSymbol>> {
+        for neighbour in self.neighbours.drain(..) {
+            self.symbols.entry(neighbour.address).or_insert(neighbour);
+        }
+        let Frames { frames, code_symbols } = Frames::new(&self.frames, entries, &self.symbols);
+        out.write_list(List::StackFrames, frames)?;
+        Ok(code_symbols)
     }
 
-    pub fn write_symbols(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write_symbols(
+        self,
+        code_symbols: Vec<CodeSymbol>,
+        out: &mut impl Sink,
+    ) -> io::Result<()> {
         let inlined = self.symbols.values().filter(|symbol| symbol.inlined).count() as u64;
         out.write(SymbolTotals { plain: self.symbols.len() as u64 - inlined, inlined })?;
         out.write_list(List::Symbols, self.symbols.into_values())?;
@@ -156,12 +195,6 @@ impl Symbols {
             let address = addresses.next().unwrap_or_default();
             out.write(SymbolCode { address, code })
         })?;
-
-        let innermost_symbol = |frame: &StackFrame| {
-            let instruction = StackEntry(frame.frame).address()?;
-            Some(CodeSymbol { instruction, symbol: frame.functions.first()?.symbol })
-        };
-        let instructions: Vec<_> = self.frames.iter().filter_map(innermost_symbol).collect();
-        out.write_list(List::CodeSymbols, instructions)
+        out.write_list(List::CodeSymbols, code_symbols)
     }
 }

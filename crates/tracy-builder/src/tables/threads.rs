@@ -1,6 +1,7 @@
 //! Threads and fibers. The file treats a fiber as a thread with an id of its own.
 
 use rustc_hash::FxHashMap;
+use tracy_trace::conventions::PROFILER_THREAD_PREFIX;
 use tracy_trace::records::ThreadName;
 
 use super::strings::Strings;
@@ -29,6 +30,10 @@ pub struct Thread {
 impl Thread {
     pub fn is_fiber(&self) -> bool {
         self.id >= FIRST_FIBER_ID
+    }
+
+    pub fn is_profilers(&self) -> bool {
+        self.name.as_ref().is_some_and(|name| name.starts_with(PROFILER_THREAD_PREFIX.as_bytes()))
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use std::ops::ControlFlow;
 
 use test_support::{Contents, builder_with_every_event, records_of};
-use tracy_builder::{Builder, Coverage, Label, Location, MAX_TIME, Options, StackEntry};
+use tracy_builder::{Builder, Coverage, Label, Location, MAX_TIME, Message, Options, StackEntry};
 use tracy_trace::{FileVersion, Record, Visitor};
 
 /// Panics unless Tracy's viewer could trust the file.
@@ -162,4 +162,35 @@ fn zone_times(trace: &Contents) -> Vec<i64> {
         _ => None,
     };
     trace.records.iter().filter_map(time).collect()
+}
+
+#[test]
+fn many_distinct_texts_messages_and_stacks_are_each_stored_once() {
+    const DISTINCT: u64 = 20_000;
+    let mut builder = Builder::new(Options::new(b"test", FileVersion::NEWEST));
+    let thread = builder.thread(1);
+    let location = builder.location(Location { function: b"draw", ..Location::default() });
+    // Long ones, so that no cache of their bytes would hold them.
+    let text = |kind: &str, number: u64| format!("{kind} {number:0400}");
+    for number in (0..2 * DISTINCT).map(|turn| turn % DISTINCT) {
+        builder.zone_begin(thread, 1, &location);
+        builder.add_zone_text(thread, text("text", number).as_bytes());
+        builder.zone_end(thread, 1);
+        builder.message(thread, 1, Message::new(text("message", number).as_bytes()));
+        let mut entries = [StackEntry::at(1); 110];
+        entries[0] = StackEntry::at(number);
+        builder.stack(&entries);
+    }
+    let trace = save(builder);
+    let count =
+        |wanted: fn(&Record) -> bool| trace.records.iter().filter(|row| wanted(row)).count();
+    let strings =
+        count(|row| matches!(row, Record::PooledString(string) if string.text.len() > 400));
+    assert_eq!(strings as u64, 2 * DISTINCT);
+    assert_eq!(count(|row| matches!(row, Record::CallStack(_))) as u64, DISTINCT);
+    // The reader has most of these in its temporary file.
+    for number in [0, 9_999, DISTINCT - 1] {
+        assert_eq!(trace.count(&["zone", &text("text", number)]), 2);
+        assert_eq!(trace.count(&["message", &text("message", number)]), 2);
+    }
 }

@@ -5,6 +5,8 @@
 //! The translator never touches the socket, so replaying a journal through it gives the same trace.
 
 mod connection;
+mod exit;
+mod pace;
 mod queries;
 mod receive;
 mod replay;

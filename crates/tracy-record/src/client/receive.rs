@@ -7,12 +7,15 @@ use std::io;
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
-use super::sampling::missing_samples_warning;
+use super::exit::extend_to_exit;
+use super::pace::Pace;
+use super::sampling::{LocalClient, missing_samples_warning};
 use super::socket::{READ_TIMEOUT, ReadOutcome, Socket};
 use super::translate::{Peer, Translator};
 use crate::control::{Control, Options};
 use crate::destination::Destination;
 use crate::error::Error;
+use crate::host::Exit;
 use crate::journal::{ClientEntry, Entry};
 use crate::recording::{Ending, Recording};
 use crate::wire::frames;
@@ -34,6 +37,7 @@ pub fn record(
 ) -> Result<Recording, Error> {
     let is_local = stream.peer_addr().is_ok_and(|peer| peer.ip().to_canonical().is_loopback());
     let peer = if is_local { Peer::Local } else { Peer::Remote };
+    let local_client = is_local.then(|| LocalClient::find(&welcome)).flatten();
     let socket = Socket::new(stream).map_err(|cause| destination.write_error(cause))?;
     let translator =
         Translator::new(welcome.clone(), destination.folder(), &options.source_roots, peer);
@@ -47,9 +51,12 @@ pub fn record(
         received_bytes: 0,
         silence: Duration::ZERO,
         is_disconnected: false,
+        pace: Pace::default(),
+        stopped_at: None,
+        exit: None,
     };
     let outcome = receiver.run();
-    let Receiver { socket, translator, .. } = receiver;
+    let Receiver { socket, translator, pace, stopped_at, exit, .. } = receiver;
 
     if welcome.on_demand && options.waits_at_exit && !translator.is_terminated() {
         let drain = move || socket.drain(welcome.dialect);
@@ -59,9 +66,17 @@ pub fn record(
         socket.close();
     }
     let ending = outcome.map_err(|cause| destination.write_error(cause))?;
-    let builder = translator.finish();
-    let samples_warning = missing_samples_warning(&builder, &welcome, Some(peer));
-    Ok(Recording::new(builder, ending, samples_warning, destination))
+    let log = translator.sampler_log();
+    let mut builder = translator.finish();
+    match (exit, stopped_at) {
+        _ if builder.has_crashed() => {}
+        (Some(exit), _) => extend_to_exit(&mut builder, &welcome, exit),
+        (None, Some(time)) => builder.extend_to(time),
+        (None, None) => {}
+    }
+    let samples_warning = missing_samples_warning(&builder, &welcome, log, local_client.as_ref());
+    let recording = Recording::new(builder, ending, samples_warning, destination);
+    Ok(recording.with_lag_warning(pace.warning()))
 }
 
 struct Receiver<'a> {
@@ -75,6 +90,10 @@ struct Receiver<'a> {
     /// Counted in reads that timed out, so that time spent suspended with the program is not silence.
     silence: Duration,
     is_disconnected: bool,
+    pace: Pace,
+    /// On the client's clock, if the recording was stopped with the program known to be running.
+    stopped_at: Option<i64>,
+    exit: Option<Exit>,
 }
 
 impl Receiver<'_> {
@@ -88,6 +107,7 @@ impl Receiver<'_> {
                 return Ok(Ending::Garbage(problem));
             }
             if let Some(ending) = self.client_ending() {
+                self.look_for_exit();
                 return Ok(ending);
             }
             if let Some(ending) = self.limit_reached() {
@@ -121,10 +141,18 @@ impl Receiver<'_> {
             return Ok(Some(problem));
         }
 
+        if !batch.frames.is_empty() {
+            self.pace.observe(self.started.elapsed(), self.translator.progress());
+        }
         self.translator.builder().check()?;
         self.socket.send(self.translator.queries().take_sendable());
         self.control.report(self.translator.builder().zone_count(), self.received_bytes);
         Ok(None)
+    }
+
+    fn look_for_exit(&mut self) {
+        let process = self.translator.welcome().process_id;
+        self.exit = self.options.exit_watch.as_ref().and_then(|watch| watch.exit_of(process));
     }
 
     fn expects_answers(&mut self) -> bool {
@@ -143,7 +171,12 @@ impl Receiver<'_> {
         if !self.is_disconnected && !is_silent {
             return None;
         }
-        Some(if self.is_stopped_within_grace() { Ending::Stopped } else { Ending::ConnectionLost })
+        let time = self.pace.time_if_caught_up(self.started.elapsed().saturating_sub(self.silence));
+        if !self.is_stopped_within_grace() {
+            return Some(Ending::ConnectionLost);
+        }
+        self.stopped_at = time;
+        Some(Ending::Stopped)
     }
 
     fn is_stopped_within_grace(&self) -> bool {
@@ -174,6 +207,8 @@ impl Receiver<'_> {
 
     /// Stops taking events, and waits for the answers that are due.
     fn stop(&mut self, ending: Ending) -> io::Result<Ending> {
+        self.stopped_at = self.pace.time_if_caught_up(self.started.elapsed());
+        self.look_for_exit();
         self.translator.stop();
         self.destination.append([Entry::Client(ClientEntry::Stop)])?;
         let deadline = Instant::now() + STOP_TIMEOUT;

@@ -44,11 +44,12 @@ impl Replay {
         Ok(())
     }
 
-    /// Returns the events, and a warning if samples are missing from them.
-    pub fn finish(self) -> (Builder, Option<Warning>) {
+    /// Returns the events, and the warning for when they hold no sample of the program.
+    pub fn finish(self) -> (Builder, Warning) {
         let welcome = self.translator.welcome().clone();
+        let log = self.translator.sampler_log();
         let builder = self.translator.finish();
-        let warning = missing_samples_warning(&builder, &welcome, None);
+        let warning = missing_samples_warning(&builder, &welcome, log, None);
         (builder, warning)
     }
 }

@@ -1,17 +1,5 @@
-use tracy_trace::Record;
-
-use super::script::{MAIN, PLACE, Script, send};
+use super::script::{MAIN, PLACE, Script, all, send};
 use crate::PROTOCOLS;
-
-/// The given fields of each record of one kind.
-macro_rules! all {
-    ($trace:expr, $kind:ident: $($field:ident),*) => {
-        $trace.records.iter().filter_map(|record| match record {
-            Record::$kind(row) => Some(($(row.$field.clone()),*)),
-            _ => None,
-        }).collect::<Vec<_>>()
-    };
-}
 
 #[test]
 fn context_switches_in_every_protocol() {
@@ -91,18 +79,6 @@ fn samples_of_every_kind() {
             (vec![KERNEL], vec![7, 8, 9])
         );
     }
-}
-
-#[test]
-fn a_samples_return_addresses_are_moved_into_their_calls() {
-    const KERNEL: u64 = 0xFFFF_8000_0000_0000;
-    let mut script = Script::new(83);
-    script.stack(&[KERNEL + 8, KERNEL + 16, 0x20, 0x30]);
-    send!(script, CallstackSample16, MAIN, 1u16);
-    assert_eq!(
-        all!(script.record(), CallStack: frames),
-        [[(KERNEL + 8) << 2 >> 2, (KERNEL + 15) << 2 >> 2, 0x20, 0x2F]]
-    );
 }
 
 #[test]

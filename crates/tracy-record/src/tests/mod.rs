@@ -5,4 +5,6 @@ mod damage;
 mod events;
 mod headers;
 mod journal;
+mod samples;
 mod script;
+mod warnings;

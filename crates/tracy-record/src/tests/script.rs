@@ -28,12 +28,25 @@ macro_rules! send {
 }
 pub(super) use send;
 
+/// The given fields of each record of one kind.
+macro_rules! all {
+    ($trace:expr, $kind:ident: $($field:ident),*) => {
+        $trace.records.iter().filter_map(|record| match record {
+            tracy_trace::Record::$kind(row) => Some(($(row.$field.clone()),*)),
+            _ => None,
+        }).collect::<Vec<_>>()
+    };
+}
+pub(super) use all;
+
 /// A stream from a client whose ticks are nanoseconds.
 pub struct Script {
     dialect: Dialect,
     kinds: Vec<Kind>,
     /// Those of the welcome.
     pub flags: u8,
+    pub ending: Ending,
+    pub host: &'static str,
     pub bytes: Vec<u8>,
     /// Where each frame starts in `bytes`.
     frame_starts: Vec<usize>,
@@ -45,6 +58,8 @@ impl Script {
             dialect: Dialect::of(protocol).unwrap(),
             kinds: kinds(protocol),
             flags: 0,
+            ending: Ending::ProgramExited,
+            host: "",
             bytes: Vec::new(),
             frame_starts: vec![0],
         };
@@ -97,6 +112,18 @@ impl Script {
         send!(self, CallstackPayload, 0u64; payload);
     }
 
+    /// A sample of the main thread, `difference` after the last sample or context switch.
+    pub fn sample(&mut self, addresses: &[u64], difference: i16) {
+        self.stack(addresses);
+        if !self.dialect.compact {
+            send!(self, CallstackSample, i64::from(difference), MAIN);
+        } else if difference < 0 {
+            send!(self, CallstackSample, MAIN, i64::from(difference));
+        } else {
+            send!(self, CallstackSample16, MAIN, difference);
+        }
+    }
+
     /// Answers for [`PLACE`] and the main thread.
     pub fn usual_answers(&mut self) {
         send!(self, SourceLocation, 1u64, 1u64, 1u64, 7u32, 0u32);
@@ -108,6 +135,8 @@ impl Script {
         let mut welcome = vec![0; Welcome::size(self.dialect)];
         welcome[..8].copy_from_slice(&1f64.to_le_bytes());
         welcome[8 * (8 + usize::from(self.dialect.queue_delay))] = self.flags;
+        let host_at = welcome.len() - 1024;
+        welcome[host_at..][..self.host.len()].copy_from_slice(self.host.as_bytes());
         welcome
     }
 
@@ -124,7 +153,7 @@ impl Script {
         let mut client = Replay::new(welcome, &destination, &Options::default());
         let taken =
             self.frames().iter().try_for_each(|frame| client.take(ClientEntry::Frame(frame)));
-        let ending = taken.map_or_else(Ending::Garbage, |()| Ending::ProgramExited);
+        let ending = taken.map_or_else(Ending::Garbage, |()| self.ending.clone());
         let (builder, samples_warning) = client.finish();
         let saved = Recording::new(builder, ending, samples_warning, destination).save().unwrap();
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1, "working files are left");

@@ -15,10 +15,20 @@ pub struct Dialect {
     pub queue_delay: bool,
     /// A lock's release may be reported after the next thread's acquire.
     pub late_releases: bool,
-    /// On Linux the client samples only where tracefs or debugfs is mounted.
-    pub sampling_needs_tracefs: bool,
+    /// What must be mounted for the client to sample on Linux.
+    pub needed_mount: NeededMount,
     /// That release's own capture program writes a zone's value in hexadecimal too.
     pub hex_values: bool,
+}
+
+/// What a client looks for in `/proc/mounts`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NeededMount {
+    Nothing,
+    /// A mount of any type whose source is `tracefs`.
+    SourceTracefs,
+    /// A mount of one of these types.
+    TracefsOrDebugfs,
 }
 
 impl Dialect {
@@ -29,7 +39,11 @@ impl Dialect {
             message_metadata: protocol >= 82,
             queue_delay: protocol < 76,
             late_releases: protocol < 83,
-            sampling_needs_tracefs: protocol >= 76,
+            needed_mount: match protocol {
+                ..76 => NeededMount::Nothing,
+                76..82 => NeededMount::SourceTracefs,
+                _ => NeededMount::TracefsOrDebugfs,
+            },
             hex_values: protocol >= 74,
         })
     }

@@ -5,7 +5,7 @@ use super::dialect::Dialect;
 use super::table::{self, Kind};
 
 pub const SIZE_BYTES: usize = 4;
-const MAX_DECOMPRESSED: usize = 256 * 1024;
+pub const MAX_DECOMPRESSED: usize = 256 * 1024;
 /// LZ4's worst case for the largest frame.
 pub const MAX_COMPRESSED: usize = MAX_DECOMPRESSED + MAX_DECOMPRESSED / 255 + 16;
 const HISTORY: usize = 64 * 1024;

@@ -16,6 +16,6 @@ pub mod table;
 pub mod welcome;
 
 pub use decode::{EventKinds, Events};
-pub use dialect::{Dialect, PROTOCOLS};
+pub use dialect::{Dialect, NeededMount, PROTOCOLS};
 #[cfg(all(test, unix))]
 pub use fields::Tail;

@@ -12,6 +12,7 @@ const ON_DEMAND: u8 = 1;
 const MEMORY_FAULTS_EXPECTED: u8 = 2;
 const SENDS_CODE: u8 = 4;
 const SPLITS_SAMPLES: u8 = 8;
+const MIXES_IN_WAITS: u8 = 16;
 
 #[derive(Clone, Debug)]
 pub struct Welcome {
@@ -34,6 +35,8 @@ pub struct Welcome {
     pub sends_code: bool,
     /// One sample arrives as two stacks with the same time, the kernel's and the program's.
     pub splits_samples: bool,
+    /// The stack taken at a context switch arrives as an ordinary sample, with the time of the switch.
+    pub mixes_in_waits: bool,
     pub cpu_architecture: u8,
     pub cpu_maker: [u8; 12],
     pub cpu_id: u32,
@@ -94,6 +97,7 @@ impl Welcome {
             memory_faults_expected: flags & MEMORY_FAULTS_EXPECTED != 0,
             sends_code: flags & SENDS_CODE != 0,
             splits_samples: flags & SPLITS_SAMPLES != 0,
+            mixes_in_waits: flags & MIXES_IN_WAITS != 0,
             cpu_architecture,
             cpu_maker,
             cpu_id,

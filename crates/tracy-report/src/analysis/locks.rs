@@ -51,13 +51,12 @@ impl LockState {
         self.waiting.remove(&event.slot).unwrap_or(Wait { since: event.time, is_contended: false })
     }
 
-    /// Returns how long the lock was held.
-    fn release(&mut self, event: &LockEvent) -> u64 {
-        let since = match event.kind {
+    /// Returns since when the lock was held.
+    fn release(&mut self, event: &LockEvent) -> Option<i64> {
+        match event.kind {
             LockEvent::RELEASE => self.exclusive_since.pop_front(),
             _ => self.shared_since.remove(&event.slot),
-        };
-        since.map_or(0, |since| elapsed(since, event.time))
+        }
     }
 }
 
@@ -74,31 +73,30 @@ impl Locks {
         self.state = LockState::default();
     }
 
-    /// An event outside the window changes the lock's state, but no sum.
+    /// A wait or a hold counts with the part of it that lies in the window.
     pub fn event(&mut self, event: &LockEvent, window: &mut Window) {
         let is_counted = window.observe(event.time);
-        let sums = self.locks.get_mut(self.current).filter(|_| is_counted);
+        let Some(sums) = self.locks.get_mut(self.current) else { return };
+        let in_window = |since: i64| elapsed(since.max(window.from), event.time.min(window.to));
         match event.kind {
             LockEvent::WAIT | LockEvent::WAIT_SHARED => self.state.wait(event),
             LockEvent::OBTAIN | LockEvent::OBTAIN_SHARED => {
                 let wait = self.state.obtain(event);
-                let Some(sums) = sums else { return };
-                let wait_ns = elapsed(wait.since, event.time);
-                sums.acquisitions += 1;
-                sums.contended += u64::from(wait.is_contended);
+                let wait_ns = in_window(wait.since);
+                sums.acquisitions += u64::from(is_counted);
+                sums.contended += u64::from(is_counted && wait.is_contended);
                 sums.wait_ns = sums.wait_ns.saturating_add(wait_ns);
                 sums.longest_wait_ns = sums.longest_wait_ns.max(wait_ns);
             }
             _ => {
-                let hold_ns = self.state.release(event);
-                let Some(sums) = sums else { return };
+                let hold_ns = self.state.release(event).map_or(0, in_window);
                 sums.hold_ns = sums.hold_ns.saturating_add(hold_ns);
             }
         }
     }
 
     pub fn finish(mut self) -> Vec<Lock> {
-        self.locks.retain(|lock| lock.acquisitions > 0);
+        self.locks.retain(|lock| lock.acquisitions > 0 || lock.wait_ns > 0 || lock.hold_ns > 0);
         self.locks.sort_by_key(|lock| Reverse(lock.wait_ns));
         self.locks
     }

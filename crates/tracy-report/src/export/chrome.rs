@@ -1,49 +1,72 @@
 //! Chrome's trace event format.
 //!
-//! Events are written as the records stream by, so memory does not grow with the number of zones. A zone is
-//! one "complete" event, written at its end.
+//! Events are written as the records stream by, and what must wait does so in a temporary file. So memory
+//! does not grow with the length of the run. A zone is one "complete" event, written at its end.
 
-use std::fmt::{self, Display};
+use std::cmp::Reverse;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::mem::take;
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 use serde_json::json;
-use tracy_trace::records::{Header, Plot, PlotPoint, ZoneExtra};
+use tracy_trace::records::{Crash, Header, Plot};
 use tracy_trace::{
-    Error, LocationId, Names, Record, StringRef, Visitor, Zone, ZoneKind, ZoneWalker,
+    Error, List, LocationId, Names, Record, StringId, Table, Visitor, Zone, ZoneKind, ZoneWalker,
 };
 
+use super::events::{Events, FRAMES, GPU, PROGRAM, Track};
+use super::lanes::{Slice, Timeline};
+use super::messages::Messages;
 use crate::demangle::demangle;
 
-/// Viewers group tracks by process, so frames and devices each get their own.
-const PROGRAM: u32 = 1;
-const FRAMES: u32 = 2;
-const GPU: u32 = 3;
+/// Bounds the memory for zones that all start at one time.
+const MAX_HELD_ZONES: usize = 1 << 16;
 
-/// Writes a trace as Chrome trace JSON, which Perfetto opens: zones, messages, plots, frames and GPU zones.
+/// Writes a trace as Chrome trace JSON, which Perfetto opens: zones, messages, plots, frames, GPU zones and
+/// a crash.
 ///
-/// The trace is read twice, so that nothing is written for a damaged one. Only its texts are kept in memory.
-/// A failure to write is an [`Error::Io`] too.
+/// The trace is read twice, so that nothing is written for a damaged one. A failure to write is an
+/// [`Error::Io`] too.
 pub fn chrome(mut source: impl Read + Seek, out: &mut dyn Write) -> Result<(), Error> {
     let start = source.stream_position()?;
     let mut names = Names::default();
-    let version = tracy_trace::for_each(&mut source, |record| names.observe(&record))?;
+    let mut origin = Origin::default();
+    let version = tracy_trace::for_each(&mut source, |record| {
+        names.observe(&record);
+        origin.observe(&record);
+    })?;
     source.seek(SeekFrom::Start(start))?;
 
-    let about = json!({"schema": 1, "tracy_version": version.to_string()});
+    let about =
+        json!({"schema": 1, "tracy_version": version.to_string(), "origin_ns": origin.time});
     write!(out, r#"{{"displayTimeUnit":"ns","otherData":{about},"traceEvents":["#)?;
-    let mut export = Export { names: &names, out, state: State::default(), result: Ok(()) };
+    let events = Events::new(out);
+    let mut export = Export { names: &names, events, state: State::default(), result: Ok(()) };
     tracy_trace::read(source, &mut export)?;
     export.result?;
     Ok(writeln!(out, "\n]}}")?)
 }
 
-/// The `pid` and `tid` of an event. Tracy's own ids can be too large for JavaScript, so these are counted.
-#[derive(Clone, Copy, Default)]
-struct Track {
-    process: u32,
-    thread: u64,
+/// The end of the client's start-up, from which reports count. The main frame set opens with a mark at 0,
+/// one at that time and, for an on-demand client, one at the connection, which then counts.
+#[derive(Default)]
+struct Origin {
+    marks_due: u8,
+    time: i64,
+}
+
+impl Origin {
+    fn observe(&mut self, record: &Record) {
+        match record {
+            Record::Header(header) => self.marks_due = 2 + u8::from(header.on_demand),
+            Record::Frame(frame) if self.marks_due > 0 => {
+                self.marks_due -= 1;
+                self.time = frame.start;
+            }
+            _ => {}
+        }
+    }
 }
 
 /// A source location's parts of an event, as JSON.
@@ -54,24 +77,31 @@ struct LocationJson {
 
 struct Export<'a> {
     names: &'a Names,
-    out: &'a mut dyn Write,
+    events: Events<'a>,
     state: State,
     result: io::Result<()>,
 }
 
 #[derive(Default)]
 struct State {
-    has_events: bool,
     last_time: i64,
-    /// Of the events that follow.
+    /// Until its thread comes.
+    crash: Option<Crash>,
+    /// Of the current thread.
     track: Track,
     /// Of the current frame set, device or plot.
     name: String,
-    frame_count: u64,
+    frame_count: i64,
     frame_start: Option<i64>,
-    extras: Vec<ZoneExtra>,
-    /// By key, until their thread lists them.
-    messages: FxHashMap<u64, (i64, StringRef)>,
+    /// Of the current set, tagged with their numbers.
+    frames: Timeline,
+    /// Of the current timeline, tagged with their locations.
+    gpu_zones: Timeline,
+    /// The name and the text of each zone extra, as the halves of one number.
+    extras: Table<1>,
+    /// Zones that wait for an ancestor with the same start.
+    held: Vec<Zone<u32>>,
+    messages: Messages,
     walker: ZoneWalker,
     locations: FxHashMap<LocationId, LocationJson>,
 }
@@ -92,40 +122,40 @@ impl Export<'_> {
         let state = &mut self.state;
         match record {
             Record::Header(header) => self.header(&header)?,
+            Record::Crash(crash) if crash.thread != 0 => state.crash = Some(crash),
             Record::FrameSet(set) => {
-                state.name =
+                self.write_frames()?;
+                self.state.name =
                     if set.name == 0 { "Frame".into() } else { names.at_address(set.name).into() };
-                state.frame_count = 0;
-                state.frame_start = None;
             }
             Record::Frame(frame) => {
                 if let Some(start) = state.frame_start.replace(frame.start) {
-                    self.frame(start, frame.start)?;
+                    state.add_frame(start, frame.start);
                 }
             }
-            Record::FrameSpan(frame) => self.frame(frame.start, frame.end)?,
-            Record::Message(message) => {
-                state.messages.insert(message.key, (message.time, message.text));
+            Record::FrameSpan(frame) => state.add_frame(frame.start, frame.end),
+            Record::List(List::Strings, _) => self.write_frames()?,
+            Record::Message(message) => state.messages.add(&message),
+            Record::ZoneExtra(extra) => {
+                state.extras.push([i64::from(extra.name.0) << 32 | i64::from(extra.text.0)]);
             }
-            Record::ZoneExtra(extra) => state.extras.push(extra),
-            Record::Thread(thread) => self.start_track(PROGRAM, &names.thread(thread.id))?,
-            Record::ThreadMessage(message) => self.message(message.key)?,
+            Record::Thread(thread) => self.start_thread(thread.id)?,
+            Record::ThreadMessage(message) => state.messages.assign(message.key, state.track),
+            Record::GpuTotals(_) => self.end_threads()?,
             Record::GpuContext(device) => {
                 state.name = names.text(device.name).unwrap_or("GPU".into()).into()
             }
-            Record::GpuTimeline(_) => {
-                let device = state.name.clone();
-                self.start_track(GPU, &device)?;
-            }
+            Record::GpuTimeline(_) | Record::GpuNotes(_) => self.write_gpu_zones()?,
             Record::Plot(plot) => {
-                state.track = Track { process: PROGRAM, thread: 0 };
                 state.name = match plot.kind {
                     Plot::CPU_LOAD => "CPU usage".into(),
                     _ => names.at_address(plot.name).into(),
                 };
             }
             // JSON has no NaN and no infinity.
-            Record::PlotPoint(point) if point.value.is_finite() => self.plot_point(&point)?,
+            Record::PlotPoint(point) if point.value.is_finite() => {
+                self.events.counter(point.time, &state.name, point.value)?;
+            }
             _ => {}
         }
         Ok(())
@@ -135,106 +165,140 @@ impl Export<'_> {
         self.state.last_time = header.last_time;
         let program = String::from_utf8_lossy(&header.program);
         for (process, name) in [(PROGRAM, &*program), (FRAMES, "Frames"), (GPU, "GPU")] {
-            self.state.track.process = process;
-            self.label("process_name", name)?;
+            self.events.name_process(process, name)?;
         }
         Ok(())
     }
 
-    fn message(&mut self, key: u64) -> io::Result<()> {
-        let Some((time, text)) = self.state.messages.remove(&key) else { return Ok(()) };
-        let time = Micros(time);
-        let text = json!(self.names.text(text).unwrap_or_default());
-        self.event(format_args!(r#""ph":"i","s":"t","ts":{time},"name":{text}"#))
+    fn start_thread(&mut self, id: u64) -> io::Result<()> {
+        self.state.track = self.events.new_track(PROGRAM, &self.names.thread(id))?;
+        let Some(crash) = self.state.crash.take_if(|crash| crash.thread == id) else {
+            return Ok(());
+        };
+        self.events.crash(self.state.track, crash.time, &self.names.at_address(crash.message))
     }
 
-    fn plot_point(&mut self, point: &PlotPoint) -> io::Result<()> {
-        let time = Micros(point.time);
-        let name = json!(self.state.name);
-        let value = json!(point.value);
-        self.event(format_args!(r#""ph":"C","ts":{time},"name":{name},"args":{{"value":{value}}}"#))
+    fn end_threads(&mut self) -> io::Result<()> {
+        // A thread that did nothing but crash may not be listed.
+        if let Some(thread) = self.state.crash.as_ref().map(|crash| crash.thread) {
+            self.start_thread(thread)?;
+        }
+        take(&mut self.state.messages).write(self.names, &mut self.events)
     }
 
     fn zone(&mut self, zone: Zone<ZoneKind>) -> io::Result<()> {
-        let extra = match zone.payload {
-            ZoneKind::Cpu { extra } => {
-                self.state.extras.get(extra as usize).cloned().unwrap_or_default()
+        let Zone { location, start, end, payload } = zone;
+        let state = &mut self.state;
+        let ZoneKind::Cpu { extra } = payload else {
+            if start >= 0 && end >= 0 {
+                let depth = state.walker.open_zones().len();
+                state.gpu_zones.push(Slice { start, end, depth, tag: location.0.into() });
             }
-            ZoneKind::Gpu { .. } if zone.start >= 0 && zone.end >= 0 => ZoneExtra::default(),
-            ZoneKind::Gpu { .. } => return Ok(()),
+            return Ok(());
         };
-        // Taken out of the cache while it is in use, as writing borrows all of `self`.
-        let location = self.state.locations.remove(&zone.location);
-        let location = location.unwrap_or_else(|| self.location_json(zone.location));
-        let own_name = self.names.text(extra.name).map(|name| json!(name).to_string());
-        let text = self.names.text(extra.text).map(|text| format!(r#","text":{}"#, json!(text)));
-        let text = text.unwrap_or_default();
-        let unfinished = if zone.end < 0 { r#","unfinished":true"# } else { "" };
+        self.cpu_zone(Zone { location, start, end, payload: extra })
+    }
+
+    /// Of slices that start together, some viewers take the first in the file for the outermost.
+    fn cpu_zone(&mut self, zone: Zone<u32>) -> io::Result<()> {
+        let State { walker, held, .. } = &mut self.state;
+        let starts_with_parent =
+            walker.open_zones().last().is_some_and(|parent| parent.start == zone.start);
+        if starts_with_parent && held.len() < MAX_HELD_ZONES {
+            held.push(zone);
+            return Ok(());
+        }
+        let others =
+            held.iter().rposition(|other| other.start != zone.start).map_or(0, |last| last + 1);
+        let mut inner = held.split_off(others);
+        inner.reverse();
+        // An end that never came is the latest.
+        inner.sort_by_key(|inner| Reverse(inner.end as u64));
+        [zone].into_iter().chain(inner).try_for_each(|zone| self.write_cpu_zone(zone))
+    }
+
+    fn write_cpu_zone(&mut self, zone: Zone<u32>) -> io::Result<()> {
+        let Zone { location, start, end, payload: extra } = zone;
+        let state = &mut self.state;
+        let [extra] = state.extras.get(extra.into())?;
+        let own_name = self.names.text(StringId((extra >> 32) as u32));
+        let own_name = own_name.map(|name| json!(name).to_string());
+        let text = self.names.text(StringId(extra as u32));
+        let text = text.map(|text| format!(r#","text":{}"#, json!(text))).unwrap_or_default();
+        let unfinished = if end < 0 { r#","unfinished":true"# } else { "" };
+        let end = state.end_or_last_time(end);
+        let track = state.track;
+        let location = state.location_json(location, self.names);
+        let name = own_name.as_ref().unwrap_or(&location.name);
         let arguments = format_args!("{}{text}{unfinished}", location.arguments);
-        self.slice(own_name.as_ref().unwrap_or(&location.name), arguments, zone.start, zone.end)?;
-        self.state.locations.insert(zone.location, location);
-        Ok(())
+        self.events.slice(track, name, arguments, start, end)
     }
 
-    fn location_json(&self, location: LocationId) -> LocationJson {
-        let place = self.names.place(location);
-        LocationJson {
-            name: json!(demangle(&place.name)).to_string(),
-            arguments: format!(r#""file":{},"line":{}"#, json!(place.file), place.line),
-        }
+    fn write_frames(&mut self) -> io::Result<()> {
+        let state = &mut self.state;
+        state.frame_count = 0;
+        state.frame_start = None;
+        let name = json!(state.name);
+        let mut tracks = LaneTracks::new(FRAMES, &state.name);
+        take(&mut state.frames).for_each(|Slice { start, end, tag, .. }, lane| {
+            let track = tracks.get(lane, &mut self.events)?;
+            self.events.slice(track, &name, format_args!(r#""number":{tag}"#), start, end)
+        })
     }
 
-    fn frame(&mut self, start: i64, end: i64) -> io::Result<()> {
-        let name = self.state.name.clone();
-        if self.state.frame_count == 0 {
-            self.start_track(FRAMES, &name)?;
-        }
-        self.state.frame_count += 1;
-        let number = self.state.frame_count;
-        self.slice(json!(name), format_args!(r#""number":{number}"#), start, end)
-    }
-
-    /// What never ended lasts to the end of the trace.
-    fn slice(
-        &mut self,
-        name: impl Display,
-        arguments: impl Display,
-        start: i64,
-        end: i64,
-    ) -> io::Result<()> {
-        let end = if end < 0 { self.state.last_time } else { end };
-        let length = Micros(end.saturating_sub(start).max(0));
-        let start = Micros(start);
-        self.event(format_args!(
-            r#""ph":"X","ts":{start},"dur":{length},"name":{name},"args":{{{arguments}}}"#
-        ))
-    }
-
-    fn start_track(&mut self, process: u32, name: &str) -> io::Result<()> {
-        // Viewers take a thread that has its process's id for the main one.
-        let thread = self.state.track.thread.max(GPU.into()) + 1;
-        self.state.track = Track { process, thread };
-        self.label("thread_name", name)
-    }
-
-    fn label(&mut self, kind: &str, name: &str) -> io::Result<()> {
-        self.event(format_args!(r#""ph":"M","name":"{kind}","args":{}"#, json!({"name": name})))
-    }
-
-    fn event(&mut self, fields: fmt::Arguments) -> io::Result<()> {
-        let comma = if std::mem::replace(&mut self.state.has_events, true) { "," } else { "" };
-        let Track { process, thread } = self.state.track;
-        write!(self.out, "{comma}\n{{\"pid\":{process},\"tid\":{thread},{fields}}}")
+    fn write_gpu_zones(&mut self) -> io::Result<()> {
+        let mut tracks = LaneTracks::new(GPU, &self.state.name);
+        take(&mut self.state.gpu_zones).for_each(|Slice { start, end, tag, .. }, lane| {
+            let track = tracks.get(lane, &mut self.events)?;
+            let location = self.state.location_json(LocationId(tag as i16), self.names);
+            self.events.slice(track, &location.name, &location.arguments, start, end)
+        })
     }
 }
 
-/// Nanoseconds, shown as microseconds with no rounding.
-struct Micros(i64);
+impl State {
+    /// What never ended lasts to the end of the trace.
+    fn end_or_last_time(&self, end: i64) -> i64 {
+        if end < 0 { self.last_time } else { end }
+    }
 
-impl Display for Micros {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sign = if self.0 < 0 { "-" } else { "" };
-        let ns = self.0.unsigned_abs();
-        write!(f, "{sign}{}.{:03}", ns / 1000, ns % 1000)
+    fn add_frame(&mut self, start: i64, end: i64) {
+        self.frame_count += 1;
+        let end = self.end_or_last_time(end);
+        self.frames.push(Slice { start, end, depth: 0, tag: self.frame_count });
+    }
+
+    fn location_json(&mut self, location: LocationId, names: &Names) -> &LocationJson {
+        self.locations.entry(location).or_insert_with(|| {
+            let place = names.place(location);
+            LocationJson {
+                name: json!(demangle(&place.name)).to_string(),
+                arguments: format!(r#""file":{},"line":{}"#, json!(place.file), place.line),
+            }
+        })
+    }
+}
+
+/// The tracks of one timeline: `NAME`, `NAME (2)` and so on.
+struct LaneTracks {
+    process: u32,
+    name: String,
+    tracks: Vec<Track>,
+}
+
+impl LaneTracks {
+    fn new(process: u32, name: &str) -> Self {
+        Self { process, name: name.into(), tracks: Vec::new() }
+    }
+
+    fn get(&mut self, lane: usize, events: &mut Events) -> io::Result<Track> {
+        while self.tracks.len() <= lane {
+            let name = match self.tracks.len() {
+                0 => self.name.clone(),
+                before => format!("{} ({})", self.name, before + 1),
+            };
+            self.tracks.push(events.new_track(self.process, &name)?);
+        }
+        Ok(self.tracks[lane])
     }
 }

@@ -1,5 +1,8 @@
 //! Exports that keep every event, and so are made from the trace itself.
 
 mod chrome;
+mod events;
+mod lanes;
+mod messages;
 
 pub use chrome::chrome;

@@ -6,6 +6,7 @@ mod diff;
 mod export;
 mod inputs;
 mod planted;
+mod locks;
 mod summary;
 mod time;
 mod totals;

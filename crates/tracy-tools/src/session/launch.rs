@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use tracy_record::Destination;
+use tracy_record::{Destination, ExitWatch};
 
 use super::child::{ChildProcess, interrupted_twice};
 use super::destination::create_destination;
@@ -44,6 +44,7 @@ pub fn launch(
     set_client_variables(&mut command, finder.port);
     plan.options.waits_at_exit = true;
     plan.options.stop_grace = STOP_GRACE;
+    plan.options.exit_watch = Some(ExitWatch::start());
     platform::adopt_orphans();
     let supervisor = Supervisor {
         plan,
@@ -127,6 +128,9 @@ impl Supervisor<'_> {
     /// Updates the process tree, and starts recording any new clients in it.
     fn search(&mut self) {
         self.tree = platform::descendants();
+        if let Some(watch) = &self.plan.options.exit_watch {
+            watch.follow(&self.tree);
+        }
         self.child.reap_orphans(&self.tree);
         for found in self.finder.poll(&self.tree, self.events) {
             self.clients_found += 1;

@@ -36,7 +36,22 @@ fn reproducible_lines(trace: &Contents) -> BTreeMap<String, u64> {
     let varies = |line: &str| {
         ["sample", "system-plot", "source"].iter().any(|start| line.starts_with(start))
     };
-    trace.lines.clone().into_iter().filter(|(line, _)| !varies(line)).collect()
+    let mut lines = BTreeMap::new();
+    for (line, count) in trace.lines.iter().filter(|(line, _)| !varies(line)) {
+        *lines.entry(with_own_functions_only(line)).or_default() += count;
+    }
+    lines
+}
+
+/// Cuts a line's call stack down to the names of the program's functions. Upstream describes a call by the
+/// instruction after it, which can have another line and other inlined functions.
+fn with_own_functions_only(line: &str) -> String {
+    let line = line.replace("< [", "< (");
+    let Some((start, stack)) = line.rsplit_once(" [") else { return line };
+    let names = stack.split(" < ").map(|call| call.rsplit_once(':').map_or(call, |(name, _)| name));
+    let is_clients = |name: &&str| name.contains("tracy::") || name.starts_with("Callstack");
+    let own = names.skip_while(is_clients).take_while(|name| !name.starts_with("__libc"));
+    format!("{start} [{}]", Vec::from_iter(own).join(" < "))
 }
 
 /// Checks that upstream's program records the same, apart from what differs between any two runs.
@@ -87,14 +102,12 @@ fn expect_samples(trace: &Contents, version: &str, function_and_line: &str) {
             assert!(count > 50, "{version}: {:#?}", trace.lines);
             assert!(trace.records.iter().any(|record| matches!(record, Record::SymbolCode(_))));
         }
-        Sampling::DoesNotStart => {
+        Sampling::DoesNotStart | Sampling::Refused => {
             assert_eq!(trace.count(&["sample"]), 0, "{version}");
             let cause = tracy_record::sampling_obstacle(protocol).expect("the cause is known");
             let warning = warning.expect("a warning says that there are no samples");
             assert!(warning.message.ends_with(&cause), "{version}: {warning:?}");
         }
-        // To the recorder, this looks like a program that was too short to be sampled.
-        Sampling::Refused => assert_eq!(trace.count(&["sample"]), 0, "{version}"),
     }
 }
 

@@ -13,6 +13,7 @@ mod fail_fast;
 mod figures;
 mod heatmap;
 mod mishaps;
+mod recorder;
 mod released;
 mod remote;
 mod report;

@@ -10,6 +10,8 @@ rows! {
         queue_delay: i64 where queue_delay,
         timer_resolution: i64,
         ns_per_tick: f64,
+        /// In our traces, the program's last known activity; the client's own events can be later. In
+        /// upstream's, the last event of any kind.
         last_time: i64,
         /// Frames that an on-demand client had marked before the connection.
         frame_offset: u64,

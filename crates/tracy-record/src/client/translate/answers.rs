@@ -21,8 +21,18 @@ pub struct Answers {
 }
 
 struct OpenInstruction {
-    handle: InstructionHandle,
+    purpose: Purpose,
     functions_due: u8,
+}
+
+/// Why an address was asked about.
+enum Purpose {
+    Stack(InstructionHandle),
+    /// A function ends there, so another may start there.
+    Neighbour {
+        address: u64,
+        image: Vec<u8>,
+    },
 }
 
 impl Answers {
@@ -68,10 +78,15 @@ impl Answers {
             }
             Answer::Location(location) => define_location(context, location),
             Answer::Instruction { address, functions } => {
-                let handle = builder.add_instruction(address, &context.staged.text);
+                let image = &context.staged.text;
+                let purpose = if builder.needs_instruction(address) {
+                    Purpose::Stack(builder.add_instruction(address, image))
+                } else {
+                    Purpose::Neighbour { address, image: image.clone() }
+                };
                 counts = functions == 0;
-                self.instruction =
-                    (functions > 0).then_some(OpenInstruction { handle, functions_due: functions });
+                self.instruction = (functions > 0)
+                    .then_some(OpenInstruction { purpose, functions_due: functions });
             }
             Answer::Function { line, symbol, size } => {
                 counts = self.add_function(context, line, symbol, size);
@@ -91,14 +106,25 @@ impl Answers {
         let Some(instruction) = &mut self.instruction else { return false };
         instruction.functions_due -= 1;
         let inlined = instruction.functions_due > 0;
-        if symbol != 0 && !context.builder.has_symbol(symbol) {
-            context.queries.ask_symbol(symbol);
-            self.awaited_symbols.insert(symbol, size);
-        }
         let name = &context.staged.text;
         let file = &context.staged.second_text;
         let function = Function { name, file, line, symbol, size, inlined };
-        context.builder.add_function(instruction.handle, function);
+        match &instruction.purpose {
+            Purpose::Stack(handle) => {
+                if symbol != 0 && !context.builder.has_symbol(symbol) {
+                    context.queries.ask_symbol(symbol);
+                    self.awaited_symbols.insert(symbol, size);
+                    if !inlined && context.welcome.sends_code && size > 0 {
+                        context.queries.ask_instruction(symbol.wrapping_add(size.into()));
+                    }
+                }
+                context.builder.add_function(*handle, function);
+            }
+            Purpose::Neighbour { address, image } if !inlined && symbol == *address => {
+                context.builder.add_neighbour(function, image);
+            }
+            Purpose::Neighbour { .. } => {}
+        }
         if !inlined {
             self.instruction = None;
         }

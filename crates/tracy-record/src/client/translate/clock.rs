@@ -11,8 +11,8 @@ pub struct Clock {
     thread_ticks: i64,
     serial_ticks: i64,
     system_ticks: i64,
-    /// Of all events, even those that are left out of the trace.
-    pub latest: i64,
+    /// That of the event that came last, which need not be the latest.
+    pub last: i64,
 }
 
 impl Clock {
@@ -23,7 +23,7 @@ impl Clock {
             thread_ticks: 0,
             serial_ticks: 0,
             system_ticks: 0,
-            latest: 0,
+            last: 0,
         }
     }
 
@@ -46,7 +46,7 @@ impl Clock {
             Time::System(difference) => add(&mut self.system_ticks, difference),
         };
         let time = self.duration(ticks.wrapping_sub(self.start_ticks)).clamp(0, MAX_TIME);
-        self.latest = self.latest.max(time);
+        self.last = time;
         time
     }
 

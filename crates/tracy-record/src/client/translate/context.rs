@@ -8,6 +8,7 @@ use tracy_builder::{Builder, Label, LocationHandle, StackHandle, ThreadHandle};
 
 use super::clock::Clock;
 use crate::client::queries::Queries;
+use crate::client::sampling::SamplerLog;
 use crate::wire::event::{Site, StackSource};
 use crate::wire::payload;
 use crate::wire::queries::Query;
@@ -19,6 +20,7 @@ pub struct Context {
     pub clock: Clock,
     pub queries: Queries,
     pub staged: Staged,
+    pub sampler_log: SamplerLog,
     /// The answers carry no address: they come in the order asked.
     pub awaited_locations: VecDeque<LocationHandle>,
     /// A dynamic location is sent again with each of its zones. This saves reading it again.
@@ -56,6 +58,7 @@ impl Context {
             clock,
             queries: Queries::default(),
             staged: Staged::default(),
+            sampler_log: SamplerLog::default(),
             awaited_locations: VecDeque::new(),
             locations_by_payload: FxHashMap::default(),
             current_id: 0,

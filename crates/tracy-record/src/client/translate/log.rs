@@ -1,6 +1,6 @@
 //! Messages, and what else the program says about itself.
 
-use tracy_builder::{Fault, Message, MessageText};
+use tracy_builder::{Fault, Message, MessageText, Sender};
 
 use super::context::Context;
 use crate::wire::event::{self, LogEvent, StackSource};
@@ -37,6 +37,9 @@ fn add_message(context: &mut Context, message: event::Message) {
         Some(address) => MessageText::Label(context.label(Query::String, address)),
         None => {
             let text = &context.staged.text;
+            if sender == Sender::Profiler {
+                context.sampler_log.read(text);
+            }
             if MISNESTED_SPAN_MESSAGES.iter().any(|start| text.starts_with(start)) {
                 context.builder.note_fault(Fault::MisnestedSpan);
             }

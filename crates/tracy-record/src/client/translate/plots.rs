@@ -11,6 +11,8 @@ use crate::wire::queries::Query;
 pub struct Plots {
     /// By the address of the name.
     last_energy_readings: FxHashMap<u64, i64>,
+    /// The client stops reading the CPU load when the program exits, so the program was running then.
+    pub last_load_reading: i64,
 }
 
 impl Plots {
@@ -31,6 +33,7 @@ impl Plots {
             }
             PlotEvent::CpuLoad { time, percent } => {
                 let time = context.clock.advance(time);
+                self.last_load_reading = self.last_load_reading.max(time);
                 context.builder.plot_point(PlotName::CpuLoad, time, percent.into());
             }
             PlotEvent::Energy { time, name, microjoules } => {

@@ -33,7 +33,7 @@ impl Sample {
         thread: u32,
     ) -> Option<Self> {
         let time = context.clock.advance(time);
-        staged.move_return_addresses_into_calls();
+        staged.mark_return_addresses();
         let stack = staged.intern(&mut context.builder);
         (!stack.is_none()).then(|| Self { thread: context.thread(thread), time, stack })
     }
@@ -48,7 +48,8 @@ impl Samples {
         match event {
             SampleEvent::Running { time, thread } => {
                 let Some(sample) = Sample::new(context, staged, time, thread) else { return };
-                if context.welcome.splits_samples {
+                // Samples without a time all have the time 0, and are no halves of each other.
+                if context.welcome.splits_samples && sample.time > 0 {
                     self.add_half(&mut context.builder, staged, sample);
                 } else {
                     sample.add_to(&mut context.builder);

@@ -33,11 +33,11 @@ impl StagedStack {
                 self.push_callees(&lines);
             }
             StackEvent::ForThread => {
-                let stack = self.intern(&mut context.builder);
+                let stack = self.intern_calls(&mut context.builder);
                 context.staged_for_current_thread().1.stack = stack;
             }
             StackEvent::ForSerial => {
-                context.staged.serial_stack = self.intern(&mut context.builder)
+                context.staged.serial_stack = self.intern_calls(&mut context.builder)
             }
         }
     }
@@ -61,17 +61,19 @@ impl StagedStack {
         builder.stack(&self.entries)
     }
 
-    /// A return address is that of the instruction after the call. That often belongs to the next line,
-    /// which would then get the call's time.
-    pub fn move_return_addresses_into_calls(&mut self) {
+    /// For a stack that the program took itself, which holds only return addresses.
+    fn intern_calls(&mut self, builder: &mut Builder) -> StackHandle {
+        self.entries.iter_mut().for_each(|entry| *entry = entry.as_return_address());
+        self.intern(builder)
+    }
+
+    /// For a sample. Its innermost address is exact, as is the one at which the kernel interrupted the program.
+    pub fn mark_return_addresses(&mut self) {
         let mut callee_in_kernel = None;
         for entry in &mut self.entries {
             let in_kernel = entry.is_in_kernel();
-            // The innermost address is exact, as is the one at which the kernel interrupted the program.
-            if callee_in_kernel == Some(in_kernel)
-                && let Some(address) = entry.address()
-            {
-                *entry = StackEntry::at(address.saturating_sub(1));
+            if callee_in_kernel == Some(in_kernel) {
+                *entry = entry.as_return_address();
             }
             callee_in_kernel = Some(in_kernel);
         }

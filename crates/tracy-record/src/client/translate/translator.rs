@@ -16,9 +16,11 @@ use super::sources::{Peer, Sources};
 use super::stacks::StagedStack;
 use super::system::System;
 use super::{log, zones};
+use crate::client::pace::Progress;
 use crate::client::queries::Queries;
+use crate::client::sampling::SamplerLog;
 use crate::wire::event::{Event, Time, ZoneEvent};
-use crate::wire::frames::Decompressor;
+use crate::wire::frames::{Decompressor, MAX_DECOMPRESSED};
 use crate::wire::welcome::Welcome;
 use crate::wire::{EventKinds, Events};
 
@@ -27,6 +29,8 @@ pub struct Translator {
     decompressor: Decompressor,
     kinds: EventKinds,
     frame_count: u64,
+    /// How many bytes the last frame expanded to.
+    frame_bytes: usize,
     state: State,
 }
 
@@ -36,6 +40,8 @@ struct State {
     terminated: bool,
     /// The recording has stopped, so only answers are taken.
     stopped: bool,
+    /// About how many events there were besides the starts and ends of zones.
+    other_events: u64,
     answers: Answers,
     sources: Sources,
     stack: StagedStack,
@@ -56,13 +62,17 @@ impl Translator {
         peer: Peer,
     ) -> Self {
         let mut clock = Clock::new(&welcome);
-        let builder = Builder::new(builder_options(&welcome, &mut clock, scratch_folder));
+        let mut builder = Builder::new(builder_options(&welcome, &mut clock, scratch_folder));
+        if welcome.mixes_in_waits {
+            builder.identify_wait_samples();
+        }
         let kinds = EventKinds::new(welcome.dialect);
         let sources = Sources::new(source_roots, peer, &welcome);
         let state = State {
             context: Context::new(welcome, builder, clock),
             terminated: false,
             stopped: false,
+            other_events: 0,
             answers: Answers::default(),
             sources,
             stack: StagedStack::default(),
@@ -74,13 +84,14 @@ impl Translator {
             samples: Samples::default(),
             system: System::default(),
         };
-        Self { decompressor: Decompressor::new(), kinds, frame_count: 0, state }
+        Self { decompressor: Decompressor::new(), kinds, frame_count: 0, frame_bytes: 0, state }
     }
 
     /// Takes one frame. After an error, which names the place, the trace holds all that came before it.
     pub fn take_frame(&mut self, frame: &[u8]) -> Result<(), String> {
         self.frame_count += 1;
         let bytes = self.decompressor.decompress(frame);
+        self.frame_bytes = bytes.as_ref().map_or(0, |bytes| bytes.len());
         let outcome = bytes.and_then(|bytes| self.state.take_events(self.kinds.events(bytes)));
         self.state.look_up_new_code();
         outcome.map_err(|problem| format!("{problem}, in frame {}", self.frame_count))
@@ -108,12 +119,29 @@ impl Translator {
         &self.state.context.builder
     }
 
+    /// How far the events have got.
+    pub fn progress(&self) -> Progress {
+        Progress {
+            time: self.state.context.clock.last,
+            events: 2 * self.builder().zone_count() + self.state.other_events,
+            // The client sends a frame before it is full only when its queues are empty.
+            has_more_queued: self.frame_bytes > MAX_DECOMPRESSED / 2,
+        }
+    }
+
+    pub fn sampler_log(&self) -> SamplerLog {
+        self.state.context.sampler_log
+    }
+
     /// Hands over what was held back, and then the builder.
     pub fn finish(self) -> Builder {
-        let Context { mut builder, clock, .. } = self.state.context;
+        let mut builder = self.state.context.builder;
         self.state.samples.finish(&mut builder);
         self.state.gpus.finish(&mut builder);
-        builder.extend_to(clock.latest);
+        // After a crash, the client goes on for half a second.
+        if !builder.has_crashed() {
+            builder.extend_to(self.state.plots.last_load_reading);
+        }
         builder
     }
 }
@@ -124,6 +152,7 @@ impl State {
             if !self.stopped {
                 take_plain_zones(&mut self.context, &mut events);
             }
+            self.other_events += 1;
             events.take_next(
                 #[inline(always)]
                 |event| self.take_event(event),
