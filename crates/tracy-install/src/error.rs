@@ -180,6 +180,36 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Puts `name` in place of `temporary`, which is gone by the time that the error is shown.
+    pub(crate) fn renaming(mut self, temporary: &Path, name: &Path) -> Self {
+        if let Self::Io { action: Action::Open | Action::Read | Action::Run, path, .. }
+        | Self::NotTracySource { path, .. }
+        | Self::WrongVersion { path, .. }
+        | Self::WrongProtocol { path, .. }
+        | Self::NotTheTool { path, .. }
+        | Self::Shim { path } = &mut self
+            && let Ok(rest) = path.strip_prefix(temporary)
+        {
+            *path = name.iter().chain(rest).collect();
+        }
+        self
+    }
+
+    /// If this is about writing a file that was cleaned up since, names the folder that remains.
+    pub(crate) fn naming_what_remains(self) -> Self {
+        match self {
+            Self::Io { action: Action::Write | Action::WriteTo, path, source }
+                if !path.exists() =>
+            {
+                let folder = path.ancestors().find(|folder| folder.exists()).unwrap_or(&path);
+                Self::Io { action: Action::WriteTo, path: folder.into(), source }
+            }
+            other => other,
+        }
+    }
+}
+
 /// The operation in an [`Error::Io`]. It displays as a verb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

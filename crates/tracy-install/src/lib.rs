@@ -36,7 +36,9 @@ pub use environment::{Environment, HOST_TARGET, WindowSystem};
 pub use error::{Action, Error};
 pub use event::{Event, Progress};
 pub use install::Installer;
-pub use probe::{DependencyStatus, InstallCommand, Need, PackageManager, Probe};
+pub use probe::{
+    DependencyStatus, InstallCommand, Need, PackageManager, Probe, try_client_compiler,
+};
 pub use source::{ClientHeaders, SourceTree};
 pub use store::{Entry, LinkOptions, Linked, LockedVersion, Origin, Receipt, Store};
 pub use tool::{ParseToolError, Tool};

@@ -21,7 +21,7 @@ mod release;
 mod version;
 
 pub use bindings::client_compiles_with;
-pub use lock::{LockedClient, locked_clients};
+pub use lock::{LockedClient, conflict_marker_line, locked_clients};
 pub use parse::ParseVersionError;
 pub use release::{Asset, ClientCrates, Platform, Release};
 pub use version::{Version, VersionRange};

@@ -41,6 +41,23 @@ pub fn locked_clients(lock_file: &str) -> Vec<LockedClient<'_>> {
         .collect()
 }
 
+/// The number of the first line that is a merge's conflict marker. With one, [`locked_clients`] would mix
+/// the two sides.
+///
+/// ```
+/// assert_eq!(tracy_versions::conflict_marker_line("version = 4\n<<<<<<< HEAD\n"), Some(2));
+/// assert_eq!(tracy_versions::conflict_marker_line("# <<<<<<< HEAD\n"), None);
+/// ```
+pub fn conflict_marker_line(lock_file: &str) -> Option<usize> {
+    const MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+    // Searching the whole text is far quicker than splitting it into lines.
+    if !MARKERS.iter().any(|marker| lock_file.contains(marker)) {
+        return None;
+    }
+    let is_marker = |line: &str| MARKERS.iter().any(|marker| line.trim_start().starts_with(marker));
+    lock_file.lines().position(is_marker).map(|index| index + 1)
+}
+
 #[derive(Default)]
 struct Lock<'a> {
     packages: Vec<Package<'a>>,

@@ -35,6 +35,8 @@ pub struct Builder {
     pub source: SourceTree,
     /// Holds a build folder and a log for each tool.
     pub work_dir: PathBuf,
+    /// Where each tool's log goes. The default is `work_dir`.
+    pub log_dir: PathBuf,
     /// Holds the dependencies that CMake downloads, for all tools. `CPM_SOURCE_CACHE` overrides it.
     pub download_cache: PathBuf,
     /// Passed to CMake after our own arguments, so they take precedence.
@@ -65,6 +67,7 @@ impl Builder {
         Self {
             source,
             work_dir: work_dir.to_owned(),
+            log_dir: work_dir.to_owned(),
             download_cache: work_dir.join("downloads"),
             cmake_args: Vec::new(),
             offline: false,
@@ -98,7 +101,7 @@ impl Builder {
 
         let build_dir = job.out_dir.join("build");
         let stamp_file = job.out_dir.join("configuration");
-        let log = work_dir.join(format!("{tool}.log"));
+        let log = create_dir(&self.log_dir)?.join(format!("{tool}.log"));
         let stamp = self.configuration_stamp(&job, probe);
         let is_configured = fs::read_to_string(&stamp_file).is_ok_and(|old| old == stamp);
         if !is_configured {
@@ -112,8 +115,7 @@ impl Builder {
         let modified_before = find_executable(&build_dir, tool).and_then(|path| modified(&path));
         self.run_worker(&job, &log, progress)?;
         let executable = find_executable(&build_dir, tool).ok_or_else(|| {
-            let first_error =
-                format!("the build produced no `{tool}` in `{}`", build_dir.display());
+            let first_error = format!("the build produced no `{tool}`");
             Error::BuildFailed { tool, first_error, log, was_killed: false }
         })?;
         fs::write(&stamp_file, stamp).map_err(failed_to(Action::Write, &stamp_file))?;

@@ -8,11 +8,13 @@ use std::thread;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use ureq::config::IpFamily;
 use ureq::http::{Response, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, Body, Proxy};
+use ureq::{Agent, Body, Proxy, ProxyProtocol};
 
 use super::error::FetchError;
+use super::proxy;
 use crate::environment::{Environment, TRACY_TOOLS_HTTP_TIMEOUT};
 use crate::error::{Action, failed_to};
 use crate::event::Event;
@@ -63,12 +65,31 @@ pub(super) fn download(
     environment: &Environment,
     events: &mut dyn FnMut(Event<'_>),
 ) -> Result<(), FetchError> {
-    let agent = agent(url, environment).map_err(FetchError::Unavailable)?;
+    let not_a_url = |error| FetchError::Unavailable(format!("it is not a URL: {error}"));
+    let uri: Uri = url.parse().map_err(not_a_url)?;
+    let named = proxy::for_uri(&uri, environment).map_err(FetchError::Unavailable)?;
+    let proxy = named.as_ref().map(|named| named.proxy.clone());
+    let agent = agent(&uri, proxy, environment).map_err(FetchError::Unavailable)?;
+    let result = retry(&agent, url, part, events);
+    match (result, named.filter(|named| !named.proxy.is_no_proxy(&uri))) {
+        (Err(FetchError::Unavailable(reason)), Some(named)) => Err(FetchError::Unavailable(
+            format!("{reason}, through the proxy in `{}`", named.variable),
+        )),
+        (result, _) => result,
+    }
+}
+
+fn retry(
+    agent: &Agent,
+    url: &str,
+    part: &Path,
+    events: &mut dyn FnMut(Event<'_>),
+) -> Result<(), FetchError> {
     let mut largest_size = file_size(part);
     let mut attempts = 0;
     let mut attempts_without_progress = 0;
     loop {
-        let reason = match attempt(&agent, url, part, events) {
+        let reason = match attempt(agent, url, part, events) {
             Ok(()) => return Ok(()),
             Err(AttemptError::Fatal(error)) => return Err(error),
             Err(AttemptError::Retryable(reason)) => reason,
@@ -155,12 +176,17 @@ fn save_body(
     }
 }
 
-fn agent(url: &str, environment: &Environment) -> Result<Agent, String> {
-    let uri: Uri = url.parse().map_err(|error| format!("it is not a URL: {error}"))?;
+fn agent(uri: &Uri, proxy: Option<Proxy>, environment: &Environment) -> Result<Agent, String> {
+    // SOCKS4 has no room for another kind of address.
+    let is_socks4 =
+        |proxy: &Proxy| proxy.protocol() == ProxyProtocol::Socks4 && !proxy.is_no_proxy(uri);
+    let family =
+        if proxy.as_ref().is_some_and(is_socks4) { IpFamily::Ipv4Only } else { IpFamily::Any };
     let timeout = Some(timeout(environment)?);
     let config = Agent::config_builder()
-        .tls_config(tls_config(&uri)?)
-        .proxy(proxy(&uri, environment)?)
+        .tls_config(tls_config(uri)?)
+        .proxy(proxy)
+        .ip_family(family)
         .user_agent(concat!("tracy-tools/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .timeout_resolve(timeout)
@@ -194,20 +220,4 @@ fn tls_config(uri: &Uri) -> Result<TlsConfig, String> {
         .root_certs(RootCerts::new_with_certs(&roots))
         .unversioned_rustls_crypto_provider(Arc::new(provider));
     Ok(config.build())
-}
-
-/// `ureq` alone would take any proxy variable for any scheme, and ignore a mistyped one.
-fn proxy(uri: &Uri, environment: &Environment) -> Result<Option<Proxy>, String> {
-    if Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {
-        return Ok(None);
-    }
-    let for_scheme = format!("{}_proxy", uri.scheme_str().unwrap_or("https"));
-    let names =
-        [for_scheme.clone(), for_scheme.to_uppercase(), "all_proxy".into(), "ALL_PROXY".into()];
-    let Some((name, value)) = names.iter().find_map(|name| Some((name, environment.var(name)?)))
-    else {
-        return Ok(None);
-    };
-    let proxy = Proxy::new(&value.to_string_lossy());
-    proxy.map(Some).map_err(|_| format!("`{name}` does not name a proxy"))
 }

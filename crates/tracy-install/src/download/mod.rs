@@ -5,6 +5,7 @@
 
 mod error;
 mod http;
+mod proxy;
 mod url;
 
 use std::fs::{self, File};

@@ -31,9 +31,11 @@ pub(super) fn build_archive(
         }
         Err(FetchError::Abort(error)) => return Err(error),
     };
-    let tree = SourceTree::open_version(&unpacked.top, job.version)?;
+    let name = archive.name.clone();
     let origin = Origin::SourceArchive { archive: archive.name, sha256: archive.sha256 };
-    build_all(job, tree, &origin, "source archive")
+    SourceTree::open_version(&unpacked.top, job.version)
+        .and_then(|tree| build_all(job, tree, &origin, "source archive"))
+        .map_err(|error| error.renaming(&unpacked.top, name.as_ref()))
 }
 
 pub(super) fn build_tree(job: &mut Job<'_>, root: &Path) -> Result<(), Error> {
@@ -53,6 +55,8 @@ fn build_all(
     let cache = job.locked.cache()?;
     let mut builder = Builder::new(tree, work.path());
     builder.download_cache = cache.join("dependencies");
+    // The messages name the log, so it must outlive the build folder.
+    builder.log_dir = cache.clone();
     builder.offline = job.offline;
     builder.environment = job.environment.clone();
     let window_system = job.window_system.filter(|_| cfg!(target_os = "linux"));
@@ -71,12 +75,6 @@ fn build_all(
             Err(error @ Error::MissingRequirements { .. }) => {
                 job.failures.push(format!("{method}: {error}"));
                 job.failed_probe = Some(Box::new(probe.clone()));
-            }
-            // The log must outlive the build folder.
-            Err(Error::BuildFailed { tool, first_error, log, was_killed }) => {
-                let kept = cache.join(format!("{tool}.log"));
-                fs::rename(log, &kept).map_err(failed_to(Action::Write, &kept))?;
-                return Err(Error::BuildFailed { tool, first_error, log: kept, was_killed });
             }
             Err(error) => return Err(error),
         }

@@ -94,7 +94,7 @@ impl Installer {
             failed_probe: None,
             events,
         };
-        self.try_each_method(&mut job)?;
+        self.try_each_method(&mut job).map_err(Error::naming_what_remains)?;
         job.into_result()
     }
 

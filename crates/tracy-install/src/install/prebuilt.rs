@@ -65,6 +65,7 @@ fn install_one(job: &mut Job<'_>, tool: Tool, archive: &Archive, top: &Path) -> 
         return Ok(());
     }
     let dir = job.locked.create_entry_dir(tool)?;
+    let folder = dir.path().to_owned();
     let executable = move_with_libraries(top, &found, dir.path())
         .map_err(failed_to(Action::WriteTo, dir.path()))?;
     let origin = Origin::Prebuilt { archive: archive.name.clone(), sha256: archive.sha256.clone() };
@@ -76,7 +77,7 @@ fn install_one(job: &mut Job<'_>, tool: Tool, archive: &Archive, top: &Path) -> 
         }
         Err(Error::Io { action: Action::Run, source, .. }) => source.to_string(),
         Err(Error::NotTheTool { reason, .. }) => reason,
-        Err(error) => return Err(error),
+        Err(error) => return Err(error.renaming(&folder, archive.name.as_ref())),
     };
     report_failure(job, &format!("its `{tool}` does not run here: {cause}"));
     Ok(())

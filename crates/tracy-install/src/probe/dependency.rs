@@ -1,11 +1,11 @@
 //! How to look for a program or a library.
 
-use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
+use super::compiler::try_tools_compiler;
 use super::packages::Packages;
-use crate::{Environment, HOST_TARGET, process};
+use crate::{Environment, process};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -23,8 +23,10 @@ pub(super) enum Search {
         minimum: (u32, u32),
     },
     PkgConfig,
-    /// Any one of these programs.
+    /// Any one of these programs, if it answers `--version`.
     Program(&'static [&'static str]),
+    /// `python` may be Python 2, or a stub that opens a store.
+    Python3,
     /// A program whose `--version` starts with exactly this line.
     ExactVersion {
         program: &'static str,
@@ -43,12 +45,13 @@ impl Dependency {
     pub(super) fn find(&self, environment: &Environment) -> Option<String> {
         let pkg_config = || environment.command("PKG_CONFIG", "pkg-config");
         match self.search {
-            Search::Compiler => find_compiler(environment),
+            Search::Compiler => {
+                try_tools_compiler(environment).ok().map(|path| path.display().to_string())
+            }
             Search::CMake { minimum } => find_cmake(environment, minimum),
             Search::PkgConfig => first_line(pkg_config().arg("--version")),
-            Search::Program(names) => (names.iter())
-                .find_map(|name| environment.find_program(name))
-                .map(|path| path.display().to_string()),
+            Search::Program(names) => find_program(environment, names, ""),
+            Search::Python3 => find_program(environment, &["python3", "python"], "Python 3"),
             Search::ExactVersion { program, first_line: expected } => {
                 first_line(environment.apply(Command::new(program)).arg("--version"))
                     .filter(|line| line == expected)
@@ -61,6 +64,16 @@ impl Dependency {
     }
 }
 
+/// The path of the first program whose `--version` succeeds and starts with `start`.
+fn find_program(environment: &Environment, names: &[&str], start: &str) -> Option<String> {
+    let mut paths = names.iter().filter_map(|name| environment.find_program(name));
+    let found = paths.find(|path| {
+        first_line(environment.apply(Command::new(path)).arg("--version"))
+            .is_some_and(|line| line.starts_with(start))
+    });
+    found.map(|path| path.display().to_string())
+}
+
 /// CMake's version, if its major and minor numbers are at least `minimum`.
 fn find_cmake(environment: &Environment, minimum: (u32, u32)) -> Option<String> {
     let line = first_line(environment.command("CMAKE", "cmake").arg("--version"))?;
@@ -69,26 +82,6 @@ fn find_cmake(environment: &Environment, minimum: (u32, u32)) -> Option<String> 
     let major: u32 = numbers.next()?.parse().ok()?;
     let minor: u32 = numbers.next()?.parse().ok()?;
     ((major, minor) >= minimum).then(|| version.to_owned())
-}
-
-/// Finds the compiler as the `cmake` crate does, and has it compile some C++20.
-fn find_compiler(environment: &Environment) -> Option<String> {
-    let scratch = tempfile::tempdir().ok()?;
-    let program = "#include <bit>\n#include <concepts>\n\
-                   template <std::integral T> consteval T same(T value) { return value; }\n\
-                   int main() { return same(std::popcount(0u)); }\n";
-    fs::write(scratch.path().join("probe.cpp"), program).ok()?;
-    let mut build = cc::Build::new();
-    build.cpp(true).std("c++20").opt_level(0).debug(false).out_dir(scratch.path());
-    build.target(HOST_TARGET).host(HOST_TARGET).cargo_metadata(false).cargo_warnings(false);
-    // `cc` reads this process's own `CXX`, and understands wrappers and flags in it.
-    if environment.is_overridden("CXX") {
-        build.compiler(environment.var("CXX")?);
-    }
-    let compiler = build.try_get_compiler().ok()?;
-    let mut command = environment.apply(compiler.to_command());
-    first_line(command.args(["-c", "probe.cpp"]).current_dir(scratch.path()))?;
-    Some(compiler.path().display().to_string())
 }
 
 /// The first line that `command` prints, if it succeeds.

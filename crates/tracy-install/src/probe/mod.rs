@@ -4,6 +4,7 @@
 //! command that installs it. `requirements` decides what each version and tool needs, `table` lists
 //! those programs and libraries, and `dependency` looks for them.
 
+mod compiler;
 mod dependency;
 mod packages;
 mod requirements;
@@ -14,6 +15,7 @@ mod table;
 use tracy_versions::Version;
 
 use crate::{Environment, Tool};
+pub use compiler::try_client_compiler;
 pub use packages::{InstallCommand, PackageManager};
 pub(crate) use requirements::BuildSettings;
 use requirements::Requirements;

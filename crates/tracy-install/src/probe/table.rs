@@ -1,7 +1,7 @@
 //! The programs and libraries that Tracy's build can use.
 
 use super::dependency::Dependency;
-use super::dependency::Search::{CMake, Compiler, ExactVersion, Modules, PkgConfig, Program};
+use super::dependency::Search::{CMake, Compiler, ExactVersion, Modules, PkgConfig, Program, Python3};
 
 // Packages: apt, dnf, pacman, apk, brew.
 pub const COMPILER: Dependency = Dependency::new("a C++20 compiler", Compiler, ["g++", "gcc-c++", "gcc", "g++", ""]);
@@ -11,7 +11,7 @@ pub const MAKE: Dependency = Dependency::new("make or ninja", Program(&["make", 
 pub const PKG_CONFIG: Dependency = Dependency::new("pkg-config", PkgConfig, ["pkg-config", "pkgconf-pkg-config", "pkgconf", "pkgconf", "pkgconf"]);
 pub const GIT: Dependency = Dependency::new("git", Program(&["git"]), ["git"; 5]);
 pub const PATCH: Dependency = Dependency::new("patch", Program(&["patch"]), ["patch", "patch", "patch", "patch", ""]);
-pub const PYTHON: Dependency = Dependency::new("Python 3", Program(&["python3", "python"]), ["python3", "python3", "python", "python3", "python"]);
+pub const PYTHON: Dependency = Dependency::new("Python 3", Python3, ["python3", "python3", "python", "python3", "python"]);
 // The build takes only this exact version, so no package is suggested.
 pub const PANDOC: Dependency = Dependency::new("pandoc 3.12.1", ExactVersion { program: "pandoc", first_line: "pandoc 3.12.1" }, [""; 5]);
 

@@ -111,6 +111,7 @@ impl LockedVersion<'_> {
         let copy = dir.path().join(tool.file_name());
         fs::copy(executable, &copy).map_err(failed_to(Action::Write, &copy))?;
         self.add_dir(tool, dir, &copy, origin, build_options)
+            .map_err(|error| error.renaming(&copy, tool.name().as_ref()))
     }
 
     /// Removes an entry, and returns whether there was one. A linked executable is left alone.

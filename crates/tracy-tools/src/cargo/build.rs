@@ -74,7 +74,7 @@ pub fn build(project: &Project, protocols: &BTreeMap<String, u32>) -> Result<Bui
         None => metadata.target_directory.clone().into(),
     };
     let build_dir = target_dir.join(BUILD_FOLDER);
-    let output = compile(cargo, &config, selection, &build_dir)?;
+    let output = compile(project, &config, &build_dir)?;
 
     let run_env = RunEnv::new(cargo, &config, &output, &build_dir)?;
     let purpose = selection.purpose;

@@ -10,8 +10,10 @@ use cargo_metadata::{Artifact, BuildScript, CrateType, Message, Package};
 use super::config::Config;
 use super::flags;
 use super::graph::CLIENT_CRATE;
-use super::invoke::{Cargo, stdout_of};
+use super::invoke::stdout_of;
 use super::options::{Purpose, flag_for_each};
+use super::profile::has_more_than_line_tables;
+use super::project::Project;
 use super::select::Selection;
 use crate::diagnostic::{Context, Result};
 
@@ -24,22 +26,13 @@ pub struct Output {
     pub scripts: Vec<BuildScript>,
 }
 
-pub fn compile(
-    cargo: &Cargo,
-    config: &Config,
-    selection: &Selection,
-    build_dir: &Path,
-) -> Result<Output> {
-    let mut command = build_command(cargo, config, selection, build_dir);
+pub fn compile(project: &Project, config: &Config, build_dir: &Path) -> Result<Output> {
+    let mut command = build_command(project, config, build_dir)?;
     parse_messages(&stdout_of(command.stderr(Stdio::inherit()))?)
 }
 
-fn build_command(
-    cargo: &Cargo,
-    config: &Config,
-    selection: &Selection,
-    build_dir: &Path,
-) -> Command {
+fn build_command(project: &Project, config: &Config, build_dir: &Path) -> Result<Command> {
+    let Project { cargo, selection, .. } = project;
     let mut command = cargo.command(match selection.purpose {
         Purpose::Run => "build",
         Purpose::Test => "test",
@@ -59,10 +52,11 @@ fn build_command(
         // It is a template in which braces are special, so it is set only where it must be.
         command.env("CARGO_BUILD_BUILD_DIR", build_dir);
     }
-    flags::add_line_tables(&mut command, profile);
+    let has_more = has_more_than_line_tables(cargo, config, project.root(), profile)?;
+    flags::add_line_tables(&mut command, profile, has_more);
     flags::add_frame_pointers(&mut command, cargo, config);
     flags::make_client_private(&mut command, cargo, config);
-    command
+    Ok(command)
 }
 
 fn parse_messages(messages: &str) -> Result<Output> {

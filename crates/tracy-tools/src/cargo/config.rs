@@ -26,6 +26,10 @@ pub struct Config {
     pub rustc: Option<PathBuf>,
     /// Whether `build.build-dir` moves intermediate files out of the target folder.
     pub has_build_dir: bool,
+    /// The `[profile]` tables that variables override. Later ones win.
+    pub profiles_in_files: Vec<Value>,
+    /// Those of `--config`, which override variables.
+    pub profiles_in_flags: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -56,6 +60,7 @@ impl Config {
         if let Some(target) = cargo.var("CARGO_BUILD_TARGET") {
             config.target = Some(target.to_string_lossy().into_owned());
         }
+        let files = config.profiles_in_files.len();
         for argument in &cargo.options.config {
             let file = cargo.cwd.join(argument);
             if file.is_file() {
@@ -67,6 +72,7 @@ impl Config {
                 config.add_table(&table, &cargo.cwd);
             }
         }
+        config.profiles_in_flags = config.profiles_in_files.split_off(files);
         Ok(config)
     }
 
@@ -106,6 +112,7 @@ impl Config {
 
     fn add_table(&mut self, table: &Table, base: &Path) {
         let entries = |name| table.get(name).and_then(Value::as_table).into_iter().flatten();
+        self.profiles_in_files.extend(table.get("profile").cloned());
         for (name, given) in entries("env") {
             let entry = self.env.entry(name.clone()).or_default();
             if let Some(value) = given.get("value").unwrap_or(given).as_str() {

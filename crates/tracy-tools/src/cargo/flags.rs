@@ -17,11 +17,14 @@ const CLIENT_FLAGS: &str = "-DTRACY_ONLY_LOCALHOST -DTRACY_NO_BROADCAST \
 /// The kernel unwinds sampled call stacks by their frame pointers.
 const FRAME_POINTERS: &str = "-Cforce-frame-pointers=yes";
 
-pub fn add_line_tables(command: &mut Command, profile: &str) {
+/// `has_more` says that the profile asks for more than line tables, which it then keeps.
+pub fn add_line_tables(command: &mut Command, profile: &str, has_more: bool) {
     let mut set = |key: &str, value: &str| {
         set_config(command, &format!("profile.{}.{key}", quoted(profile)), &quoted(value));
     };
-    set("debug", "line-tables-only");
+    if !has_more {
+        set("debug", "line-tables-only");
+    }
     set("strip", "none");
     // The client reads neither `.dwo` files nor loose object files.
     set(

@@ -15,6 +15,7 @@ mod invoke;
 mod locate;
 mod missing_client;
 mod options;
+mod profile;
 mod project;
 mod run_env;
 mod select;

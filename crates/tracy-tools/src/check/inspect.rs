@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use cargo_metadata::Metadata;
 use tracy_versions::Version;
 
 use super::severity::CheckMode;
@@ -47,6 +48,7 @@ impl Inspection {
 /// Checks the selected packages, with their tests. `flag` is the value of `--tracy`.
 pub fn check(cargo: &Cargo, flag: Option<Version>) -> Result<Inspection> {
     let metadata = cargo.metadata()?;
+    require_readable_lock_file(&metadata)?;
     let mut project = Project::load(cargo, &metadata, Purpose::Test)?;
     // Most projects keep the client behind a feature, whatever its name.
     if !project.has_client()
@@ -57,6 +59,11 @@ pub fn check(cargo: &Cargo, flag: Option<Version>) -> Result<Inspection> {
         project.graph = graph;
     }
     inspect(&project, flag, CheckMode::Check)
+}
+
+/// Call this before Cargo resolves anything: it would report a merge conflict only as bad TOML.
+pub fn require_readable_lock_file(metadata: &Metadata) -> Result<()> {
+    LockFile::read_in(metadata.workspace_root.as_std_path()).map(drop)
 }
 
 /// Fails on what would break the build. The findings that are left are warnings.

@@ -11,4 +11,4 @@ mod repair;
 mod severity;
 
 pub use fix::fix;
-pub use inspect::{Inspection, check, check_for_build};
+pub use inspect::{Inspection, check, check_for_build, require_readable_lock_file};

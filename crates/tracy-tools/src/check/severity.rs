@@ -57,6 +57,7 @@ fn severities(code: Code) -> [Option<Severity>; 4] {
         Code::NetworkExposed       => [WARN,  WARN,     None,  None],
         Code::NoClient             => [WARN,  WARN,     None,  None],
         // These are failures, not findings.
+        Code::LockFileConflict     => [ERROR; 4],
         Code::CheckFailed | Code::AlreadyRecorded | Code::HandshakeFailed | Code::SaveFailed => [ERROR; 4],
     }
 }

@@ -22,6 +22,7 @@ pub fn build(args: CargoArgs, purpose: Purpose) -> Result<Build> {
 
 fn check_and_build(cargo: &Cargo, purpose: Purpose, flag: Option<Version>) -> Result<Build> {
     let metadata = cargo.metadata()?;
+    check::require_readable_lock_file(&metadata)?;
     let project = Project::load(cargo, &metadata, purpose)?;
     let inspection = check::check_for_build(&project, flag)?;
     let build = cargo::build(&project, &inspection.protocols())?;

@@ -6,7 +6,7 @@ use tracy_trace::FileVersion;
 use tracy_versions::Version;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{short_path, traces, write_atomically};
+use crate::fs::{pages, short_path, traces, write_atomically};
 use crate::{toolchain, ui};
 
 #[derive(clap::Args)]
@@ -35,6 +35,10 @@ pub fn convert(Args { trace, to, output }: Args) -> Result<u8> {
             .map_err(|error| traces::split_error(&trace, error, &mut trace_fault))
     });
     let conversion = trace_fault.map_or(result, Err)?;
+    // In place, it is the same recording still.
+    if traces::check_not_overwritten(&trace, &output).is_ok() {
+        pages::remove_stale(&output);
+    }
     for (what, count) in &conversion.dropped {
         ui::warning(format!("{to} cannot hold {what}; dropped: {count}"));
     }

@@ -2,6 +2,8 @@
 
 mod answer;
 mod cuda;
+#[cfg(target_os = "linux")]
+mod display;
 
 use std::env;
 use std::net::{Ipv4Addr, TcpListener};
@@ -9,13 +11,16 @@ use std::net::{Ipv4Addr, TcpListener};
 use serde_json::json;
 use tracy_install::{Environment, PackageManager, Probe, Store, Tool};
 use tracy_report::Escaped;
+use tracy_versions::Version;
 
 use self::answer::Answer;
 use super::format::Format;
 use super::tools::VersionArg;
-use crate::diagnostic::Result;
+use crate::cargo::{Cargo, CargoOptions};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::shell_word;
 use crate::resolve::{self, Resolved};
-use crate::{platform, toolchain, ui};
+use crate::{check, platform, toolchain, ui};
 
 /// The version of the JSON output.
 const SCHEMA: u32 = 1;
@@ -40,15 +45,15 @@ struct Check {
 /// Exits with 1 only if nothing can be recorded, since the rest is optional.
 pub fn doctor(args: Args) -> Result<u8> {
     let resolved = resolve::resolve(args.version.tracy);
-    let lockstep = check_lockstep(&resolved);
+    let lockstep = check_lockstep(&resolved, args.version.tracy);
     let tracy = resolved.unwrap_or_else(|_| resolve::default_version());
-    let record = can_record();
-    let status = if record.is_ok() { 0 } else { 1 };
+    let loopback = try_loopback();
+    let status = if loopback.is_ok() { 0 } else { 1 };
     let environment = Environment::default();
     let checks = [
         ("lockstep", "project in lockstep", lockstep),
-        ("record", "record", record),
-        ("build-client", "build instrumented programs", can_build_client()),
+        ("record", "record", loopback.and_then(|()| can_record(&tracy))),
+        ("build-client", "build instrumented programs", can_build_client(&environment)),
         ("timer", "use the CPU's timer", check_timer()),
         ("sample", "sample", can_sample(&tracy)),
         ("cuda", "profile CUDA", cuda::can_profile()),
@@ -82,43 +87,56 @@ impl Check {
     }
 }
 
-fn check_lockstep(resolved: &Result<Resolved>) -> Answer {
+fn check_lockstep(resolved: &Result<Resolved>, flag: Option<Version>) -> Answer {
     match resolved {
-        Ok(resolved) if resolved.warnings.is_empty() => Ok(resolved.origin()),
+        Ok(resolved) if resolved.warnings.is_empty() && !check_finds_errors(flag) => {
+            Ok(resolved.origin())
+        }
         Ok(_) => Err("The project is out of lockstep. Run `cargo tracy check`.".into()),
         Err(error) => Err(format!("{}. Run `cargo tracy check`.", error.message)),
     }
 }
 
-fn can_record() -> Answer {
+/// False where `check` cannot run without the network or a change to the project, as outside of one.
+fn check_finds_errors(flag: Option<Version>) -> bool {
+    let options = CargoOptions { workspace: true, frozen: true, ..CargoOptions::default() };
+    let inspection = Cargo::new(options).and_then(|cargo| check::check(&cargo, flag));
+    inspection.is_ok_and(|inspection| !inspection.is_in_lockstep())
+}
+
+fn try_loopback() -> Result<(), String> {
     let connected = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
         .and_then(|listener| std::net::TcpStream::connect(listener.local_addr()?));
-    match connected {
-        Ok(_) => Ok("loopback works, and the built-in recorder needs nothing else".into()),
-        Err(error) => Err(format!(
+    connected.map(drop).map_err(|error| {
+        format!(
             "Loopback does not work ({error}). In a network namespace, run `ip link set lo up`."
+        )
+    })
+}
+
+fn can_record(tracy: &Resolved) -> Answer {
+    let unsupported = tracy.protocol.filter(|protocol| !tracy_record::PROTOCOLS.contains(protocol));
+    let Some(protocol) = unsupported else {
+        return Ok("loopback works, and the built-in recorder needs nothing else".into());
+    };
+    match toolchain::require_by_protocol(Tool::Capture, protocol, "") {
+        Ok(_) => Ok(format!("loopback works, but protocol {protocol} needs `--engine upstream`")),
+        Err(_) => Err(format!(
+            "The built-in recorder lacks the project's protocol, {protocol}. Adopt that Tracy's capture \
+             program with `cargo tracy link PATH --as VERSION`, and pass `--engine upstream`."
         )),
     }
 }
 
-/// The compiler that Cargo's `cc` crate would take for Tracy's client.
-fn can_build_client() -> Answer {
-    if cfg!(target_env = "msvc") {
-        return Ok("Rust's own toolchain includes the C++ compiler".into());
-    }
-    let compiler = env::var("CXX").unwrap_or_else(|_| "c++".into());
-    let mut words = compiler.split_whitespace();
-    let output = std::process::Command::new(words.next().unwrap_or("c++"))
-        .args(words)
-        .arg("--version")
-        .output();
-    match output.ok().filter(|output| output.status.success()) {
-        Some(output) => {
-            Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().into())
-        }
-        None => Err(format!(
-            "`{compiler}` does not run. Install a C++ compiler, such as `g++` or `clang++`, or name one in `CXX`."
-        )),
+fn can_build_client(environment: &Environment) -> Answer {
+    let fix = if cfg!(target_env = "msvc") {
+        "Install Visual Studio's \"Desktop development with C++\""
+    } else {
+        "Install a C++ compiler, such as `g++` or `clang++`, or name one in `CXX`"
+    };
+    match tracy_install::try_client_compiler(environment) {
+        Ok(compiler) => Ok(format!("`{}` compiles and links C++", compiler.display())),
+        Err(problem) => Err(format!("{problem}. {fix}.")),
     }
 }
 
@@ -147,7 +165,7 @@ fn can_build(tracy: &Resolved, tool: Tool, environment: &Environment) -> Answer 
     let missing: Vec<_> = probe.blockers(tool).map(|finding| finding.name).collect();
     if missing.is_empty() {
         return Ok(format!(
-            "`cargo tracy install` has all that it needs for `{tool}` {}",
+            "`cargo tracy install` has all that it needs for `{tool}` {}, apart from its downloads",
             tracy.version
         ));
     }
@@ -166,13 +184,20 @@ fn can_show_gui(tracy: &Resolved, environment: &Environment) -> Answer {
         })
     });
     let available = match installed {
-        Some(path) => Ok(format!("it is installed as `{}`", path.display())),
+        Some(path) => match tracy_install::identify(Tool::Profiler, &path) {
+            Ok(_) => Ok(format!("it is installed as `{}`", path.display())),
+            Err(error) => Err(format!(
+                "{}. Install it again with `--force`, or link another.",
+                Diagnostic::from(error).message
+            )),
+        },
         None => can_build(tracy, Tool::Profiler, environment),
     };
-    if cfg!(target_os = "linux") && environment.window_system().is_none() {
+    #[cfg(target_os = "linux")]
+    if let Some(problem) = display::problem(environment) {
         let more = available.err().map(|problem| format!(" {problem}")).unwrap_or_default();
         return Err(format!(
-            "There is no display. Use `ssh -X`, or run `cargo tracy view TRACE` on a desktop.{more}"
+            "{problem} Use `ssh -X`, or run `cargo tracy view TRACE` on a desktop.{more}"
         ));
     }
     available
@@ -186,10 +211,11 @@ fn shims_come_first() -> Answer {
             return Err(format!("`{tool}` is not on PATH. Add `{}` to it.", own_folder.display()));
         };
         if first.canonicalize().ok() != own_folder.join(tool.file_name()).canonicalize().ok() {
+            let word = shell_word(&first);
             let first = first.display();
             let own = own_folder.display();
             return Err(format!(
-                "`{first}` comes before ours. Put `{own}` first on PATH; `cargo tracy link {first}` keeps that one in use."
+                "`{first}` comes before ours. Put `{own}` first on PATH; `cargo tracy link {word}` keeps that one in use."
             ));
         }
     }

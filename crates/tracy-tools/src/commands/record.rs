@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tracy_install::{Store, Tool};
 
-use super::recording::RecordingArgs;
+use super::recording::{RecordingArgs, Stream};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::session::{self, Engine, Ports};
 use crate::ui::SessionReporter;
@@ -48,7 +48,8 @@ pub fn record(args: Args) -> Result<u8> {
             session::attach(&target, plan, &mut SessionReporter::default())?
         }
     };
-    options.summarise(&outcome.traces);
+    let stream = if args.command.is_empty() { Stream::Stdout } else { Stream::Stderr };
+    options.summarise(&outcome.traces, stream);
     Ok(outcome.status)
 }
 

@@ -1,18 +1,19 @@
 //! What the commands that record have in common: their flags, and the summary afterwards.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use tracy_install::Tool;
-use tracy_report::Profile;
+use tracy_report::{Profile, TextOptions};
 
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
 use super::units;
 use crate::cargo::Executable;
-use crate::diagnostic::Result;
-use crate::fs::{short_path, traces, write_atomically};
+use crate::diagnostic::{Diagnostic, Result, Severity};
+use crate::fs::{pages, short_path, traces, write_atomically};
 use crate::session::{self, Engine, Outcome, Plan, Ports, Trace};
 use crate::ui::{self, SessionReporter};
 use crate::{platform, toolchain};
@@ -62,6 +63,14 @@ enum Summary {
     /// The hottest lines and zones are printed, and the heatmap is written.
     Write,
     WriteAndOpen,
+}
+
+/// Where a summary is printed.
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Stdout,
+    /// After a program that we started, whose stdout is its own.
+    Stderr,
 }
 
 impl RecordingArgs {
@@ -120,14 +129,14 @@ impl RecordingOptions {
         ui::status("Recording", format!("`{}`", short_path(&executable.path)));
         let plan = self.plan(output, executable.protocol);
         let outcome = session::launch(command, plan, ports, &mut SessionReporter::default())?;
-        self.summarise(&outcome.traces);
+        self.summarise(&outcome.traces, Stream::Stderr);
         Ok(outcome)
     }
 
     /// Prints each trace's summary, warnings and path, and writes its heatmap.
     ///
     /// The trace is safe by now, so a report that fails is a warning and leaves the status alone.
-    pub fn summarise(&self, traces: &[Trace]) {
+    pub fn summarise(&self, traces: &[Trace], stream: Stream) {
         if self.summary == Summary::None {
             return announce(traces);
         }
@@ -135,32 +144,40 @@ impl RecordingOptions {
             // An interrupt ends the summary, but the user must still learn what was saved.
             let profile = platform::clean_up_on_interrupt(
                 |_| announce(&traces[position..]),
-                || self.print_summary(&trace.path),
+                || self.print_summary(&trace.path, stream),
             );
             ui::saved_trace(&trace.path, &trace.warnings);
             if let Err(error) =
                 profile.and_then(|profile| self.write_heatmap(&trace.path, &profile))
             {
-                ui::warning(format!("no heatmap: {}", error.message));
+                let message = format!("no heatmap: {}", error.message);
+                ui::diagnostic(&Diagnostic { message, severity: Severity::Warning, ..error });
             }
         }
     }
 
-    fn print_summary(&self, trace: &Path) -> Result<Profile> {
+    fn print_summary(&self, trace: &Path, stream: Stream) -> Result<Profile> {
         let mut options = tracy_report::Options::default();
         // The heatmap sees the sources that the recording saw.
         options.source_roots = self.recorder.source_roots.clone();
         let profile = traces::load(trace, &options)?;
-        let mut text = ui::stdout_options();
-        text.top = ZONES_IN_SUMMARY;
-        if let Err(error) = ui::to_stdout(|out| profile.write_text(&text, out)) {
-            ui::warning(format!("no summary: {}", error.message));
+        let write = |mut text: TextOptions, out: &mut dyn Write| {
+            text.top = ZONES_IN_SUMMARY;
+            profile.write_text(&text, out)
+        };
+        match stream {
+            Stream::Stderr => ui::to_stderr(|out| write(ui::stderr_options(), out)),
+            Stream::Stdout => {
+                if let Err(error) = ui::to_stdout(|out| write(ui::stdout_options(), out)) {
+                    ui::warning(format!("no summary: {}", error.message));
+                }
+            }
         }
         Ok(profile)
     }
 
     fn write_heatmap(&self, trace: &Path, profile: &Profile) -> Result<()> {
-        let heatmap = traces::heatmap_path(trace);
+        let heatmap = pages::default_path(trace)?;
         traces::check_not_overwritten(trace, &heatmap)?;
         write_atomically(&heatmap, |out| profile.write_html(out))?;
         ui::status("Heatmap", short_path(&heatmap));

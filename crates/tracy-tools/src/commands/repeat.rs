@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use crate::diagnostic::{Context, Diagnostic, Result};
-use crate::fs::{short_path, traces};
+use crate::fs::{pages, short_path, traces};
 use crate::platform::{Interrupt, InterruptGuard};
 use crate::session::Outcome;
 use crate::ui;
@@ -19,7 +19,7 @@ pub fn record_runs(
     runs: u32,
     mut record: impl FnMut(PathBuf) -> Result<Outcome>,
 ) -> Result<u8> {
-    earlier_runs(folder)?;
+    earlier_runs(folder, runs)?;
     // Held between the runs too, so that an interrupt never leaves the staging folder unexplained or the
     // earlier runs half replaced.
     let interrupts = InterruptGuard::install();
@@ -27,7 +27,7 @@ pub fn record_runs(
     let mut printed_codes = HashSet::new();
     for run in 1..=runs {
         let started = Instant::now();
-        let outcome = record(set.staging.join(set.file_name(run))).unwrap_or_else(|error| {
+        let outcome = record(set.staging.join(file_name(run, runs))).unwrap_or_else(|error| {
             ui::diagnostic(&error);
             Outcome { status: error.exit_status, ..Outcome::default() }
         });
@@ -62,19 +62,24 @@ impl<'a> RunSet<'a> {
         Ok(Self { folder, staging: staging.keep(), runs })
     }
 
-    fn file_name(&self, run: u32) -> String {
-        format!("run-{run:0digits$}.tracy", digits = self.runs.to_string().len())
-    }
-
     fn commit(self) -> Result<()> {
         let failure = || format!("cannot move the runs out of `{}`", self.staging.display());
-        for earlier in earlier_runs(self.folder)? {
-            fs::remove_file(earlier).with_context(failure)?;
+        let earlier = earlier_runs(self.folder, self.runs)?;
+        let mut new = HashSet::new();
+        for name in (1..=self.runs).map(|run| file_name(run, self.runs)) {
+            let path = self.folder.join(&name);
+            fs::rename(self.staging.join(&name), &path).with_context(failure)?;
+            pages::remove_stale(&path);
+            new.insert(path);
         }
-        for name in (1..=self.runs).map(|run| self.file_name(run)) {
-            fs::rename(self.staging.join(&name), self.folder.join(&name)).with_context(failure)?;
+        for stale in earlier.iter().filter(|path| !new.contains(*path)) {
+            fs::remove_file(stale)
+                .with_context(|| format!("cannot remove `{}`", stale.display()))?;
+            pages::remove_stale(stale);
         }
-        let _ = fs::remove_dir(&self.staging);
+        if fs::remove_dir(&self.staging).is_err() {
+            ui::note(format!("what other clients sent is in `{}`", short_path(&self.staging)));
+        }
         Ok(())
     }
 
@@ -93,12 +98,21 @@ impl<'a> RunSet<'a> {
     }
 }
 
+fn file_name(run: u32, runs: u32) -> String {
+    format!("run-{run:0digits$}.tracy", digits = runs.to_string().len())
+}
+
 /// Fails if the folder has other traces, which `diff` would take for runs and which are not ours to remove.
-fn earlier_runs(folder: &Path) -> Result<Vec<PathBuf>> {
+fn earlier_runs(folder: &Path, runs: u32) -> Result<Vec<PathBuf>> {
     let traces = traces::list(folder)?;
     let number =
         |path: &Path| path.file_stem()?.to_str()?.strip_prefix("run-")?.parse::<u32>().ok();
-    if let Some(other) = traces.iter().find(|trace| number(trace).is_none()) {
+    let is_run = |path: &Path| {
+        let Some(run) = number(path) else { return false };
+        let is_replaced = (1..=runs).contains(&run) && path.ends_with(file_name(run, runs));
+        is_replaced || path.is_file() && traces::open_for_two_passes(path).is_ok()
+    };
+    if let Some(other) = traces.iter().find(|trace| !is_run(trace)) {
         let message = format!("`{}` would be mixed with the runs", short_path(other));
         return Err(Diagnostic::error(message).hint("give `-o` a folder of its own"));
     }

@@ -11,7 +11,7 @@ use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
 use super::units;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{short_path, traces};
+use crate::fs::{pages, short_path, traces};
 use crate::ui;
 
 const PART: &str = "Part of the trace";
@@ -226,8 +226,15 @@ impl Args {
 
     /// `None` is stdout.
     fn output(&self, format: Format) -> Result<Option<PathBuf>> {
-        let beside = || (format == Format::Html).then(|| traces::heatmap_path(&self.trace));
-        match self.output.clone().or_else(beside).filter(|path| path != Path::new("-")) {
+        let beside = || (format == Format::Html).then(|| pages::default_path(&self.trace));
+        match self
+            .output
+            .clone()
+            .map(Ok)
+            .or_else(beside)
+            .transpose()?
+            .filter(|path| path != Path::new("-"))
+        {
             None if self.open => {
                 Err(Diagnostic::usage("`--open` needs a file to show").hint("leave out `-o -`"))
             }

@@ -8,6 +8,8 @@ pub enum Code {
     SeveralClientsLocked,
     /// `tracy-client` cannot compile with the locked `tracy-client-sys`.
     IncompatibleBindings,
+    /// The lock file has a merge's conflict markers.
+    LockFileConflict,
     VersionFileMismatch,
     InvalidVersionFile,
     /// `--tracy` or the variable asks for another protocol.
@@ -45,7 +47,7 @@ impl Code {
             Self::AssumedClient | Self::UnknownClient => "unknown-client",
             Self::NetworkExposed => "network-exposed",
             Self::NoClient => "no-client",
-            Self::CheckFailed => "check-failed",
+            Self::CheckFailed | Self::LockFileConflict => "check-failed",
             Self::AlreadyRecorded => "already-recorded",
             Self::HandshakeFailed => "handshake-failed",
             Self::SaveFailed => "save-failed",

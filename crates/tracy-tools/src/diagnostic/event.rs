@@ -19,8 +19,10 @@ pub enum Event<'a> {
     Stopping,
     /// The command has exited, but an instrumented process that it started has not.
     WaitingForDescendant,
-    /// A partial file was saved as this trace.
-    Recovered { path: &'a Path, warnings: &'a [Warning] },
+    /// A trace was saved that no outcome will list: it was recovered, or the session is being given up.
+    Saved { path: &'a Path, warnings: &'a [Warning] },
+    /// A trace of an earlier recording was removed, since it would pass for a part of the new one.
+    RemovedStale { path: &'a Path },
     /// An error, a warning or a note that does not end the session.
     Diagnostic(Diagnostic),
 }

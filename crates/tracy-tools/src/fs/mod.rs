@@ -1,12 +1,13 @@
-//! Files as several commands need them: paths, text that users typed, atomic writes, and traces.
+//! Files as several commands need them: paths, text that users typed, atomic writes, traces and their pages.
 //!
 //! Each function returns a diagnostic that names the file and the fix, so that commands need not add their own.
 
 mod atomic;
+pub mod pages;
 mod paths;
 mod text;
 pub mod traces;
 
 pub use atomic::write_atomically;
-pub use paths::{current_dir, project_folders, relative_path, short_path};
+pub use paths::{current_dir, project_folders, relative_path, shell_word, short_path};
 pub use text::read_text;

@@ -19,6 +19,23 @@ pub fn short_path(path: &Path) -> impl Display {
     relative_path(path).display()
 }
 
+/// A path for a command that the user is to paste into a shell.
+pub fn shell_word(path: &Path) -> String {
+    let path = relative_path(path).to_string_lossy();
+    // It must not look like a flag.
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.into_owned() };
+    if !cfg!(windows) {
+        return shlex::try_quote(&path).map_or_else(|_| path.clone(), Into::into);
+    }
+    // No path there holds a double quote.
+    let is_plain = path.chars().all(|c| c.is_alphanumeric() || r"\/:._-".contains(c));
+    if is_plain { path } else { format!("\"{path}\"") }
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
+}
+
 /// The current folder, and the Cargo packages and workspace around it. A home folder or the file system's
 /// root is no project: it contains more than a trace should ever embed.
 pub fn project_folders() -> Vec<PathBuf> {

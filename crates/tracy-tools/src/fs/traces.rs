@@ -1,23 +1,17 @@
-//! Traces and heatmaps as files.
+//! Traces as files.
 
-use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Seek};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use tracy_report::{Options, Profile};
 use tracy_trace::FileVersion;
 
+use super::paths::{has_extension, shell_word};
 use crate::diagnostic::{Context, Diagnostic, Result};
 
-/// `game.tracy` gives `game.html`. Any other extension stays, so that two traces never share a heatmap.
-pub fn heatmap_path(trace: &Path) -> PathBuf {
-    if has_extension(trace, "tracy") {
-        trace.with_extension("html")
-    } else {
-        trace.with_added_extension("html")
-    }
-}
+/// How a partial file of any release begins.
+const PARTIAL_MAGIC: &[u8; 16] = b"tracy-tools part";
 
 /// Fails if writing `output` would replace the trace, by whatever name or link.
 pub fn check_not_overwritten(trace: &Path, output: &Path) -> Result<()> {
@@ -64,17 +58,32 @@ pub fn load(path: &Path, options: &Options) -> Result<Profile> {
 }
 
 /// The command that makes a trace of a partial file, in backticks for a hint.
-pub fn recover_command(partial: impl Display) -> String {
-    format!("`tracy-tools recover {partial} -o FILE`")
+pub fn recover_command(partial: &Path) -> String {
+    format!("`tracy-tools recover {} -o FILE`", shell_word(partial))
+}
+
+/// Whether this is the partial file of a recording, whatever it is called.
+pub fn is_partial(path: &Path) -> bool {
+    let mut start = [0; PARTIAL_MAGIC.len()];
+    // Opening a pipe would take bytes from it.
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *PARTIAL_MAGIC
 }
 
 /// Adds the path and the fix to a reader's error.
 pub fn read_error(path: &Path, cause: tracy_trace::Error) -> Diagnostic {
     use tracy_trace::Error::{Damaged, NotATrace, UnsupportedVersion};
     let error = Diagnostic::error(format!("cannot read `{}`: {cause}", path.display()));
+    let partial = path.with_added_extension("partial");
     let hint = match cause {
-        NotATrace if has_extension(path, "partial") => {
-            &format!("make a trace of it with {}", recover_command(path.display()))
+        _ if is_partial(path) => &format!("make a trace of it with {}", recover_command(path)),
+        _ if !path.exists() && is_partial(&partial) => &format!(
+            "its recording is not saved; if the recorder is gone, {} saves it",
+            recover_command(&partial)
+        ),
+        NotATrace | Damaged { .. } if has_extension(path, "partial") => {
+            "`recover` makes a trace of a partial file, but this one holds no recording"
         }
         NotATrace if has_extension(path, "json") => {
             "give a `.tracy` file: a snapshot of timings has no timeline"
@@ -106,8 +115,4 @@ pub fn split_error(
     }
     *trace_fault = Some(read_error(path, cause));
     io::ErrorKind::InvalidData.into()
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own == extension)
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::system::spawn_detached;
+use super::helper::Helper;
 
 /// A browser that still runs after this long is assumed to be showing the page.
 const TIMEOUT: Duration = Duration::from_secs(1);
@@ -56,7 +56,7 @@ fn command(browser: &Path, page: &Path) -> Command {
 
 fn start(mut command: Command) -> io::Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut browser = spawn_detached(&mut command)?;
+    let mut browser = Helper::spawn(&mut command)?;
     let started = Instant::now();
     while started.elapsed() < TIMEOUT {
         match browser.try_wait()? {

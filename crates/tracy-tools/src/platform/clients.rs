@@ -1,15 +1,14 @@
-//! Finds the Tracy clients among our own descendants, and the ports that they own, through Linux's `/proc`.
+//! Finds the Tracy clients among our own descendants, and tells their state, through Linux's `/proc`.
 
-use std::collections::HashSet;
 use std::fs;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::Path;
+use std::io;
 
 use super::procfs::{self, numbered_entries, read};
 
 /// What a client calls the thread that owns its sockets.
 const CLIENT_THREAD: &str = "Tracy Profiler";
-const LISTENING: &str = "0A";
+/// Its other threads, as far as the kernel keeps their names.
+const WORKER_THREADS: [&str; 2] = ["Tracy Symbol Wo", "Tracy DXT1"];
 
 pub fn can_be_found() -> bool {
     procfs::is_available()
@@ -22,83 +21,88 @@ pub struct Client {
     thread: u32,
 }
 
-/// A listening socket.
-#[derive(Clone, Copy, Debug)]
-pub struct Listener {
-    pub address: SocketAddr,
-    /// The same in every process that inherited the socket.
-    pub inode: u64,
-}
-
-pub fn process_name(process: u32) -> String {
-    read(format!("/proc/{process}/comm")).trim_end().into()
+/// Whether not even the threads of this process can be listed, as when `/proc` is mounted with `hidepid`.
+pub fn is_hidden(process: u32) -> bool {
+    fs::read_dir(format!("/proc/{process}/task")).is_err() && super::system::exists(process)
 }
 
 impl Client {
     pub fn all_in(process: u32) -> impl Iterator<Item = Self> {
-        numbered_entries(format!("/proc/{process}/task"))
-            .map(move |thread| Self { process, thread })
-            .filter(Self::is_running)
+        threads(process).map(move |thread| Self { process, thread }).filter(Self::is_running)
     }
 
     pub fn is_running(&self) -> bool {
-        read(format!("/proc/{}/task/{}/comm", self.process, self.thread)).trim_end()
-            == CLIENT_THREAD
+        thread_name(self.process, self.thread) == CLIENT_THREAD
     }
 
-    /// Whether its process has this id inside a PID namespace, such as a sandbox's.
-    pub fn has_namespace_id(&self, id: u64) -> bool {
-        let status = read(format!("/proc/{}/status", self.process));
-        let ids = status.lines().find_map(|line| line.strip_prefix("NSpid:")).unwrap_or_default();
-        ids.split_whitespace().any(|inner| inner.parse() == Ok(id))
+    pub fn program(&self) -> String {
+        thread_name(self.process, self.process)
     }
 
-    /// Those of `listeners` that this client's process has open, newest first.
-    pub fn own_listeners(&self, listeners: &[Listener]) -> Vec<Listener> {
-        let descriptors =
-            fs::read_dir(format!("/proc/{}/fd", self.process)).into_iter().flatten().flatten();
-        let inode =
-            |link: &Path| link.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok();
-        let inodes: HashSet<u64> =
-            descriptors.filter_map(|entry| inode(&fs::read_link(entry.path()).ok()?)).collect();
-        let mut own: Vec<_> =
-            listeners.iter().copied().filter(|listener| inodes.contains(&listener.inode)).collect();
-        own.sort_by_key(|listener| std::cmp::Reverse(listener.inode));
-        own
+    /// Whether its process has this id, here or inside a PID namespace such as a sandbox's.
+    pub fn has_process_id(&self, id: u64) -> bool {
+        let inner_ids = status(self.process, self.process, "NSpid");
+        u64::from(self.process) == id
+            || inner_ids.split_whitespace().any(|inner| inner.parse() == Ok(id))
+    }
+
+    /// Whether this is its real, its effective or its saved user.
+    pub fn has_user(&self, user: u32) -> bool {
+        let users = status(self.process, self.thread, "Uid");
+        users.split_whitespace().any(|own| own.parse() == Ok(user))
+    }
+
+    /// The value of `TRACY_PORT` that it was started with, if that can be read.
+    pub fn port_variable(&self) -> Option<u16> {
+        let variables = read(format!("/proc/{}/environ", self.process));
+        let value = variables.split('\0').find_map(|entry| entry.strip_prefix("TRACY_PORT="))?;
+        value.parse().ok().filter(|&port| port != 0)
+    }
+
+    /// Each network namespace has its own table of sockets, which anyone may look at.
+    pub fn is_in_other_network(&self) -> bool {
+        let own = procfs::inode("/proc/self/net/tcp");
+        let its = procfs::inode(format!("/proc/{}/task/{}/net/tcp", self.process, self.thread));
+        own.zip(its).is_some_and(|(own, its)| own != its)
+    }
+
+    /// By a signal or a debugger.
+    pub fn is_stopped(&self) -> bool {
+        status(self.process, self.thread, "State").starts_with(['T', 't'])
+    }
+
+    /// When its program exits, a client ends these threads before it waits for its own.
+    pub fn has_workers(&self) -> bool {
+        threads(self.process)
+            .any(|thread| WORKER_THREADS.contains(&&*thread_name(self.process, thread)))
+    }
+
+    /// A number that stays the same for as long as the program's main thread sleeps. `None` while it runs.
+    pub fn main_thread_sleeps(&self) -> Option<u64> {
+        let field = |name| status(self.process, self.process, name);
+        field("State").starts_with('S').then(|| field("voluntary_ctxt_switches").parse().ok())?
+    }
+
+    /// Ends the client's thread while it waits for a connection, and leaves the program running.
+    pub fn end(&self) -> io::Result<()> {
+        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+        return super::end_thread::end_thread(self.process, self.thread);
+        #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+        Err(io::ErrorKind::Unsupported.into())
     }
 }
 
-/// Every TCP socket that listens where loopback reaches it.
-pub fn listeners() -> Vec<Listener> {
-    let tables = read("/proc/self/net/tcp") + &read("/proc/self/net/tcp6");
-    tables.lines().filter_map(parse_listener).collect()
+fn threads(process: u32) -> impl Iterator<Item = u32> {
+    numbered_entries(format!("/proc/{process}/task"))
 }
 
-/// A row of the kernel's socket table, if it is a listener that loopback reaches.
-fn parse_listener(row: &str) -> Option<Listener> {
-    let columns: Vec<&str> = row.split_whitespace().collect();
-    let [_, local_address, _, LISTENING, _, _, _, _, _, inode, ..] = columns[..] else {
-        return None;
-    };
-    let (host, port) = local_address.split_once(':')?;
-    let ip = match parse_ip(host)? {
-        ip if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
-        ip if ip.is_loopback() => ip,
-        _ => return None,
-    };
-    let port = u16::from_str_radix(port, 16).ok()?;
-    Some(Listener { address: SocketAddr::new(ip, port), inode: inode.parse().ok()? })
+fn thread_name(process: u32, thread: u32) -> String {
+    read(format!("/proc/{process}/task/{thread}/comm")).trim_end().into()
 }
 
-/// The table prints an address as 32-bit words in the machine's byte order.
-fn parse_ip(hex: &str) -> Option<IpAddr> {
-    let mut bytes = Vec::new();
-    for start in (0..hex.len()).step_by(8) {
-        let word = u32::from_str_radix(hex.get(start..start + 8)?, 16).ok()?;
-        bytes.extend(word.to_ne_bytes());
-    }
-    match <[u8; 4]>::try_from(&bytes[..]) {
-        Ok(octets) => Some(octets.into()),
-        Err(_) => Some(Ipv6Addr::from(<[u8; 16]>::try_from(&bytes[..]).ok()?).to_canonical()),
-    }
+/// One line of a thread's status, without its name.
+fn status(process: u32, thread: u32, field: &str) -> String {
+    let status = read(format!("/proc/{process}/task/{thread}/status"));
+    let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
+    value.unwrap_or_default().trim().into()
 }

@@ -85,15 +85,40 @@ pub fn clean_up_on_interrupt<T>(
                     break;
                 }
             }
-            if let Some(interrupt) = guard.release() {
-                clean_up(interrupt);
-                system::exit_by(interrupt);
+            // Kept during the clean-up, since the same event may deliver another signal.
+            let mut guard = Some(guard);
+            let caught = interrupt::latest().or_else(|| guard.take()?.release());
+            if let Some(interrupt) = caught {
+                run_unless_repeated(|| clean_up(interrupt));
+                exit_by(interrupt);
             }
         };
         // If no thread can be started, the guard is dropped and a signal ends the process at once.
         let _ = std::thread::Builder::new().name("interrupts".into()).spawn_scoped(scope, watch);
         work()
     })
+}
+
+/// Runs `clean_up`, but ends the process at once on a second interrupt.
+fn run_unless_repeated(clean_up: impl FnOnce()) {
+    std::thread::scope(|scope| {
+        let (_cleaning, cleaned) = mpsc::channel::<()>();
+        let watch = move || {
+            while cleaned.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                if let Some(interrupt) = interrupt::latest().filter(|latest| latest.is_repeated) {
+                    exit_by(interrupt);
+                }
+            }
+        };
+        let _ = std::thread::Builder::new().spawn_scoped(scope, watch);
+        clean_up();
+    });
+}
+
+/// Ends the process as the signal would have, whichever guards exist.
+fn exit_by(interrupt: Interrupt) -> ! {
+    shared().handlers = None;
+    system::exit_by(interrupt)
 }
 
 /// Runs `work`, which starts other programs. An interrupt ends them along with this process.

@@ -4,9 +4,13 @@
 
 mod browser;
 pub mod clients;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod end_thread;
 mod guard;
+mod helper;
 mod interrupt;
 mod procfs;
+pub mod sockets;
 mod timer;
 mod tree;
 #[cfg(unix)]
@@ -21,9 +25,10 @@ use windows as system;
 
 pub use browser::open_in_browser;
 pub use guard::{InterruptGuard, clean_up_on_interrupt, forward_interrupts, postpone_interrupts};
+pub use helper::{Helper, reap_orphan};
 pub use interrupt::Interrupt;
 pub use system::{
-    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, reap, spawn_detached,
+    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, survive_termination,
 };
 pub use timer::has_invariant_timer;
 pub use tree::{descendants, descendants_to_stop};

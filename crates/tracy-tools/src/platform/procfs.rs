@@ -16,3 +16,14 @@ pub fn numbered_entries(folder: String) -> impl Iterator<Item = u32> {
     let entries = fs::read_dir(folder).into_iter().flatten();
     entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
 }
+
+/// What tells two files of `/proc` apart.
+#[cfg(unix)]
+pub fn inode(path: impl AsRef<Path>) -> Option<u64> {
+    Some(std::os::unix::fs::MetadataExt::ino(&fs::metadata(path).ok()?))
+}
+
+#[cfg(not(unix))]
+pub fn inode(_: impl AsRef<Path>) -> Option<u64> {
+    None
+}

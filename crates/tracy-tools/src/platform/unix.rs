@@ -55,11 +55,29 @@ fn action_of(signal: c_int) -> libc::sigaction {
 
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     // SAFETY: with SA_SIGINFO the kernel passes a valid `siginfo_t`, and these signals fill in the sender.
-    let is_from_kernel = unsafe { (*info).si_pid() } == 0;
+    let is_from_kernel = unsafe { (*info).si_pid() == 0 && !is_from_kill(&*info) };
     // A terminal that hangs up signals only its session's leader, so SIGHUP is always forwarded.
     let sender =
         if is_from_kernel && signal == libc::SIGINT { Sender::Terminal } else { Sender::Other };
     interrupt::store(signal, sender);
+}
+
+/// On Linux, a sender outside our container has the id 0 too.
+fn is_from_kill(info: &libc::siginfo_t) -> bool {
+    cfg!(target_os = "linux") && info.si_code <= 0
+}
+
+/// Makes a program ignore the SIGTERM and SIGHUP that a service manager sends to all of our processes.
+pub fn survive_termination(command: &mut Command) {
+    let ignore = || {
+        for signal in [libc::SIGTERM, libc::SIGHUP] {
+            // SAFETY: ignoring a signal installs no code.
+            unsafe { libc::signal(signal, libc::SIG_IGN) };
+        }
+        Ok(())
+    };
+    // SAFETY: `signal` may be called between `fork` and `exec`.
+    unsafe { command.pre_exec(ignore) };
 }
 
 /// Ends this process by the interrupt's signal, so that a shell that runs it in a loop stops too.
@@ -80,6 +98,12 @@ pub fn reap(process: u32) {
     if let Some(process) = pid(process) {
         let _ = rustix::process::waitpid(Some(process), WaitOptions::NOHANG);
     }
+}
+
+/// Also true of a process that we may not signal.
+pub fn exists(process: u32) -> bool {
+    let test = rustix::process::test_kill_process;
+    pid(process).is_some_and(|process| test(process) != Err(rustix::io::Errno::SRCH))
 }
 
 /// Sends an interrupt on to a process of our tree, unless it got it already.

@@ -5,17 +5,21 @@ use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
+use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{FALSE, STATUS_CONTROL_C_EXIT, TRUE};
-use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
+use windows_sys::Win32::System::Console::{
+    CTRL_BREAK_EVENT, CTRL_C_EVENT, CTRL_CLOSE_EVENT, SetConsoleCtrlHandler,
+};
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 use windows_sys::core::BOOL;
 
-use super::interrupt::{self, IfIgnored, Interrupt, Sender};
+use super::interrupt::{self, IfIgnored, Interrupt, SIGHUP, SIGINT, Sender};
 
-const SIGINT: i32 = 2;
+/// Longer than the five seconds after which Windows ends a process whose console was closed.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Our handler for Ctrl-C and Ctrl-Break. Dropping this removes it, which leaves the previous ones.
+/// Our handler for Ctrl-C, Ctrl-Break and a closed console. Dropping this removes it, which leaves the previous ones.
 pub struct Handlers(());
 
 impl Handlers {
@@ -38,10 +42,15 @@ impl Drop for Handlers {
 static HANDLER: unsafe extern "system" fn(u32) -> BOOL = handle;
 
 extern "system" fn handle(event: u32) -> BOOL {
-    if !matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
-        return FALSE;
+    match event {
+        CTRL_C_EVENT | CTRL_BREAK_EVENT => interrupt::store(SIGINT, Sender::Terminal),
+        CTRL_CLOSE_EVENT => {
+            interrupt::store(SIGHUP, Sender::Other);
+            // The process ends as soon as this thread returns, and the others have a trace to save.
+            std::thread::sleep(CLOSE_TIMEOUT);
+        }
+        _ => return FALSE,
     }
-    interrupt::store(SIGINT, Sender::Terminal);
     TRUE
 }
 
@@ -54,6 +63,14 @@ pub fn exit_by(_: Interrupt) -> ! {
 pub fn adopt_orphans() {}
 
 pub fn reap(_process: u32) {}
+
+/// Only asked of the processes that `/proc` lists.
+pub fn exists(_process: u32) -> bool {
+    false
+}
+
+/// There is no such signal here.
+pub fn survive_termination(_: &mut Command) {}
 
 /// The console sends Ctrl-C to every process on it, and there is no other interrupt.
 pub fn forward(_: Interrupt, _process: u32) {}

@@ -8,7 +8,7 @@ use tracy_versions::LockedClient;
 use super::client::identify;
 use super::resolved::{Reason, Resolved};
 use crate::cargo::{self, CLIENT_CRATE, Origin};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::{read_text, short_path};
 
 pub struct LockFile {
@@ -19,7 +19,15 @@ pub struct LockFile {
 impl LockFile {
     pub fn read_in(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join("Cargo.lock");
-        Ok(read_text(&path)?.map(|text| Self { path, text }))
+        let Some(text) = read_text(&path)? else { return Ok(None) };
+        if let Some(line) = tracy_versions::conflict_marker_line(&text) {
+            let message =
+                format!("`{}` has a merge conflict marker on line {line}", short_path(&path));
+            return Err(Diagnostic::error(message).with_code(Code::LockFileConflict).hint(
+                "resolve the conflict, or take one side's file and let Cargo bring it up to date",
+            ));
+        }
+        Ok(Some(Self { path, text }))
     }
 
     pub fn clients(&self) -> Vec<LockedClient<'_>> {

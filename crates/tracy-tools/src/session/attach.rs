@@ -13,6 +13,7 @@ use super::handshake::Handshake;
 use super::job::Job;
 use super::outcome::{Outcome, Trace};
 use super::plan::Plan;
+use super::siblings;
 use crate::diagnostic::{Diagnostic, Event, Events, Result};
 use crate::platform::{self, InterruptGuard};
 
@@ -39,6 +40,7 @@ pub fn attach(target: &str, mut plan: Plan, events: &mut dyn Events) -> Result<O
     if let Some(trace) = trace {
         outcome.add_trace(trace, events);
     }
+    siblings::remove_stale(&plan.output, &outcome.traces, events);
     Ok(outcome)
 }
 
@@ -105,7 +107,7 @@ fn wait_for_job(
             Some(interrupt) if interrupt.is_repeated => {
                 // Upstream's capture program, if it is the engine.
                 platform::descendants_to_stop().into_iter().for_each(platform::kill_process);
-                return Err(job.abandon(interrupted_twice(interrupt)));
+                return Err(job.abandon(interrupted_twice(interrupt), events));
             }
             Some(_) => job.control.stop(),
             None => {}

@@ -16,7 +16,7 @@ pub struct ChildProcess {
     child: Child,
     /// An interrupt came before it existed, so not even the terminal's has reached it.
     missed_interrupt: bool,
-    is_interrupted: bool,
+    forwarded_signal: Option<i32>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ impl ChildProcess {
                 .hint("check the path, and that the file is executable")
         })?;
         let missed_interrupt = interrupts.latest().is_some();
-        Ok(Self { name, exit: None, child, missed_interrupt, is_interrupted: false })
+        Ok(Self { name, exit: None, child, missed_interrupt, forwarded_signal: None })
     }
 
     pub fn id(&self) -> u32 {
@@ -53,16 +53,15 @@ impl ChildProcess {
     /// Collects the processes of `tree` that we adopted and that have exited, so that no zombie stays.
     pub fn reap_orphans(&self, tree: &[u32]) {
         for &process in tree.iter().filter(|&&process| process != self.id()) {
-            platform::reap(process);
+            platform::reap_orphan(process);
         }
     }
 
-    /// Sends the interrupt to it and to all below it. Later calls do nothing.
+    /// Sends the interrupt to it and to all below it. Later calls do nothing, until the signal is another.
     pub fn forward_once(&mut self, mut interrupt: Interrupt) {
-        if self.is_interrupted {
+        if self.forwarded_signal.replace(interrupt.signal) == Some(interrupt.signal) {
             return;
         }
-        self.is_interrupted = true;
         interrupt.reached_children &= !self.missed_interrupt;
         // Listed first, while they are still below it.
         let mut processes = platform::descendants_to_stop();

@@ -5,13 +5,12 @@ use std::path::Path;
 use tracy_record::Destination;
 
 use crate::diagnostic::{Code, Diagnostic, Event, Events, Result, Severity};
-use crate::fs::short_path;
 use crate::fs::traces::recover_command;
 
 /// Reserves a trace's path, and reports an earlier recording there that was never saved.
 pub fn create_destination(path: &Path, events: &mut dyn Events) -> Result<Destination> {
     let destination = Destination::create(path).map_err(save_error)?;
-    if let Some(partial) = destination.set_aside().map(short_path) {
+    if let Some(partial) = destination.set_aside() {
         let message =
             format!("an earlier recording was never saved; {} saves it", recover_command(partial));
         events.emit(Event::Diagnostic(Diagnostic::new(Severity::Note, message)));
@@ -23,10 +22,9 @@ pub fn create_destination(path: &Path, events: &mut dyn Events) -> Result<Destin
 pub fn save_error(error: tracy_record::Error) -> Diagnostic {
     use tracy_record::Error::{InUse, Write};
     let hint = match &error {
-        Write { partial: Some(partial), .. } => &format!(
-            "make room, then run {} to save what arrived",
-            recover_command(short_path(partial))
-        ),
+        Write { partial: Some(partial), .. } => {
+            &format!("make room, then run {} to save what arrived", recover_command(partial))
+        }
         Write { .. } => {
             "choose a file in a folder that exists, is writable and has room, with `-o`"
         }

@@ -1,5 +1,6 @@
 //! The outcomes of a handshake.
 
+use std::fmt::{self, Display};
 use std::net::{SocketAddr, TcpStream};
 
 use tracy_record::{ConnectError, Connection};
@@ -61,6 +62,19 @@ impl HandshakeError {
 
     pub fn is_already_recorded(&self) -> bool {
         matches!(self.cause, ConnectError::AlreadyRecorded)
+    }
+}
+
+impl Display for HandshakeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let address = self.address;
+        match &self.cause {
+            ConnectError::Unreachable(cause) => write!(f, "cannot connect to {address}: {cause}"),
+            ConnectError::Dropped(cause) => {
+                write!(f, "the handshake with {address} failed: {cause}")
+            }
+            cause => write!(f, "the handshake with {address} failed: {cause}"),
+        }
     }
 }
 

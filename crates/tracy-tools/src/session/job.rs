@@ -12,17 +12,20 @@ use super::handshake::Handshake;
 use super::outcome::Trace;
 use super::plan::{Engine, Plan};
 use super::upstream;
-use crate::diagnostic::{Code, Context, Diagnostic, Result};
-use crate::fs::short_path;
+use crate::diagnostic::{Code, Context, Diagnostic, Event, Events, Result};
+use crate::fs::pages;
 use crate::fs::traces::recover_command;
 
 /// How long a job whose capture program was killed gets to remove that program's files.
 const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
+/// A small trace is saved within this time once its program is killed, and its partial file is then gone.
+const SAVE_TIMEOUT: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 pub struct Job {
     pub control: Arc<Control>,
+    pub path: PathBuf,
     engine: Engine,
-    path: PathBuf,
     thread: JoinHandle<Result<Option<Trace>>>,
 }
 
@@ -57,17 +60,24 @@ impl Job {
         })
     }
 
-    /// Gives the job up before the process exits with `error`. The built-in recorder's partial file stays,
-    /// and the error then says how to save it.
-    pub fn abandon(self, error: Diagnostic) -> Diagnostic {
+    /// Gives the job up before the process exits with `error`. If it saves its trace in time after all,
+    /// that is reported. Otherwise the error says how to save the partial file, if there is one.
+    pub fn abandon(self, error: Diagnostic, events: &mut dyn Events) -> Diagnostic {
         self.control.stop();
-        if self.engine == Engine::Builtin {
-            let command = recover_command(format!("{}.partial", short_path(&self.path)));
-            return error.hint(format!("{command} saves what had arrived"));
-        }
-        let deadline = Instant::now() + CLEANUP_TIMEOUT;
+        let timeout = if self.engine == Engine::Builtin { SAVE_TIMEOUT } else { CLEANUP_TIMEOUT };
+        let deadline = Instant::now() + timeout;
         while !self.is_finished() && Instant::now() < deadline {
-            std::thread::sleep(CLEANUP_TIMEOUT / 100);
+            std::thread::sleep(POLL_INTERVAL);
+        }
+        let partial = self.path.with_added_extension("partial");
+        if self.is_finished()
+            && let Ok(Some(trace)) = self.finish()
+        {
+            pages::remove_stale(&trace.path);
+            events.emit(Event::Saved { path: &trace.path, warnings: &trace.warnings });
+        }
+        if partial.metadata().is_ok_and(|file| file.len() > 0) {
+            return error.hint(format!("{} saves what had arrived", recover_command(&partial)));
         }
         error
     }

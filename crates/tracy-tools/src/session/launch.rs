@@ -1,19 +1,21 @@
 //! Starts a command and records each client in it.
 
-use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use tracy_record::{Destination, ExitWatch};
+use tracy_record::{Destination, Ending, ExitWatch};
 
 use super::child::{ChildProcess, interrupted_twice};
 use super::destination::create_destination;
-use super::finder::{Finder, Found};
+use super::finder::{Finder, Found, Sighting};
 use super::handshake::Handshake;
 use super::job::Job;
 use super::outcome::Outcome;
 use super::plan::{Engine, Plan, Ports};
+use super::release::{Endpoint, Releaser};
+use super::siblings;
+use super::unreached::{self, Unreached};
 use crate::diagnostic::{Diagnostic, Event, Events, Result};
 use crate::platform::clients::Client;
 use crate::platform::{self, Interrupt, InterruptGuard};
@@ -25,7 +27,6 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const SEARCH_INTERVAL: Duration = Duration::from_millis(40);
 /// How long processes that outlive the command get to show a client, which takes 200 ms to start.
 const DESCENDANT_TIMEOUT: Duration = Duration::from_secs(2);
-const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
 /// Many polls, so that a busy machine still passes an interrupt to the recorders in time.
 const STOP_GRACE: Duration = Duration::from_millis(200);
 
@@ -41,7 +42,7 @@ pub fn launch(
     let interrupts = InterruptGuard::install();
     let destination = create_destination(&plan.output, events)?;
     let finder = Finder::new(ports, plan.likely_protocol)?;
-    set_client_variables(&mut command, finder.port);
+    set_client_variables(&mut command, finder.port());
     plan.options.waits_at_exit = true;
     plan.options.stop_grace = STOP_GRACE;
     plan.options.exit_watch = Some(ExitWatch::start());
@@ -56,8 +57,8 @@ pub fn launch(
         last_search: Instant::now(),
         clients_found: 0,
         jobs: Vec::new(),
-        on_demand_clients: Vec::new(),
-        last_reconnect: Instant::now(),
+        releaser: Releaser::default(),
+        unreached_programs: HashSet::new(),
         has_reported_stop: false,
         has_reported_wait: false,
         outcome: Outcome::default(),
@@ -88,11 +89,10 @@ struct Supervisor<'a> {
     tree: Vec<u32>,
     last_search: Instant,
     clients_found: usize,
-    /// Each with its client, where the process tree can be seen.
-    jobs: Vec<(Job, Option<Client>)>,
-    /// Those that were handed to upstream's tools.
-    on_demand_clients: Vec<(SocketAddr, Option<Client>)>,
-    last_reconnect: Instant,
+    jobs: Vec<(Job, Endpoint)>,
+    releaser: Releaser,
+    /// The names of those that were reported as not recorded. A script may start one a thousand times.
+    unreached_programs: HashSet<String>,
     has_reported_stop: bool,
     has_reported_wait: bool,
     outcome: Outcome,
@@ -107,7 +107,7 @@ impl Supervisor<'_> {
                 self.search();
             }
             self.collect_finished_jobs();
-            self.release_on_demand_clients();
+            self.releaser.poll(&self.child, self.events);
             match interrupts.latest() {
                 Some(interrupt) if interrupt.is_repeated => return Err(self.quit(interrupt)),
                 Some(interrupt) => self.stop(interrupt),
@@ -132,56 +132,78 @@ impl Supervisor<'_> {
             watch.follow(&self.tree);
         }
         self.child.reap_orphans(&self.tree);
-        for found in self.finder.poll(&self.tree, self.events) {
-            self.clients_found += 1;
-            if let Err(error) = self.start_job(found) {
-                self.outcome.add_failure(error, self.events);
+        for sighting in self.finder.poll(&self.tree) {
+            match sighting {
+                Sighting::Found(found) => self.record(found),
+                Sighting::Unreached(unreached) => self.give_up(unreached),
             }
         }
         self.last_search = Instant::now();
     }
 
-    fn start_job(&mut self, found: Found) -> Result<()> {
-        let handshake = found.handshake?;
-        if self.plan.engine != Engine::Builtin && handshake.is_on_demand() {
-            self.on_demand_clients.push((found.address, found.client));
+    fn record(&mut self, found: Found) {
+        self.clients_found += 1;
+        let is_on_demand = found.handshake.as_ref().is_ok_and(Handshake::is_on_demand);
+        let endpoint = Endpoint { address: found.address, client: found.client, is_on_demand };
+        match found.handshake.and_then(|handshake| self.start_job(handshake)) {
+            Ok(job) => self.jobs.push((job, endpoint)),
+            Err(error) => {
+                self.outcome.add_failure(error, self.events);
+                self.releaser.add_disconnected(endpoint);
+            }
         }
+    }
+
+    fn start_job(&mut self, handshake: Handshake) -> Result<Job> {
         let destination = match self.first_destination.take() {
             Some(destination) => destination,
             None => {
+                let recording = self.jobs.iter().map(|(job, _)| job.path.clone());
+                let saved = self.outcome.traces.iter().map(|trace| trace.path.clone());
+                let taken: Vec<_> = recording.chain(saved).collect();
+                let program = handshake.program();
                 let path =
-                    numbered_path(&self.plan.output, self.clients_found, &handshake.program());
+                    siblings::path_for(&self.plan.output, self.clients_found, &program, &taken);
                 create_destination(&path, self.events)?
             }
         };
-        self.jobs.push((Job::start(&self.plan, handshake, destination)?, found.client));
-        Ok(())
+        Job::start(&self.plan, handshake, destination)
+    }
+
+    fn give_up(&mut self, unreached: Unreached) {
+        if self.unreached_programs.insert(unreached.program.clone()) {
+            self.events.emit(Event::Diagnostic(unreached.warning()));
+        }
+        if unreached.waits_at_exit() {
+            self.releaser.add_unreachable(unreached.client, self.events);
+        } else {
+            self.releaser.watch(unreached.client);
+        }
     }
 
     fn collect_finished_jobs(&mut self) {
-        for (job, client) in &self.jobs {
-            if !is_running(*client, &self.child) {
+        for (job, endpoint) in &self.jobs {
+            if !endpoint.is_running(&self.child) {
                 job.control.program_ended();
             }
         }
-        for (job, _) in self.jobs.extract_if(.., |(job, _)| job.is_finished()) {
+        for (job, endpoint) in self.jobs.extract_if(.., |(job, _)| job.is_finished()) {
+            let mut is_lost = false;
             match job.finish() {
-                Ok(Some(trace)) => self.outcome.add_trace(trace, self.events),
+                Ok(Some(trace)) => {
+                    is_lost = trace.ending == Some(Ending::ConnectionLost);
+                    self.outcome.add_trace(trace, self.events);
+                }
                 Ok(None) => {}
                 Err(error) => self.outcome.add_failure(error, self.events),
             }
-        }
-    }
-
-    /// An on-demand client that lost its connection early waits at its exit for another. The built-in
-    /// recorder keeps the first one open; upstream's tools do not, so we reconnect now and then.
-    fn release_on_demand_clients(&mut self) {
-        self.on_demand_clients.retain(|&(_, client)| is_running(client, &self.child));
-        if self.jobs.is_empty() && self.last_reconnect.elapsed() > RECONNECT_INTERVAL {
-            for &(address, _) in &self.on_demand_clients {
-                drop(Handshake::connect(address, None));
+            if is_lost && let Some(client) = endpoint.client.filter(Client::is_running) {
+                self.events.emit(Event::Diagnostic(unreached::closed_connection(client)));
             }
-            self.last_reconnect = Instant::now();
+            // After any other ending, the built-in recorder holds the connection until the client exits.
+            if is_lost || self.plan.engine != Engine::Builtin {
+                self.releaser.add_disconnected(endpoint);
+            }
         }
     }
 
@@ -204,8 +226,12 @@ impl Supervisor<'_> {
     fn quit(mut self, interrupt: Interrupt) -> Diagnostic {
         self.child.kill();
         let mut error = interrupted_twice(interrupt);
+        for trace in &self.outcome.traces {
+            self.events.emit(Event::Saved { path: &trace.path, warnings: &trace.warnings });
+        }
+        siblings::remove_stale(&self.plan.output, &self.outcome.traces, self.events);
         for (job, _) in self.jobs {
-            error = job.abandon(error);
+            error = job.abandon(error, self.events);
         }
         error
     }
@@ -213,14 +239,14 @@ impl Supervisor<'_> {
     /// The command's status, once there is nothing left to wait for.
     fn final_status(&self) -> Option<ExitStatus> {
         let exit = self.child.exit?;
-        let is_busy = !self.jobs.is_empty() || self.finder.is_waiting();
+        let is_busy = !self.jobs.is_empty() || self.finder.is_waiting() || self.releaser.is_busy();
         let may_find_more = !self.tree.is_empty() && exit.time.elapsed() <= DESCENDANT_TIMEOUT;
         (!is_busy && !may_find_more).then_some(exit.status)
     }
 
     fn report_long_wait(&mut self) {
         let is_late = self.child.exit.is_some_and(|exit| exit.time.elapsed() > DESCENDANT_TIMEOUT);
-        let mut clients = self.jobs.iter().filter_map(|&(_, client)| client);
+        let mut clients = self.jobs.iter().filter_map(|(_, endpoint)| endpoint.client);
         if is_late && !self.has_reported_wait && clients.any(|client| client.is_running()) {
             self.has_reported_wait = true;
             self.events.emit(Event::WaitingForDescendant);
@@ -229,35 +255,33 @@ impl Supervisor<'_> {
 
     fn finish(mut self, status: ExitStatus) -> Outcome {
         if self.clients_found == 0 {
-            self.outcome.add_failure(no_client_error(&self.child.name, status), self.events);
+            self.outcome.add_failure(self.no_trace_error(status), self.events);
         }
         if !status.success() {
             self.outcome.status = platform::exit_code(status);
         }
+        siblings::remove_stale(&self.plan.output, &self.outcome.traces, self.events);
         self.outcome
     }
-}
 
-/// Where the process tree cannot be seen, the client is assumed to be in the command's own process.
-fn is_running(client: Option<Client>, child: &ChildProcess) -> bool {
-    client.map_or(child.exit.is_none(), |client| client.is_running())
-}
-
-/// `out.tracy` becomes `out.2-worker.tracy` for the second client, if that is called `worker`.
-fn numbered_path(first: &Path, number: usize, program: &str) -> PathBuf {
-    let program = program.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "_");
-    first.with_extension(format!("{number}-{program}.tracy"))
-}
-
-fn no_client_error(name: &str, status: ExitStatus) -> Diagnostic {
-    let error = Diagnostic::error(format!(
-        "`{name}` ended ({status}) and no Tracy client had connected, so there is no trace"
-    ));
-    if status.success() {
-        error.hint("build it with its Tracy client on, as `cargo build --features tracy` does")
-    } else {
-        error
-            .note("a program that dies in its first milliseconds leaves nothing to record")
-            .hint("check that it runs by itself, and that it is built with its Tracy client on")
+    fn no_trace_error(&self, status: ExitStatus) -> Diagnostic {
+        let name = &self.child.name;
+        if !self.unreached_programs.is_empty() {
+            return Diagnostic::error(format!(
+                "`{name}` ended ({status}) and its Tracy client could not be recorded, so there is no trace"
+            ));
+        }
+        let error = Diagnostic::error(format!(
+            "`{name}` ended ({status}) and no Tracy client had connected, so there is no trace"
+        ));
+        if let Some(cause) = self.finder.port_problem() {
+            error.note(&cause).hint(cause.hint())
+        } else if status.success() {
+            error.hint("build it with its Tracy client on, as `cargo build --features tracy` does")
+        } else {
+            error
+                .note("a program that dies in its first milliseconds leaves nothing to record")
+                .hint("check that it runs by itself, and that it is built with its Tracy client on")
+        }
     }
 }

@@ -6,7 +6,7 @@ use tracy_record::{Ending, Saved};
 use tracy_trace::Warning;
 
 use crate::diagnostic::{Diagnostic, Event, Events};
-use crate::fs::short_path;
+use crate::fs::{pages, short_path};
 use crate::platform::Interrupt;
 
 /// A saved trace.
@@ -40,6 +40,7 @@ impl Outcome {
     }
 
     pub fn add_trace(&mut self, trace: Trace, events: &mut dyn Events) {
+        pages::remove_stale(&trace.path);
         match &trace.ending {
             Some(Ending::Garbage(problem)) => {
                 let message =

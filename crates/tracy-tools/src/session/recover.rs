@@ -6,6 +6,7 @@ use tracy_record::Options;
 
 use super::destination::save_error;
 use crate::diagnostic::{Event, Events, Result};
+use crate::fs::pages;
 use crate::platform;
 
 pub fn recover(
@@ -18,7 +19,8 @@ pub fn recover(
     // Only saving has a temporary file, which an interrupt would leave behind.
     platform::postpone_interrupts(|| {
         let saved = recording.save().map_err(save_error)?;
-        events.emit(Event::Recovered { path: &saved.path, warnings: &saved.warnings });
+        pages::remove_stale(&saved.path);
+        events.emit(Event::Saved { path: &saved.path, warnings: &saved.warnings });
         Ok(())
     })
 }

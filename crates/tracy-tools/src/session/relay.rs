@@ -12,7 +12,7 @@ use tracy_record::{Control, Options, is_transient};
 
 use super::handshake::Handshake;
 use crate::diagnostic::{Context, Diagnostic, Result};
-use crate::platform;
+use crate::platform::{self, Helper};
 
 const ACCEPT_INTERVAL: Duration = Duration::from_millis(5);
 /// How long a read may wait before the limits are checked again.
@@ -31,7 +31,7 @@ pub fn relay(
     command: &mut Command,
     options: &Options,
     control: &Control,
-) -> Result<Child> {
+) -> Result<Helper> {
     let (client, welcome) = match handshake {
         Handshake::Supported(connection) => connection.into_parts(),
         Handshake::Unsupported { stream, .. } => (stream, Vec::new()),
@@ -42,8 +42,7 @@ pub fn relay(
     command.args(["-a", "127.0.0.1", "-p", &port]).stdin(Stdio::null());
     let name = command.get_program().to_string_lossy().into_owned();
     // It saves when its connection ends, so Ctrl-C needs to reach only us.
-    let mut child =
-        platform::spawn_detached(command).with_context(|| format!("cannot start `{name}`"))?;
+    let mut child = Helper::spawn(command).with_context(|| format!("cannot start `{name}`"))?;
     let result = accept(&listener, &mut child, control).and_then(|tool| {
         replay_handshake(&tool, &welcome)?;
         copy_both_ways(&client, &tool, options, control)

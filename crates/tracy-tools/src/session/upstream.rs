@@ -11,8 +11,9 @@ use tracy_trace::Warning;
 use super::handshake::Handshake;
 use super::outcome::Trace;
 use super::relay::relay;
-use crate::diagnostic::{Context, Diagnostic, Result};
-use crate::toolchain;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::short_path;
+use crate::{platform, toolchain};
 
 pub fn capture(
     handshake: Handshake,
@@ -30,6 +31,8 @@ pub fn capture(
     let log_path = folder.path().join("log");
     let log_file = File::create(&log_path)?;
     command.arg("-o").arg(&trace_path).stdout(log_file.try_clone()?).stderr(log_file);
+    // It loses the trace on SIGTERM. It ends anyway once we close its connection.
+    platform::survive_termination(&mut command);
 
     let status = relay(handshake, &mut command, options, control)?.wait()?;
     let log = CaptureLog::parse(&String::from_utf8_lossy(&fs::read(log_path)?));
@@ -39,7 +42,11 @@ pub fn capture(
             .note(format!("its last output: {}", log.last_line))
             .hint("check that the disk has room, or leave out `--engine upstream`")
     })?;
-    fs::rename(trace_path, path).with_context(|| format!("cannot write `{}`", path.display()))?;
+    if let Err(cause) = fs::rename(&trace_path, path) {
+        let _ = folder.keep();
+        return Err(Diagnostic::error(format!("cannot write `{}`: {cause}", path.display()))
+            .hint(format!("the trace is in `{}`; move it yourself", short_path(&trace_path))));
+    }
     Ok(Trace { path: path.into(), warnings: log.warnings(), ending: None })
 }
 

@@ -9,12 +9,16 @@ use std::io::Seek;
 use std::path::Path;
 
 use tracy_trace::Names;
+use tracy_versions::Version;
 
 use self::flags::{Flags, Mode, Request, USAGE};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::traces;
 use crate::toolchain::Choice;
 use crate::ui;
+
+/// The release that added the `value` column to `--unwrap`.
+const FIRST_WITH_VALUE: Version = Version::new(0, 12, 0);
 
 pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
     let version = choice.version;
@@ -24,7 +28,9 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
         Request::Version => {
             ui::print_line(format!("tracy-csvexport {version} / built into tracy-tools"))?;
         }
-        Request::Export { trace, flags } => {
+        Request::Export { trace, mut flags } => {
+            // A plot's values have no other column to go in.
+            flags.has_value_column = choice.project_version >= FIRST_WITH_VALUE || flags.plots;
             ui::note(format!(
                 "using the built-in reader, as `tracy-csvexport` {version} is not installed (`cargo tracy install {version}` does that)"
             ));

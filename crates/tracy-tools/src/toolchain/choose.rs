@@ -10,7 +10,8 @@ use tracy_trace::FileVersion;
 use tracy_versions::Version;
 
 use super::protocol::{find_by_protocol, protocol_of};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs::traces;
 use crate::resolve::{self, Resolved};
 
 /// No release reads older files than these.
@@ -22,6 +23,8 @@ const LAST_TO_READ_OLD_FILES: Version = Version::new(0, 14, 0);
 
 pub struct Choice {
     pub version: Version,
+    /// It differs from `version` if another stands in for it.
+    pub project_version: Version,
     pub protocol: Option<u32>,
     /// Absent when that version is not installed.
     pub path: Option<PathBuf>,
@@ -48,9 +51,15 @@ struct TraceArgument {
 pub fn choose(tool: Tool, flag: Option<Version>, arguments: &[OsString]) -> Result<Choice> {
     let store = Store::from_env()?;
     let resolved = resolve::resolve(flag);
-    match newest_trace(tool, arguments) {
+    let has_conflict =
+        resolved.as_ref().is_err_and(|error| error.code == Some(Code::LockFileConflict));
+    match newest_trace(tool, arguments)?.filter(|_| !has_conflict) {
         // Reading a file involves no protocol, so a project that is out of lockstep is no obstacle.
-        Some(trace) => choose_for_trace(&store, tool, resolved.ok(), trace),
+        Some(trace) => {
+            let project_version = resolved.as_ref().ok().map(|resolved| resolved.version);
+            let choice = choose_for_trace(&store, tool, resolved.ok(), trace)?;
+            Ok(Choice { project_version: project_version.unwrap_or(choice.version), ..choice })
+        }
         None => Ok(choose_for_project(&store, tool, resolved?)),
     }
 }
@@ -110,13 +119,17 @@ fn choose_for_trace(
     }
 }
 
-fn newest_trace(tool: Tool, arguments: &[OsString]) -> Option<TraceArgument> {
+fn newest_trace(tool: Tool, arguments: &[OsString]) -> Result<Option<TraceArgument>> {
     if !matches!(tool, Tool::Profiler | Tool::CsvExport | Tool::Update | Tool::Merge) {
-        return None;
+        return Ok(None);
     }
     // Opening a pipe would take bytes from it.
     let files = arguments.iter().map(Path::new).filter(|path| path.is_file());
-    files.filter_map(TraceArgument::read).max_by_key(|trace| trace.file_version)
+    // Upstream's tools would only say that it is no trace.
+    if let Some(partial) = files.clone().find(|path| traces::is_partial(path)) {
+        return Err(traces::read_error(partial, tracy_trace::Error::NotATrace));
+    }
+    Ok(files.filter_map(TraceArgument::read).max_by_key(|trace| trace.file_version))
 }
 
 impl TraceArgument {
@@ -136,7 +149,14 @@ impl TraceArgument {
 impl Choice {
     fn new(store: &Store, tool: Tool, version: Version, reason: Reason) -> Self {
         let path = store.find(version, tool);
-        Self { version, protocol: None, path, warnings: Vec::new(), reason }
+        Self {
+            version,
+            project_version: version,
+            protocol: None,
+            path,
+            warnings: Vec::new(),
+            reason,
+        }
     }
 
     /// `0.15.0 comes from ...`.

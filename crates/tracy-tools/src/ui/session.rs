@@ -27,7 +27,12 @@ impl Events for SessionReporter {
                 status("Recording", format!("`{program}`; interrupt to stop and save"));
             }
             Event::Progress { zones, bytes } => {
-                self.line.show(format!("{zones:>12} zones, {:.1} MB", bytes as f64 / 1e6));
+                let zones = match zones {
+                    0 => String::new(),
+                    1 => ", 1 zone".into(),
+                    _ => format!(", {zones} zones"),
+                };
+                self.line.show(format!("{:>12} {:.1} MB{zones}", "Received", bytes as f64 / 1e6));
             }
             Event::LimitReached => status("Stopped", "recording at the limit"),
             Event::Stopping => status("Stopping", "and saving; interrupt again to quit at once"),
@@ -35,7 +40,10 @@ impl Events for SessionReporter {
                 "Waiting",
                 "for an instrumented process that outlives the command; interrupt to save now",
             ),
-            Event::Recovered { path, warnings } => saved_trace(path, warnings),
+            Event::Saved { path, warnings } => saved_trace(path, warnings),
+            Event::RemovedStale { path } => {
+                status("Removed", format!("{}, of an earlier recording", short_path(path)));
+            }
             Event::Diagnostic(found) => diagnostic(&found),
         }
     }

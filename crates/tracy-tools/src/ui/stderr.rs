@@ -1,7 +1,7 @@
 //! Diagnostics and progress.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use crate::diagnostic::{Diagnostic, Labelled, Severity};
 
@@ -25,6 +25,12 @@ pub fn status(verb: &str, text: impl Display) {
 /// The argument parser's own message, which is already formatted.
 pub fn usage_error(text: &str) {
     write_line(text.trim_end());
+}
+
+/// A report that must leave stdout to a program. If this fails, there is nowhere to say so.
+pub fn to_stderr(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    let mut out = BufWriter::new(io::stderr().lock());
+    let _ = write(&mut out).and_then(|()| out.flush());
 }
 
 // `eprintln!` would panic on a closed pipe.

@@ -1,11 +1,8 @@
 //! Data: what a command was asked for.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
-
-use tracy_install::environment::NO_COLOR;
-use tracy_report::TextOptions;
 
 use crate::diagnostic::{Context, Result};
 use crate::fs::write_atomically;
@@ -36,31 +33,4 @@ pub fn to_output(
             error
         }
     })
-}
-
-/// The width and the colours that suit stdout.
-pub fn stdout_options() -> TextOptions {
-    let mut options = TextOptions::default();
-    options.width = width().unwrap_or(options.width);
-    options.color = has_colors();
-    options
-}
-
-fn width() -> Option<usize> {
-    let columns = variable("COLUMNS").and_then(|text| text.parse().ok());
-    columns.filter(|&width| width > 0).or_else(|| {
-        let (width, _) = terminal_size::terminal_size_of(io::stdout())?;
-        Some(width.0.into())
-    })
-}
-
-fn has_colors() -> bool {
-    let terminal = variable("TERM").or(variable("WT_SESSION"));
-    terminal.is_some_and(|name| name != "dumb")
-        && io::stdout().is_terminal()
-        && variable(NO_COLOR).is_none()
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -19,10 +19,7 @@ fn a_program_of_a_millisecond_gives_exact_counts_and_its_own_status() {
     let ran = run(&mut package.tools(&["run", "-o", "out.tracy", "--", "--an argument"]))
         .exits(3)
         .says("Saved out.tracy");
-    assert!(
-        ran.stdout.starts_with("Some(\"--an argument\")\n") && ran.stdout.contains("descend"),
-        "{ran:?}"
-    );
+    assert_eq!(ran.says("descend").stdout, "Some(\"--an argument\")\n");
 
     let report =
         run(&mut package.tools(&["report", "out.tracy", "--format", "json"])).exits(0).json();

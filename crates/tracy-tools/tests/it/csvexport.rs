@@ -32,6 +32,10 @@ fn flags_choose_the_rows_and_only_fields_that_need_it_are_quoted() {
         ("-f f< -s ; -ue", "f<A, B>;a.rs;1;0;40;1;\n"),
         ("--filter=\" --unwrap", "\"\"\"\",a.rs,3,100,0,1,\n"),
         ("-f step --truncated_mean=75", "Step,a.rs,2,60,60.000000,3,20,10,30,10.000000,25,15\n"),
+        ("-f step -t 75", "Step,a.rs,2,60,60.000000,3,20,10,30,10.000000,25,15\n"),
+        ("-ct 75.9 --fil Step", "Step,a.rs,2,60,60.000000,3,20,10,30,10.000000,25,15\n"),
+        ("-f step --trunc 75", "Step,a.rs,2,60,60.000000,3,20,10,30,10.000000,25,15\n"),
+        ("-f step -t", "Step,a.rs,2,60,60.000000,3,20,10,30,10.000000,28,15\n"),
         ("-f step -c", ""),
         ("--case=1 -f step", ""),
         ("-m", ""),
@@ -45,6 +49,23 @@ fn flags_choose_the_rows_and_only_fields_that_need_it_are_quoted() {
     export(here, "-x", path).exits(1).says("usage:");
     fs::write(here.join(path), &trace[..trace.len() - 1]).unwrap();
     assert_eq!(export(here, "-u", path).exits(1).says("damaged").stdout, "");
+}
+
+#[test]
+fn the_columns_are_those_of_the_projects_tracy() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.tracy");
+    fs::write(&path, test_support::trace_of(&[(0, "f", "a.rs:1", 40)])).unwrap();
+    let heading = "name,src_file,src_line,ns_since_start,exec_time_ns,thread";
+    for (version, flags, expected) in [
+        ("0.11.1", "-u", format!("{heading}\nf,a.rs,1,0,40,1\n")),
+        ("0.11.1", "-u -p", format!("{heading},value\nf,a.rs,1,0,40,1,\n")),
+        ("0.12.0", "-u", format!("{heading},value\nf,a.rs,1,0,40,1,\n")),
+        ("0.15.0", "--tracy 0.11.0 -u", format!("{heading}\nf,a.rs,1,0,40,1\n")),
+    ] {
+        fs::write(folder.path().join(".tracy-version"), version).unwrap();
+        assert_eq!(export(folder.path(), flags, &path).exits(0).stdout, expected);
+    }
 }
 
 #[test]

@@ -1,11 +1,12 @@
-//! `doctor`'s line on CUDA, with NVIDIA's real CUPTI and a stand-in for the driver.
+//! `doctor` tries what it claims. Its line on CUDA gets NVIDIA's real CUPTI and a stand-in for the driver.
 
 use std::fs;
+use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use test_support::{CudaToolkit, Requirement};
+use test_support::{CudaToolkit, Requirement, write_executable};
 
 use self::Expected::{Fails, Passes};
 use crate::support::{run, tools};
@@ -34,13 +35,18 @@ fn check(version: u32, status: u32, cupti: Option<&Path>, expected: Expected) {
 
     let mut doctor = tools(folder.path(), &["doctor", "--format", "json"]);
     doctor.env_remove("CUDA_HOME").env_remove("CUDA_PATH");
-    let report = run(doctor.env("LD_LIBRARY_PATH", folder.path())).exits(0).json();
+    assert_answer(doctor.env("LD_LIBRARY_PATH", folder.path()), "cuda", expected);
+}
+
+#[track_caller]
+fn assert_answer(doctor: &mut Command, code: &str, expected: Expected) {
+    let report = run(doctor).exits(0).json();
     let mut checks = report["checks"].as_array().unwrap().iter();
-    let cuda = checks.find(|check| check["code"] == "cuda").unwrap();
-    assert_eq!(cuda["ok"], matches!(expected, Passes(_)), "{cuda}");
+    let answer = checks.find(|check| check["code"] == code).unwrap();
+    assert_eq!(answer["ok"], matches!(expected, Passes(_)), "{answer}");
     let (Passes(parts) | Fails(parts)) = expected;
     for words in parts {
-        assert!(cuda["message"].as_str().unwrap().contains(words), "no {words:?} in {cuda}");
+        assert!(answer["message"].as_str().unwrap().contains(words), "no {words:?} in {answer}");
     }
 }
 
@@ -71,4 +77,52 @@ fn cupti_must_suit_the_driver_without_cuda_toolkit() {
         Fails(&["is missing", "`pip install nvidia-cuda-cupti-cu12`"]),
     );
     check(13_000, 0, None, Fails(&["API version 17", "`pip install nvidia-cuda-cupti`"]));
+}
+
+fn doctor(folder: &TempDir) -> Command {
+    tools(folder.path(), &["doctor", "--format", "json"])
+}
+
+#[test]
+fn a_compiler_must_compile_and_link() {
+    let folder = TempDir::new().unwrap();
+    for (compiler, expected) in [
+        ("c++", Passes(&["`c++` compiles and links"])),
+        ("true", Fails(&["`true` builds no C++ program"])),
+        ("c++ -nostdinc++", Fails(&["atomic"])),
+        ("c++ -nodefaultlibs", Fails(&["builds no C++ program"])),
+        ("/absent/c++", Fails(&["does not run"])),
+    ] {
+        assert_answer(doctor(&folder).env("CXX", compiler), "build-client", expected);
+    }
+}
+
+#[test]
+fn a_build_tool_must_run() {
+    let folder = TempDir::new().unwrap();
+    write_executable(&folder.path().join("git"), "#!/bin/sh\nexit 1");
+    let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
+    let mut doctor = doctor(&folder);
+    doctor.env("PATH", path).env_remove("TRACY_TOOLS_OFFLINE").env_remove("CARGO_NET_OFFLINE");
+    assert_answer(&mut doctor, "build-tools", Fails(&["Missing", "git"]));
+}
+
+#[test]
+fn the_gui_must_start_and_its_display_must_answer() {
+    let folder = TempDir::new().unwrap();
+    let gui = folder.path().join("tracy-profiler");
+    write_executable(
+        &gui,
+        "#!/bin/sh\n[ -e broken ] && exit 127\necho Tracy Profiler 0.15.0; echo Usage:",
+    );
+    run(tools(folder.path(), &["link"]).arg(gui)).exits(0);
+    let display = folder.path().join("wayland");
+    let mut doctor = doctor(&folder);
+    doctor.env("WAYLAND_DISPLAY", &display);
+
+    assert_answer(&mut doctor, "gui", Fails(&["wayland` does not answer"]));
+    let _desktop = UnixListener::bind(display).unwrap();
+    assert_answer(&mut doctor, "gui", Passes(&["it is installed"]));
+    fs::write(folder.path().join("broken"), "").unwrap();
+    assert_answer(&mut doctor, "gui", Fails(&["does not work as `tracy-profiler`"]));
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use test_support::{Contents, NetworkNamespace};
 
-use crate::support::{Package, Ran, Running, program, record, run, tools, wait_until};
+use crate::support::{Package, Ran, Running, insist, program, record, run, tools, wait_until};
 
 struct Scene {
     folder: tempfile::TempDir,
@@ -167,11 +167,12 @@ fn the_first_signal_saves_and_is_passed_on() {
 #[test]
 fn the_second_signal_quits_and_leaves_no_process() {
     let scene = Scene::new();
-    let (recorder, process) = scene.start_long("stubborn");
+    let (mut recorder, process) = scene.start_long("stubborn");
     recorder.signal("TERM");
     wait_until("the trace is saved", || !scene.path("out.tracy.partial").exists());
-    recorder.signal("TERM");
-    recorder.finish().exits(143).says("interrupted twice");
+    insist(&mut recorder);
+    let ran = recorder.finish().exits(143).says("interrupted twice").says("Saved out.tracy");
+    assert!(!ran.stderr.contains("recover"), "the partial file is gone: {}", ran.stderr);
     wait_until_gone(&process);
     assert_eq!(scene.trace().count(&["zone", "before"]), 10);
 }

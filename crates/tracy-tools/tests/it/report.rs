@@ -126,7 +126,7 @@ fn a_failure_costs_neither_the_trace_nor_the_old_report() {
 fn recording_writes_and_opens_the_heatmap() {
     let scene = Scene::new();
     let ran = run(scene.record(&["--open"]).env("BROWSER", "./absent:cp %s shown")).exits(0);
-    assert!(ran.says("Heatmap a.html").stdout.contains("outer"));
+    ran.says("Heatmap a.html").says("outer");
     crate::support::wait_until("the page is shown", || {
         fs::read(scene.path("shown")).ok() == Some(scene.read("a.html").into())
     });

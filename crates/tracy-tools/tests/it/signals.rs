@@ -4,7 +4,7 @@
 //! the signal only once it has seen the command get there.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
@@ -13,7 +13,7 @@ use std::process::{Command, Stdio};
 
 use test_support::{Contents, wait_for, write_executable};
 
-use crate::support::{Package, Running, program, record, run, tools, wait_until};
+use crate::support::{Package, Running, insist, program, record, run, tools, wait_until, wrapped};
 
 const SIGINT: i32 = 2;
 const SIGTERM: i32 = 15;
@@ -25,11 +25,19 @@ const WAIT: &str = r#"
         std::thread::sleep(std::time::Duration::from_millis(5));
     }"#;
 
+/// Runs for as long as the file `held` exists.
+const RECORDED: &str = r#"fn main() {
+    tracy_instrument::zone!("in a");
+    while std::path::Path::new("held").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}"#;
+
 /// Its test executables run in this order: `a` is recorded, `b` is not and waits, and `c` leaves a file.
 fn suite(name: &str, start_of_b: &str) -> Package {
     let waits = format!("fn main() {{ {start_of_b} {WAIT} }}");
     let files = [
-        ("tests/a.rs", r#"fn main() { tracy_instrument::zone!("in a"); }"#),
+        ("tests/a.rs", RECORDED),
         ("tests/b.rs", &waits),
         ("tests/c.rs", r#"fn main() { std::fs::write("c-ran", "").unwrap() }"#),
     ];
@@ -50,16 +58,7 @@ fn run_suite(package: &Package, subcommand: &str) -> Command {
 
 /// `command`, started by GNU `env` with these flags. The test's own parent may ignore some signals.
 fn with_signals(flags: &[&str], command: &Command) -> Command {
-    let mut wrapper = Command::new("env");
-    wrapper.args(flags).arg(command.get_program()).args(command.get_args());
-    wrapper.current_dir(command.get_current_dir().unwrap());
-    for (name, value) in command.get_envs() {
-        match value {
-            Some(value) => wrapper.env(name, value),
-            None => wrapper.env_remove(name),
-        };
-    }
-    wrapper
+    wrapped(&[&["env"], flags].concat(), command)
 }
 
 /// Waits for the process id in the folder's file `running`.
@@ -120,7 +119,7 @@ fn a_second_signal_kills_an_unrecorded_executable_that_survives_the_first() {
     let process = waiting_process(&package.root, &mut runner);
     runner.signal("TERM");
     runner.wait_for_output("got SIGTERM");
-    runner.signal("TERM");
+    insist(&mut runner);
     runner.finish().exits(143).says("interrupted twice");
     wait_until_gone(process);
     assert!(!package.root.join("c-ran").exists());
@@ -142,31 +141,46 @@ fn an_unrecorded_executables_orphans_leave_no_zombies() {
 }
 
 /// Holds `command` in the summary that follows `trace`, sends `signal`, and checks that this ends it.
+/// Its program must run for as long as the file `held` exists.
 fn interrupt_summary(mut command: Command, trace: &Path, signal: i32) {
-    // Nobody reads this, so the summary cannot be printed. Dropping it lets the command go on.
-    let (_reader, mut full) = UnixStream::pair().unwrap();
+    let held = command.get_current_dir().unwrap().join("held");
+    fs::write(&held, "").unwrap();
+    let (mut reader, mut full) = UnixStream::pair().unwrap();
+    reader.set_nonblocking(true).unwrap();
+    command.stdin(Stdio::null()).stderr(OwnedFd::from(full.try_clone().unwrap()));
+    let mut child = command.spawn().unwrap();
+    let mut stderr = Vec::new();
+    wait_until("the recording has begun", || {
+        let _ = reader.read_to_end(&mut stderr);
+        assert_eq!(child.try_wait().unwrap(), None);
+        trace.with_added_extension("partial").metadata().is_ok_and(|file| file.len() > 0)
+    });
+    // While nobody reads this, the summary cannot be printed.
     full.set_nonblocking(true).unwrap();
     while full.write(&[0]).is_ok() {}
     full.set_nonblocking(false).unwrap();
-    let log = tempfile::NamedTempFile::new().unwrap();
-    command.stdin(Stdio::null()).stdout(OwnedFd::from(full)).stderr(log.reopen().unwrap());
-    let mut child = command.spawn().unwrap();
+    fs::remove_file(held).unwrap();
 
     wait_until("the trace is saved and the summary has begun", || {
         assert_eq!(child.try_wait().unwrap(), None);
         trace.exists() && has_thread(child.id(), "interrupts")
     });
     run(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())])).exits(0);
-    let status = wait_for("the signal ends it", || child.try_wait().unwrap());
+    let status = wait_for("the signal ends it", || {
+        let status = child.try_wait().unwrap();
+        let _ = reader.read_to_end(&mut stderr);
+        status
+    });
     assert_eq!(status.signal(), Some(signal));
-    let stderr = fs::read_to_string(log).unwrap();
+    let stderr = String::from_utf8_lossy(&stderr);
     assert_eq!(stderr.matches("Saved").count(), 1, "{stderr}");
 }
 
 #[test]
 fn ctrl_c_stops_the_report_after_a_recording() {
     let folder = tempfile::tempdir().unwrap();
-    let command = record(folder.path(), &["-o", "out.tracy", &program("zones", "0.15.0", &[])]);
+    let zones = program("zones", "0.15.0", &[]);
+    let command = record(folder.path(), &["-o", "out.tracy", &zones, "while", "held"]);
     let trace = folder.path().join("out.tracy");
     interrupt_summary(with_signals(&["--default-signal"], &command), &trace, SIGINT);
     assert_eq!(file_names(folder.path()), ["out.tracy"]);

@@ -5,6 +5,7 @@ mod downloads;
 mod interruptions;
 mod links;
 mod server;
+mod socks;
 
 use std::fs;
 use std::io::{Cursor, Write};

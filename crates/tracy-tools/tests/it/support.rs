@@ -23,6 +23,30 @@ pub fn record(folder: &Path, arguments: &[&str]) -> Command {
     command
 }
 
+/// `command`, started by another such as `env`, in the same folder and with the same variables.
+pub fn wrapped(wrapper: &[&str], command: &Command) -> Command {
+    let mut outer = Command::new(wrapper[0]);
+    outer.args(&wrapper[1..]).arg(command.get_program()).args(command.get_args());
+    outer.current_dir(command.get_current_dir().unwrap());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => outer.env(name, value),
+            None => outer.env_remove(name),
+        };
+    }
+    outer
+}
+
+/// Sends SIGTERM until the process exits. One that closely follows the first counts as the same request.
+pub fn insist(process: &mut Running) {
+    wait_until("a second signal ends it", || {
+        process.has_exited() || {
+            process.signal("TERM");
+            false
+        }
+    });
+}
+
 /// A Cargo package outside the workspace. All of them share a target folder, so each needs its own name.
 pub struct Package {
     pub root: PathBuf,

@@ -118,6 +118,30 @@ fn is_optimised_with_lines_and_leaves_the_release_build_alone() {
 }
 
 #[test]
+fn a_profile_keeps_more_debug_information_than_line_tables() {
+    // Line tables name no variables.
+    let main = "fn main() { tracy_client_sys::start(); let a_telling_name = std::env::args().count(); \
+                std::process::exit(a_telling_name as i32) }";
+    let manifest = format!(
+        "{DEPENDENCY}{TRACY}[profile.release]\ndebug = true\n\
+         [profile.my-own]\ninherits = 'bench'\n[profile.lean]\ninherits = 'release'\ndebug = false"
+    );
+    let mut project = Project::new("debug", &manifest, &[("src/main.rs", main)]);
+    let has_variables = |project: &Project, flags: &[&str]| {
+        contains(&project.program(flags).path, "a_telling_name")
+    };
+    assert!(has_variables(&project, &[]));
+    assert!(has_variables(&project, &["--profile=my-own"]));
+    assert!(has_variables(&project, &["--profile=dev"]));
+    assert!(!has_variables(&project, &["--profile=lean"]));
+    project.write(".cargo/config.toml", "profile.lean.debug = 'full'");
+    assert!(has_variables(&project, &["--profile=lean"]));
+    project.env = vec![("CARGO_PROFILE_LEAN_DEBUG", "0".into())];
+    assert!(!has_variables(&project, &["--profile=lean"]));
+    assert!(has_variables(&project, &["--profile=lean", "--config=profile.lean.debug=2"]));
+}
+
+#[test]
 fn chooses_the_program_as_cargo_does() {
     let files = [("src/bin/one.rs", MAIN), ("src/bin/two.rs", MAIN), ("examples/demo.rs", MAIN)];
     let project = Project::new("choice", &format!("{DEPENDENCY}{TRACY}"), &files);

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use lexopt::Arg::{Long, Short, Value};
-use lexopt::ValueExt;
 
 pub const USAGE: &str = "usage: tracy-csvexport [OPTION...] TRACE
   -f, --filter TEXT         only zones with TEXT in their name
@@ -20,6 +19,19 @@ pub const USAGE: &str = "usage: tracy-csvexport [OPTION...] TRACE
   -V, --version";
 
 const DEFAULT_PERCENTILE: u8 = 90;
+const LONG_FLAGS: [&str; 11] = [
+    "help",
+    "version",
+    "filter",
+    "sep",
+    "case",
+    "self",
+    "plot",
+    "unwrap",
+    "gpu",
+    "messages",
+    "truncated_mean",
+];
 
 pub enum Request {
     Help,
@@ -46,6 +58,8 @@ pub struct Flags {
     pub self_time: bool,
     pub plots: bool,
     pub percentile: Option<u8>,
+    /// No flag sets this: it depends on the Tracy version.
+    pub has_value_column: bool,
 }
 
 impl Request {
@@ -57,6 +71,7 @@ impl Request {
         parser.set_short_equals(false);
         while let Some(argument) = parser.next()? {
             let is_long = matches!(argument, Long(_));
+            let argument = if let Long(name) = argument { Long(complete(name)) } else { argument };
             match argument {
                 Short('h') | Long("help") => return Ok(Self::Help),
                 Short('V') | Long("version") => return Ok(Self::Version),
@@ -71,7 +86,10 @@ impl Request {
                 Short('g') | Long("gpu") => flags.mode = flags.mode.max(Mode::GpuZones),
                 Short('m') | Long("messages") => flags.mode = Mode::Messages,
                 Short('t') | Long("truncated_mean") => {
-                    flags.percentile = Some(parse_percentile(parser.optional_value())?);
+                    let value = parser
+                        .optional_value()
+                        .or_else(|| separate_percentile(&mut parser, &traces));
+                    flags.percentile = Some(parse_percentile(value)?);
                 }
                 Value(trace) => traces.push(PathBuf::from(trace)),
                 _ => return Err(argument.unexpected()),
@@ -86,6 +104,23 @@ impl Request {
     }
 }
 
+/// As with getopt, the start of a long flag will do if only one flag starts so.
+fn complete(start: &str) -> &str {
+    let mut matches = LONG_FLAGS.into_iter().filter(|flag| flag.starts_with(start));
+    matches.next().filter(|_| matches.next().is_none()).unwrap_or(start)
+}
+
+/// The `95` of `-t 95`. The value is optional, so this takes only a number that need not be the trace.
+fn separate_percentile(parser: &mut lexopt::Parser, traces: &[PathBuf]) -> Option<OsString> {
+    let mut rest = parser.try_raw_args()?;
+    let has_other_trace = !traces.is_empty() || rest.as_slice().len() > 1;
+    rest.next_if(|word| has_other_trace && word.to_str().and_then(parse_number).is_some())
+}
+
+fn parse_number(text: &str) -> Option<f64> {
+    text.trim().trim_end_matches('%').parse().ok().filter(|number: &f64| number.is_finite())
+}
+
 fn parse_separator(value: OsString) -> Result<String, lexopt::Error> {
     let text = value.to_string_lossy();
     if text.is_empty() || text.contains(['"', '\n', '\r']) {
@@ -98,7 +133,8 @@ fn parse_percentile(value: Option<OsString>) -> Result<u8, lexopt::Error> {
     let Some(value) = value.filter(|value| !value.is_empty()) else {
         return Ok(DEFAULT_PERCENTILE);
     };
-    let number: i64 =
-        value.parse().map_err(|_| format!("`{}` is not a whole percentile", value.display()))?;
-    Ok(number.clamp(1, 99) as u8)
+    let number = value.to_str().and_then(parse_number);
+    let number = number.ok_or_else(|| format!("`{}` is not a percentile", value.display()))?;
+    // Upstream drops a fraction too.
+    Ok(number.clamp(1.0, 99.0) as u8)
 }

@@ -33,10 +33,12 @@ pub(super) fn write(
 fn heading(flags: &Flags) -> String {
     let statistics =
         "name,src_file,src_line,total_ns,total_perc,counts,mean_ns,min_ns,max_ns,std_ns";
+    let zones = "name,src_file,src_line,ns_since_start,exec_time_ns,thread";
     match flags.mode {
         Mode::Statistics if flags.percentile.is_none() => statistics.into(),
         Mode::Statistics => format!("{statistics},percentile_ns,truncated_mean_ns"),
-        Mode::Zones => "name,src_file,src_line,ns_since_start,exec_time_ns,thread,value".into(),
+        Mode::Zones if flags.has_value_column => format!("{zones},value"),
+        Mode::Zones => zones.into(),
         Mode::GpuZones => "name,src_file,Time from start of program,GPU execution time".into(),
         Mode::Messages => "MessageName,total_ns".into(),
     }
@@ -140,7 +142,8 @@ impl<'a> Export<'a> {
         let text = self.state.texts.get(zone.payload.extra as usize);
         let text = text.and_then(|&text| self.names.text(text)).unwrap_or_default();
         let thread = self.state.thread;
-        self.row(&[&name, &file, &line, &zone.start, &time, &thread, &text])
+        let fields: [&dyn Display; 7] = [&name, &file, &line, &zone.start, &time, &thread, &text];
+        self.row(if self.flags.has_value_column { &fields } else { &fields[..6] })
     }
 
     fn end_gpu_zone(&mut self, end: i64) -> io::Result<()> {

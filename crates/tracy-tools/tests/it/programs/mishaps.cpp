@@ -40,7 +40,10 @@ int main(int, char** arguments) {
     if (what == "exit") exit(7);
     if (what == "abort") abort();
     if (what == "segfault") raise(SIGSEGV);
-    if (what == "stubborn") signal(SIGTERM, SIG_IGN);
+    if (what == "stubborn") {
+        signal(SIGINT, SIG_IGN);
+        signal(SIGTERM, SIG_IGN);
+    }
     if (what == "stubborn" || what == "run") run_while_exists(arguments[2]);
     if (what == "fork") {
         // The child keeps the client's socket open after its parent has died, while `held` exists.

@@ -226,6 +226,15 @@ fn codes_of(sandbox: &Sandbox, lines: impl IntoIterator<Item = String>) -> BTree
 }
 
 #[test]
+fn doctor_agrees_with_check_about_lockstep() {
+    let sandbox = with_projects();
+    for (project, expected) in [("good", true), ("pair", false)] {
+        let report = sandbox.run(&format!("cd {project}; tracy-tools doctor --format json")).json();
+        assert_eq!(report["checks"][0]["ok"], expected, "{report}");
+    }
+}
+
+#[test]
 fn check_and_doctor_give_their_released_codes() {
     let sandbox = with_projects();
     let projects = "none two members pair exposed asked invalid newer unknown".split(' ');

@@ -61,7 +61,13 @@ fn archives_cannot_expand_without_bound() {
 #[test]
 fn only_what_passes_its_check_is_installed() {
     let user = User::new();
-    install(&user, PREBUILT, &prebuilt(66)).exits(1).says("(protocol 66), which cannot talk to");
+    install(&user, PREBUILT, &prebuilt(66))
+        .exits(1)
+        .says("(protocol 66), which cannot talk to")
+        .says("error: `linux-0.15.0.zip/tracy-capture` is");
+    let tree = user.tree("0.14.0");
+    let other_version = tar(|builder| builder.append_dir_all("t", &tree).unwrap());
+    install(&user, SOURCE, &other_version).exits(1).says("error: `v0.15.0.tar.gz` is Tracy 0.14.0");
     let broken = zip(&[("tracy-capture", "#!/bin/sh\necho GLIBC_2.38 not found; exit 1")]);
     install(&user, PREBUILT, &broken)
         .exits(1)
@@ -86,7 +92,8 @@ fn a_link_inside_an_archive_works_and_a_failed_build_keeps_its_log() {
     install(&user, SOURCE, &archive)
         .exits(1)
         .says("read through the link")
-        .says(log.to_str().unwrap());
+        .says(&format!("(log: {})", log.display()))
+        .says(&format!("is in `{}`", log.display()));
     assert!(log.is_file() && user.list().is_empty());
 }
 

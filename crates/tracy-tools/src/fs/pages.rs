@@ -1,0 +1,58 @@
+//! Heatmaps as files. Their names come from their traces', so a user's own page can have the same name.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::paths::{has_extension, short_path};
+use crate::diagnostic::{Diagnostic, Result};
+
+/// How every page that any release has written begins.
+const START: &str = concat!(
+    r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">"#,
+    r#"<meta name="viewport" content="width=device-width, initial-scale=1">"#,
+    r#"<meta name="color-scheme" content="light dark">"#,
+    r#"<meta http-equiv="Content-Security-Policy" content="default-src 'none'; "#,
+    r#"style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; base-uri 'none'; "#,
+    r#"form-action 'none'"><link rel="icon" href="data:,"><title>"#,
+);
+
+/// Where a trace's heatmap goes if the user names no file. Fails if a file that we did not write is there.
+pub fn default_path(trace: &Path) -> Result<PathBuf> {
+    let page = beside(trace);
+    if page.symlink_metadata().is_ok() && !is_ours(&page) {
+        let message = format!(
+            "`{}` was not written by tracy-tools, so it is not replaced",
+            short_path(&page)
+        );
+        return Err(Diagnostic::error(message)
+            .hint("move it away, or name the page with `tracy-tools report TRACE -o PAGE.html`"));
+    }
+    Ok(page)
+}
+
+/// Removes the heatmap of a trace that has just been replaced or removed.
+pub fn remove_stale(trace: &Path) {
+    let page = beside(trace);
+    // A link is the user's, wherever it leads.
+    if !page.is_symlink() && is_ours(&page) {
+        let _ = fs::remove_file(page);
+    }
+}
+
+/// `game.tracy` gives `game.html`. Any other extension stays, so that two traces never share a heatmap.
+fn beside(trace: &Path) -> PathBuf {
+    if has_extension(trace, "tracy") {
+        trace.with_extension("html")
+    } else {
+        trace.with_added_extension("html")
+    }
+}
+
+fn is_ours(page: &Path) -> bool {
+    let mut start = [0; START.len()];
+    // Opening a pipe would wait forever.
+    page.is_file()
+        && File::open(page).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == START.as_bytes()
+}

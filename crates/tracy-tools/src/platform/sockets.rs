@@ -1,0 +1,83 @@
+//! The TCP sockets that listen on this machine, and who has them open, through Linux's `/proc`.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
+
+use super::procfs::{numbered_entries, read};
+
+const LISTENING: &str = "0A";
+
+/// A listening socket.
+#[derive(Clone, Copy, Debug)]
+pub struct Listener {
+    pub address: SocketAddr,
+    /// The same in every process that inherited the socket.
+    pub inode: u64,
+    /// Who opened it.
+    pub user: u32,
+}
+
+/// Every TCP socket that listens where loopback reaches it, newest first.
+pub fn listeners() -> Vec<Listener> {
+    let tables = read("/proc/self/net/tcp") + &read("/proc/self/net/tcp6");
+    let mut all: Vec<_> = tables.lines().filter_map(parse_listener).collect();
+    all.sort_by_key(|listener| std::cmp::Reverse(listener.inode));
+    all
+}
+
+/// The inodes of a process's sockets. Only root may list those of one that is setuid or not dumpable.
+pub fn open_in(process: u32) -> io::Result<HashSet<u64>> {
+    let inode = |link: &Path| {
+        link.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse::<u64>().ok()
+    };
+    let mut inodes = HashSet::new();
+    for entry in fs::read_dir(format!("/proc/{process}/fd"))?.flatten() {
+        match fs::read_link(entry.path()) {
+            Ok(link) => inodes.extend(inode(&link)),
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
+            // It was closed meanwhile.
+            Err(_) => {}
+        }
+    }
+    Ok(inodes)
+}
+
+/// Whether a process that is not in `tree` is known to have this socket open.
+pub fn is_open_outside(tree: &[u32], inode: u64) -> bool {
+    numbered_entries("/proc".into())
+        .filter(|process| !tree.contains(process))
+        .any(|process| open_in(process).is_ok_and(|inodes| inodes.contains(&inode)))
+}
+
+/// A row of the kernel's socket table, if it is a listener that loopback reaches.
+fn parse_listener(row: &str) -> Option<Listener> {
+    let columns: Vec<&str> = row.split_whitespace().collect();
+    let [_, local_address, _, LISTENING, _, _, _, user, _, inode, ..] = columns[..] else {
+        return None;
+    };
+    let (host, port) = local_address.split_once(':')?;
+    let ip = match parse_ip(host)? {
+        ip if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
+        ip if ip.is_loopback() => ip,
+        _ => return None,
+    };
+    let port = u16::from_str_radix(port, 16).ok()?;
+    let address = SocketAddr::new(ip, port);
+    Some(Listener { address, inode: inode.parse().ok()?, user: user.parse().ok()? })
+}
+
+/// The table prints an address as 32-bit words in the machine's byte order.
+fn parse_ip(hex: &str) -> Option<IpAddr> {
+    let mut bytes = Vec::new();
+    for start in (0..hex.len()).step_by(8) {
+        let word = u32::from_str_radix(hex.get(start..start + 8)?, 16).ok()?;
+        bytes.extend(word.to_ne_bytes());
+    }
+    match <[u8; 4]>::try_from(&bytes[..]) {
+        Ok(octets) => Some(octets.into()),
+        Err(_) => Some(Ipv6Addr::from(<[u8; 16]>::try_from(&bytes[..]).ok()?).to_canonical()),
+    }
+}

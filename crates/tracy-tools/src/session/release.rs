@@ -1,0 +1,148 @@
+//! Lets a program exit whose client waits for a recorder that will not come.
+//!
+//! The gentlest way that works is taken: a connection that is closed again at once, then ending the
+//! client's thread, and last, killing the program once it has reached its exit.
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use super::child::ChildProcess;
+use super::handshake::Handshake;
+use crate::diagnostic::{Diagnostic, Event, Events, Severity};
+use crate::platform;
+use crate::platform::clients::Client;
+
+const INTERVAL: Duration = Duration::from_millis(250);
+/// How long a program must be seen waiting at its exit before it is killed.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// A client that has accepted a connection.
+#[derive(Clone, Copy)]
+pub struct Endpoint {
+    pub address: SocketAddr,
+    /// Known where the process tree can be seen.
+    pub client: Option<Client>,
+    pub is_on_demand: bool,
+}
+
+impl Endpoint {
+    /// Where the process tree cannot be seen, the client is assumed to be in the command's own process.
+    pub fn is_running(&self, child: &ChildProcess) -> bool {
+        self.client.map_or(child.exit.is_none(), |client| client.is_running())
+    }
+}
+
+#[derive(Default)]
+pub struct Releaser {
+    on_demand: Vec<Endpoint>,
+    stuck: Vec<StuckClient>,
+    last_poll: Option<Instant>,
+}
+
+impl Releaser {
+    /// A client whose connection has ended. Only an on-demand one waits for another.
+    pub fn add_disconnected(&mut self, endpoint: Endpoint) {
+        if endpoint.is_on_demand {
+            self.on_demand.push(endpoint);
+        }
+    }
+
+    /// A client that waits for a connection that we cannot make.
+    pub fn add_unreachable(&mut self, client: Client, events: &mut dyn Events) {
+        if client.end().is_ok() || !client.is_running() {
+            return;
+        }
+        let message = format!(
+            "the client of `{}` will wait for a recorder at its exit, so it will be killed there",
+            client.program()
+        );
+        events.emit(Event::Diagnostic(Diagnostic::new(Severity::Note, message)));
+        self.stuck.push(StuckClient::new(client, true));
+    }
+
+    /// A client that should not wait, since it seems to have got no port. That may be a mistake.
+    pub fn watch(&mut self, client: Client) {
+        self.stuck.push(StuckClient::new(client, false));
+    }
+
+    /// Whether a program seems to be at its exit, and is about to be released.
+    pub fn is_busy(&self) -> bool {
+        self.stuck.iter().any(|stuck| stuck.exiting_since.is_some())
+    }
+
+    pub fn poll(&mut self, child: &ChildProcess, events: &mut dyn Events) {
+        if self.last_poll.is_some_and(|last| last.elapsed() < INTERVAL) {
+            return;
+        }
+        self.reconnect(child, events);
+        self.release_those_at_exit(events);
+        self.last_poll = Some(Instant::now());
+    }
+
+    fn reconnect(&mut self, child: &ChildProcess, events: &mut dyn Events) {
+        self.on_demand.retain(|endpoint| endpoint.is_running(child));
+        let is_closed = |endpoint: &mut Endpoint| {
+            Handshake::connect(endpoint.address, None).is_err_and(|error| error.is_unreachable())
+        };
+        let closed: Vec<_> = self.on_demand.extract_if(.., is_closed).collect();
+        for client in closed.into_iter().filter_map(|endpoint| endpoint.client) {
+            self.add_unreachable(client, events);
+        }
+    }
+
+    fn release_those_at_exit(&mut self, events: &mut dyn Events) {
+        self.stuck.retain(|stuck| stuck.client.is_running());
+        self.stuck.iter_mut().for_each(StuckClient::update);
+        for StuckClient { client, .. } in self.stuck.extract_if(.., |stuck| stuck.is_overdue()) {
+            if client.end().is_ok() || !client.is_running() {
+                continue;
+            }
+            let message = format!(
+                "killing `{}` (process {}), which has ended but waits for a recorder; its exit status \
+                 and any output that it had not flushed are lost",
+                client.program(),
+                client.process
+            );
+            events.emit(Event::Diagnostic(Diagnostic::warning(message)));
+            platform::kill_process(client.process);
+        }
+    }
+}
+
+/// A client that may keep its program from exiting.
+struct StuckClient {
+    client: Client,
+    is_known_to_wait: bool,
+    had_workers: bool,
+    sleeps: Option<u64>,
+    exiting_since: Option<Instant>,
+}
+
+impl StuckClient {
+    fn new(client: Client, is_known_to_wait: bool) -> Self {
+        let mut stuck = Self {
+            client,
+            is_known_to_wait,
+            had_workers: false,
+            sleeps: None,
+            exiting_since: None,
+        };
+        stuck.update();
+        stuck
+    }
+
+    fn update(&mut self) {
+        let has_workers = self.client.has_workers();
+        self.had_workers |= has_workers;
+        // A client can be built without workers. Unless we saw them end, the program must be idle too.
+        let sleeps = self.client.main_thread_sleeps();
+        let is_idle = sleeps.is_some() && self.sleeps.is_none_or(|before| Some(before) == sleeps);
+        self.sleeps = sleeps;
+        let is_exiting = !has_workers && (self.had_workers || self.is_known_to_wait && is_idle);
+        self.exiting_since = is_exiting.then(|| self.exiting_since.unwrap_or_else(Instant::now));
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.exiting_since.is_some_and(|since| since.elapsed() > EXIT_TIMEOUT)
+    }
+}
