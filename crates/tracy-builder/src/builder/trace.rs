@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use tracy_trace::conventions::EXIT_INFO;
 use tracy_trace::records::{self, AppInfo, Header, ThreadTables};
 use tracy_trace::{List, StringId, Visitor, Warning, Writer};
 
@@ -52,6 +53,9 @@ impl Trace {
         // The string pool comes early in the file, so all that adds to it is done first.
         for warning in &warnings {
             parts.app_info.push(parts.strings.name(warning.to_app_info().as_bytes()));
+        }
+        if parts.is_end_known {
+            parts.app_info.push(parts.strings.name(EXIT_INFO.as_bytes()));
         }
         let locations = parts.locations.into_record(&mut parts.strings);
         let thread_names = parts.threads.name_records(&mut parts.strings);

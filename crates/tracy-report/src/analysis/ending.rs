@@ -8,8 +8,20 @@ use tracy_trace::records::Header;
 
 use super::window::{Window, elapsed};
 
-/// With one of these warnings, the program was still running at the header's last time.
-const CUT_SHORT: [&str; 1] = ["stopped-early"];
+/// With this warning, the program was still running at the header's last time.
+const STOPPED_EARLY: &str = "stopped-early";
+
+/// What a trace shows about the end, apart from the program's own events.
+pub struct Clues<'a> {
+    pub header: &'a Header,
+    pub warnings: &'a [Warning],
+    /// Whether the recorder saw the program exit, at the header's last time.
+    pub has_exit: bool,
+    /// The client reads the CPU load ten times a second, and stops when the program begins to exit.
+    pub last_load_reading: Option<i64>,
+    /// What the busiest thread's samples without times add up to.
+    pub untimed_ns: u64,
+}
 
 pub struct RunEnd {
     /// In the trace's time.
@@ -19,15 +31,16 @@ pub struct RunEnd {
 }
 
 impl RunEnd {
-    /// `untimed_ns` is how long the busiest thread's samples without times add up to.
-    pub fn find(header: &Header, window: &Window, warnings: &[Warning], untimed_ns: u64) -> Self {
-        let is_cut_short = warnings.iter().any(|warning| CUT_SHORT.contains(&&*warning.code));
-        let has_events = window.latest > window.origin;
-        let by_events = if is_cut_short || !has_events {
-            header.last_time.max(window.latest)
-        } else {
-            window.latest
-        };
+    pub fn find(window: &Window, clues: Clues) -> Self {
+        let Clues { header, warnings, has_exit, last_load_reading, untimed_ns } = clues;
+        let latest = window.latest.max(last_load_reading.unwrap_or(0));
+        if has_exit {
+            return Self { time: header.last_time.max(latest), is_from_samples: false };
+        }
+        let is_cut_short = warnings.iter().any(|warning| warning.code == STOPPED_EARLY);
+        let has_events = latest > window.origin;
+        let by_events =
+            if is_cut_short || !has_events { header.last_time.max(latest) } else { latest };
         let events_ns = elapsed(window.origin, by_events);
         Self {
             time: by_events.max(window.origin.saturating_add_unsigned(untimed_ns)),

@@ -46,7 +46,7 @@ fn open_zones(profile: &Profile) -> Option<Warning> {
     let open: u64 = profile.zones.centres.iter().map(|centre| centre.open_count).sum();
     let message = format!(
         "{} never ended. The trace does not say when the program did, so such zones are counted up to its \
-         last event, and may have lasted longer. Record until the program returns from `main` to close them.",
+         last sign of life, and may have lasted longer. Record until the program returns from `main` to close them.",
         units::counted(open, "zone")
     );
     (open > 0).then(|| Warning::new(OPEN_ZONES_WARNING, message))

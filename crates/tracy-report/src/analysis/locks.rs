@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tracy_trace::Names;
 use tracy_trace::records::{self, LockEvent};
 
-use super::window::{Window, elapsed};
+use super::window::Window;
 use crate::model::Lock;
 
 #[derive(Default)]
@@ -77,7 +77,7 @@ impl Locks {
     pub fn event(&mut self, event: &LockEvent, window: &mut Window) {
         let is_counted = window.observe(event.time);
         let Some(sums) = self.locks.get_mut(self.current) else { return };
-        let in_window = |since: i64| elapsed(since.max(window.from), event.time.min(window.to));
+        let in_window = |since: i64| window.clipped_ns(since, event.time);
         match event.kind {
             LockEvent::WAIT | LockEvent::WAIT_SHARED => self.state.wait(event),
             LockEvent::OBTAIN | LockEvent::OBTAIN_SHARED => {

@@ -32,12 +32,13 @@ use std::io::Read;
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
+use tracy_trace::conventions::EXIT_INFO;
 use tracy_trace::records::{self, Header, Locations, ZoneEnd, ZoneStart};
 use tracy_trace::{FileVersion, Names, Record, StackId, Visitor, Warning};
 
 use crate::model::{Costs, Crash, Filter, Options, Profile};
 use costs::{Accumulator, OpenZones};
-use ending::RunEnd;
+use ending::{Clues, RunEnd};
 pub(crate) use gaps::ESTIMATED_DURATION_WARNING;
 use window::{Selection, Window, elapsed};
 
@@ -82,6 +83,7 @@ pub struct Analysis<'a> {
     stacks: stacks::Stacks,
     sources: Vec<(String, Vec<u8>)>,
     warnings: Vec<Warning>,
+    has_exit: bool,
 }
 
 impl Visitor for Analysis<'_> {
@@ -160,6 +162,7 @@ impl Visitor for Analysis<'_> {
             Record::StackFrame(frame) => self.stacks.define_frame(frame),
             Record::AppInfo(info) => {
                 let text = names.text(info.text).unwrap_or_default();
+                self.has_exit |= text == EXIT_INFO;
                 self.warnings.extend(Warning::from_app_info(&text));
             }
             Record::SourceFile(file) => {
@@ -192,6 +195,7 @@ impl<'a> Analysis<'a> {
             stacks: Default::default(),
             sources: Default::default(),
             warnings: Default::default(),
+            has_exit: false,
         }
     }
 
@@ -233,8 +237,15 @@ impl<'a> Analysis<'a> {
         for time in [self.zones.latest(), self.gpu.latest(), self.crash.time] {
             self.window.observe(time);
         }
-        let untimed_ns = self.threads.samples.most_untimed.saturating_mul(period_ns);
-        RunEnd::find(&self.header, &self.window, &self.warnings, untimed_ns)
+        let clues = Clues {
+            header: &self.header,
+            warnings: &self.warnings,
+            has_exit: self.has_exit,
+            // After a crash, the client goes on for half a second.
+            last_load_reading: self.plots.last_load_reading.filter(|_| self.crash.thread == 0),
+            untimed_ns: self.threads.samples.most_untimed.saturating_mul(period_ns),
+        };
+        RunEnd::find(&self.window, clues)
     }
 
     /// Finds the sources and returns the profile. `version` is that of the file that the records belong to.

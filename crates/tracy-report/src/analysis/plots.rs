@@ -13,14 +13,17 @@ pub struct Plots {
     plots: Vec<(Plot, SeriesBuilder)>,
     zone_plots: Vec<ZonePlotSums>,
     current: Current,
+    pub last_load_reading: Option<i64>,
 }
 
 /// What kind of plot the points that follow belong to. It is the last one in the list for its kind.
 #[derive(Clone, Copy, Default)]
 enum Current {
-    /// The machine's load and power say little about the program.
+    /// The machine's power says little about the program.
     #[default]
     Ignored,
+    /// Only its times are used.
+    CpuLoad,
     Plot,
     ZonePlot,
 }
@@ -29,6 +32,7 @@ impl Plots {
     pub fn begin(&mut self, plot: &records::Plot, names: &Names) {
         let name = names.at_address(plot.name);
         self.current = match ZonePlotSums::for_plot(&name) {
+            _ if plot.kind == records::Plot::CPU_LOAD => Current::CpuLoad,
             _ if plot.kind != records::Plot::USER => Current::Ignored,
             Some(sums) => {
                 self.zone_plots.push(sums);
@@ -50,6 +54,9 @@ impl Plots {
 
     pub fn point(&mut self, &PlotPoint { time, value }: &PlotPoint, window: &mut Window) {
         match (self.current, self.plots.last_mut(), self.zone_plots.last_mut()) {
+            (Current::CpuLoad, ..) => {
+                self.last_load_reading = self.last_load_reading.max(Some(time))
+            }
             (Current::ZonePlot, _, Some(sums)) if window.observe(time) => sums.add(value),
             (Current::Plot, Some((plot, series)), _) if value.is_finite() => {
                 if window.observe(time) {

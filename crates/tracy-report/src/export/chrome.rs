@@ -19,6 +19,7 @@ use super::events::{Events, FRAMES, GPU, PROGRAM, Track};
 use super::lanes::{Slice, Timeline};
 use super::messages::Messages;
 use crate::demangle::demangle;
+use crate::model::{Options, Profile};
 
 /// Bounds the memory for zones that all start at one time.
 const MAX_HELD_ZONES: usize = 1 << 16;
@@ -26,26 +27,43 @@ const MAX_HELD_ZONES: usize = 1 << 16;
 /// Writes a trace as Chrome trace JSON, which Perfetto opens: zones, messages, plots, frames, GPU zones and
 /// a crash.
 ///
-/// The trace is read twice, so that nothing is written for a damaged one. A failure to write is an
+/// The trace is read through first, so that nothing is written for a damaged one. A failure to write is an
 /// [`Error::Io`] too.
 pub fn chrome(mut source: impl Read + Seek, out: &mut dyn Write) -> Result<(), Error> {
     let start = source.stream_position()?;
     let mut names = Names::default();
     let mut origin = Origin::default();
+    let mut has_open_slices = false;
     let version = tracy_trace::for_each(&mut source, |record| {
         names.observe(&record);
         origin.observe(&record);
+        has_open_slices |= is_open(&record);
     })?;
     source.seek(SeekFrom::Start(start))?;
+    let mut state = State::default();
+    if has_open_slices {
+        // They must end where the other reports end them, and finding that takes all of the analysis.
+        let profile = Profile::read(&mut source, &Options::default())?;
+        state.run_end = origin.time.saturating_add_unsigned(profile.run_ns);
+        source.seek(SeekFrom::Start(start))?;
+    }
 
     let about =
         json!({"schema": 1, "tracy_version": version.to_string(), "origin_ns": origin.time});
     write!(out, r#"{{"displayTimeUnit":"ns","otherData":{about},"traceEvents":["#)?;
     let events = Events::new(out);
-    let mut export = Export { names: &names, events, state: State::default(), result: Ok(()) };
+    let mut export = Export { names: &names, events, state, result: Ok(()) };
     tracy_trace::read(source, &mut export)?;
     export.result?;
     Ok(writeln!(out, "\n]}}")?)
+}
+
+fn is_open(record: &Record) -> bool {
+    match record {
+        Record::ZoneEnd(end) => end.time < 0,
+        Record::FrameSpan(frame) => frame.end < 0,
+        _ => false,
+    }
 }
 
 /// The end of the client's start-up, from which reports count. The main frame set opens with a mark at 0,
@@ -84,7 +102,7 @@ struct Export<'a> {
 
 #[derive(Default)]
 struct State {
-    last_time: i64,
+    run_end: i64,
     /// Until its thread comes.
     crash: Option<Crash>,
     /// Of the current thread.
@@ -162,7 +180,6 @@ impl Export<'_> {
     }
 
     fn header(&mut self, header: &Header) -> io::Result<()> {
-        self.state.last_time = header.last_time;
         let program = String::from_utf8_lossy(&header.program);
         for (process, name) in [(PROGRAM, &*program), (FRAMES, "Frames"), (GPU, "GPU")] {
             self.events.name_process(process, name)?;
@@ -226,7 +243,7 @@ impl Export<'_> {
         let text = self.names.text(StringId(extra as u32));
         let text = text.map(|text| format!(r#","text":{}"#, json!(text))).unwrap_or_default();
         let unfinished = if end < 0 { r#","unfinished":true"# } else { "" };
-        let end = state.end_or_last_time(end);
+        let end = state.end_or_run_end(end);
         let track = state.track;
         let location = state.location_json(location, self.names);
         let name = own_name.as_ref().unwrap_or(&location.name);
@@ -257,14 +274,14 @@ impl Export<'_> {
 }
 
 impl State {
-    /// What never ended lasts to the end of the trace.
-    fn end_or_last_time(&self, end: i64) -> i64 {
-        if end < 0 { self.last_time } else { end }
+    /// What never ended lasts to the end of the run.
+    fn end_or_run_end(&self, end: i64) -> i64 {
+        if end < 0 { self.run_end } else { end }
     }
 
     fn add_frame(&mut self, start: i64, end: i64) {
         self.frame_count += 1;
-        let end = self.end_or_last_time(end);
+        let end = self.end_or_run_end(end);
         self.frames.push(Slice { start, end, depth: 0, tag: self.frame_count });
     }
 

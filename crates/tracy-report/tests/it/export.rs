@@ -9,14 +9,10 @@ use tracy_builder::{
 use tracy_report::export::chrome;
 use tracy_trace::FileVersion;
 
-fn export(trace: Vec<u8>) -> Value {
-    let mut out = Vec::new();
-    chrome(Cursor::new(trace), &mut out).unwrap();
-    serde_json::from_slice(&out).unwrap()
-}
+use crate::planted;
 
 fn events(trace: Vec<u8>) -> Vec<Value> {
-    export(trace)["traceEvents"].as_array().unwrap().clone()
+    planted::chrome(&trace)["traceEvents"].as_array().unwrap().clone()
 }
 
 fn new_builder() -> Builder {
@@ -103,7 +99,7 @@ fn the_origin_a_crash_and_an_open_zone_are_at_their_times() {
     let reason = builder.label(b"Segmentation fault");
     builder.crash(thread, 5_000, reason, StackHandle::default());
     builder.plot_point(PlotName::CpuLoad, 9_000, 1.0);
-    let exported = export(save(builder));
+    let exported = planted::chrome(&save(builder));
     assert_eq!(exported["otherData"]["origin_ns"], 1_000);
     let all = exported["traceEvents"].as_array().unwrap();
     let [(track, 2_000, 5_000)] = slices(all, "open")[..] else { panic!("{all:?}") };

@@ -1,6 +1,7 @@
 //! Traces whose true figures are planted, and ways to read each kind of report back.
 
 use std::collections::BTreeMap;
+use std::io::Cursor;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -147,6 +148,12 @@ pub fn json(profile: &Profile) -> Value {
 
 pub fn report(trace: &[u8], options: &Options) -> Value {
     json(&Profile::read(trace, options).unwrap())
+}
+
+pub fn chrome(trace: &[u8]) -> Value {
+    let mut out = Vec::new();
+    tracy_report::export::chrome(Cursor::new(trace), &mut out).unwrap();
+    serde_json::from_slice(&out).unwrap()
 }
 
 pub fn page(profile: &Profile) -> String {

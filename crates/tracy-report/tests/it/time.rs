@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tracy_builder::{Label, PlotName, StackHandle};
+use tracy_builder::{Label, Message, PlotName, Sender, StackHandle};
 use tracy_report::{Options, Profile, TimeOrigin};
 
 use crate::planted::*;
@@ -12,7 +12,9 @@ const NO_STACK: fn() -> StackHandle = StackHandle::default;
 
 #[test]
 fn the_duration_covers_every_kind_of_the_programs_activity_and_none_of_the_clients() {
-    let kinds: [fn(&mut Planted); 5] = [
+    let kinds: [fn(&mut Planted); 7] = [
+        |trace| trace.builder.program_ended_at(ORIGIN + 900 * MS),
+        |trace| trace.builder.plot_point(PlotName::CpuLoad, ORIGIN + 900 * MS, 1.0),
         |trace| trace.block(1, 2, Some(900 * MS), NO_STACK()),
         |trace| {
             let stack = trace.stack(&[("spin", "a.rs:2", "game")]);
@@ -30,6 +32,7 @@ fn the_duration_covers_every_kind_of_the_programs_activity_and_none_of_the_clien
         |trace| {
             let reason = trace.builder.label(b"Abort");
             trace.builder.crash(trace.thread, ORIGIN + 900 * MS, reason, NO_STACK());
+            trace.builder.plot_point(PlotName::CpuLoad, ORIGIN + 1_300 * MS, 1.0);
         },
     ];
     for (number, activity) in kinds.into_iter().enumerate() {
@@ -37,13 +40,18 @@ fn the_duration_covers_every_kind_of_the_programs_activity_and_none_of_the_clien
         let whole_run = trace.location("whole run", "a.rs:1");
         trace.begin(&whole_run, 0);
         activity(&mut trace);
-        trace.builder.plot_point(PlotName::CpuLoad, ORIGIN + 5_000 * MS, 1.0);
         trace.use_thread(9, "Tracy Symbol Worker");
+        let log = Message { sender: Sender::Profiler, ..Message::new(b"Loaded symbols") };
+        trace.builder.message(trace.thread, ORIGIN + 5_000 * MS, log);
         trace.block(64, 3_000 * MS, None, NO_STACK());
         let stack = trace.stack(&[("look_up", "a.rs:9", "game")]);
         trace.sample(4_000 * MS, stack);
 
-        let report = report(&trace.save_as_upstream(), &Options::default());
+        let trace = trace.save_as_upstream();
+        let export = chrome(&trace);
+        let open = rows(&export, "traceEvents").find(|event| event["name"] == "whole run").unwrap();
+        assert_eq!(open["dur"], 900_000.0, "kind {number}");
+        let report = report(&trace, &Options::default());
         assert_eq!(report["duration_ns"], 900 * MS, "kind {number}");
         assert_eq!(report["zones"][0]["total_ns"], 900 * MS, "kind {number}");
         assert!(sum_of(&report, "pools", "allocated_bytes") < 64);
@@ -111,11 +119,7 @@ fn a_time_from_an_export_selects_the_same_moment_as_one_from_a_report() {
     assert_eq!(part["zones"][0]["name"], "slow");
     assert_eq!(part["filter"], json!({"threads": [], "from_ns": 10 * MS, "to_ns": 90 * MS}));
 
-    let export = written(|out| {
-        tracy_report::export::chrome(std::io::Cursor::new(&trace), out)
-            .map_err(std::io::Error::other)
-    });
-    let export = serde_json::from_str(&export).unwrap();
+    let export = chrome(&trace);
     let slow = rows(&export, "traceEvents").find(|event| event["name"] == "slow").unwrap();
     let micros = |field: &str| Duration::from_micros(slow[field].as_f64().unwrap() as u64);
     let mut options = Options::default();

@@ -146,7 +146,11 @@ impl RecordingOptions {
                 |_| announce(&traces[position..]),
                 || self.print_summary(&trace.path, stream),
             );
-            ui::saved_trace(&trace.path, &trace.warnings);
+            // The report finds some that the recorder does not.
+            let found = profile.iter().flat_map(Profile::warnings);
+            let more = found.filter(|warning| !trace.warnings.contains(warning));
+            let warnings = Vec::from_iter(trace.warnings.iter().chain(more).cloned());
+            ui::saved_trace(&trace.path, &warnings);
             if let Err(error) =
                 profile.and_then(|profile| self.write_heatmap(&trace.path, &profile))
             {

@@ -7,7 +7,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use test_support::{Contents, Sampling, deny_perf_events};
-use tracy_trace::Record;
 
 use crate::support::{self, Running, program, release, run, tools};
 
@@ -28,14 +27,11 @@ fn warning(trace: &Contents, code: &str) -> String {
     warning.unwrap_or_else(|| panic!("no {code} in {:?}", trace.warnings)).message.clone()
 }
 
-/// From the start of the only zone to the end of the trace.
-fn open_zone_ns(trace: &Contents) -> i64 {
-    let Record::Header(header) = &trace.records[0] else { panic!("no header") };
-    let start = trace.records.iter().find_map(|record| match record {
-        Record::ZoneStart(zone) => Some(zone.time),
-        _ => None,
-    });
-    header.last_time - start.unwrap()
+/// The length of the only zone, in the report.
+fn open_zone_ns(folder: &Path) -> i64 {
+    let report =
+        run(&mut tools(folder, &["report", "trace.tracy", "--format=json"])).exits(0).json();
+    report["zones"][0]["total_ns"].as_i64().unwrap()
 }
 
 /// Whether the zone got the length that the program measured. A busy machine can hide the moment of the
@@ -47,7 +43,7 @@ fn exit_is_found(program: &str, arguments: [&str; 2]) -> bool {
     let trace = saved(folder.path());
     let is_known = warning(&trace, "open-zones").contains("up to the program's exit");
     assert!(is_known || warning(&trace, "open-zones").contains("is not known"));
-    is_known && (open_zone_ns(&trace) - real_ns).abs() < 2_000_000
+    is_known && (open_zone_ns(folder.path()) - real_ns).abs() < 2_000_000
 }
 
 #[test]
@@ -71,7 +67,7 @@ fn an_exit_that_was_not_seen_is_said_to_be_unknown_and_the_wait_does_not_count()
         .exits(0)
         .says("When it ended is not known");
     let real_ns: i64 = client.finish().stdout.trim().parse().unwrap();
-    assert!(open_zone_ns(&saved(folder.path())) < real_ns + 100_000_000);
+    assert!(open_zone_ns(folder.path()) < real_ns + 100_000_000);
 }
 
 #[test]
@@ -81,7 +77,7 @@ fn a_zone_that_is_open_at_a_stop_lasts_until_the_stop() {
     let (_client, port) = Running::client(&program, &["exit", "600000000"]);
     let arguments = ["record", "--connect", &format!(":{port}"), "--duration", "1s"];
     run(&mut tools(folder.path(), &arguments)).exits(0);
-    assert!(open_zone_ns(&saved(folder.path())) > 950_000_000);
+    assert!(open_zone_ns(folder.path()) > 950_000_000);
 }
 
 #[test]
