@@ -47,6 +47,7 @@ fn set_up_tools() -> Result<()> {
     eprintln!("Setting up the test tools in {}", test_support::tools_dir().display());
     let outcome = catch_unwind(|| {
         test_support::cmake();
+        test_support::ruff();
         if cfg!(target_os = "linux") {
             test_support::upstream_capture(tracy_versions::pinned().protocol);
             test_support::upstream_capture(66);
@@ -59,6 +60,9 @@ fn set_up_tools() -> Result<()> {
 
 fn lint(repo: &Repo) -> Result<()> {
     repo.cargo().args(["fmt", "--all", "--check"]).run()?;
+    let ruff = test_support::ruff();
+    cmd!(repo.sh, "{ruff} check --no-cache").quiet().run()?;
+    cmd!(repo.sh, "{ruff} format --no-cache --check").quiet().run()?;
     for features in [None, Some("--all-features")] {
         let clippy = repo.cargo().args(["clippy", "--locked", "--workspace", "--all-targets"]);
         clippy.args(features).args(["--", "-D", "warnings"]).run()?;

@@ -39,7 +39,7 @@ pub use paths::{tools_dir, workspace_root};
 pub use port::free_port;
 pub use process::Running;
 pub use property::seeded;
-pub use python::{cmake, cuda_package, record_with_upstream, upstream_capture};
+pub use python::{cmake, cuda_package, record_with_upstream, ruff, upstream_capture};
 pub use requirement::{Requirement, reference_dir};
 pub use sampling::{Sampling, deny_perf_events};
 pub use stand_in::{write_pkg_config_file, write_stand_in_tree};

@@ -9,6 +9,7 @@ use crate::cache::{once, run_step};
 use crate::process::Running;
 
 const CMAKE_PACKAGE_VERSION: &str = "4.5.1";
+const RUFF_PACKAGE_VERSION: &str = "0.17.8";
 /// What Tracy's GUI project asks for.
 const MIN_CMAKE_VERSION: (u32, u32) = (3, 25);
 /// Releases of `iree-base-runtime`, by the protocol of the capture program that they bundle.
@@ -27,6 +28,11 @@ fn system_cmake() -> Option<PathBuf> {
 
 fn private_cmake() -> PathBuf {
     package("cmake", CMAKE_PACKAGE_VERSION).join(format!("cmake/data/bin/cmake{EXE_SUFFIX}"))
+}
+
+/// Python's linter and formatter.
+pub fn ruff() -> PathBuf {
+    package("ruff", RUFF_PACKAGE_VERSION).join(format!("bin/ruff{EXE_SUFFIX}"))
 }
 
 /// A real build of upstream's `tracy-capture` that speaks `protocol`: 83 or 66.

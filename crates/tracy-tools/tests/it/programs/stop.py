@@ -73,12 +73,15 @@ def is_gone(process):
     return not state or ") Z" in state
 
 
-folders = [str(number) for number in range(int(count))]
-for first in range(0, len(folders), AT_ONCE):
-    batch = folders[first : first + AT_ONCE]
-    for folder in batch:
+def run_at_once(folders):
+    for folder in folders:
         os.mkdir(folder)
-    started = [(folder, *start(folder)) for folder in batch]
+    started = [(folder, *start(folder)) for folder in folders]
     recorders = [stop(*one) for one in started]
-    programs = [read(f"{folder}/running") for folder in batch]
+    programs = [read(f"{folder}/running") for folder in folders]
     wait_until(lambda: all(map(is_gone, recorders + programs)))
+
+
+all_folders = [str(number) for number in range(int(count))]
+for first in range(0, len(all_folders), AT_ONCE):
+    run_at_once(all_folders[first : first + AT_ONCE])
