@@ -11,8 +11,8 @@ use std::fmt;
 /// Marks an app-info entry as a [`Warning`](crate::Warning). The number is the version of what follows it.
 pub const WARNING_PREFIX: &str = "tracy-tools warning v1 ";
 
-/// An app-info entry which says that the header's last time is when the program began to exit.
-pub const EXIT_INFO: &str = "tracy-tools exit v1: this trace ends at the program's exit";
+/// Starts an app-info entry that goes on with the time at which the program began to exit, in nanoseconds.
+pub const EXIT_PREFIX: &str = "tracy-tools exit v1 ";
 
 /// The code of the warning that some zones never ended.
 pub const OPEN_ZONES_WARNING: &str = "open-zones";

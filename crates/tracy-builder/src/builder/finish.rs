@@ -74,7 +74,7 @@ impl Builder {
             Coverage::StoppedEarly => {
                 ("the last known time", "That is usual when a recording ends before its program.")
             }
-            _ if self.is_end_known => ("the program's exit", CLOSE_THEM),
+            _ if self.exit_time.is_some() => ("the program's exit", CLOSE_THEM),
             Coverage::ToProgramEnd | Coverage::CutOff => (TOO_SHORT, CLOSE_THEM),
         };
         let message = format!(

@@ -37,8 +37,8 @@ pub struct Builder {
     pub(super) faults: Faults,
     /// Of the program's own activity, but for zones and samples, which keep it by thread.
     pub(super) latest_time: i64,
-    /// Whether the source has said when the program ended.
-    pub(super) is_end_known: bool,
+    /// When the program began to exit, if the source has said so.
+    pub(super) exit_time: Option<i64>,
 
     pub(super) strings: Strings,
     pub(super) labels: Labels,
@@ -82,7 +82,7 @@ impl Builder {
         Self {
             faults: Faults::default(),
             latest_time: initial_frames.iter().copied().max().unwrap_or(0),
-            is_end_known: false,
+            exit_time: None,
             strings: Strings::new(&scratch),
             labels: Labels::new(),
             threads: Threads::default(),
@@ -142,8 +142,7 @@ impl Builder {
 
     /// Says when the program began to exit. Zones that are still open last until then.
     pub fn program_ended_at(&mut self, time: i64) {
-        self.extend_to(time);
-        self.is_end_known = true;
+        self.exit_time = Some(self.accept_time(time));
     }
 
     /// Whether [`Self::crash`] was called.

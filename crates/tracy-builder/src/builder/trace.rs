@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use tracy_trace::conventions::EXIT_INFO;
+use tracy_trace::conventions::EXIT_PREFIX;
 use tracy_trace::records::{self, AppInfo, Header, ThreadTables};
 use tracy_trace::{List, StringId, Visitor, Warning, Writer};
 
@@ -54,8 +54,8 @@ impl Trace {
         for warning in &warnings {
             parts.app_info.push(parts.strings.name(warning.to_app_info().as_bytes()));
         }
-        if parts.is_end_known {
-            parts.app_info.push(parts.strings.name(EXIT_INFO.as_bytes()));
+        if let Some(time) = parts.exit_time {
+            parts.app_info.push(parts.strings.name(format!("{EXIT_PREFIX}{time}").as_bytes()));
         }
         let locations = parts.locations.into_record(&mut parts.strings);
         let thread_names = parts.threads.name_records(&mut parts.strings);

@@ -70,6 +70,12 @@ impl ExitWatch {
         all.extend(processes.iter().map(|id| (*id, known.remove(id).unwrap_or_else(Watched::new))));
     }
 
+    /// Whether a thread of the process has been seen to wait for its client to end.
+    pub fn is_exiting(&self, process: u32) -> bool {
+        let all = self.lock();
+        all.get(&process).is_some_and(|one| one.is_settled && one.first_seen_waiting.is_some())
+    }
+
     /// Call this while the client still waits for its connection to close.
     pub(crate) fn exit_of(&self, process: u64) -> Option<Exit> {
         let id = process.try_into().ok()?;

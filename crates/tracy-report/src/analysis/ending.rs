@@ -15,8 +15,8 @@ const STOPPED_EARLY: &str = "stopped-early";
 pub struct Clues<'a> {
     pub header: &'a Header,
     pub warnings: &'a [Warning],
-    /// Whether the recorder saw the program exit, at the header's last time.
-    pub has_exit: bool,
+    /// When the recorder saw the program begin to exit.
+    pub exit_time: Option<i64>,
     /// The client reads the CPU load ten times a second, and stops when the program begins to exit.
     pub last_load_reading: Option<i64>,
     /// What the busiest thread's samples without times add up to.
@@ -32,10 +32,10 @@ pub struct RunEnd {
 
 impl RunEnd {
     pub fn find(window: &Window, clues: Clues) -> Self {
-        let Clues { header, warnings, has_exit, last_load_reading, untimed_ns } = clues;
+        let Clues { header, warnings, exit_time, last_load_reading, untimed_ns } = clues;
         let latest = window.latest.max(last_load_reading.unwrap_or(0));
-        if has_exit {
-            return Self { time: header.last_time.max(latest), is_from_samples: false };
+        if let Some(exit_time) = exit_time {
+            return Self { time: exit_time.max(latest), is_from_samples: false };
         }
         let is_cut_short = warnings.iter().any(|warning| warning.code == STOPPED_EARLY);
         let has_events = latest > window.origin;

@@ -32,7 +32,7 @@ use std::io::Read;
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
-use tracy_trace::conventions::EXIT_INFO;
+use tracy_trace::conventions::EXIT_PREFIX;
 use tracy_trace::records::{self, Header, Locations, ZoneEnd, ZoneStart};
 use tracy_trace::{FileVersion, Names, Record, StackId, Visitor, Warning};
 
@@ -83,7 +83,7 @@ pub struct Analysis<'a> {
     stacks: stacks::Stacks,
     sources: Vec<(String, Vec<u8>)>,
     warnings: Vec<Warning>,
-    has_exit: bool,
+    exit_time: Option<i64>,
 }
 
 impl Visitor for Analysis<'_> {
@@ -162,7 +162,9 @@ impl Visitor for Analysis<'_> {
             Record::StackFrame(frame) => self.stacks.define_frame(frame),
             Record::AppInfo(info) => {
                 let text = names.text(info.text).unwrap_or_default();
-                self.has_exit |= text == EXIT_INFO;
+                if let Some(time) = text.strip_prefix(EXIT_PREFIX) {
+                    self.exit_time = time.parse().ok();
+                }
                 self.warnings.extend(Warning::from_app_info(&text));
             }
             Record::SourceFile(file) => {
@@ -195,7 +197,7 @@ impl<'a> Analysis<'a> {
             stacks: Default::default(),
             sources: Default::default(),
             warnings: Default::default(),
-            has_exit: false,
+            exit_time: None,
         }
     }
 
@@ -240,7 +242,7 @@ impl<'a> Analysis<'a> {
         let clues = Clues {
             header: &self.header,
             warnings: &self.warnings,
-            has_exit: self.has_exit,
+            exit_time: self.exit_time,
             // After a crash, the client goes on for half a second.
             last_load_reading: self.plots.last_load_reading.filter(|_| self.crash.thread == 0),
             untimed_ns: self.threads.samples.most_untimed.saturating_mul(period_ns),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::Value;
-use tracy_builder::{Label, LockAction, LockKind, PlotName};
+use tracy_builder::{Label, LockAction, LockKind, Message, PlotName, Sender};
 use tracy_report::{Options, Profile, Stacks};
 
 use crate::planted::*;
@@ -157,7 +157,8 @@ fn plant(threads: &[Vec<(i64, Action)>]) -> (Vec<u8>, Truth) {
     plant_blocks(&mut trace, &truth.blocks);
     // The client's own, long after the program's.
     if truth.end > 0 {
-        trace.builder.plot_point(PlotName::CpuLoad, ORIGIN + 100 * MS, 1.0);
+        let log = Message { sender: Sender::Profiler, ..Message::new(b"Loaded symbols") };
+        trace.builder.message(trace.thread, ORIGIN + 100 * MS, log);
     }
     (trace.save(), truth)
 }

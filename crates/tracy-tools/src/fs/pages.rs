@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::paths::{has_extension, short_path};
+use super::traces::check_not_overwritten;
 use crate::diagnostic::{Diagnostic, Result};
 
 /// How every page that any release has written begins.
@@ -20,6 +21,7 @@ const START: &str = concat!(
 /// Where a trace's heatmap goes if the user names no file. Fails if a file that we did not write is there.
 pub fn default_path(trace: &Path) -> Result<PathBuf> {
     let page = beside(trace);
+    check_not_overwritten(trace, &page)?;
     if page.symlink_metadata().is_ok() && !is_ours(&page) {
         let message = format!(
             "`{}` was not written by tracy-tools, so it is not replaced",

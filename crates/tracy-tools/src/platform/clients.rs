@@ -10,6 +10,10 @@ const CLIENT_THREAD: &str = "Tracy Profiler";
 /// Its other threads, as far as the kernel keeps their names.
 const WORKER_THREADS: [&str; 2] = ["Tracy Symbol Wo", "Tracy DXT1"];
 
+/// Linux's SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, and SIGPWR, with which Tracy's crash handler stops
+/// the other threads.
+const CRASH_SIGNALS: [u32; 6] = [4, 6, 7, 8, 11, 30];
+
 pub fn can_be_found() -> bool {
     procfs::is_available()
 }
@@ -71,6 +75,14 @@ impl Client {
         status(self.process, self.thread, "State").starts_with(['T', 't'])
     }
 
+    /// Whether the program's main thread is in a crash handler. A signal is blocked while it is handled.
+    pub fn has_crashed(&self) -> bool {
+        let mask = status(self.process, self.process, "SigBlk");
+        let mask = u64::from_str_radix(&mask, 16).unwrap_or(0);
+        // A program that blocks signals by itself blocks more of these, or none.
+        CRASH_SIGNALS.into_iter().filter(|signal| mask >> (signal - 1) & 1 == 1).count() == 1
+    }
+
     /// When its program exits, a client ends these threads before it waits for its own.
     pub fn has_workers(&self) -> bool {
         threads(self.process)
@@ -85,6 +97,10 @@ impl Client {
 
     /// Ends the client's thread while it waits for a connection, and leaves the program running.
     pub fn end(&self) -> io::Result<()> {
+        // Tracy's crash handler would wait for it forever.
+        if self.has_crashed() {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
         #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
         return super::end_thread::end_thread(self.process, self.thread);
         #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]

@@ -1,8 +1,8 @@
-//! Ends the thread of a Tracy client that waits for a connection that cannot come.
+//! Ends the thread of a Tracy client that waits for a connection, or for data, that cannot come.
 //!
 //! At its exit a program joins that thread, and so would wait forever. Killing the program would lose its
-//! exit status and its buffered output. Instead, `ptrace` turns the thread's next `poll` into `exit`. The
-//! client holds no lock there, and the program runs on without it.
+//! exit status and its buffered output. Instead, `ptrace` turns the thread's next `poll` or `recv` into
+//! `exit`. The client holds no lock there, and the program runs on without it.
 #![allow(unsafe_code, reason = "neither std nor rustix has `ptrace`")]
 
 use std::ffi::{c_int, c_long};
@@ -14,6 +14,8 @@ use super::procfs::read;
 /// A waiting client calls `poll` every 10 ms.
 const TIMEOUT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_micros(200);
+/// A client whose socket is closed in the middle of a read repeats `recv` forever.
+const WAITS: [c_long; 3] = [libc::SYS_poll, libc::SYS_ppoll, libc::SYS_recvfrom];
 /// How a stop at a system call is reported, with `PTRACE_O_TRACESYSGOOD`.
 const SYSCALL_STOP: c_int = libc::SIGTRAP | 0x80;
 /// Offsets in the saved registers.
@@ -28,21 +30,21 @@ pub fn end_thread(process: u32, thread: u32) -> io::Result<()> {
     }
     let thread = Tracee(thread.try_into().map_err(io::Error::other)?);
     // The kernel detaches when the tracing thread ends, whatever went wrong.
-    let tracer = std::thread::Builder::new().spawn(move || thread.exit_at_next_poll())?;
+    let tracer = std::thread::Builder::new().spawn(move || thread.exit_at_next_wait())?;
     tracer.join().unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))
 }
 
 struct Tracee(libc::pid_t);
 
 impl Tracee {
-    fn exit_at_next_poll(&self) -> io::Result<()> {
+    fn exit_at_next_wait(&self) -> io::Result<()> {
         let deadline = Instant::now() + TIMEOUT;
         self.request(libc::PTRACE_SEIZE as c_long, 0, libc::PTRACE_O_TRACESYSGOOD as usize)?;
         self.request(libc::PTRACE_INTERRUPT as c_long, 0, 0)?;
         loop {
             let status = self.next_stop(deadline)?;
             let is_at_call = libc::WSTOPSIG(status) == SYSCALL_STOP;
-            if is_at_call && self.is_entering_poll()? {
+            if is_at_call && self.is_entering_wait()? {
                 self.request(
                     libc::PTRACE_POKEUSER as c_long,
                     CALL_NUMBER,
@@ -57,10 +59,10 @@ impl Tracee {
         }
     }
 
-    fn is_entering_poll(&self) -> io::Result<bool> {
+    fn is_entering_wait(&self) -> io::Result<bool> {
         // The kernel stores this result before it runs a call.
         let is_entering = self.register(CALL_RESULT)? == -c_long::from(libc::ENOSYS);
-        Ok(is_entering && [libc::SYS_poll, libc::SYS_ppoll].contains(&self.register(CALL_NUMBER)?))
+        Ok(is_entering && WAITS.contains(&self.register(CALL_NUMBER)?))
     }
 
     fn next_stop(&self, deadline: Instant) -> io::Result<c_int> {

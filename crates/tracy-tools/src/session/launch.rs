@@ -45,7 +45,8 @@ pub fn launch(
     set_client_variables(&mut command, finder.port());
     plan.options.waits_at_exit = true;
     plan.options.stop_grace = STOP_GRACE;
-    plan.options.exit_watch = Some(ExitWatch::start());
+    let exit_watch = ExitWatch::start();
+    plan.options.exit_watch = Some(exit_watch.clone());
     platform::adopt_orphans();
     let supervisor = Supervisor {
         plan,
@@ -57,7 +58,7 @@ pub fn launch(
         last_search: Instant::now(),
         clients_found: 0,
         jobs: Vec::new(),
-        releaser: Releaser::default(),
+        releaser: Releaser::new(exit_watch),
         unreached_programs: HashSet::new(),
         has_reported_stop: false,
         has_reported_wait: false,
@@ -188,17 +189,24 @@ impl Supervisor<'_> {
             }
         }
         for (job, endpoint) in self.jobs.extract_if(.., |(job, _)| job.is_finished()) {
-            let mut is_lost = false;
+            let mut ending = None;
             match job.finish() {
                 Ok(Some(trace)) => {
-                    is_lost = trace.ending == Some(Ending::ConnectionLost);
+                    ending = trace.ending.clone();
                     self.outcome.add_trace(trace, self.events);
                 }
                 Ok(None) => {}
                 Err(error) => self.outcome.add_failure(error, self.events),
             }
-            if is_lost && let Some(client) = endpoint.client.filter(Client::is_running) {
-                self.events.emit(Event::Diagnostic(unreached::closed_connection(client)));
+            let is_lost = ending == Some(Ending::ConnectionLost);
+            if let Some(client) = endpoint.client.filter(Client::is_running) {
+                if is_lost {
+                    self.events.emit(Event::Diagnostic(unreached::closed_connection(client)));
+                }
+                // A client whose socket was closed in the middle of a read never ends.
+                if is_lost || ending == Some(Ending::ProgramExited) {
+                    self.releaser.watch(client);
+                }
             }
             // After any other ending, the built-in recorder holds the connection until the client exits.
             if is_lost || self.plan.engine != Engine::Builtin {

@@ -6,6 +6,8 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use tracy_record::ExitWatch;
+
 use super::child::ChildProcess;
 use super::handshake::Handshake;
 use crate::diagnostic::{Diagnostic, Event, Events, Severity};
@@ -32,14 +34,18 @@ impl Endpoint {
     }
 }
 
-#[derive(Default)]
 pub struct Releaser {
+    exit_watch: ExitWatch,
     on_demand: Vec<Endpoint>,
     stuck: Vec<StuckClient>,
     last_poll: Option<Instant>,
 }
 
 impl Releaser {
+    pub fn new(exit_watch: ExitWatch) -> Self {
+        Self { exit_watch, on_demand: Vec::new(), stuck: Vec::new(), last_poll: None }
+    }
+
     /// A client whose connection has ended. Only an on-demand one waits for another.
     pub fn add_disconnected(&mut self, endpoint: Endpoint) {
         if endpoint.is_on_demand {
@@ -60,14 +66,15 @@ impl Releaser {
         self.stuck.push(StuckClient::new(client, true));
     }
 
-    /// A client that should not wait, since it seems to have got no port. That may be a mistake.
+    /// A client that should not wait, since it seems to have got no port, or its connection is over.
+    /// That may be a mistake.
     pub fn watch(&mut self, client: Client) {
         self.stuck.push(StuckClient::new(client, false));
     }
 
     /// Whether a program seems to be at its exit, and is about to be released.
     pub fn is_busy(&self) -> bool {
-        self.stuck.iter().any(|stuck| stuck.exiting_since.is_some())
+        self.stuck.iter().any(|stuck| stuck.exiting_since.is_some() && stuck.client.is_running())
     }
 
     pub fn poll(&mut self, child: &ChildProcess, events: &mut dyn Events) {
@@ -92,16 +99,19 @@ impl Releaser {
 
     fn release_those_at_exit(&mut self, events: &mut dyn Events) {
         self.stuck.retain(|stuck| stuck.client.is_running());
-        self.stuck.iter_mut().for_each(StuckClient::update);
+        for stuck in &mut self.stuck {
+            stuck.update(self.exit_watch.is_exiting(stuck.client.process));
+        }
         for StuckClient { client, .. } in self.stuck.extract_if(.., |stuck| stuck.is_overdue()) {
             if client.end().is_ok() || !client.is_running() {
                 continue;
             }
             let message = format!(
-                "killing `{}` (process {}), which has ended but waits for a recorder; its exit status \
+                "killing `{}` (process {}), which has {} but waits for a recorder; its exit status \
                  and any output that it had not flushed are lost",
                 client.program(),
-                client.process
+                client.process,
+                if client.has_crashed() { "crashed" } else { "ended" }
             );
             events.emit(Event::Diagnostic(Diagnostic::warning(message)));
             platform::kill_process(client.process);
@@ -127,18 +137,20 @@ impl StuckClient {
             sleeps: None,
             exiting_since: None,
         };
-        stuck.update();
+        stuck.update(false);
         stuck
     }
 
-    fn update(&mut self) {
+    fn update(&mut self, is_seen_exiting: bool) {
         let has_workers = self.client.has_workers();
         self.had_workers |= has_workers;
         // A client can be built without workers. Unless we saw them end, the program must be idle too.
         let sleeps = self.client.main_thread_sleeps();
         let is_idle = sleeps.is_some() && self.sleeps.is_none_or(|before| Some(before) == sleeps);
         self.sleeps = sleeps;
-        let is_exiting = !has_workers && (self.had_workers || self.is_known_to_wait && is_idle);
+        let seems_to_exit = self.had_workers || self.is_known_to_wait && is_idle;
+        let is_at_exit = !has_workers && (is_seen_exiting || seems_to_exit);
+        let is_exiting = (is_at_exit || self.client.has_crashed()) && !self.client.is_stopped();
         self.exiting_since = is_exiting.then(|| self.exiting_since.unwrap_or_else(Instant::now));
     }
 

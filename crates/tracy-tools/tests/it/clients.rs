@@ -34,7 +34,9 @@ fn ours(program: &str, sources: &Path) -> Contents {
 /// Sources are left out too, since upstream also embeds system headers from outside the project.
 fn reproducible_lines(trace: &Contents) -> BTreeMap<String, u64> {
     let varies = |line: &str| {
-        ["sample", "system-plot", "source"].iter().any(|start| line.starts_with(start))
+        ["sample", "system-plot", "source", "app-info tracy-tools exit"]
+            .iter()
+            .any(|start| line.starts_with(start))
     };
     let mut lines = BTreeMap::new();
     for (line, count) in trace.lines.iter().filter(|(line, _)| !varies(line)) {

@@ -71,7 +71,7 @@ fn an_async_functions_busy_time_and_latency_are_shown_apart() {
     assert!(
         run(&mut package.tools(&["run", "-o", "out.tracy"]))
             .exits(0)
-            .stdout
+            .stderr
             .contains("Async functions")
     );
     assert!(fs::read_to_string(package.root.join("out.html")).unwrap().contains("Mean latency"));

@@ -92,14 +92,36 @@ fn a_program_that_closed_its_clients_socket_exits_by_itself() {
 #[test]
 fn a_program_that_closes_its_descriptors_later_keeps_what_had_arrived() {
     for defines in [&[][..], &["TRACY_ON_DEMAND"]] {
+        for habit in ["closes-late", "closes-mid-read"] {
+            let folder = TempDir::new().unwrap();
+            fs::write(folder.path().join("running"), "").unwrap();
+            let mut recorder =
+                start(&folder, &[&program("awkward", "0.15.0", defines), habit, "waits"]);
+            recorder.wait_for_output("closes all its file descriptors");
+            fs::remove_file(folder.path().join("running")).unwrap();
+            let ran = recorder.finish().says("Saved out.tracy");
+            assert!(ran.stdout == OUTPUT || !ENDS_THREADS, "{ran:?}");
+        }
+    }
+}
+
+#[test]
+fn a_program_whose_connection_is_closed_when_it_is_already_at_its_exit_is_released() {
+    let folder = TempDir::new().unwrap();
+    let ran = start(&folder, &[&awkward(), "closes-mid-read"]).finish();
+    assert_released(ran, "Saved out.tracy");
+}
+
+#[test]
+fn a_program_that_crashes_once_it_has_closed_its_sockets_does_not_wait_in_the_crash_handler() {
+    for defines in [&[][..], &["TRACY_ON_DEMAND"]] {
         let folder = TempDir::new().unwrap();
-        fs::write(folder.path().join("running"), "").unwrap();
-        let mut recorder =
-            start(&folder, &[&program("awkward", "0.15.0", defines), "closes-late", "waits"]);
-        recorder.wait_for_output("closes all its file descriptors");
-        fs::remove_file(folder.path().join("running")).unwrap();
-        let ran = recorder.finish().says("Saved out.tracy");
-        assert!(ran.stdout == OUTPUT || !ENDS_THREADS, "{ran:?}");
+        let program = program("awkward", "0.15.0", defines);
+        let ran = start(&folder, &[&program, "closes-late", "crashes"]).finish();
+        // It dies by itself if the client has noticed in time.
+        if ![Some(134), Some(139)].contains(&ran.status) {
+            ran.exits(137).says("has crashed but waits").says("Saved out.tracy");
+        }
     }
 }
 

@@ -1,13 +1,17 @@
 // awkward [HABIT]...: a zone named `work` and a line of buffered output, then the status 7. The habits:
 //   not-dumpable     hides its descriptors before the client starts
 //   closes-early     closes the client's socket as soon as that listens
-//   closes-late      closes all descriptors once connected
+//   closes-late      closes all sockets once connected
+//   crashes          crashes right after that
+//   closes-mid-read  closes the connection just as the client reads a query
 //   drops-handshake  closes each connection that the client accepts
 //   waits            runs for as long as the file `running` exists
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,6 +24,12 @@ static bool has(const char* habit) {
         if (strcmp(*word, habit) == 0) return true;
     }
     return false;
+}
+
+// The recorder writes its partial file once the handshake is over.
+static bool is_connected() {
+    struct stat partial;
+    return stat("out.tracy.partial", &partial) == 0 && partial.st_size > 0;
 }
 
 static void before_the_client(int, char** arguments, char**) {
@@ -40,18 +50,22 @@ extern "C" int accept(int socket, sockaddr* address, socklen_t* size) {
     return -1;
 }
 
+extern "C" ssize_t recv(int socket, void* buffer, size_t size, int flags) {
+    if (has("closes-mid-read") && is_connected()) close(socket);
+    return syscall(SYS_recvfrom, socket, buffer, size, flags, nullptr, nullptr);
+}
+
 int main() {
     { ZoneScopedN("work"); }
     if (has("closes-late")) {
-        // The recorder writes this once the handshake is over.
-        for (char byte; ; usleep(1000)) {
-            FILE* partial = fopen("out.tracy.partial", "r");
-            const bool has_bytes = fread(&byte, 1, 1, partial) == 1;
-            fclose(partial);
-            if (has_bytes) break;
+        while (!is_connected()) usleep(1000);
+        // The client can fail an assertion if it loses a file that it is reading.
+        for (int descriptor = 3; descriptor < 1024; descriptor++) {
+            struct stat file;
+            if (fstat(descriptor, &file) == 0 && S_ISSOCK(file.st_mode)) close(descriptor);
         }
-        for (int descriptor = 3; descriptor < 1024; descriptor++) close(descriptor);
     }
+    if (has("crashes")) raise(SIGSEGV);
     while (has("waits") && access("running", F_OK) == 0) {
         ZoneScopedN("tick");
         usleep(5000);

@@ -87,7 +87,7 @@ fn a_write_that_fails_leaves_the_store_as_it_was() {
     let before = user.list();
     let mut install = user.install(&server.url, &archive);
     install.arg("--force");
-    limited(install).exits(1).says("cannot write").says(".part");
+    limited(install).exits(1).says("cannot write").says("0.15.0/cache`");
     limited(user.tools(&["link", real.to_str().unwrap(), "--as", "0.15.0"]))
         .exits(1)
         .says("capture.json");
