@@ -61,7 +61,7 @@ impl Fault {
                 "Report the free before the memory can be reused.",
             ),
             Self::FoldedLocation => (
-                "too-many-locations",
+                tracy_trace::conventions::FOLDED_WARNING,
                 "a zone's location did not fit a trace's 32,767, so the zone is filed under its call site with its name kept",
                 "Keep changing values out of zone names; with `tracing-tracy`, return false from `Config::format_fields_in_zone_name`.",
             ),

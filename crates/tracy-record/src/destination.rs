@@ -17,6 +17,7 @@ pub struct Destination {
     /// Its file is locked for as long as it is open.
     journal: Option<journal::Writer>,
     set_aside: Option<PathBuf>,
+    replaces: bool,
 }
 
 impl Destination {
@@ -37,7 +38,8 @@ impl Destination {
     }
 
     pub(crate) fn without_journal(path: &Path) -> Result<Self, Error> {
-        let destination = Self { path: path.into(), journal: None, set_aside: None };
+        let destination =
+            Self { path: path.into(), journal: None, set_aside: None, replaces: path.exists() };
         PendingFile::create(path).map_err(|cause| destination.write_error(cause))?;
         Ok(destination)
     }
@@ -64,6 +66,11 @@ impl Destination {
     /// The trace's path.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether a file was there before.
+    pub fn replaces(&self) -> bool {
+        self.replaces
     }
 
     /// Where the partial file of an earlier, killed recording was moved to, if there was one.

@@ -88,6 +88,8 @@ pub struct Recording {
 pub struct Saved {
     /// Where it is.
     pub path: PathBuf,
+    /// Whether an older file was there.
+    pub has_replaced: bool,
     /// How many CPU zones it holds.
     pub zone_count: u64,
     /// Why the recording ended.
@@ -122,7 +124,8 @@ impl Recording {
         }
         let warnings = trace.warnings.clone();
         write(trace, destination.path()).map_err(|cause| destination.write_error(cause))?;
-        Ok(Saved { path: destination.complete(), zone_count, ending, warnings })
+        let has_replaced = destination.replaces();
+        Ok(Saved { path: destination.complete(), has_replaced, zone_count, ending, warnings })
     }
 }
 

@@ -31,6 +31,7 @@ mod units;
 
 pub use analysis::Analysis;
 pub use escape::Escaped;
+pub use html::is_own_page;
 pub use model::{Options, Profile, TimeOrigin};
 pub use summary::Stacks;
 pub use text::{SortKey, TextOptions};

@@ -20,11 +20,30 @@ pub const OPEN_ZONES_WARNING: &str = "open-zones";
 /// The code of the warning that says why a trace has no samples.
 pub const NO_SAMPLES_WARNING: &str = "no-samples";
 
+/// The code of the warning that some zones are filed under their call site, each with its own name.
+pub const FOLDED_WARNING: &str = "too-many-locations";
+/// The dynamic locations after this many are those call sites.
+pub const MAX_UNFOLDED_LOCATIONS: usize = 30_717;
+
 /// The file name in the source location of a CUDA launch, and of its work on the device.
 pub const CUDA_FILE: &str = "<cuda>";
 
-/// Starts the names of the profiler's own threads, whose samples are not the program's time.
-pub const PROFILER_THREAD_PREFIX: &str = "Tracy ";
+/// The names of the profiler's own threads, as far as Linux keeps them.
+const PROFILER_THREADS: [&str; 8] = [
+    "Tracy Profiler",
+    "Tracy Sampling",
+    "Tracy Symbol Wo",
+    "Tracy DXT1",
+    "Tracy SysTrace",
+    "Tracy Vsync",
+    "Tracy Mach Watc",
+    "Tracy CUDA",
+];
+
+/// Whether a thread is one of the profiler's own, whose work is not the program's.
+pub fn is_profiler_thread(name: &str) -> bool {
+    PROFILER_THREADS.iter().any(|start| name.starts_with(start))
+}
 
 /// The JSON field that marks a timing snapshot. Its value is the format's version.
 pub const SNAPSHOT_VERSION_FIELD: &str = "tracy_timings";

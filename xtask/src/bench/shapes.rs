@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
 use super::context::Bench;
 use super::figure::Figure;
@@ -102,12 +102,15 @@ fn record(bench: &Bench, shape: &str, size: u64, trace: &Path) -> Result<Usage> 
     let program = test_support::compile_with_client(source, tracy_versions::pinned(), &[]);
     let port = test_support::free_port().to_string();
     let address = format!("127.0.0.1:{port}");
-    let recorder = start(bench, &["record", "--connect", &address, "-o"], &[trace])?;
+    let mut recorder = start(bench, &["record", "--connect", &address, "-o"], &[trace])?;
     let status = Command::new(program)
         .args([shape, &size.to_string()])
         .envs([("TRACY_PORT", &*port), ("TRACY_NO_EXIT", "1"), ("TRACY_NO_SYS_TRACE", "1")])
-        .status()?;
-    ensure!(status.success(), "the program of the shape `{shape}` failed");
+        .status();
+    if !status.is_ok_and(|status| status.success()) {
+        recorder.kill()?;
+        bail!("the program of the shape `{shape}` failed");
+    }
     wait_with_usage(recorder)
 }
 

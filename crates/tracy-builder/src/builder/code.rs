@@ -7,10 +7,23 @@ use super::state::Builder;
 use crate::handles::{StackEntry, StackHandle};
 use crate::tables::symbols::{Function, InstructionHandle};
 
+/// How far down a crash's stack the failed instruction can be.
+const MAX_HANDLER_DEPTH: usize = 8;
+
 impl Builder {
     /// The handle for a call stack, innermost entry first. Equal stacks share one.
     pub fn stack(&mut self, entries: &[StackEntry]) -> StackHandle {
         self.stacks.intern(entries, &mut self.faults)
+    }
+
+    /// Says that a crash handler took this stack. One entry is then no return address, but the instruction
+    /// that failed.
+    pub fn note_crash_stack(&mut self, entries: &[StackEntry]) {
+        let innermost = &entries[..entries.len().min(MAX_HANDLER_DEPTH)];
+        for address in innermost.iter().filter_map(|entry| entry.address()) {
+            self.stacks.look_up(address);
+        }
+        self.symbols.crash_stack = innermost.into();
     }
 
     /// A stack entry for a line of a scripting language.

@@ -24,6 +24,7 @@ impl Frames {
         described: &[StackFrame],
         entries: &FxHashSet<StackEntry>,
         symbols: &BTreeMap<u64, Symbol>,
+        failed_instruction: Option<StackEntry>,
     ) -> Self {
         let mut by_frame = BTreeMap::new();
         let mut calls = Vec::new();
@@ -37,6 +38,9 @@ impl Frames {
                 by_frame.entry(here.0).or_insert_with(|| description.clone());
             }
         }
+
+        let failed = failed_instruction.map(StackEntry::frame);
+        calls.retain(|call| Some(call.frame) != failed || !by_frame.contains_key(&call.frame));
 
         // The viewer takes a function to include the byte after its last. It names a callee that starts
         // there correctly only if that byte has a frame.

@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
+use tracy_trace::conventions::MAX_UNFOLDED_LOCATIONS;
 use tracy_trace::{LocationId, StringRef, records};
 
 use super::files::Files;
@@ -17,8 +18,6 @@ use crate::handles::{Label, Location, LocationHandle};
 
 /// In each table, not counting the one that takes all the rest.
 const MAX_LOCATIONS: usize = i16::MAX as usize - 2;
-/// New dynamic locations are folded from here on, which leaves room for their call sites.
-const MAX_UNFOLDED: usize = MAX_LOCATIONS - 2048;
 const OVERFLOW: Location<&[u8]> =
     Location { name: b"", function: b"(too many locations)", file: b"", line: 0, color: 0 };
 
@@ -113,7 +112,7 @@ impl Locations {
         files: &mut Files,
         faults: &mut Faults,
     ) -> LocationHandle {
-        if let Some(id) = self.intern(location, MAX_UNFOLDED, strings, files) {
+        if let Some(id) = self.intern(location, MAX_UNFOLDED_LOCATIONS, strings, files) {
             return LocationHandle::new(id);
         }
         let id = self

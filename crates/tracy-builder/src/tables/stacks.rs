@@ -64,6 +64,13 @@ impl Stacks {
         }
     }
 
+    /// Asks for the description of this very address, whatever the stacks hold.
+    pub fn look_up(&mut self, address: u64) {
+        if self.addresses.insert(address) {
+            self.new_addresses.push(address);
+        }
+    }
+
     /// The different instructions that the stacks hold.
     pub fn entries(&self) -> &FxHashSet<StackEntry> {
         &self.entries

@@ -18,6 +18,7 @@ use crate::sink::Sink;
 use crate::spool::{Blobs, Scratch};
 
 const MAX_FUNCTIONS_AT_ADDRESS: usize = u8::MAX as usize;
+const CRASH_HANDLER: &[u8] = b"tracy::CrashHandler";
 const MAX_SYMBOL_SIZE: u32 = 0xFF_FFFF;
 
 /// An instruction whose functions are being listed.
@@ -57,6 +58,10 @@ pub struct Symbols {
     /// In the order of `code`.
     code_addresses: Vec<u64>,
     code: Blobs,
+    /// The innermost entries of a crash's stack.
+    pub crash_stack: Vec<StackEntry>,
+    /// The frames that lie in the client's crash handler.
+    handler_frames: Vec<u64>,
 }
 
 impl Symbols {
@@ -68,6 +73,8 @@ impl Symbols {
             neighbours: Vec::new(),
             code_addresses: Vec::new(),
             code: Blobs::new(scratch),
+            crash_stack: Vec::new(),
+            handler_frames: Vec::new(),
         }
     }
 
@@ -135,6 +142,9 @@ impl Symbols {
         let file = strings.name(function.file);
         let Function { line, symbol, inlined, .. } = function;
         files.note(function.file);
+        if function.name.starts_with(CRASH_HANDLER) {
+            self.handler_frames.push(frame.frame);
+        }
         // The last function is the one that was not inlined, which matters more than those before it.
         frame.functions.truncate(MAX_FUNCTIONS_AT_ADDRESS - 1);
         frame.functions.push(FrameFunction { name, file, line, symbol });
@@ -166,6 +176,13 @@ impl Symbols {
         self.code.push(code);
     }
 
+    /// Below the handler come the kernel's way back from a signal, and then this. Some clients cut both off.
+    fn failed_instruction(&self) -> Option<StackEntry> {
+        let is_handler = |entry: &StackEntry| self.handler_frames.contains(&entry.frame());
+        let depth = self.crash_stack.iter().position(is_handler).map_or(0, |depth| depth + 2);
+        self.crash_stack.get(depth).copied()
+    }
+
     /// `entries` are those of all stacks. Returns what [`Self::write_symbols`] needs.
     pub fn write_frames(
         &mut self,
@@ -175,7 +192,8 @@ impl Symbols {
         for neighbour in self.neighbours.drain(..) {
             self.symbols.entry(neighbour.address).or_insert(neighbour);
         }
-        let Frames { frames, code_symbols } = Frames::new(&self.frames, entries, &self.symbols);
+        let Frames { frames, code_symbols } =
+            Frames::new(&self.frames, entries, &self.symbols, self.failed_instruction());
         out.write_list(List::StackFrames, frames)?;
         Ok(code_symbols)
     }

@@ -1,7 +1,7 @@
 //! Threads and fibers. The file treats a fiber as a thread with an id of its own.
 
 use rustc_hash::FxHashMap;
-use tracy_trace::conventions::PROFILER_THREAD_PREFIX;
+use tracy_trace::conventions::is_profiler_thread;
 use tracy_trace::records::ThreadName;
 
 use super::strings::Strings;
@@ -33,7 +33,7 @@ impl Thread {
     }
 
     pub fn is_profilers(&self) -> bool {
-        self.name.as_ref().is_some_and(|name| name.starts_with(PROFILER_THREAD_PREFIX.as_bytes()))
+        self.name.as_ref().is_some_and(|name| is_profiler_thread(&String::from_utf8_lossy(name)))
     }
 }
 

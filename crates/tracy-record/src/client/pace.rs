@@ -95,6 +95,10 @@ impl Pace {
         self.history.get(position).or(self.history.back()).map_or(0, |arrival| arrival.events)
     }
 
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
     /// The client's time, unless events from before it are known to be missing.
     pub fn time_if_caught_up(&self, elapsed: Duration) -> Option<i64> {
         self.client_time(elapsed).filter(|_| !self.is_behind)

@@ -151,6 +151,10 @@ impl Receiver<'_> {
     }
 
     fn look_for_exit(&mut self) {
+        // With events missing, the trace ends long before the exit.
+        if !self.translator.is_terminated() && self.pace.is_behind() {
+            return;
+        }
         let process = self.translator.welcome().process_id;
         self.exit = self.options.exit_watch.as_ref().and_then(|watch| watch.exit_of(process));
     }

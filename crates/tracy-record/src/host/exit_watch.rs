@@ -11,11 +11,9 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::process::Process;
+use super::process::{CLIENT_THREAD, Process, WORKER_THREADS};
 
-/// The client waits for these only at its end. The names are cut as the kernel cuts them.
-const LASTING_THREADS: [&str; 3] = ["Tracy Symbol Wo", "Tracy DXT1", "Tracy Profiler"];
-/// It waits for this one first, but a program can also stop the sampler and go on.
+/// The client waits for this thread first, but a program can also stop the sampler and go on.
 const SAMPLING_THREAD: &str = "Tracy Sampling";
 /// How long after the wait for the sampler one for another thread must follow.
 const NEXT_WAIT_TIMEOUT: Duration = Duration::from_millis(100);
@@ -139,7 +137,7 @@ impl Watched {
         match process.joined_by(thread) {
             Ok(Some(other)) => {
                 let name = process.thread_name(other);
-                self.is_settled = LASTING_THREADS.contains(&name.as_str());
+                self.is_settled = name == CLIENT_THREAD || WORKER_THREADS.contains(&name.as_str());
                 self.is_settled || name == SAMPLING_THREAD
             }
             Ok(None) => false,

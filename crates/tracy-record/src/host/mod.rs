@@ -14,4 +14,4 @@ pub use exit_watch::{Exit, ExitWatch};
 pub use linux::{client_clocks, perf_event_error};
 #[cfg(not(target_os = "linux"))]
 pub use other::{client_clocks, perf_event_error};
-pub use process::Process;
+pub use process::{CLIENT_THREAD, Process, WORKER_THREADS};

@@ -9,14 +9,21 @@ use super::linux::FUTEX_CALL;
 #[cfg(not(target_os = "linux"))]
 use super::other::FUTEX_CALL;
 
+/// What a client calls the thread that owns its sockets.
+pub const CLIENT_THREAD: &str = "Tracy Profiler";
+/// Its other threads that last until its end, as far as the kernel keeps their names.
+pub const WORKER_THREADS: [&str; 2] = ["Tracy Symbol Wo", "Tracy DXT1"];
+
+/// A process on this machine.
 pub struct Process(PathBuf);
 
 impl Process {
+    /// It need not exist.
     pub fn new(id: u64) -> Self {
         Self(format!("/proc/{id}").into())
     }
 
-    pub fn own() -> Self {
+    pub(crate) fn own() -> Self {
         Self("/proc/self".into())
     }
 
@@ -24,6 +31,7 @@ impl Process {
         String::from_utf8_lossy(&fs::read(self.0.join(file)).unwrap_or_default()).into()
     }
 
+    /// Their ids.
     pub fn threads(&self) -> Vec<u32> {
         let entries = fs::read_dir(self.0.join("task")).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
@@ -34,48 +42,57 @@ impl Process {
         self.read(&format!("task/{thread}/comm")).trim_end().into()
     }
 
-    pub fn has_thread_named(&self, name: &str) -> bool {
+    pub(crate) fn has_thread_named(&self, name: &str) -> bool {
         self.threads().into_iter().any(|thread| self.thread_name(thread) == name)
     }
 
     /// The id of the thread whose end `thread` seems to wait for. `pthread_join` sleeps on a shared futex
     /// that holds that id.
-    pub fn joined_by(&self, thread: u32) -> io::Result<Option<u32>> {
+    pub(crate) fn joined_by(&self, thread: u32) -> io::Result<Option<u32>> {
         let call = fs::read_to_string(self.0.join(format!("task/{thread}/syscall")))?;
         Ok(shared_futex_value(&call))
     }
 
-    /// Whether it was started with `name` set to a value that starts with 1, as the client tests it.
-    pub fn has_switch(&self, name: &str) -> bool {
-        let start = format!("{name}=1");
-        self.read("environ").split('\0').any(|variable| variable.starts_with(&start))
+    /// The value that it was started with.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let all = self.read("environ");
+        Some(all.split('\0').find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))?.into())
+    }
+
+    /// One line of a thread's status, without its name.
+    pub fn thread_status(&self, thread: u32, field: &str) -> String {
+        self.field(&format!("task/{thread}/status"), field)
+    }
+
+    fn field(&self, file: &str, name: &str) -> String {
+        let lines = self.read(file);
+        let value = lines.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+        value.unwrap_or_default().trim().into()
     }
 
     /// `None` if its files cannot be listed.
-    pub fn has_perf_events(&self) -> Option<bool> {
+    pub(crate) fn has_perf_events(&self) -> Option<bool> {
         let files = fs::read_dir(self.0.join("fd")).ok()?.flatten();
         let mut targets = files.filter_map(|file| fs::read_link(file.path()).ok());
         Some(targets.any(|target| target.as_os_str() == "anon_inode:[perf_event]"))
     }
 
-    pub fn mounts(&self) -> String {
+    pub(crate) fn mounts(&self) -> String {
         self.read("mounts")
     }
 
-    pub fn seccomp_filters(&self) -> u32 {
+    pub(crate) fn seccomp_filters(&self) -> u32 {
         // Kernels before 5.9 do not count them.
         let mode = || self.status_number("Seccomp").map(|mode| mode.min(1));
         self.status_number("Seccomp_filters").or_else(mode).unwrap_or(0)
     }
 
-    pub fn is_root(&self) -> bool {
+    pub(crate) fn is_root(&self) -> bool {
         self.status_number("Uid") == Some(0)
     }
 
     fn status_number(&self, field: &str) -> Option<u32> {
-        let status = self.read("status");
-        let values = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?;
-        values.split_whitespace().next()?.parse().ok()
+        self.field("status", field).split_whitespace().next()?.parse().ok()
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a journal holds, and the tags that stand for it.
 
+/// How a partial file of any version begins.
 pub const MAGIC: &[u8; 16] = b"tracy-tools part";
 pub const VERSION: u32 = 2;
 

@@ -14,6 +14,6 @@ mod entry;
 mod read;
 mod write;
 
-pub use entry::{ClientEntry, Entry};
+pub use entry::{ClientEntry, Entry, MAGIC};
 pub use read::{ReadError, Reader};
 pub use write::Writer;

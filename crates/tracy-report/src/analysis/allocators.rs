@@ -24,6 +24,8 @@ pub enum Role {
     Shim,
     /// All that runs inside it is the allocator's work.
     Entry,
+    /// The same, unless it is inlined: then it has lost its path, and can be any type's method.
+    CFunction,
     /// The same, but only if a library called it: a container's allocator.
     ContainerAllocator,
 }
@@ -39,10 +41,12 @@ pub fn role(function: &str) -> Role {
     if RUST_SHIMS.into_iter().any(is_shim) {
         Role::Shim
     } else if matches!(name, "operator new" | "operator new[]" | "operator new []")
-        || C_FUNCTIONS.contains(&path.trim_start_matches("__wrap_"))
+        || path.strip_prefix("__wrap_").is_some_and(|wrapped| C_FUNCTIONS.contains(&wrapped))
         || path.contains("GlobalAlloc>::")
     {
         Role::Entry
+    } else if C_FUNCTIONS.contains(&path) {
+        Role::CFunction
     } else if matches!(name, "allocate" | "do_allocate" | "allocate_at_least") {
         Role::ContainerAllocator
     } else {
@@ -59,6 +63,7 @@ fn allocators_are_told_from_functions_with_like_names() {
         ("__rust_begin_short_backtrace", Role::None),
         ("operator new(unsigned long, std::align_val_t)", Role::Entry),
         ("Bullet::operator new[](unsigned long)", Role::Entry),
+        ("malloc", Role::CFunction),
         ("__wrap_malloc", Role::Entry),
         ("<game::Counting as core::alloc::global::GlobalAlloc>::alloc", Role::Entry),
         ("Tracked<int>::allocate(unsigned long)", Role::ContainerAllocator),

@@ -45,7 +45,7 @@ fn innermost_user_call(calls: &[Call]) -> Option<usize> {
 fn allocating_call(calls: &[Call]) -> Option<usize> {
     let is_entry = |&depth: &usize| match calls[depth].role {
         Role::None => false,
-        Role::Shim | Role::Entry => true,
+        Role::Shim | Role::Entry | Role::CFunction => true,
         Role::ContainerAllocator => calls.get(depth + 1).is_some_and(|caller| {
             caller.role == Role::ContainerAllocator && caller.owner == Owner::ThirdParty
         }),
@@ -114,9 +114,13 @@ impl<'a> Attributor<'a> {
     fn calls_in(&mut self, stack: StackId) -> Vec<Call<'a>> {
         let mut calls = Vec::new();
         for frame in self.stacks.frames_of(stack) {
-            for function in &frame.functions {
+            for (depth, function) in frame.functions.iter().enumerate() {
                 let label = self.labels.of(function.name, self.names);
-                let role = self.labels.roles[label];
+                let is_inlined = depth + 1 < frame.functions.len();
+                let role = match self.labels.roles[label] {
+                    Role::CFunction if is_inlined => Role::None,
+                    role => role,
+                };
                 let owner = match role {
                     Role::Shim => Owner::ThirdParty,
                     _ => self.owners.of(frame, function),

@@ -56,11 +56,15 @@ pub fn location_ids(all: &Locations) -> impl Iterator<Item = LocationId> + use<>
     (-dynamic..fixed).map(|id| LocationId(id as i16))
 }
 
-/// `request{id=7}` is `request`. Bevy's spans are all called `system` or `schedule`, and told apart by
-/// their fields, so those stay.
+/// Bevy's spans are all called `system` or `schedule`, and told apart by their fields.
+pub fn keeps_span_fields(file: &str) -> bool {
+    file.contains("bevy")
+}
+
+/// `request{id=7}` is `request`.
 fn without_span_fields<'a>(name: &'a str, file: &str) -> &'a str {
     match name.split_once('{') {
-        Some((_, fields)) if fields.starts_with("name=") && file.contains("bevy") => name,
+        Some((_, fields)) if fields.starts_with("name=") && keeps_span_fields(file) => name,
         Some((span, fields))
             if !span.is_empty()
                 && !span.ends_with("::")

@@ -4,6 +4,7 @@
 //! additions, with no hashing and no allocation. Whatever is rare (a time range, a zone that never ended, a
 //! new parent) is in a `#[cold]` function.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::{LocationId, Names, ZoneWalker};
 
 use super::centres::CentreTable;
@@ -40,13 +41,17 @@ pub struct Accumulator {
     parent: u32,
     /// The time in the finished children of the innermost open zone.
     inner_ns: u64,
-    last_end: i64,
+    thread: u64,
+    /// The latest start or end in this timeline, counted or not.
+    timeline_latest: i64,
     window: Window,
     /// Whether times need no clipping, which saves the hot path the work.
     is_unclipped: bool,
     is_included: bool,
     open_zones: OpenZones,
     unended: Vec<Unended>,
+    /// How many of those belong to earlier timelines.
+    earlier_unended: usize,
 }
 
 /// The running sums of one centre.
@@ -95,8 +100,13 @@ struct Outer {
     inner_ns: u64,
 }
 
-/// A zone that is counted, but whose time must wait until the end of the run is known.
+/// A zone that must wait until the end of the run is known.
 struct Unended {
+    thread: u64,
+    /// Whether a zone that did end has counted this thread for the centre.
+    is_thread_counted: bool,
+    /// It holds all that its thread did after its start.
+    earliest_end: i64,
     position: usize,
     node: u32,
     /// How many zones are around it.
@@ -125,15 +135,16 @@ impl Accumulator {
         self.owners = Some(self.centres.iter().map(is_owner).collect());
     }
 
-    pub fn begin_timeline(&mut self, selection: Selection) {
+    pub fn begin_timeline(&mut self, thread: u64, selection: Selection) {
         self.end_timeline();
+        self.thread = thread;
         self.is_included = selection == Selection::Included;
         self.is_unclipped = self.is_included && self.window.is_whole_run();
     }
 
     /// The latest start or end of any zone, counted or not.
     pub fn latest(&self) -> i64 {
-        self.window.latest.max(self.last_end)
+        self.window.latest.max(self.timeline_latest)
     }
 
     #[inline(always)]
@@ -170,8 +181,7 @@ impl Accumulator {
         let Some((start, end)) = counted else { return };
         let duration = elapsed(start, end);
         self.inner_ns = self.inner_ns.wrapping_add(duration);
-        // Zones end in order, so the last of a timeline is its latest.
-        self.last_end = end;
+        self.timeline_latest = self.timeline_latest.max(end);
         let slot = self.slot_under_parent(position);
         slot.count += 1;
         slot.add_time(duration, inner_ns, slot.depth != 0);
@@ -180,7 +190,7 @@ impl Accumulator {
     /// The part of a zone that counts now.
     #[cold]
     fn clip(&mut self, position: usize, start: i64, end: i64, inner_ns: u64) -> Option<(i64, i64)> {
-        self.window.observe(start.max(end));
+        self.timeline_latest = self.timeline_latest.max(start).max(end);
         if !self.is_included {
             return None;
         }
@@ -197,14 +207,22 @@ impl Accumulator {
     }
 
     fn add_unended(&mut self, position: usize, start: i64, inner_ns: u64) {
-        self.centres[position].open_count += 1;
         let depth = self.walker.open_zones().len();
         let slot = self.slot_under_parent(position);
-        slot.count += 1;
         let node = slot.step.node;
         let is_recursive = slot.depth != 0;
         self.tree.pin(node);
-        self.unended.push(Unended { position, node, depth, start, inner_ns, is_recursive });
+        self.unended.push(Unended {
+            thread: self.thread,
+            is_thread_counted: false,
+            earliest_end: start,
+            position,
+            node,
+            depth,
+            start,
+            inner_ns,
+            is_recursive,
+        });
     }
 
     #[inline(always)]
@@ -245,6 +263,12 @@ impl Accumulator {
 
     /// Returns how many of the timeline's zones count.
     pub fn end_timeline(&mut self) -> u64 {
+        for zone in &mut self.unended[self.earlier_unended..] {
+            let slot = &self.slots[zone.position];
+            zone.is_thread_counted = slot.count > slot.count_before_timeline;
+            zone.earliest_end = self.timeline_latest;
+        }
+        self.earlier_unended = self.unended.len();
         let mut count = 0;
         while let Some(position) = self.used_slots.pop() {
             let slot = &mut self.slots[position];
@@ -256,27 +280,53 @@ impl Accumulator {
         }
         self.parent = ROOT;
         self.window.latest = self.latest();
+        self.timeline_latest = 0;
         count
     }
 
-    fn end_unended(&mut self, run_end: i64) {
+    /// After the last timeline, counts the zones that never ended. Returns how many count on each thread.
+    pub fn end_open_zones(&mut self, exit: i64) -> FxHashMap<u64, u64> {
+        let mut by_thread = FxHashMap::default();
+        let mut counted_threads = FxHashSet::default();
         // The depth and the duration of each whose parent is still to come.
         let mut children: Vec<(usize, u64)> = Vec::new();
+        self.earlier_unended = 0;
         for zone in std::mem::take(&mut self.unended) {
+            let Some((start, end)) = self.window.clip(zone.start, exit.max(zone.earliest_end))
+            else {
+                continue;
+            };
             let mut inner_ns = zone.inner_ns;
             while let Some((_, ns)) = children.pop_if(|(depth, _)| *depth > zone.depth) {
                 inner_ns = inner_ns.saturating_add(ns);
             }
-            let duration = self.window.clipped_ns(zone.start, run_end);
+            let duration = elapsed(start, end);
             children.push((zone.depth, duration));
-            self.slots[zone.position].add_time(duration, inner_ns, zone.is_recursive);
-            self.tree.add(zone.node, 0, duration.saturating_sub(inner_ns));
+            let slot = &mut self.slots[zone.position];
+            slot.count += 1;
+            slot.add_time(duration, inner_ns, zone.is_recursive);
+            self.tree.add(zone.node, 1, duration.saturating_sub(inner_ns));
+            let centre = &mut self.centres[zone.position];
+            centre.open_count += 1;
+            if !zone.is_thread_counted && counted_threads.insert((zone.thread, zone.position)) {
+                centre.threads += 1;
+            }
+            *by_thread.entry(zone.thread).or_default() += 1;
+        }
+        by_thread
+    }
+
+    /// Says that a location's zones are those whose own names found no room.
+    pub fn mark_as_rest(&mut self, location: LocationId) {
+        const REST: &str = " (other names)";
+        let name = &mut self.centres[self.slot_of.get(location)].name;
+        if !name.ends_with(REST) {
+            name.push_str(REST);
         }
     }
 
-    pub fn finish(mut self, run_end: i64) -> Costs {
+    pub fn finish(mut self) -> Costs {
         self.end_timeline();
-        self.end_unended(run_end);
         let summed = self.centres.into_iter().zip(self.slots).map(|(centre, slot)| Centre {
             count: slot.count,
             total_ns: slot.total_ns,

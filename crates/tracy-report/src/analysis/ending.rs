@@ -26,6 +26,8 @@ pub struct Clues<'a> {
 pub struct RunEnd {
     /// In the trace's time.
     pub time: i64,
+    /// The same, or earlier if threads ran on while the client waited for its recorder.
+    pub exit: i64,
     /// Whether only samples without times show that the run went on this long.
     pub is_from_samples: bool,
 }
@@ -35,15 +37,17 @@ impl RunEnd {
         let Clues { header, warnings, exit_time, last_load_reading, untimed_ns } = clues;
         let latest = window.latest.max(last_load_reading.unwrap_or(0));
         if let Some(exit_time) = exit_time {
-            return Self { time: exit_time.max(latest), is_from_samples: false };
+            return Self { time: exit_time.max(latest), exit: exit_time, is_from_samples: false };
         }
         let is_cut_short = warnings.iter().any(|warning| warning.code == STOPPED_EARLY);
         let has_events = latest > window.origin;
         let by_events =
             if is_cut_short || !has_events { header.last_time.max(latest) } else { latest };
         let events_ns = elapsed(window.origin, by_events);
+        let time = by_events.max(window.origin.saturating_add_unsigned(untimed_ns));
         Self {
-            time: by_events.max(window.origin.saturating_add_unsigned(untimed_ns)),
+            time,
+            exit: time,
             // A few samples come from before the end of the start-up.
             is_from_samples: untimed_ns > events_ns.saturating_add(events_ns / 10 + 1_000_000),
         }

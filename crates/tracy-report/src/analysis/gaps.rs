@@ -11,6 +11,8 @@ use crate::model::Profile;
 use crate::units;
 
 pub const ESTIMATED_DURATION_WARNING: &str = "estimated-duration";
+/// The time of an exit is known only so well.
+const MIN_NS_AFTER_EXIT: u64 = 20_000_000;
 const NO_TIMES: &str = "The kernel gave the samples no times, as is usual in virtual machines";
 
 pub fn add_warnings(profile: &mut Profile, header: &Header, samples: &SampleCounts, end: &RunEnd) {
@@ -20,6 +22,7 @@ pub fn add_warnings(profile: &mut Profile, header: &Header, samples: &SampleCoun
         no_samples(header, samples),
         untimed_samples(samples),
         unknown_end(end),
+        after_exit(profile),
         empty_range(profile),
     ];
     for warning in found.into_iter().flatten() {
@@ -86,6 +89,19 @@ fn empty_range(profile: &Profile) -> Option<Warning> {
         units::moment(profile.origin_ns),
     );
     (has_range && profile.duration_ns == 0).then(|| Warning::new("empty-range", message))
+}
+
+fn after_exit(profile: &Profile) -> Option<Warning> {
+    let after_ns = profile.run_ns.saturating_sub(profile.exit_ns);
+    let message = format!(
+        "Threads ran on for {} after the program began to exit, while its client finished sending. Their work \
+         counts. Join them before the exit, or leave it out with `--to {}`.",
+        units::time(after_ns),
+        units::moment(profile.exit_ns).replace(' ', ""),
+    );
+    let is_in_range = profile.filter.to_ns.is_none_or(|to| to > profile.exit_ns);
+    let is_noticeable = after_ns > MIN_NS_AFTER_EXIT.max(profile.run_ns / 50);
+    (is_in_range && is_noticeable).then(|| Warning::new("after-exit", message))
 }
 
 fn unknown_end(end: &RunEnd) -> Option<Warning> {

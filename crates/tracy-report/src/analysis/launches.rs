@@ -22,6 +22,7 @@ const CLOCK_TOLERANCE_NS: i64 = 1_000_000;
 
 #[derive(Default)]
 pub struct Launches {
+    window: Window,
     cuda_locations: FxHashSet<LocationId>,
     /// The text of each zone extra.
     texts: Vec<StringId>,
@@ -67,10 +68,15 @@ struct KernelSums {
 
 impl Launches {
     /// `None` unless the trace has CUDA zones.
-    pub fn new(names: &Names, locations: impl Iterator<Item = LocationId>) -> Option<Box<Self>> {
+    pub fn new(
+        names: &Names,
+        locations: impl Iterator<Item = LocationId>,
+        window: Window,
+    ) -> Option<Box<Self>> {
         let cuda_locations: FxHashSet<_> =
             locations.filter(|&id| names.place(id).file == CUDA_FILE).collect();
-        (!cuda_locations.is_empty()).then(|| Box::new(Self { cuda_locations, ..Self::default() }))
+        (!cuda_locations.is_empty())
+            .then(|| Box::new(Self { window, cuda_locations, ..Self::default() }))
     }
 
     pub fn begin_thread(&mut self, selection: Selection) {
@@ -79,16 +85,9 @@ impl Launches {
 
     /// Takes the zone's fields one by one, so that the hot loop can keep them in registers.
     #[cold]
-    pub fn start(
-        &mut self,
-        location: LocationId,
-        time: i64,
-        extra: u32,
-        names: &Names,
-        window: &Window,
-    ) {
+    pub fn start(&mut self, location: LocationId, time: i64, extra: u32, names: &Names) {
         let is_launch = self.cuda_locations.contains(&location);
-        let is_counted = is_launch && self.is_thread_included && window.contains(time);
+        let is_counted = is_launch && self.is_thread_included;
         let run = if is_counted { self.run_of_parent() } else { None };
         if is_launch && let Some(number) = self.launch_number(extra, names) {
             let launch = Launch { time, run: run.or(self.run_of_outer_launch()) };
@@ -132,9 +131,11 @@ impl Launches {
         let Some(run) = zone.payload.run else { return };
         let run = &mut self.runs[run];
         run.end = run.end.max(zone.end);
-        if zone.payload.is_launch {
+        if zone.payload.is_launch
+            && let Some((start, end)) = self.window.clip(zone.start, zone.end)
+        {
             run.launch_count += 1;
-            run.launch_ns = run.launch_ns.saturating_add(elapsed(zone.start, zone.end));
+            run.launch_ns = run.launch_ns.saturating_add(elapsed(start, end));
         }
     }
 
@@ -161,9 +162,10 @@ impl Launches {
         let Some(run) = self.run_that_launched(end.query, zone.start) else { return };
         let run = &mut self.runs[run];
         run.end = run.end.max(zone.end);
+        let Some((start, end)) = self.window.clip(zone.start, zone.end) else { return };
         let sums = self.kernels.entry((run.location, zone.location)).or_default();
         sums.count += 1;
-        sums.device_ns = sums.device_ns.saturating_add(elapsed(zone.start, zone.end));
+        sums.device_ns = sums.device_ns.saturating_add(elapsed(start, end));
     }
 
     /// Numbers repeat, so work belongs to the last launch with its number before it.
@@ -175,14 +177,14 @@ impl Launches {
     }
 
     /// The phases, in the order in which they first ran.
-    pub fn finish(mut self, names: &Names, window: &Window) -> Vec<Phase> {
+    pub fn finish(mut self, names: &Names) -> Vec<Phase> {
         let busy = BusyTime::new(self.work);
         self.runs.sort_by_key(|run| run.start);
         let mut phases = Vec::new();
         let mut positions = FxHashMap::default();
         for mut run in self.runs {
-            run.start = run.start.max(window.from);
-            run.end = run.end.min(window.to);
+            let Some(part) = self.window.clip(run.start, run.end) else { continue };
+            (run.start, run.end) = part;
             let position = *positions.entry(run.location).or_insert_with(|| {
                 phases.push(new_phase(run.location, names));
                 phases.len() - 1
@@ -191,7 +193,8 @@ impl Launches {
         }
         for ((phase, kernel), KernelSums { count, device_ns }) in self.kernels {
             let name = demangle(&names.place(kernel).name).into();
-            phases[positions[&phase]].kernels.push(Kernel { name, count, device_ns });
+            let Some(&position) = positions.get(&phase) else { continue };
+            phases[position].kernels.push(Kernel { name, count, device_ns });
         }
         for phase in &mut phases {
             phase.kernels.sort_by_key(|kernel| Reverse(kernel.device_ns));

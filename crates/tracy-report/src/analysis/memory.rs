@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use rustc_hash::FxHashMap;
+use tracy_trace::conventions::is_profiler_thread;
 use tracy_trace::records::{Allocation, MemoryPool};
 use tracy_trace::{Names, StackId};
 
 use super::series::SeriesBuilder;
-use super::threads::is_profiler_thread;
 use super::window::Window;
 use crate::model::{FileLine, Leak, Pool};
 

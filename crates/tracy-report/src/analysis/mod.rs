@@ -11,6 +11,7 @@ mod centres;
 mod costs;
 mod ending;
 mod files;
+mod folded;
 mod frames;
 mod gaps;
 mod heat;
@@ -34,9 +35,9 @@ use std::ops::ControlFlow;
 use rustc_hash::FxHashSet;
 use tracy_trace::conventions::EXIT_PREFIX;
 use tracy_trace::records::{self, Header, Locations, ZoneEnd, ZoneStart};
-use tracy_trace::{FileVersion, Names, Record, StackId, Visitor, Warning};
+use tracy_trace::{FileVersion, LocationId, Names, Record, StackId, Visitor, Warning};
 
-use crate::model::{Costs, Crash, Filter, Options, Profile};
+use crate::model::{Crash, Filter, Options, Profile};
 use costs::{Accumulator, OpenZones};
 use ending::{Clues, RunEnd};
 pub(crate) use gaps::ESTIMATED_DURATION_WARNING;
@@ -76,6 +77,7 @@ pub struct Analysis<'a> {
     crash: records::Crash,
     /// The paths in which zones are declared, whatever the options choose.
     declared_files: FxHashSet<String>,
+    folded_sites: FxHashSet<LocationId>,
     frames: frames::Frames,
     plots: plots::Plots,
     memory: memory::Memory,
@@ -91,7 +93,7 @@ impl Visitor for Analysis<'_> {
     fn zone_start(&mut self, zone: ZoneStart) -> ControlFlow<()> {
         self.zones.start(zone.location, zone.time);
         if let Some(launches) = &mut self.launches {
-            launches.start(zone.location, zone.time, zone.extra, &self.names, &self.window);
+            launches.start(zone.location, zone.time, zone.extra, &self.names);
         }
         ControlFlow::Continue(())
     }
@@ -109,7 +111,7 @@ impl Visitor for Analysis<'_> {
     fn leaf_zone(&mut self, zone: ZoneStart, end: ZoneEnd) -> ControlFlow<()> {
         self.zones.leaf(zone.location, zone.time, end.time);
         if let Some(launches) = &mut self.launches {
-            launches.start(zone.location, zone.time, zone.extra, &self.names, &self.window);
+            launches.start(zone.location, zone.time, zone.extra, &self.names);
             launches.end(end.time);
         }
         ControlFlow::Continue(())
@@ -148,7 +150,7 @@ impl Visitor for Analysis<'_> {
             // A wait sample is listed as a sample too, and is taken out again.
             Record::WaitSample(sample) => self.count_sample(sample.time, sample.stack, -1),
             Record::Sample(sample) => self.count_sample(sample.time, sample.stack, 1),
-            Record::GpuTimeline(_) => self.gpu.begin_timeline(Selection::Included),
+            Record::GpuTimeline(_) => self.gpu.begin_timeline(0, Selection::Included),
             Record::GpuZoneStart(zone) => self.gpu.start(zone.location, zone.gpu_time),
             Record::GpuZoneEnd(end) => self.gpu.end(end.gpu_time),
             Record::Plot(plot) => self.plots.begin(&plot, names),
@@ -190,6 +192,7 @@ impl<'a> Analysis<'a> {
             threads: Default::default(),
             crash: Default::default(),
             declared_files: Default::default(),
+            folded_sites: Default::default(),
             frames: Default::default(),
             plots: Default::default(),
             memory: Default::default(),
@@ -205,7 +208,8 @@ impl<'a> Analysis<'a> {
         let names = &self.names;
         let ids = || centres::location_ids(all);
         self.declared_files = ids().map(|id| names.place(id).file.into()).collect();
-        self.launches = launches::Launches::new(names, ids());
+        self.launches = launches::Launches::new(names, ids(), self.window);
+        self.folded_sites = folded::sites(all, names);
         self.zones = Accumulator::new(names, ids(), self.window, OpenZones::CountToRunEnd);
         if let Some(owners) = &self.options.owners {
             self.zones.merge_into(|centre| owners.contains(&centre.place()));
@@ -218,7 +222,7 @@ impl<'a> Analysis<'a> {
         self.end_thread();
         let name = self.names.thread(thread.id);
         let selection = Selection::of_thread(thread.id, &name, self.options);
-        self.zones.begin_timeline(selection);
+        self.zones.begin_timeline(thread.id, selection);
         self.threads.begin(thread, &name, selection);
         if let Some(launches) = &mut self.launches {
             launches.begin_thread(selection);
@@ -236,7 +240,9 @@ impl<'a> Analysis<'a> {
     }
 
     fn find_end(&mut self, period_ns: u64) -> RunEnd {
-        for time in [self.zones.latest(), self.gpu.latest(), self.crash.time] {
+        // A device's clock can be far off.
+        let gpu_latest = self.gpu.latest().min(self.header.last_time);
+        for time in [self.zones.latest(), gpu_latest, self.crash.time] {
             self.window.observe(time);
         }
         let clues = Clues {
@@ -256,6 +262,7 @@ impl<'a> Analysis<'a> {
         let period_ns = self.header.sampling_period.clamp(1, MAX_SAMPLING_PERIOD_NS) as u64;
         let end = self.find_end(period_ns);
         let samples = std::mem::take(&mut self.threads.samples);
+        let open_zones = self.zones.end_open_zones(end.exit);
         let Self { ref names, ref header, ref window, options, .. } = self;
         let duration_ns = window.clipped_ns(window.origin, end.time);
         let mut profile = Profile {
@@ -265,6 +272,7 @@ impl<'a> Analysis<'a> {
             host: String::from_utf8_lossy(&header.host).into(),
             origin_ns: elapsed(0, window.origin),
             run_ns: window.since_origin(end.time),
+            exit_ns: window.since_origin(end.exit),
             duration_ns,
             filter: Filter {
                 threads: options.threads.clone(),
@@ -272,19 +280,15 @@ impl<'a> Analysis<'a> {
                 to_ns: options.to.map(|_| window.since_origin(window.to)),
             },
             warnings: self.warnings,
-            threads: self.threads.finish(),
-            zones: self.zones.finish(end.time),
-            gpu: self.gpu.finish(end.time),
-            phases: self.launches.map(|all| all.finish(names, window)).unwrap_or_default(),
+            threads: self.threads.finish(&open_zones),
+            zones: self.zones.finish(),
+            folded_sites: self.folded_sites,
+            gpu: self.gpu.finish(),
+            phases: self.launches.map(|all| all.finish(names)).unwrap_or_default(),
             frames: self.frames.finish(names),
-            locks: self.locks.finish(),
+            locks: self.locks.finish(window, end.exit),
             ..Profile::default()
         };
-        if window.from > end.time {
-            // Open zones were counted before it was known that they do not reach the range.
-            profile.zones = Costs::default();
-            profile.threads.iter_mut().for_each(|thread| thread.zones = 0);
-        }
         profile.plots = self.plots.finish(&mut profile.zones, duration_ns);
 
         let mut files = files::Files::new(

@@ -19,9 +19,12 @@ const STANDARD_CRATES: [&str; 4] =
 const INSTALL_FOLDERS: [&str; 5] =
     ["/usr/include/", "/usr/local/include/", "/usr/lib", "/nix/store/", "/Program Files"];
 const CLIENT_FOLDERS: [&str; 3] = ["client", "common", "tracy"];
-/// How the names of the client's files start. Others start with `tracy_` too.
-const CLIENT_FILES: [&str; 5] =
-    ["Tracy", "tracy_concurrentqueue", "tracy_SPSCQueue", "tracy_rpmalloc", "tracy_lz4"];
+/// The client's files that hold code. A user's own may start with `Tracy` too.
+const CLIENT_FILES: &str = "Tracy TracyAlign TracyAlloc TracyC TracyCallstack TracyCUDA TracyD3D11 TracyD3D12 \
+    TracyDxt1 TracyFastVector TracyKCore TracyLock TracyLua TracyMetal TracyOpenCL TracyOpenGL TracyOverride \
+    TracyProfiler TracyQueue TracyRingBuffer TracyRocprof TracyScoped TracySocket TracyString TracyStringHelpers \
+    TracySysPower TracySystem TracySysTime TracySysTrace TracyTaggedUserlandAddress TracyThread TracyVulkan \
+    TracyWebGPU TracyYield tracy_concurrentqueue tracy_lz4 tracy_rpmalloc tracy_SPSCQueue";
 
 /// With forward slashes, and without `.` and `..` where they can go.
 pub fn normalized(path: &str) -> String {
@@ -72,8 +75,8 @@ fn is_installed_header(path: &str) -> bool {
 
 fn is_client_file(path: &str) -> bool {
     let mut parts = path.rsplit('/');
-    let name = parts.next().unwrap_or_default();
-    CLIENT_FILES.iter().any(|start| name.starts_with(start))
+    let stem = parts.next().and_then(|name| name.split('.').next());
+    CLIENT_FILES.split(' ').any(|known| stem == Some(known))
         && parts.next().is_none_or(|folder| CLIENT_FOLDERS.contains(&folder))
 }
 

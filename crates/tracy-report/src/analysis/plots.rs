@@ -60,6 +60,9 @@ impl Plots {
             (Current::ZonePlot, _, Some(sums)) if window.observe(time) => sums.add(value),
             (Current::Plot, Some((plot, series)), _) if value.is_finite() => {
                 if window.observe(time) {
+                    if plot.count == 0 {
+                        hold(plot, value);
+                    }
                     plot.count += 1;
                     plot.min = plot.min.min(value);
                     plot.max = plot.max.max(value);
@@ -68,6 +71,7 @@ impl Plots {
                     series.add(window.since_start(time), value);
                 } else if time < window.from {
                     // The chart starts at the value that still holds.
+                    hold(plot, value);
                     *series = SeriesBuilder::default();
                     series.add(0, value);
                 }
@@ -83,6 +87,12 @@ impl Plots {
             series: series.finish(duration_ns),
             ..plot
         };
-        self.plots.into_iter().filter(|(plot, _)| plot.count > 0).map(finished).collect()
+        let has_value = |plot: &Plot| plot.count > 0 || plot.min.is_finite() && duration_ns > 0;
+        self.plots.into_iter().filter(|(plot, _)| has_value(plot)).map(finished).collect()
     }
+}
+
+/// Makes the figures those of one value.
+fn hold(plot: &mut Plot, value: f64) {
+    [plot.min, plot.max, plot.mean, plot.last] = [value; 4];
 }

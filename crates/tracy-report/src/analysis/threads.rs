@@ -3,16 +3,12 @@
 //! Where the kernel gives a client no clock for its samples, as in many virtual machines, all have the time 0.
 //! Those cannot be put in a time range.
 
-use tracy_trace::conventions::PROFILER_THREAD_PREFIX;
+use rustc_hash::FxHashMap;
+use tracy_trace::conventions::is_profiler_thread;
 use tracy_trace::records;
 
 use super::window::{Selection, Window};
 use crate::model::Thread;
-
-/// Whether a thread is one of the client's, whose work is not the program's.
-pub fn is_profiler_thread(name: &str) -> bool {
-    name.starts_with(PROFILER_THREAD_PREFIX)
-}
 
 #[derive(Default)]
 pub struct Threads {
@@ -89,7 +85,11 @@ impl Threads {
         self.finished.push(Thread { zones: zone_count, samples: counted, ..thread });
     }
 
-    pub fn finish(self) -> Vec<Thread> {
+    /// `open_zones` says by thread how many more zones count.
+    pub fn finish(mut self, open_zones: &FxHashMap<u64, u64>) -> Vec<Thread> {
+        for thread in &mut self.finished {
+            thread.zones += open_zones.get(&thread.id).unwrap_or(&0);
+        }
         self.finished
     }
 }

@@ -44,7 +44,7 @@ pub fn chrome(mut source: impl Read + Seek, out: &mut dyn Write) -> Result<(), E
     if has_open_slices {
         // They must end where the other reports end them, and finding that takes all of the analysis.
         let profile = Profile::read(&mut source, &Options::default())?;
-        state.run_end = origin.time.saturating_add_unsigned(profile.run_ns);
+        state.exit = origin.time.saturating_add_unsigned(profile.exit_ns);
         source.seek(SeekFrom::Start(start))?;
     }
 
@@ -102,7 +102,9 @@ struct Export<'a> {
 
 #[derive(Default)]
 struct State {
-    run_end: i64,
+    exit: i64,
+    /// The latest start or end of the current thread's zones so far.
+    thread_latest: i64,
     /// Until its thread comes.
     crash: Option<Crash>,
     /// Of the current thread.
@@ -188,6 +190,7 @@ impl Export<'_> {
     }
 
     fn start_thread(&mut self, id: u64) -> io::Result<()> {
+        self.state.thread_latest = 0;
         self.state.track = self.events.new_track(PROGRAM, &self.names.thread(id))?;
         let Some(crash) = self.state.crash.take_if(|crash| crash.thread == id) else {
             return Ok(());
@@ -213,6 +216,7 @@ impl Export<'_> {
             }
             return Ok(());
         };
+        state.thread_latest = state.thread_latest.max(start).max(end);
         self.cpu_zone(Zone { location, start, end, payload: extra })
     }
 
@@ -237,13 +241,13 @@ impl Export<'_> {
     fn write_cpu_zone(&mut self, zone: Zone<u32>) -> io::Result<()> {
         let Zone { location, start, end, payload: extra } = zone;
         let state = &mut self.state;
-        let [extra] = state.extras.get(extra.into())?;
+        let [extra] = state.extras.get(extra.into()).unwrap_or_default();
         let own_name = self.names.text(StringId((extra >> 32) as u32));
         let own_name = own_name.map(|name| json!(name).to_string());
         let text = self.names.text(StringId(extra as u32));
         let text = text.map(|text| format!(r#","text":{}"#, json!(text))).unwrap_or_default();
         let unfinished = if end < 0 { r#","unfinished":true"# } else { "" };
-        let end = state.end_or_run_end(end);
+        let end = if end < 0 { state.exit.max(state.thread_latest) } else { end };
         let track = state.track;
         let location = state.location_json(location, self.names);
         let name = own_name.as_ref().unwrap_or(&location.name);
@@ -274,14 +278,9 @@ impl Export<'_> {
 }
 
 impl State {
-    /// What never ended lasts to the end of the run.
-    fn end_or_run_end(&self, end: i64) -> i64 {
-        if end < 0 { self.run_end } else { end }
-    }
-
     fn add_frame(&mut self, start: i64, end: i64) {
         self.frame_count += 1;
-        let end = self.end_or_run_end(end);
+        let end = if end < 0 { self.exit } else { end };
         self.frames.push(Slice { start, end, depth: 0, tag: self.frame_count });
     }
 

@@ -10,12 +10,16 @@ use crate::model::{Centre, Costs, File, Heat, HotSpot, Profile};
 use crate::source::Source;
 
 const SOURCE_BYTES: usize = 11_000_000;
+/// Hot places get only a part of those, since one file can have any number of them.
+const SPOT_BYTES: usize = 1_200_000;
+const SPOT_BYTES_PER_FILE: usize = 20_000;
 /// For hot places whose source is missing.
 const BARE_SPOT_BYTES: usize = 600_000;
 const ZONE_TABLE_BYTES: usize = 1_800_000;
 const GPU_TABLE_BYTES: usize = 600_000;
 /// Each place in the shown source brings room for its row, up to this many.
 const MAX_PLACES_WITH_ROWS: usize = 5_000;
+const PLACES_WITH_ROWS_PER_FILE: usize = 20;
 
 // The markup of each thing, without its texts.
 const ROW_BYTES: usize = 760;
@@ -50,7 +54,9 @@ pub struct ShownFile {
 impl Shown {
     pub fn choose(profile: &Profile) -> Self {
         let mut files: Vec<_> = profile.files.iter().map(ShownFile::hidden).collect();
-        let mut source_bytes = SOURCE_BYTES;
+        let sources = profile.files.iter().filter(|file| file.source.is_some()).count();
+        let spot_bytes = SOURCE_BYTES.min(SPOT_BYTES + SPOT_BYTES_PER_FILE * sources);
+        let mut source_bytes = spot_bytes;
         let mut bare_bytes = BARE_SPOT_BYTES;
         let mut places = 0;
         for (position, number) in spots_by_rank(profile) {
@@ -60,10 +66,17 @@ impl Shown {
                 places += usize::from(file.spots[number].heat == Heat::Zones);
             }
         }
+        let is_whole = |(shown, file): (&ShownFile, &File)| {
+            file.source.is_none() || shown.spots.iter().all(|&is_shown| is_shown)
+        };
+        if files.iter().zip(&profile.files).all(is_whole) {
+            source_bytes += SOURCE_BYTES - spot_bytes;
+        }
         for (shown, file) in files.iter_mut().zip(&profile.files) {
             shown.widen(file, &mut source_bytes);
         }
-        let zone_bytes = ZONE_TABLE_BYTES + ROW_BYTES * places.min(MAX_PLACES_WITH_ROWS);
+        let places = places.min(PLACES_WITH_ROWS_PER_FILE * sources).min(MAX_PLACES_WITH_ROWS);
+        let zone_bytes = ZONE_TABLE_BYTES + ROW_BYTES * places;
         Self {
             files,
             zone_rows: rows_that_fit(profile, &profile.zones, zone_bytes),

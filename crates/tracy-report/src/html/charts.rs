@@ -39,7 +39,9 @@ pub fn frames(profile: &Profile) -> Option<Markup> {
             (chart(&set.series, Shape::Bars, |ns| units::time(ns as u64), [set.numbers.start, set.numbers.end - 1].map(|number| format!("frame {}", units::count(number)))))
             (table::plain(&["#Slowest frame", "#At", "#Took"], html! {
                 @for frame in &set.slowest {
-                    tr { (table::count(frame.number)) (table::number(frame.start_ns, units::moment(frame.start_ns))) (table::time(frame.duration_ns)) }
+                    // Rounded down, it would select the frame before too.
+                    @let start = units::moment(frame.start_ns.saturating_add(999));
+                    tr { (table::count(frame.number)) (table::number(frame.start_ns, start)) (table::time(frame.duration_ns)) }
                 }
             }))
         }

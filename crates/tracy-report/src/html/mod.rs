@@ -23,6 +23,7 @@ use maud::{Markup, PreEscaped, html};
 use crate::Escaped;
 use crate::model::Profile;
 pub(crate) use names::brief;
+pub use page::is_own_page;
 pub(crate) use page::page;
 use report::Report;
 use scale::Scale;

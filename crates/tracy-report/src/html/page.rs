@@ -1,25 +1,34 @@
 //! The frame of every page: its head, its style and its content security policy.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use std::io::Read;
 
-/// Even if escaping ever failed, the page could fetch nothing and send nothing.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+use maud::{Markup, PreEscaped, html};
+
+/// How every page that any release has written begins, so it cannot change. By its policy the page could
+/// fetch nothing and send nothing, even if escaping ever failed.
+const START: &str = concat!(
+    r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">"#,
+    r#"<meta name="viewport" content="width=device-width, initial-scale=1">"#,
+    r#"<meta name="color-scheme" content="light dark">"#,
+    r#"<meta http-equiv="Content-Security-Policy" content="default-src 'none'; "#,
+    r#"style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; base-uri 'none'; "#,
+    r#"form-action 'none'"><link rel="icon" href="data:,">"#,
+);
+
+/// Whether this is a heatmap or a comparison that this crate wrote.
+pub fn is_own_page(mut page: impl Read) -> bool {
+    let mut start = [0; START.len()];
+    page.read_exact(&mut start).is_ok() && start == START.as_bytes()
+}
 
 /// A whole page in the report's style.
 pub fn page(title: &str, body: Markup) -> Markup {
     html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta name="color-scheme" content="light dark";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                link rel="icon" href="data:,";
-                title { (title) }
-                style { (PreEscaped(include_str!("report.css"))) }
-            }
-            body { (body) }
-        }
+        (PreEscaped(START))
+        title { (title) }
+        style { (PreEscaped(include_str!("report.css"))) }
+        (PreEscaped("</head>"))
+        body { (body) }
+        (PreEscaped("</html>"))
     }
 }

@@ -28,6 +28,8 @@ pub struct Profile {
     pub(crate) origin_ns: u64,
     /// Up to the program's last activity.
     pub(crate) run_ns: u64,
+    /// Up to the program's exit, which its other threads can outlive. What never ended is cut there.
+    pub(crate) exit_ns: u64,
     /// The part of `run_ns` that is within the time range.
     pub(crate) duration_ns: u64,
     pub(crate) filter: Filter,
@@ -35,6 +37,8 @@ pub struct Profile {
     pub(crate) warnings: Vec<Warning>,
     pub(crate) threads: Vec<Thread>,
     pub(crate) zones: Costs,
+    /// The locations that may stand for zones of many names.
+    pub(crate) folded_sites: rustc_hash::FxHashSet<tracy_trace::LocationId>,
     /// In device time. `Centre::threads` counts timelines.
     pub(crate) gpu: Costs,
     /// The zones that launched CUDA work, in the order in which they first ran.

@@ -29,14 +29,15 @@ pub fn convert(Args { trace, to, output }: Args) -> Result<u8> {
     }
     let source = traces::open_for_two_passes(&trace)?;
     let file_version = FileVersion(to.major, to.minor, to.patch);
+    // In place, it is the same recording still.
+    let replaces_other = output.exists() && traces::check_not_overwritten(&trace, &output).is_ok();
     let mut trace_fault = None;
     let result = write_atomically(&output, |out| {
         tracy_trace::convert(source, out, file_version)
             .map_err(|error| traces::split_error(&trace, error, &mut trace_fault))
     });
     let conversion = trace_fault.map_or(result, Err)?;
-    // In place, it is the same recording still.
-    if traces::check_not_overwritten(&trace, &output).is_ok() {
+    if replaces_other {
         pages::remove_stale(&output);
     }
     for (what, count) in &conversion.dropped {

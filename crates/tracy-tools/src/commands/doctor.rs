@@ -150,6 +150,10 @@ fn check_timer() -> Answer {
 }
 
 fn can_sample(tracy: &Resolved) -> Answer {
+    #[cfg(windows)]
+    if platform::is_elevated() {
+        return Ok("this prompt is elevated".into());
+    }
     match tracy.protocol.map(tracy_record::sampling_obstacle) {
         Some(Some(obstacle)) => Err(obstacle),
         Some(None) => Ok(format!("no known obstacle for Tracy {}", tracy.version)),

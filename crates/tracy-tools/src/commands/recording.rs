@@ -182,7 +182,6 @@ impl RecordingOptions {
 
     fn write_heatmap(&self, trace: &Path, profile: &Profile) -> Result<()> {
         let heatmap = pages::default_path(trace)?;
-        traces::check_not_overwritten(trace, &heatmap)?;
         write_atomically(&heatmap, |out| profile.write_html(out))?;
         ui::status("Heatmap", short_path(&heatmap));
         if self.summary == Summary::WriteAndOpen {

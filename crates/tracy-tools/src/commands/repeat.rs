@@ -69,7 +69,9 @@ impl<'a> RunSet<'a> {
         for name in (1..=self.runs).map(|run| file_name(run, self.runs)) {
             let path = self.folder.join(&name);
             fs::rename(self.staging.join(&name), &path).with_context(failure)?;
-            pages::remove_stale(&path);
+            if earlier.contains(&path) {
+                pages::remove_stale(&path);
+            }
             new.insert(path);
         }
         for stale in earlier.iter().filter(|path| !new.contains(*path)) {

@@ -42,7 +42,7 @@ pub struct Args {
     /// Leave out what came before this time, such as `1.5s`
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = PART)]
     from: Option<Duration>,
-    /// Leave out what came after this time
+    /// Leave out what came at or after this time
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = PART)]
     to: Option<Duration>,
     /// What `--from` and `--to` count from [default: run]

@@ -1,22 +1,11 @@
 //! Heatmaps as files. Their names come from their traces', so a user's own page can have the same name.
 
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::paths::{has_extension, short_path};
 use super::traces::check_not_overwritten;
 use crate::diagnostic::{Diagnostic, Result};
-
-/// How every page that any release has written begins.
-const START: &str = concat!(
-    r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">"#,
-    r#"<meta name="viewport" content="width=device-width, initial-scale=1">"#,
-    r#"<meta name="color-scheme" content="light dark">"#,
-    r#"<meta http-equiv="Content-Security-Policy" content="default-src 'none'; "#,
-    r#"style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; base-uri 'none'; "#,
-    r#"form-action 'none'"><link rel="icon" href="data:,"><title>"#,
-);
 
 /// Where a trace's heatmap goes if the user names no file. Fails if a file that we did not write is there.
 pub fn default_path(trace: &Path) -> Result<PathBuf> {
@@ -52,9 +41,6 @@ fn beside(trace: &Path) -> PathBuf {
 }
 
 fn is_ours(page: &Path) -> bool {
-    let mut start = [0; START.len()];
     // Opening a pipe would wait forever.
-    page.is_file()
-        && File::open(page).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == START.as_bytes()
+    page.is_file() && File::open(page).is_ok_and(tracy_report::is_own_page)
 }

@@ -4,14 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
+use tracy_record::PARTIAL_MAGIC;
 use tracy_report::{Options, Profile};
 use tracy_trace::FileVersion;
 
 use super::paths::{has_extension, shell_word};
 use crate::diagnostic::{Context, Diagnostic, Result};
-
-/// How a partial file of any release begins.
-const PARTIAL_MAGIC: &[u8; 16] = b"tracy-tools part";
 
 /// Fails if writing `output` would replace the trace, by whatever name or link.
 pub fn check_not_overwritten(trace: &Path, output: &Path) -> Result<()> {
@@ -54,7 +52,7 @@ pub fn open(path: &Path) -> Result<File> {
 }
 
 pub fn load(path: &Path, options: &Options) -> Result<Profile> {
-    Profile::read(open(path)?, options).map_err(|error| read_error(path, error))
+    Profile::read_file(open(path)?, options).map_err(|error| read_error(path, error))
 }
 
 /// The command that makes a trace of a partial file, in backticks for a hint.

@@ -3,16 +3,18 @@
 use std::fs;
 use std::io;
 
-use super::procfs::{self, numbered_entries, read};
+use tracy_record::{CLIENT_THREAD, Process, WORKER_THREADS};
+use tracy_trace::conventions::is_profiler_thread;
 
-/// What a client calls the thread that owns its sockets.
-const CLIENT_THREAD: &str = "Tracy Profiler";
-/// Its other threads, as far as the kernel keeps their names.
-const WORKER_THREADS: [&str; 2] = ["Tracy Symbol Wo", "Tracy DXT1"];
+use super::procfs;
 
-/// Linux's SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, and SIGPWR, with which Tracy's crash handler stops
-/// the other threads.
-const CRASH_SIGNALS: [u32; 6] = [4, 6, 7, 8, 11, 30];
+/// Linux's SIGILL, SIGBUS, SIGFPE and SIGSEGV, as a mask of `/proc`.
+const FAULTS: u64 = signal_bit(4) | signal_bit(7) | signal_bit(8) | signal_bit(11);
+const ABORT: u64 = signal_bit(6);
+
+const fn signal_bit(signal: u32) -> u64 {
+    1 << (signal - 1)
+}
 
 pub fn can_be_found() -> bool {
     procfs::is_available()
@@ -32,35 +34,41 @@ pub fn is_hidden(process: u32) -> bool {
 
 impl Client {
     pub fn all_in(process: u32) -> impl Iterator<Item = Self> {
-        threads(process).map(move |thread| Self { process, thread }).filter(Self::is_running)
+        let threads = Process::new(process.into()).threads().into_iter();
+        threads.map(move |thread| Self { process, thread }).filter(Self::is_running)
+    }
+
+    fn host(&self) -> Process {
+        Process::new(self.process.into())
+    }
+
+    fn status(&self, field: &str) -> String {
+        self.host().thread_status(self.thread, field)
     }
 
     pub fn is_running(&self) -> bool {
-        thread_name(self.process, self.thread) == CLIENT_THREAD
+        self.host().thread_name(self.thread) == CLIENT_THREAD
     }
 
     pub fn program(&self) -> String {
-        thread_name(self.process, self.process)
+        self.host().thread_name(self.process)
     }
 
     /// Whether its process has this id, here or inside a PID namespace such as a sandbox's.
     pub fn has_process_id(&self, id: u64) -> bool {
-        let inner_ids = status(self.process, self.process, "NSpid");
+        let inner_ids = self.status("NStgid");
         u64::from(self.process) == id
             || inner_ids.split_whitespace().any(|inner| inner.parse() == Ok(id))
     }
 
     /// Whether this is its real, its effective or its saved user.
     pub fn has_user(&self, user: u32) -> bool {
-        let users = status(self.process, self.thread, "Uid");
-        users.split_whitespace().any(|own| own.parse() == Ok(user))
+        self.status("Uid").split_whitespace().any(|own| own.parse() == Ok(user))
     }
 
     /// The value of `TRACY_PORT` that it was started with, if that can be read.
     pub fn port_variable(&self) -> Option<u16> {
-        let variables = read(format!("/proc/{}/environ", self.process));
-        let value = variables.split('\0').find_map(|entry| entry.strip_prefix("TRACY_PORT="))?;
-        value.parse().ok().filter(|&port| port != 0)
+        self.host().variable("TRACY_PORT")?.parse().ok().filter(|&port| port != 0)
     }
 
     /// Each network namespace has its own table of sockets, which anyone may look at.
@@ -72,27 +80,47 @@ impl Client {
 
     /// By a signal or a debugger.
     pub fn is_stopped(&self) -> bool {
-        status(self.process, self.thread, "State").starts_with(['T', 't'])
+        self.status("State").starts_with(['T', 't'])
     }
 
-    /// Whether the program's main thread is in a crash handler. A signal is blocked while it is handled.
+    /// Whether a thread is in Tracy's crash handler. That gives up SIGABRT at once and keeps the other
+    /// signals, and the one that it handles is blocked meanwhile.
     pub fn has_crashed(&self) -> bool {
-        let mask = status(self.process, self.process, "SigBlk");
-        let mask = u64::from_str_radix(&mask, 16).unwrap_or(0);
-        // A program that blocks signals by itself blocks more of these, or none.
-        CRASH_SIGNALS.into_iter().filter(|signal| mask >> (signal - 1) & 1 == 1).count() == 1
+        let host = self.host();
+        let mask = |thread, field| {
+            let signals = u64::from_str_radix(&host.thread_status(thread, field), 16);
+            signals.unwrap_or(0) & (FAULTS | ABORT)
+        };
+        mask(self.thread, "SigCgt") == FAULTS
+            && host.threads().into_iter().any(|thread| mask(thread, "SigBlk").count_ones() == 1)
     }
 
     /// When its program exits, a client ends these threads before it waits for its own.
     pub fn has_workers(&self) -> bool {
-        threads(self.process)
-            .any(|thread| WORKER_THREADS.contains(&&*thread_name(self.process, thread)))
+        let host = self.host();
+        host.threads()
+            .into_iter()
+            .any(|thread| WORKER_THREADS.contains(&&*host.thread_name(thread)))
     }
 
-    /// A number that stays the same for as long as the program's main thread sleeps. `None` while it runs.
-    pub fn main_thread_sleeps(&self) -> Option<u64> {
-        let field = |name| status(self.process, self.process, name);
-        field("State").starts_with('S').then(|| field("voluntary_ctxt_switches").parse().ok())?
+    /// How often the client's own thread has gone to sleep, or `None` while it runs.
+    pub fn sleeps(&self) -> Option<u64> {
+        self.sleeps_of(self.thread)
+    }
+
+    /// The same for the program's threads together.
+    pub fn program_sleeps(&self) -> Option<u64> {
+        let host = self.host();
+        let threads = host.threads().into_iter();
+        (threads.filter(|&thread| !is_profiler_thread(&host.thread_name(thread))))
+            .map(|thread| self.sleeps_of(thread))
+            .sum()
+    }
+
+    fn sleeps_of(&self, thread: u32) -> Option<u64> {
+        let field = |name| self.host().thread_status(thread, name);
+        let is_asleep = field("State").starts_with(['S', 'Z']);
+        is_asleep.then(|| field("voluntary_ctxt_switches").parse().ok())?
     }
 
     /// Ends the client's thread while it waits for a connection, and leaves the program running.
@@ -106,19 +134,4 @@ impl Client {
         #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
         Err(io::ErrorKind::Unsupported.into())
     }
-}
-
-fn threads(process: u32) -> impl Iterator<Item = u32> {
-    numbered_entries(format!("/proc/{process}/task"))
-}
-
-fn thread_name(process: u32, thread: u32) -> String {
-    read(format!("/proc/{process}/task/{thread}/comm")).trim_end().into()
-}
-
-/// One line of a thread's status, without its name.
-fn status(process: u32, thread: u32, field: &str) -> String {
-    let status = read(format!("/proc/{process}/task/{thread}/status"));
-    let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
-    value.unwrap_or_default().trim().into()
 }

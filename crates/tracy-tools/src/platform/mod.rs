@@ -9,6 +9,7 @@ mod end_thread;
 mod guard;
 mod helper;
 mod interrupt;
+pub mod knock;
 mod procfs;
 pub mod sockets;
 mod timer;
@@ -32,3 +33,5 @@ pub use system::{
 };
 pub use timer::has_invariant_timer;
 pub use tree::{descendants, descendants_to_stop};
+#[cfg(windows)]
+pub use windows::is_elevated;

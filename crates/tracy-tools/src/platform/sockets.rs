@@ -1,18 +1,20 @@
-//! The TCP sockets that listen on this machine, and who has them open, through Linux's `/proc`.
+//! The TCP sockets on this machine, and who has them open, through Linux's `/proc`.
 
 use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::procfs::{numbered_entries, read};
 
+const ESTABLISHED: &str = "01";
 const LISTENING: &str = "0A";
 
-/// A listening socket.
+/// A TCP socket, by its own end.
 #[derive(Clone, Copy, Debug)]
-pub struct Listener {
+pub struct Socket {
     pub address: SocketAddr,
     /// The same in every process that inherited the socket.
     pub inode: u64,
@@ -21,7 +23,7 @@ pub struct Listener {
 }
 
 /// Every TCP socket that listens where loopback reaches it, newest first.
-pub fn listeners() -> Vec<Listener> {
+pub fn listeners() -> Vec<Socket> {
     let tables = read("/proc/self/net/tcp") + &read("/proc/self/net/tcp6");
     let mut all: Vec<_> = tables.lines().filter_map(parse_listener).collect();
     all.sort_by_key(|listener| std::cmp::Reverse(listener.inode));
@@ -52,21 +54,33 @@ pub fn is_open_outside(tree: &[u32], inode: u64) -> bool {
         .any(|process| open_in(process).is_ok_and(|inodes| inodes.contains(&inode)))
 }
 
+/// Whether a process has accepted a connection on one of these ports, in whatever network it is.
+pub fn has_connection(process: u32, ports: RangeInclusive<u16>) -> bool {
+    let Ok(own) = open_in(process) else { return false };
+    let table = |name| read(format!("/proc/{process}/net/{name}"));
+    (table("tcp") + &table("tcp6"))
+        .lines()
+        .filter_map(|row| parse(row, ESTABLISHED))
+        .any(|socket| own.contains(&socket.inode) && ports.contains(&socket.address.port()))
+}
+
 /// A row of the kernel's socket table, if it is a listener that loopback reaches.
-fn parse_listener(row: &str) -> Option<Listener> {
+fn parse_listener(row: &str) -> Option<Socket> {
+    let mut socket = parse(row, LISTENING)?;
+    if socket.address.ip().is_unspecified() {
+        socket.address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    socket.address.ip().is_loopback().then_some(socket)
+}
+
+fn parse(row: &str, wanted_state: &str) -> Option<Socket> {
     let columns: Vec<&str> = row.split_whitespace().collect();
-    let [_, local_address, _, LISTENING, _, _, _, user, _, inode, ..] = columns[..] else {
+    let [_, local_address, _, state, _, _, _, user, _, inode, ..] = columns[..] else {
         return None;
     };
-    let (host, port) = local_address.split_once(':')?;
-    let ip = match parse_ip(host)? {
-        ip if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
-        ip if ip.is_loopback() => ip,
-        _ => return None,
-    };
-    let port = u16::from_str_radix(port, 16).ok()?;
-    let address = SocketAddr::new(ip, port);
-    Some(Listener { address, inode: inode.parse().ok()?, user: user.parse().ok()? })
+    let (host, port) = local_address.split_once(':').filter(|_| state == wanted_state)?;
+    let address = SocketAddr::new(parse_ip(host)?, u16::from_str_radix(port, 16).ok()?);
+    Some(Socket { address, inode: inode.parse().ok()?, user: user.parse().ok()? })
 }
 
 /// The table prints an address as 32-bit words in the machine's byte order.

@@ -12,6 +12,7 @@ use windows_sys::Win32::System::Console::{
     CTRL_BREAK_EVENT, CTRL_C_EVENT, CTRL_CLOSE_EVENT, SetConsoleCtrlHandler,
 };
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+use windows_sys::Win32::UI::Shell::IsUserAnAdmin;
 use windows_sys::core::BOOL;
 
 use super::interrupt::{self, IfIgnored, Interrupt, SIGHUP, SIGINT, Sender};
@@ -107,4 +108,10 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 /// The low byte of the status, which is never 0 for a failure.
 pub fn exit_code(status: ExitStatus) -> u8 {
     (status.code().unwrap_or(1) as u8).max(u8::from(!status.success()))
+}
+
+/// Whether this process has an administrator's rights, which its children inherit.
+pub fn is_elevated() -> bool {
+    // SAFETY: the call takes nothing and only reads this process's token.
+    unsafe { IsUserAnAdmin() != FALSE }
 }

@@ -1,9 +1,9 @@
 //! Connects to the clients of a command that we started, and to no others.
 //!
 //! On Linux, a client is a thread of one of our descendants, and only ports that its process owns are
-//! tried. If its descriptors cannot be read, a socket counts as its own when it is new, is on a port that
-//! a client tries, has its user, and is not known to be a stranger's. Elsewhere the command gets a private
-//! port, and whatever answers there is assumed to be it.
+//! tried. Where its descriptors cannot be read, or the port is an unusual one, a [`knock`] must first show
+//! that the client is behind it. Elsewhere the command gets a private port, and whatever answers there is
+//! assumed to be it.
 
 use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -15,7 +15,8 @@ use super::ports::{self, DEFAULT_PORTS};
 use super::unreached::{Cause, Unreached};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::platform::clients::{self, Client};
-use crate::platform::sockets::{self, Listener};
+use crate::platform::knock;
+use crate::platform::sockets::{self, Socket};
 
 /// A client listens within milliseconds of starting its thread.
 const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
@@ -57,11 +58,24 @@ struct Search {
     since: Instant,
     /// In how many polls others had all the ports that it tries.
     blocked_polls: u32,
+    /// The inodes of the sockets that it is known not to be behind.
+    other_sockets: HashSet<u64>,
     /// With the socket's inode.
     failure: Option<(u64, HandshakeError)>,
 }
 
 impl Search {
+    fn knock(&mut self, client: Client, socket: &Socket) -> bool {
+        if self.other_sockets.contains(&socket.inode) {
+            return false;
+        }
+        let answer = knock::is_answered_by(socket.address, client);
+        if answer == Some(false) {
+            self.other_sockets.insert(socket.inode);
+        }
+        answer == Some(true)
+    }
+
     /// One poll is not enough: its own socket looks like another's if it is closed during that poll.
     fn saw_ports_taken(&self) -> bool {
         self.blocked_polls > 1
@@ -112,9 +126,7 @@ impl Finder {
         let now = Instant::now();
         let listeners = if new.is_empty() { Vec::new() } else { sockets::listeners() };
         for &client in &new {
-            if !self.done.contains(&client) {
-                sightings.extend(self.search(client, &listeners, tree, now));
-            }
+            sightings.extend(self.search(client, &listeners, tree, now));
         }
         if new.is_empty() && tree.iter().any(|&process| clients::is_hidden(process)) {
             sightings.extend(self.search_hidden(tree).map(Sighting::Found));
@@ -140,7 +152,7 @@ impl Finder {
     fn search(
         &mut self,
         client: Client,
-        listeners: &[Listener],
+        listeners: &[Socket],
         tree: &[u32],
         now: Instant,
     ) -> Option<Sighting> {
@@ -149,6 +161,7 @@ impl Finder {
             port: client.port_variable().or(self.port),
             since: now,
             blocked_polls: 0,
+            other_sockets: HashSet::new(),
             failure: None,
         });
         if client.is_stopped() {
@@ -159,7 +172,7 @@ impl Finder {
         let waited = now - search.since;
         let candidates = self.candidates(client, &mut search, listeners, tree, waited);
         if let Some(found) = self.connect(client, &mut search, &candidates, tree) {
-            if found.client == Some(client) {
+            if found.client.is_some() {
                 self.done.insert(client);
             } else {
                 self.waiting.insert(client, search);
@@ -181,27 +194,32 @@ impl Finder {
         &mut self,
         client: Client,
         search: &mut Search,
-        listeners: &[Listener],
+        listeners: &[Socket],
         tree: &[u32],
         waited: Duration,
-    ) -> Vec<Listener> {
+    ) -> Vec<Socket> {
         let mut candidates = self.unspent(listeners);
         let expected = ports::tried_with(search.port);
         // With a port to spare, a client that is not on it was built or started with a port of its own.
         let is_elsewhere = waited > LISTEN_TIMEOUT && !search.saw_ports_taken();
-        let has_port = |listener: &Listener| expected.contains(&listener.address.port());
+        let has_port = |listener: &Socket| expected.contains(&listener.address.port());
         if let Ok(own) = sockets::open_in(client.process) {
             candidates.retain(|listener| own.contains(&listener.inode));
-            candidates.retain(|listener| is_elsewhere || has_port(listener));
+            // The others may be the program's own servers.
+            candidates.retain(|listener| {
+                has_port(listener) || is_elsewhere && search.knock(client, listener)
+            });
         } else {
             // `sudo` drops our variables.
             let has_default_port =
-                |listener: &Listener| DEFAULT_PORTS.contains(&listener.address.port());
+                |listener: &Socket| DEFAULT_PORTS.contains(&listener.address.port());
             candidates.retain(|listener| {
                 has_port(listener) || is_elsewhere && has_default_port(listener)
             });
             candidates.retain(|listener| client.has_user(listener.user));
             self.drop_strangers(&mut candidates, tree);
+            let own = candidates.into_iter().find(|listener| search.knock(client, listener));
+            candidates = Vec::from_iter(own);
         }
         let is_blocked = candidates.is_empty() && search.failure.is_none();
         if is_blocked && ports::are_all_taken(expected, listeners) && !client.is_in_other_network()
@@ -211,13 +229,13 @@ impl Finder {
         candidates
     }
 
-    fn unspent(&self, listeners: &[Listener]) -> Vec<Listener> {
-        let is_unspent = |listener: &&Listener| !self.spent_sockets.contains(&listener.inode);
+    fn unspent(&self, listeners: &[Socket]) -> Vec<Socket> {
+        let is_unspent = |listener: &&Socket| !self.spent_sockets.contains(&listener.inode);
         listeners.iter().filter(is_unspent).copied().collect()
     }
 
     /// A handshake would use up the only connection of someone else's client.
-    fn drop_strangers(&mut self, candidates: &mut Vec<Listener>, tree: &[u32]) {
+    fn drop_strangers(&mut self, candidates: &mut Vec<Socket>, tree: &[u32]) {
         let strangers =
             candidates.extract_if(.., |listener| sockets::is_open_outside(tree, listener.inode));
         self.spent_sockets.extend(strangers.map(|listener| listener.inode));
@@ -227,19 +245,16 @@ impl Finder {
         &mut self,
         client: Client,
         search: &mut Search,
-        candidates: &[Listener],
+        candidates: &[Socket],
         tree: &[u32],
     ) -> Option<Found> {
         let mut refused = None;
-        for &Listener { address, inode, .. } in candidates {
+        for &Socket { address, inode, .. } in candidates {
             match self.handshake(address, inode) {
                 Ok(handshake) => {
-                    let owner = self.owner(&handshake, client, tree);
-                    let handshake = check_process(handshake, Some(owner), tree);
+                    let handshake = check_process(handshake, Some(client), tree);
                     // An answer from a stranger leaves the client still to be found.
-                    let client = handshake.is_ok().then_some(owner);
-                    self.done.extend(client);
-                    self.waiting.retain(|waiting, _| Some(*waiting) != client);
+                    let client = handshake.is_ok().then_some(client);
                     return Some(Found { handshake, address, client });
                 }
                 Err(error) if error.is_already_recorded() => {
@@ -260,28 +275,19 @@ impl Finder {
         Ok(handshake)
     }
 
-    /// The client that answered. Where descriptors cannot be read, it may be another than we looked for.
-    fn owner(&self, handshake: &Handshake, expected: Client, tree: &[u32]) -> Client {
-        let Handshake::Supported(connection) = handshake else { return expected };
-        let others = tree.iter().flat_map(|&process| Client::all_in(process));
-        let mut all =
-            [expected].into_iter().chain(others.filter(|other| !self.done.contains(other)));
-        all.find(|client| client.has_process_id(connection.process_id())).unwrap_or(expected)
-    }
-
     /// For a process that may have a client, though not even its threads can be seen.
     fn search_hidden(&mut self, tree: &[u32]) -> Option<Found> {
         let mut candidates = self.unspent(&sockets::listeners());
         candidates
             .retain(|listener| ports::tried_with(self.port).contains(&listener.address.port()));
         self.drop_strangers(&mut candidates, tree);
-        let &Listener { address, inode, .. } = candidates.first()?;
+        let &Socket { address, inode, .. } = candidates.first()?;
         let handshake = self.handshake(address, inode).map_err(Diagnostic::from);
         let handshake = handshake.and_then(|handshake| check_process(handshake, None, tree));
         Some(Found { handshake, address, client: None })
     }
 
-    fn cause(&self, client: Client, search: Search, listeners: &[Listener]) -> Cause {
+    fn cause(&self, client: Client, search: Search, listeners: &[Socket]) -> Cause {
         if client.is_in_other_network() {
             return Cause::OtherNetwork;
         }

@@ -70,6 +70,7 @@ impl Display for HandshakeError {
         let address = self.address;
         match &self.cause {
             ConnectError::Unreachable(cause) => write!(f, "cannot connect to {address}: {cause}"),
+            // Its own message would repeat these words.
             ConnectError::Dropped(cause) => {
                 write!(f, "the handshake with {address} failed: {cause}")
             }

@@ -13,7 +13,6 @@ use super::outcome::Trace;
 use super::plan::{Engine, Plan};
 use super::upstream;
 use crate::diagnostic::{Code, Context, Diagnostic, Event, Events, Result};
-use crate::fs::pages;
 use crate::fs::traces::recover_command;
 
 /// How long a job whose capture program was killed gets to remove that program's files.
@@ -73,7 +72,7 @@ impl Job {
         if self.is_finished()
             && let Ok(Some(trace)) = self.finish()
         {
-            pages::remove_stale(&trace.path);
+            trace.remove_stale_page();
             events.emit(Event::Saved { path: &trace.path, warnings: &trace.warnings });
         }
         if partial.metadata().is_ok_and(|file| file.len() > 0) {

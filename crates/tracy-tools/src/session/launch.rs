@@ -163,8 +163,7 @@ impl Supervisor<'_> {
                 let saved = self.outcome.traces.iter().map(|trace| trace.path.clone());
                 let taken: Vec<_> = recording.chain(saved).collect();
                 let program = handshake.program();
-                let path =
-                    siblings::path_for(&self.plan.output, self.clients_found, &program, &taken);
+                let path = siblings::path_for(&self.plan.output, &program, &taken);
                 create_destination(&path, self.events)?
             }
         };
@@ -176,7 +175,7 @@ impl Supervisor<'_> {
             self.events.emit(Event::Diagnostic(unreached.warning()));
         }
         if unreached.waits_at_exit() {
-            self.releaser.add_unreachable(unreached.client, self.events);
+            self.releaser.add_unreachable(unreached.client);
         } else {
             self.releaser.watch(unreached.client);
         }
@@ -247,7 +246,10 @@ impl Supervisor<'_> {
     /// The command's status, once there is nothing left to wait for.
     fn final_status(&self) -> Option<ExitStatus> {
         let exit = self.child.exit?;
-        let is_busy = !self.jobs.is_empty() || self.finder.is_waiting() || self.releaser.is_busy();
+        let is_busy = !self.jobs.is_empty()
+            || self.finder.is_waiting()
+            || self.releaser.is_busy()
+            || self.releaser.expects_work() && !self.has_reported_stop;
         let may_find_more = !self.tree.is_empty() && exit.time.elapsed() <= DESCENDANT_TIMEOUT;
         (!is_busy && !may_find_more).then_some(exit.status)
     }
@@ -255,13 +257,16 @@ impl Supervisor<'_> {
     fn report_long_wait(&mut self) {
         let is_late = self.child.exit.is_some_and(|exit| exit.time.elapsed() > DESCENDANT_TIMEOUT);
         let mut clients = self.jobs.iter().filter_map(|(_, endpoint)| endpoint.client);
-        if is_late && !self.has_reported_wait && clients.any(|client| client.is_running()) {
+        let mut has_descendant =
+            || clients.any(|client| client.is_running()) || self.releaser.expects_work();
+        if is_late && !self.has_reported_wait && has_descendant() {
             self.has_reported_wait = true;
             self.events.emit(Event::WaitingForDescendant);
         }
     }
 
     fn finish(mut self, status: ExitStatus) -> Outcome {
+        self.releaser.leave(self.events);
         if self.clients_found == 0 {
             self.outcome.add_failure(self.no_trace_error(status), self.events);
         }

@@ -12,6 +12,8 @@ use crate::platform::Interrupt;
 /// A saved trace.
 pub struct Trace {
     pub path: PathBuf,
+    /// Whether an older file was there.
+    pub has_replaced: bool,
     pub warnings: Vec<Warning>,
     /// Upstream's capture program does not tell.
     pub ending: Option<Ending>,
@@ -19,7 +21,17 @@ pub struct Trace {
 
 impl From<Saved> for Trace {
     fn from(saved: Saved) -> Self {
-        Self { path: saved.path, warnings: saved.warnings, ending: Some(saved.ending) }
+        let Saved { path, has_replaced, warnings, ending, .. } = saved;
+        Self { path, has_replaced, warnings, ending: Some(ending) }
+    }
+}
+
+impl Trace {
+    /// Removes the heatmap of the trace that this one has replaced.
+    pub fn remove_stale_page(&self) {
+        if self.has_replaced {
+            pages::remove_stale(&self.path);
+        }
     }
 }
 
@@ -40,7 +52,7 @@ impl Outcome {
     }
 
     pub fn add_trace(&mut self, trace: Trace, events: &mut dyn Events) {
-        pages::remove_stale(&trace.path);
+        trace.remove_stale_page();
         match &trace.ending {
             Some(Ending::Garbage(problem)) => {
                 let message =

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::ops::RangeInclusive;
 
 use crate::diagnostic::{Context, Result};
-use crate::platform::sockets::Listener;
+use crate::platform::sockets::Socket;
 
 /// Where a client listens when `TRACY_PORT` is not set: the first of these that is free.
 pub const DEFAULT_PORTS: RangeInclusive<u16> =
@@ -21,7 +21,7 @@ pub fn free_port() -> Result<u16> {
     Ok(address.context("cannot find a free port on loopback")?.port())
 }
 
-pub fn are_all_taken(mut ports: RangeInclusive<u16>, listeners: &[Listener]) -> bool {
+pub fn are_all_taken(mut ports: RangeInclusive<u16>, listeners: &[Socket]) -> bool {
     ports.all(|port| listeners.iter().any(|listener| listener.address.port() == port))
 }
 

@@ -5,8 +5,9 @@ use std::path::Path;
 use tracy_record::Options;
 
 use super::destination::save_error;
+use super::outcome::Trace;
+use super::siblings;
 use crate::diagnostic::{Event, Events, Result};
-use crate::fs::pages;
 use crate::platform;
 
 pub fn recover(
@@ -18,8 +19,9 @@ pub fn recover(
     let recording = tracy_record::recover(partial, output, options).map_err(save_error)?;
     // Only saving has a temporary file, which an interrupt would leave behind.
     platform::postpone_interrupts(|| {
-        let saved = recording.save().map_err(save_error)?;
-        pages::remove_stale(&saved.path);
+        let saved = Trace::from(recording.save().map_err(save_error)?);
+        saved.remove_stale_page();
+        siblings::remove_older(&saved, events);
         events.emit(Event::Saved { path: &saved.path, warnings: &saved.warnings });
         Ok(())
     })

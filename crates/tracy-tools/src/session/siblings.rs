@@ -1,9 +1,13 @@
 //! The traces of a command's further clients, which lie beside the first one's.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::mem;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
+use tracy_trace::records::Header;
 use tracy_trace::{Record, Visitor};
 
 use super::outcome::Trace;
@@ -12,38 +16,61 @@ use crate::fs::{pages, short_path};
 
 /// `out.tracy` gives `out.2-worker.tracy` for the second client, if that is called `worker`. The user did
 /// not name that file, so if one of theirs is there, a higher number is taken.
-pub fn path_for(first: &Path, number: usize, program: &str, taken: &[PathBuf]) -> PathBuf {
+pub fn path_for(first: &Path, program: &str, taken: &[PathBuf]) -> PathBuf {
     let is_free = |path: &PathBuf| {
         !taken.contains(path) && (path.symlink_metadata().is_err() || is_sibling(first, path))
     };
+    let number = taken.len().max(1) + 1;
     (number..).map(|number| numbered(first, number, program)).find(is_free).unwrap_or_default()
 }
 
 /// Once `first` is among the `saved` traces, removes the siblings that an earlier recording left.
 pub fn remove_stale(first: &Path, saved: &[Trace], events: &mut dyn Events) {
     let is_saved = |path: &Path| saved.iter().any(|trace| trace.path == path);
+    if let Some(first) = saved.iter().find(|trace| trace.path == first) {
+        remove(first, |path| !is_saved(path), events);
+    }
+}
+
+/// The same for a recovered trace. Its own siblings are there already, and were saved after it began.
+pub fn remove_older(first: &Trace, events: &mut dyn Events) {
+    let began = header(&first.path).map(|header| Duration::from_secs(header.capture_date));
+    let saved_at =
+        |path: &Path| path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok();
+    remove(first, |path| saved_at(path).is_some_and(|time| Some(time) < began), events);
+}
+
+fn remove(first: &Trace, is_stale: impl Fn(&Path) -> bool, events: &mut dyn Events) {
     // The siblings of `out.bin` have the same names as those of `out.tracy`.
-    let namesake = first.with_extension("tracy");
-    if !is_saved(first) || namesake != first && namesake.exists() {
+    let namesake = first.path.with_extension("tracy");
+    if namesake != first.path && namesake.exists() {
         return;
     }
-    let entries = fs::read_dir(first.with_file_name(".")).into_iter().flatten().flatten();
-    let mut stale: Vec<_> = (entries.map(|entry| first.with_file_name(entry.file_name())))
-        .filter(|path| !is_saved(path) && is_sibling(first, path))
-        .collect();
-    stale.sort();
-    for path in stale {
-        match fs::remove_file(&path) {
-            Ok(()) => {
-                pages::remove_stale(&path);
-                events.emit(Event::RemovedStale { path: &path });
-            }
-            Err(cause) => events.emit(Event::Diagnostic(Diagnostic::warning(format!(
-                "cannot remove `{}`, which is of an earlier recording: {cause}",
-                short_path(&path)
-            )))),
-        }
+    for path in list(&first.path).into_iter().filter(|path| is_stale(path)) {
+        let name = short_path(&path);
+        let warning = if !first.has_replaced {
+            // With no earlier trace, nothing shows whose it is.
+            format!("`{name}` is named like a part of this recording, but is older")
+        } else if let Err(cause) = fs::remove_file(&path) {
+            format!("cannot remove `{name}`, which is of an earlier recording: {cause}")
+        } else {
+            pages::remove_stale(&path);
+            events.emit(Event::RemovedStale { path: &path });
+            continue;
+        };
+        events.emit(Event::Diagnostic(Diagnostic::warning(warning)));
     }
+}
+
+/// Siblings are numbered from 2 with no gaps, which tells them from a user's `out.20240501-game.tracy`.
+fn list(first: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(first.with_file_name(".")).into_iter().flatten().flatten();
+    let paths = entries.map(|entry| first.with_file_name(entry.file_name()));
+    let all: BTreeSet<_> = paths.filter_map(|path| Some((number(first, &path)?, path))).collect();
+    let mut last = 1;
+    let follows = |(number, _): &(usize, PathBuf)| *number <= mem::replace(&mut last, *number) + 1;
+    let unbroken = all.into_iter().take_while(follows).map(|(_, path)| path);
+    unbroken.filter(|path| is_sibling(first, path)).collect()
 }
 
 fn numbered(first: &Path, number: usize, program: &str) -> PathBuf {
@@ -51,32 +78,35 @@ fn numbered(first: &Path, number: usize, program: &str) -> PathBuf {
     first.with_extension(format!("{number}-{program}.tracy"))
 }
 
-/// The name is not enough, since a user's `out.2024-05.tracy` has the same form. The trace in the file
-/// must also be of the program in the name.
-fn is_sibling(first: &Path, path: &Path) -> bool {
-    let number = || {
-        let suffix = Path::new(path.file_stem()?).extension()?.to_str()?;
-        suffix.split_once('-')?.0.parse().ok().filter(|&number| number >= 2)
-    };
-    let Some(number) = number() else { return false };
-    path.with_extension("").file_stem() == first.file_stem()
-        && path.symlink_metadata().is_ok_and(|file| file.is_file())
-        && program_in(path).is_some_and(|program| numbered(first, number, &program) == path)
+/// The number in a name that has the form of a sibling's.
+fn number(first: &Path, path: &Path) -> Option<usize> {
+    let name = Path::new(path.file_stem()?);
+    let number = name.extension()?.to_str()?.split_once('-')?.0.parse().ok()?;
+    (number >= 2 && name.file_stem() == first.file_stem()).then_some(number)
 }
 
-/// Reads no further than the header.
-fn program_in(trace: &Path) -> Option<String> {
-    struct Program(Option<String>);
+/// The name is not enough. The trace in the file must also be of the program in the name.
+fn is_sibling(first: &Path, path: &Path) -> bool {
+    let is_file = path.symlink_metadata().is_ok_and(|file| file.is_file());
+    let Some(number) = number(first, path).filter(|_| is_file) else { return false };
+    header(path).is_some_and(|header| {
+        numbered(first, number, &String::from_utf8_lossy(&header.program)) == path
+    })
+}
 
-    impl Visitor for Program {
+/// Reads no further than that.
+fn header(trace: &Path) -> Option<Box<Header>> {
+    struct Start(Option<Box<Header>>);
+
+    impl Visitor for Start {
         fn record(&mut self, record: Record) -> ControlFlow<()> {
             let Record::Header(header) = record else { return ControlFlow::Continue(()) };
-            self.0 = Some(String::from_utf8_lossy(&header.program).into_owned());
+            self.0 = Some(header);
             ControlFlow::Break(())
         }
     }
 
-    let mut program = Program(None);
-    tracy_trace::read(File::open(trace).ok()?, &mut program).ok()?;
-    program.0
+    let mut start = Start(None);
+    tracy_trace::read(File::open(trace).ok()?, &mut start).ok()?;
+    start.0
 }

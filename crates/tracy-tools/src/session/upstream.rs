@@ -47,7 +47,12 @@ pub fn capture(
         return Err(Diagnostic::error(format!("cannot write `{}`: {cause}", path.display()))
             .hint(format!("the trace is in `{}`; move it yourself", short_path(&trace_path))));
     }
-    Ok(Trace { path: path.into(), warnings: log.warnings(), ending: None })
+    Ok(Trace {
+        path: path.into(),
+        has_replaced: destination.replaces(),
+        warnings: log.warnings(),
+        ending: None,
+    })
 }
 
 /// Returns when the client has ended. The viewer stays open.

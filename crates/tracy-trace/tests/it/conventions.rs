@@ -5,8 +5,7 @@ use std::path::Path;
 
 use tracy_trace::Warning;
 use tracy_trace::conventions::{
-    CUDA_FILE, PROFILER_THREAD_PREFIX, SNAPSHOT_VERSION, SNAPSHOT_VERSION_FIELD, ZonePlot,
-    ZonePlotKind,
+    CUDA_FILE, SNAPSHOT_VERSION, SNAPSHOT_VERSION_FIELD, ZonePlot, ZonePlotKind, is_profiler_thread,
 };
 
 /// Every line of Rust under `folder` that is not a comment.
@@ -41,7 +40,8 @@ fn the_cuda_crate_writes_warnings_as_they_are_read() {
 #[test]
 fn the_cuda_crate_names_its_file_and_its_thread_as_reports_expect() {
     assert_written_once("tracy-instrument-cuda", &format!("c{CUDA_FILE:?}"));
-    assert_written_once("tracy-instrument-cuda", &format!("\"{PROFILER_THREAD_PREFIX}CUDA\""));
+    assert_written_once("tracy-instrument-cuda", "\"Tracy CUDA\"");
+    assert!(is_profiler_thread("Tracy CUDA") && !is_profiler_thread("Tracy demo"));
 }
 
 #[test]

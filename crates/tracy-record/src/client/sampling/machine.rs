@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::host::{Process, perf_event_error};
+use crate::host::{CLIENT_THREAD, Process, perf_event_error};
 use crate::wire::welcome::Welcome;
 use crate::wire::{Dialect, NeededMount};
 
@@ -30,14 +30,16 @@ impl LocalClient {
     /// `None` if no process here has the client's id and its thread, as when loopback is a tunnel.
     pub fn find(welcome: &Welcome) -> Option<Self> {
         let process = Process::new(welcome.process_id);
-        if !process.has_thread_named("Tracy Profiler") {
+        if !process.has_thread_named(CLIENT_THREAD) {
             return None;
         }
         let switches = ["TRACY_NO_SAMPLING", "TRACY_NO_SYS_TRACE"];
+        let is_on =
+            |name: &&str| process.variable(name).is_some_and(|value| value.starts_with('1'));
         // That thread closes the events as it ends.
         let is_tracing = |&found: &bool| found || process.has_thread_named("Tracy Sampling");
         Some(Self {
-            switched_off_by: switches.into_iter().find(|name| process.has_switch(name)),
+            switched_off_by: switches.into_iter().find(is_on),
             mounts: process.mounts(),
             has_perf_events: process.has_perf_events().filter(is_tracing),
             has_own_seccomp_filter: process.seccomp_filters() > Process::own().seccomp_filters(),
@@ -46,7 +48,8 @@ impl LocalClient {
 }
 
 /// What keeps a client with this protocol from sampling on this machine, with the command that fixes it.
-/// `None` if nothing does. On Linux this asks the kernel for a perf event, as the client would.
+/// `None` if nothing does. On Linux this asks the kernel for a perf event, as the client would. On Windows
+/// it takes the user to be no administrator.
 pub fn sampling_obstacle(protocol: u32) -> Option<String> {
     if cfg!(windows) {
         return Some(WINDOWS.into());

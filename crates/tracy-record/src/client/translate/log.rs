@@ -3,6 +3,7 @@
 use tracy_builder::{Fault, Message, MessageText, Sender};
 
 use super::context::Context;
+use super::stacks::StagedStack;
 use crate::wire::event::{self, LogEvent, StackSource};
 use crate::wire::queries::Query;
 
@@ -10,7 +11,7 @@ use crate::wire::queries::Query;
 const MISNESTED_SPAN_MESSAGES: [&[u8]; 2] =
     [b"Tracing spans exited out of order", b"Exiting a tracing span, but got nothing"];
 
-pub fn take(context: &mut Context, event: LogEvent) {
+pub fn take(context: &mut Context, last_stack: &StagedStack, event: LogEvent) {
     match event {
         LogEvent::Message(message) => add_message(context, message),
         LogEvent::AppInfo => {
@@ -23,6 +24,9 @@ pub fn take(context: &mut Context, event: LogEvent) {
             let thread = context.current_thread();
             let text = context.label(Query::String, text);
             let stack = context.take_stack(StackSource::Thread);
+            if !stack.is_none() && context.builder.stack(last_stack.entries()) == stack {
+                context.builder.note_crash_stack(last_stack.entries());
+            }
             context.builder.crash(thread, time, text, stack);
         }
     }

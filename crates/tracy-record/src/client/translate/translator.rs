@@ -179,7 +179,7 @@ impl State {
             Event::Zone(event) => take_other_zone(context, event),
             Event::Section(event) => zones::take_section(context, event),
             Event::Stack(event) => self.stack.take(context, event),
-            Event::Log(event) => log::take(context, event),
+            Event::Log(event) => log::take(context, &self.stack, event),
             Event::Frame(event) => self.frames.take(context, event),
             Event::Plot(event) => self.plots.take(context, event),
             Event::Lock(event) => self.locks.take(context, event),
