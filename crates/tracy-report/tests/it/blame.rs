@@ -1,6 +1,7 @@
 //! Which line, zone or crash a cost is put on.
 
 use serde_json::json;
+use tracy_builder::{Function, StackEntry};
 use tracy_report::Options;
 
 use crate::planted::*;
@@ -53,6 +54,20 @@ fn an_allocation_goes_to_the_line_that_asked_for_it() {
 }
 
 #[test]
+fn an_inlined_method_with_the_name_of_a_c_function_is_no_allocator() {
+    let mut trace = Planted::new();
+    let instruction = trace.builder.add_instruction(0x50, b"game");
+    for (name, line, inlined) in [("realloc", 3, true), ("main", 8, false)] {
+        let function =
+            Function { name: name.as_bytes(), file: b"a.rs", line, inlined, ..Function::default() };
+        trace.builder.add_function(instruction, function);
+    }
+    let stack = trace.builder.stack(&[StackEntry::at(0x50)]);
+    trace.block(8, 1, None, stack);
+    assert_eq!(report(&trace.save(), &Options::default())["pools"][0]["never_freed"][0]["line"], 3);
+}
+
+#[test]
 fn time_in_malloc_does_not_go_to_the_allocators_static() {
     let calls =
         [LIBC, ("__rust_dealloc", "src/main.rs:4", "game"), ("main", "src/main.rs:8", "game")];
@@ -72,6 +87,8 @@ fn a_users_code_is_theirs_wherever_it_lies_and_whatever_it_is_called() {
         ("C:/Program Files/Game/a.cpp", "game.exe", "other.cpp"),
         ("src/tracy_setup.rs", "game", "other.rs"),
         ("src/client/tracy_setup.rs", "game", "other.rs"),
+        ("src/common/TracyHooks.cpp", "game", "other.cpp"),
+        ("TracyDemo.cpp", "game", "other.cpp"),
         ("src/TracyHelpers.hpp", "game", "other.cpp"),
         ("crates/registry/src/index/mod.rs", "game", "other.rs"),
         ("tools/rustc/main.rs", "game", "other.rs"),

@@ -1,6 +1,7 @@
 //! Every cap keeps what is largest, and the totals still add up.
 
 use std::convert::Infallible;
+use std::io::Cursor;
 
 use tracy_builder::{LocationHandle, PlotName};
 use tracy_report::diff::{Comparison, Rules};
@@ -105,9 +106,11 @@ fn a_hot_zone_below_the_deepest_level_keeps_its_name() {
 fn regressions(traces: [Vec<u8>; 2]) -> Vec<(String, i64, i64)> {
     let mut rules = Rules::default();
     rules.fail_above = Some(1.0);
-    let [base, new] = traces.each_ref().map(|trace| [profile(trace)]);
+    let [base, new] = traces
+        .each_ref()
+        .map(|trace| [Profile::read_file(Cursor::new(trace), &Options::default()).unwrap()]);
     let read_again = |side: usize, _, options: &Options| {
-        Ok::<_, Infallible>(Profile::read(&traces[side][..], options).unwrap())
+        Ok::<_, Infallible>(Profile::read_file(Cursor::new(&traces[side]), options).unwrap())
     };
     let comparison = Comparison::new(&base, &new, &rules, read_again).unwrap();
     let report = serde_json::from_str(&written(|out| comparison.write_json(out))).unwrap();
@@ -142,6 +145,27 @@ fn new_work_is_charged_to_the_zone_around_it_whatever_the_tree_left_out() {
         regressions([deep("old name", MS), deep("new name", 7 * MS)]),
         [("middle".into(), 2 * MS, 8 * MS)]
     );
+}
+
+#[test]
+fn a_hot_name_is_kept_though_it_comes_after_a_file_is_full_of_locations() {
+    let names = |hot_ns: i64| {
+        let mut trace = Planted::new();
+        for number in 0..70_000 {
+            trace.zone(&format!("load {number}"), "a.rs:1", number * 1_000, number * 1_000 + 999);
+        }
+        for start in [100 * MS, 200 * MS] {
+            trace.zone("hot", "a.rs:1", start, start + hot_ns);
+        }
+        trace.save()
+    };
+    let traces = [names(5 * MS), names(20 * MS)];
+    let report = json(&Profile::read_file(Cursor::new(&traces[0]), &Options::default()).unwrap());
+    let [hot, rest] = [&report["zones"][0], &report["zones"][1]];
+    assert_eq!([&hot["name"], &rest["name"]], ["hot", "function (other names)"]);
+    assert_eq!([&hot["count"], &hot["self_ns"]], [2, 10 * MS]);
+    assert_eq!(sum_of(&report, "zones", "self_ns"), 70_000 * 999 + 10 * MS);
+    assert_eq!(regressions(traces), [("hot".into(), 10 * MS, 40 * MS)]);
 }
 
 #[test]
@@ -182,13 +206,18 @@ fn lists_show_what_they_leave_out() {
 fn a_page_stays_small_however_many_names_and_places_the_zones_have() {
     type NameAndPlace<'a> = &'a dyn Fn(usize) -> (String, String);
     let long = "<\"&>".repeat(500);
-    let shapes: [(usize, NameAndPlace); 3] = [
+    let shapes: [(usize, NameAndPlace); 4] = [
+        (30_000, &|n| (format!("load {n}"), format!("generated.rs:{n}"))),
         (30_000, &|n| (format!("load {n}"), "a.rs:1".into())),
         (30_000, &|n| (format!("load {n}"), format!("scripts/{n}.lua:{n}"))),
         (3_000, &|n| (format!("{long} {n}"), format!("{long}/a.rs:{n}"))),
     ];
     for (count, zone) in shapes {
         let mut trace = Planted::new();
+        trace.builder.add_source_file(
+            b"generated.rs",
+            "zone!(\"load\"); load();\n".repeat(30_000).as_bytes(),
+        );
         for number in 1..=count {
             let (name, place) = zone(number);
             let time = number as i64 * 10;

@@ -66,6 +66,17 @@ impl Planted {
         self.end(end);
     }
 
+    /// Submitted at `time`, and run on the device from `start` to `end`.
+    pub fn gpu_zone(&mut self, location: &LocationHandle, time: i64, start: i64, end: i64) {
+        let gpu = self.builder.add_gpu(GpuInfo::default());
+        let event = GpuEvent { gpu, thread: None, time: ORIGIN + time };
+        let zone = GpuZone { location, stack: StackHandle::default(), note_key: 0 };
+        let edge = self.builder.gpu_zone_begin(event, zone);
+        self.builder.set_gpu_time(edge, Some(ORIGIN + start));
+        let edge = self.builder.gpu_zone_end(event).unwrap();
+        self.builder.set_gpu_time(edge, Some(ORIGIN + end));
+    }
+
     pub fn entry(&mut self, (name, place, image): Call) -> StackEntry {
         let (file, line) = place.rsplit_once(':').unwrap();
         self.next_address += 0x10;

@@ -163,3 +163,91 @@ fn a_chart_holds_the_last_value_so_a_spike_has_no_width() {
         assert_eq!(drawn.split_once('"').unwrap().0, line);
     }
 }
+
+#[test]
+fn a_thread_that_outlives_the_exit_lengthens_only_its_own_open_zones() {
+    let mut trace = Planted::new();
+    let open = trace.location("open", "a.rs:1");
+    trace.begin(&open, 0);
+    trace.builder.program_ended_at(ORIGIN + 5 * MS);
+    trace.use_thread(2, "Tracy demo worker");
+    trace.begin(&open, MS);
+    trace.zone("tick", "a.rs:2", 100 * MS, 101 * MS);
+    let trace = trace.save();
+
+    let whole = report(&trace, &Options::default());
+    assert_eq!([&whole["duration_ns"], &whole["zones"][0]["total_ns"]], [101 * MS, 105 * MS]);
+    assert!(whole["warnings"].to_string().contains("`--to 5ms`"), "{}", whole["warnings"]);
+    let export = chrome(&trace);
+    let slices = rows(&export, "traceEvents").filter(|event| event["name"] == "open");
+    assert_eq!(Vec::from_iter(slices.map(|slice| &slice["dur"])), [5_000.0, 100_000.0]);
+
+    for (options, counts) in
+        [(range(None, Some(5 * MS)), [1, 1]), (range(Some(9 * MS), None), [0, 2])]
+    {
+        let part = report(&trace, &options);
+        assert_eq!(
+            Vec::from_iter(rows(&part, "threads").map(|thread| &thread["zone_count"])),
+            counts
+        );
+        assert_eq!(part["zones"][0]["thread_count"], 1 + counts[0]);
+        assert_eq!(warning_codes(&part).contains(&"after-exit"), options.to.is_none());
+    }
+}
+
+#[test]
+fn a_plot_keeps_its_value_in_a_range_without_points() {
+    let mut trace = Planted::new();
+    let plot = PlotName::User(trace.builder.label(b"queue"));
+    for (time, value) in [(0, 90.0), (MS, 7.0), (9 * MS, 20.0)] {
+        trace.builder.plot_point(plot, ORIGIN + time, value);
+    }
+    let trace = trace.save();
+    for (to, expected) in [(Some(5 * MS), [0.0, 7.0, 7.0, 7.0]), (None, [1.0, 20.0, 20.0, 20.0])] {
+        let plot = &report(&trace, &range(Some(2 * MS), to))["plots"][0];
+        assert_eq!(
+            ["count", "min", "max", "mean"].map(|field| plot[field].as_f64().unwrap()),
+            expected
+        );
+    }
+    assert_eq!(report(&trace, &range(Some(10 * MS), None))["plots"], json!([]));
+}
+
+#[test]
+fn a_frames_start_on_the_page_does_not_select_the_frame_before() {
+    let mut trace = Planted::new();
+    for time in [MS + 400, 50 * MS] {
+        trace.builder.frame_mark(Label::DEFAULT, ORIGIN + time);
+    }
+    assert!(page(&profile(&trace.save())).contains(">1.001 ms<"));
+}
+
+#[test]
+fn a_gpus_clock_does_not_lengthen_the_run() {
+    let mut trace = Planted::new();
+    trace.zone("work", "a.rs:1", 0, 10 * MS);
+    let draw = trace.location("draw", "a.rs:2");
+    trace.gpu_zone(&draw, MS, 5_000 * MS, 5_001 * MS);
+    let report = report(&trace.save(), &Options::default());
+    assert_eq!([&report["duration_ns"], &report["gpu_zones"][0]["total_ns"]], [10 * MS, MS]);
+}
+
+#[test]
+fn a_range_counts_its_part_of_a_cuda_phase() {
+    let mut trace = Planted::new();
+    let [phase, launch] = [("step", "a.rs:1"), ("kernel", "<cuda>:0")]
+        .map(|(name, place)| trace.location(name, place));
+    trace.begin(&phase, 0);
+    trace.begin(&launch, 10);
+    trace.builder.add_zone_text(trace.thread, b"0 [0x0]");
+    trace.end(30);
+    trace.end(100);
+    trace.gpu_zone(&launch, 10, 40, 90);
+    let trace = trace.save();
+    for (from, to, expected) in
+        [(0, 20, [20, 10, 0]), (20, 50, [30, 10, 10]), (50, 999, [50, 0, 40])]
+    {
+        let phase = &report(&trace, &range(Some(from), Some(to)))["gpu_phases"][0];
+        assert_eq!(["duration_ns", "launch_ns", "device_ns"].map(|field| &phase[field]), expected);
+    }
+}

@@ -119,6 +119,17 @@ fn a_crash_is_reported_in_full_and_keeps_its_status() {
 }
 
 #[test]
+fn a_crash_is_put_on_the_line_that_failed() {
+    let scene = Scene::new();
+    scene.record(&["segfault"]).exits(134);
+    let mut lines = include_str!("programs/mishaps.cpp").lines();
+    let line = lines.position(|line| line.contains("*place = 1")).unwrap() + 1;
+    let report = run(&mut tools(scene.folder.path(), &["report", "out.tracy", "--format=json"]));
+    let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
+    assert_eq!(report["crash"]["line"], line, "{}", report["crash"]);
+}
+
+#[test]
 fn a_rust_panic_closes_its_zones() {
     let main = "fn main() { tracy_instrument::zone!(\"doomed\"); panic!(\"on purpose\") }";
     let package = Package::instrumented("panics", &[("src/main.rs", main)]);

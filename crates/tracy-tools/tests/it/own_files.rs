@@ -95,6 +95,7 @@ fn an_earlier_recordings_files_go_once_the_new_trace_is_saved() {
     folder.record(&[], 3).exits(0);
     // These only look like a part of it.
     folder.write("out.2024-05.tracy", folder.read("out.tracy"));
+    folder.write("out.20240501-zones.tracy", folder.read("out.tracy"));
     folder.write("other.2-zones.tracy", folder.read("out.tracy"));
     folder.write("out.9-zones.tracy", "notes");
     folder.write("out.3-zones.html", THEIRS);
@@ -110,11 +111,34 @@ fn an_earlier_recordings_files_go_once_the_new_trace_is_saved() {
         [
             "other.2-zones.tracy",
             "out.2024-05.tracy",
+            "out.20240501-zones.tracy",
             "out.3-zones.html",
             "out.9-zones.tracy",
             "out.tracy"
         ]
     );
+}
+
+#[test]
+fn nothing_is_removed_where_no_trace_is_replaced() {
+    let folder = Folder::new();
+    folder.record(&[], 2).exits(0);
+    fs::remove_file(folder.0.path().join("out.tracy")).unwrap();
+    folder.record(&["--no-summary"], 1).exits(0).says("`out.2-zones.tracy` is named like a part");
+    assert!(
+        ["out.2-zones.tracy", "out.html"].iter().all(|name| folder.0.path().join(name).exists())
+    );
+}
+
+#[test]
+fn recover_removes_only_the_siblings_from_before_its_recording() {
+    let folder = Folder::new();
+    folder.record(&["--no-summary"], 3).exits(0);
+    let older = fs::File::open(folder.0.path().join("out.3-zones.tracy")).unwrap();
+    older.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let partial = format!("{FIXTURES}/protocol-83.tracy.partial");
+    folder.tools(&["recover", &partial, "-o", "out.tracy"]).exits(0);
+    assert_eq!(folder.names(), ["out.2-zones.tracy", "out.tracy"]);
 }
 
 #[test]
@@ -135,6 +159,7 @@ fn recover_and_convert_leave_no_page_of_the_trace_that_they_replace() {
     let partial = format!("{FIXTURES}/protocol-83.tracy.partial");
     let game = format!("{FIXTURES}/game.tracy");
     for arguments in [["recover", &partial, "--source-root=."], ["convert", &game, "--to=0.13.1"]] {
+        folder.write("out.tracy", fs::read(&game).unwrap());
         folder.tools(&["report", &game, "-o", "out.html"]).exits(0);
         folder.tools(&[&arguments[..], &["-o", "out.tracy"]].concat()).exits(0);
         assert_eq!(folder.names(), ["out.tracy"]);

@@ -3,6 +3,8 @@
 use std::fs;
 use std::net::TcpListener;
 use std::process::Command;
+use std::thread::sleep;
+use std::time::Duration;
 
 use tempfile::TempDir;
 use test_support::{Contents, free_port};
@@ -127,17 +129,56 @@ fn a_program_that_crashes_once_it_has_closed_its_sockets_does_not_wait_in_the_cr
 
 #[test]
 fn a_program_whose_client_cannot_be_ended_is_killed_only_at_its_exit() {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("running"), "").unwrap();
-    let script = r#""$0" not-dumpable closes-early waits; echo "status $?"; ls running"#;
-    let mut recorder = start(&folder, &["sh", "-c", script, &awkward()]);
-    recorder.wait_for_output("it will be killed there");
-    fs::remove_file(folder.path().join("running")).unwrap();
-    let ran = recorder.finish().says("cannot be read").says("has ended but waits");
-    assert_eq!(ran.stdout, "status 137\n");
+    let script =
+        r#""$0" not-dumpable closes-early blocks-abort waits; echo "status $?"; ls running"#;
+    let without_workers = ["TRACY_NO_CALLSTACK", "TRACY_NO_FRAME_IMAGE"];
+    for defines in [&[][..], &without_workers] {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("running"), "").unwrap();
+        let mut recorder =
+            start(&folder, &["sh", "-c", script, &program("awkward", "0.15.0", defines)]);
+        recorder.wait_for_output("cannot be read");
+        // Longer than a program at its exit is left waiting.
+        sleep(Duration::from_secs(2));
+        fs::remove_file(folder.path().join("running")).unwrap();
+        assert_eq!(recorder.finish().says("has ended but waits").stdout, "status 137\n");
+    }
 
     // This one is at its exit before its workers are ever looked for.
+    let folder = TempDir::new().unwrap();
     start(&folder, &[&awkward(), "not-dumpable", "closes-early"]).finish().exits(137);
+}
+
+#[test]
+fn a_programs_own_server_is_sent_nothing() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("running"), "").unwrap();
+    let mut recorder = start(&folder, &[&awkward(), "closes-early", "serves", "waits"]);
+    recorder.wait_for_output("closes all its file descriptors");
+    fs::remove_file(folder.path().join("running")).unwrap();
+    assert_released(recorder.finish(), "could not be recorded");
+}
+
+#[test]
+fn recorders_that_run_at_once_each_get_their_own_hidden_client() {
+    let program = awkward();
+    let folders = [(); 4].map(|()| TempDir::new().unwrap());
+    let recorders = folders.each_ref().map(|folder| start(folder, &[&program, "not-dumpable"]));
+    for (recorder, folder) in recorders.into_iter().zip(&folders) {
+        recorder.finish().exits(7);
+        assert_eq!(work_zones(folder, "out.tracy"), 1);
+    }
+}
+
+#[test]
+fn a_descendant_that_outlives_the_command_is_released_too() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("running"), "").unwrap();
+    let mut recorder = start(&folder, &["sh", "-c", r#""$0" closes-early waits &"#, &awkward()]);
+    recorder.wait_for_output("Waiting");
+    fs::remove_file(folder.path().join("running")).unwrap();
+    let ran = recorder.finish();
+    assert!(ran.stdout == OUTPUT || !ENDS_THREADS, "{ran:?}");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 // awkward [HABIT]...: a zone named `work` and a line of buffered output, then the status 7. The habits:
 //   not-dumpable     hides its descriptors before the client starts
+//   blocks-abort     blocks SIGABRT, as a crash handler would
+//   serves           listens on a port of its own, and has the status 9 if it was sent anything
 //   closes-early     closes the client's socket as soon as that listens
 //   closes-late      closes all sockets once connected
 //   crashes          crashes right after that
@@ -9,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <netinet/in.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -55,7 +58,30 @@ extern "C" ssize_t recv(int socket, void* buffer, size_t size, int flags) {
     return syscall(SYS_recvfrom, socket, buffer, size, flags, nullptr, nullptr);
 }
 
+static int serve() {
+    const int server = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    const sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+    bind(server, (const sockaddr*)&address, sizeof address);
+    syscall(SYS_listen, server, 100);
+    return server;
+}
+
+static bool has_request(int server) {
+    char byte;
+    for (int peer; (peer = accept4(server, nullptr, nullptr, SOCK_NONBLOCK)) >= 0;) {
+        if (read(peer, &byte, 1) == 1) return true;
+    }
+    return false;
+}
+
 int main() {
+    const int server = has("serves") ? serve() : -1;
+    if (has("blocks-abort")) {
+        sigset_t signals;
+        sigemptyset(&signals);
+        sigaddset(&signals, SIGABRT);
+        sigprocmask(SIG_BLOCK, &signals, nullptr);
+    }
     { ZoneScopedN("work"); }
     if (has("closes-late")) {
         while (!is_connected()) usleep(1000);
@@ -71,5 +97,5 @@ int main() {
         usleep(5000);
     }
     puts("the program's own output");
-    return 7;
+    return has_request(server) ? 9 : 7;
 }

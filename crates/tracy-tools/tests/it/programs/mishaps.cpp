@@ -19,6 +19,12 @@ static void wait_for_recorder() {
     while (sigaction(SIGABRT, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) pause_ms(1);
 }
 
+// The instruction that fails is the first of its line.
+__attribute__((noipa)) static void store(volatile int* place) {
+    asm volatile("nop");
+    *place = 1;
+}
+
 // Writes its process id to FILE once connected, and runs until FILE is removed.
 static void run_while_exists(const char* path) {
     FILE* file = fopen(path, "w");
@@ -39,7 +45,7 @@ int main(int, char** arguments) {
     ZoneScopedN("around");
     if (what == "exit") exit(7);
     if (what == "abort") abort();
-    if (what == "segfault") raise(SIGSEGV);
+    if (what == "segfault") store(nullptr);
     if (what == "stubborn") {
         signal(SIGINT, SIG_IGN);
         signal(SIGTERM, SIG_IGN);
