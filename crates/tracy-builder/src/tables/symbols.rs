@@ -18,7 +18,8 @@ use crate::sink::Sink;
 use crate::spool::{Blobs, Scratch};
 
 const MAX_FUNCTIONS_AT_ADDRESS: usize = u8::MAX as usize;
-const CRASH_HANDLER: &[u8] = b"tracy::CrashHandler";
+/// Older clients use the first name.
+const CRASH_HANDLERS: [&[u8]; 2] = [b"tracy::CrashHandler", b"tracy::TracyCrashHandler"];
 const MAX_SYMBOL_SIZE: u32 = 0xFF_FFFF;
 
 /// An instruction whose functions are being listed.
@@ -142,7 +143,7 @@ impl Symbols {
         let file = strings.name(function.file);
         let Function { line, symbol, inlined, .. } = function;
         files.note(function.file);
-        if function.name.starts_with(CRASH_HANDLER) {
+        if CRASH_HANDLERS.iter().any(|handler| function.name.starts_with(handler)) {
             self.handler_frames.push(frame.frame);
         }
         // The last function is the one that was not inlined, which matters more than those before it.

@@ -19,10 +19,11 @@ impl Scene {
     }
 
     fn with(defines: &[&str]) -> Self {
-        Self {
-            folder: tempfile::tempdir().unwrap(),
-            program: program("mishaps", "0.15.0", defines),
-        }
+        Self::of("0.15.0", defines)
+    }
+
+    fn of(version: &str, defines: &[&str]) -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), program: program("mishaps", version, defines) }
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -120,13 +121,16 @@ fn a_crash_is_reported_in_full_and_keeps_its_status() {
 
 #[test]
 fn a_crash_is_put_on_the_line_that_failed() {
-    let scene = Scene::new();
-    scene.record(&["segfault"]).exits(134);
     let mut lines = include_str!("programs/mishaps.cpp").lines();
     let line = lines.position(|line| line.contains("*place = 1")).unwrap() + 1;
-    let report = run(&mut tools(scene.folder.path(), &["report", "out.tracy", "--format=json"]));
-    let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
-    assert_eq!(report["crash"]["line"], line, "{}", report["crash"]);
+    for version in ["0.12.2", "0.15.0"] {
+        let scene = Scene::of(version, &[]);
+        scene.record(&["segfault"]).exits(134);
+        let report = ["report", "out.tracy", "--format=json"];
+        let report = run(&mut tools(scene.folder.path(), &report));
+        let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
+        assert_eq!(report["crash"]["line"], line, "{version}: {}", report["crash"]);
+    }
 }
 
 #[test]
