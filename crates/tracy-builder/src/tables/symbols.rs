@@ -18,8 +18,6 @@ use crate::sink::Sink;
 use crate::spool::{Blobs, Scratch};
 
 const MAX_FUNCTIONS_AT_ADDRESS: usize = u8::MAX as usize;
-/// Older clients use the first name.
-const CRASH_HANDLERS: [&[u8]; 2] = [b"tracy::CrashHandler", b"tracy::TracyCrashHandler"];
 const MAX_SYMBOL_SIZE: u32 = 0xFF_FFFF;
 
 /// An instruction whose functions are being listed.
@@ -41,6 +39,15 @@ pub struct Function<'a> {
     pub size: u32,
     /// Whether it was inlined into the function that is listed next.
     pub inlined: bool,
+}
+
+impl Function<'_> {
+    /// In older clients the handler is static, and debug info then gives it no namespace.
+    fn is_crash_handler(&self) -> bool {
+        self.name.starts_with(b"tracy::TracyCrashHandler")
+            || self.name.starts_with(b"tracy::CrashHandler")
+            || self.name == b"CrashHandler" && self.file.ends_with(b"TracyProfiler.cpp")
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -143,7 +150,7 @@ impl Symbols {
         let file = strings.name(function.file);
         let Function { line, symbol, inlined, .. } = function;
         files.note(function.file);
-        if CRASH_HANDLERS.iter().any(|handler| function.name.starts_with(handler)) {
+        if function.is_crash_handler() {
             self.handler_frames.push(frame.frame);
         }
         // The last function is the one that was not inlined, which matters more than those before it.

@@ -1,7 +1,8 @@
 //! Which source locations are one cost centre.
 
-use rustc_hash::FxHashMap;
-use tracy_trace::records::Locations;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tracy_trace::conventions::MAX_UNFOLDED_LOCATIONS;
+use tracy_trace::records::{Location, Locations};
 use tracy_trace::{LocationId, Names};
 
 use crate::demangle::demangle;
@@ -57,7 +58,7 @@ pub fn location_ids(all: &Locations) -> impl Iterator<Item = LocationId> + use<>
 }
 
 /// Bevy's spans are all called `system` or `schedule`, and told apart by their fields.
-pub fn keeps_span_fields(file: &str) -> bool {
+fn keeps_span_fields(file: &str) -> bool {
     file.contains("bevy")
 }
 
@@ -87,4 +88,15 @@ fn span_fields_are_no_part_of_a_name() {
     ] {
         assert_eq!(without_span_fields(kept, file), kept);
     }
+}
+
+/// The call sites under which the recorder filed zones that would be cost centres of their own. Spans that
+/// differ in their fields would not.
+pub fn folded_sites(all: &Locations, names: &Names) -> FxHashSet<LocationId> {
+    let late = all.dynamic.iter().zip(0..=i16::MAX).skip(MAX_UNFOLDED_LOCATIONS);
+    let hides_names = |site: &Location| {
+        names.text(site.name).is_none()
+            || names.text(site.file).is_some_and(|file| keeps_span_fields(&file))
+    };
+    late.filter(|(site, _)| hides_names(site)).map(|(_, at)| LocationId(!at)).collect()
 }

@@ -8,27 +8,16 @@ use std::cmp::Reverse;
 use std::io::{Read, Seek};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracy_trace::conventions::{FOLDED_WARNING, MAX_UNFOLDED_LOCATIONS};
+use tracy_trace::conventions::FOLDED_WARNING;
 use tracy_trace::records::{Location, Locations};
 use tracy_trace::{Error, LocationId, Names, Record, StringId, Table, ZoneKind, ZoneWalker};
 
 use super::Analysis;
-use super::centres::keeps_span_fields;
 use super::window::{Selection, Window};
 use crate::model::{Options, Profile};
 
 /// A call site, and a zone's own name.
 type Key = (LocationId, StringId);
-
-/// The call sites whose zones would be cost centres of their own. Spans that differ in their fields would not.
-pub fn sites(all: &Locations, names: &Names) -> FxHashSet<LocationId> {
-    let late = all.dynamic.iter().zip(0..=i16::MAX).skip(MAX_UNFOLDED_LOCATIONS);
-    let hides_names = |site: &Location| {
-        names.text(site.name).is_none()
-            || names.text(site.file).is_some_and(|file| keeps_span_fields(&file))
-    };
-    late.filter(|(site, _)| hides_names(site)).map(|(_, at)| LocationId(!at)).collect()
-}
 
 impl Profile {
     /// Like [`Self::read`], and exact for a trace that has more zone names than its file has locations. Such a

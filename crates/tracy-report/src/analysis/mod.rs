@@ -209,7 +209,7 @@ impl<'a> Analysis<'a> {
         let ids = || centres::location_ids(all);
         self.declared_files = ids().map(|id| names.place(id).file.into()).collect();
         self.launches = launches::Launches::new(names, ids(), self.window);
-        self.folded_sites = folded::sites(all, names);
+        self.folded_sites = centres::folded_sites(all, names);
         self.zones = Accumulator::new(names, ids(), self.window, OpenZones::CountToRunEnd);
         if let Some(owners) = &self.options.owners {
             self.zones.merge_into(|centre| owners.contains(&centre.place()));
