@@ -10,6 +10,25 @@ pub struct Usage {
     pub peak_megabytes: f64,
 }
 
+/// Starts a child with no output, for [`wait_with_usage`].
+pub fn start_measured(command: &mut Command) -> Result<Child> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    keep_our_memory_out(command);
+    Ok(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)
+}
+
+/// A child's peak includes what it had before `exec`. After `posix_spawn` that is our own peak, which would
+/// hide any smaller figure. After `fork` it is only the heap that we have now.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "std has no safe way to ask for `fork`, or to shrink the heap")]
+fn keep_our_memory_out(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+    // SAFETY: it only gives free pages back.
+    unsafe { libc::malloc_trim(0) };
+    // SAFETY: the hook does nothing. Having one makes std use `fork`.
+    unsafe { command.pre_exec(|| Ok(())) };
+}
+
 /// Waits for a child that must succeed.
 #[cfg(unix)]
 #[allow(unsafe_code, reason = "neither std nor rustix reports a child's resource use")]

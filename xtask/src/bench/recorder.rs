@@ -2,14 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
 use super::context::Bench;
 use super::figure::Figure;
-use super::measure::{median, wait_with_usage};
+use super::measure::{median, start_measured, wait_with_usage};
 
 pub const EVENTS: u64 = 20_000_000;
 const MAX_MEGABYTES: f64 = 100.0;
@@ -125,12 +125,7 @@ fn record(
         .env("TRACY_PORT", &port)
         .env("TRACY_NO_EXIT", "1")
         .env("TRACY_NO_SYS_TRACE", "1");
-    let recorder = recorder(&port)
-        .arg("-o")
-        .arg(output)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()?;
+    let recorder = start_measured(recorder(&port).arg("-o").arg(output))?;
     let started = Instant::now();
     ensure!(program.status()?.success(), "the flood failed");
     let ended = Instant::now();

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +10,7 @@ use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
 use super::context::Bench;
 use super::figure::Figure;
-use super::measure::{median, wait_with_usage};
+use super::measure::{median, start_measured, wait_with_usage};
 use super::recorder::{EVENTS, record_built_in, record_upstream};
 
 const ROUNDS: usize = 9;
@@ -75,14 +75,9 @@ fn size_of_the_example(bench: &Bench) -> Result<Figure> {
 /// Wall seconds and peak megabytes.
 fn report(bench: &Bench, trace: &Path, format: &str) -> Result<(f64, f64)> {
     let mut command = Command::new(bench.release.join("tracy-tools"));
-    command
-        .arg("report")
-        .arg(trace)
-        .args(["--format", format])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+    command.arg("report").arg(trace).args(["--format", format]);
     let started = Instant::now();
-    let usage = wait_with_usage(command.spawn()?)?;
+    let usage = wait_with_usage(start_measured(&mut command)?)?;
     Ok((started.elapsed().as_secs_f64(), usage.peak_megabytes))
 }
 

@@ -1,13 +1,13 @@
 //! How each command's cost grows with one property of a program: each shape at one and at ten times its size.
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use anyhow::{Result, bail};
 
 use super::context::Bench;
 use super::figure::Figure;
-use super::measure::{Usage, wait_with_usage};
+use super::measure::{Usage, start_measured, wait_with_usage};
 use super::pages;
 
 /// Ten, and room for noise and for a sort's logarithm.
@@ -121,5 +121,5 @@ fn report_on(bench: &Bench, trace: &Path) -> Result<Usage> {
 fn start(bench: &Bench, arguments: &[&str], paths: &[&Path]) -> Result<Child> {
     let mut command = Command::new(bench.release.join("tracy-tools"));
     command.args(arguments).args(paths).current_dir(bench.scratch.path());
-    Ok(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)
+    start_measured(&mut command)
 }
