@@ -40,6 +40,7 @@ mod future;
 pub mod gpu;
 mod macros;
 pub mod memory;
+mod overhead;
 #[allow(missing_docs, reason = "what has none is only reachable through `__private`")]
 mod series;
 pub mod sync;

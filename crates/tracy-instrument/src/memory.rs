@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::sync::Mutex;
 
+use crate::overhead::{Unreported, is_reported};
 use crate::{ENABLED, client, lock_ignoring_poison};
 
 /// Reports every allocation of the allocator that it wraps.
@@ -38,10 +39,17 @@ impl<A> Allocator<A> {
 
     #[inline]
     fn report(&self, block: *mut u8, size: usize) -> *mut u8 {
-        if !block.is_null() {
+        if !block.is_null() && is_reported() {
             client::allocated(block.addr(), size, self.stack);
         }
         block
+    }
+
+    #[inline]
+    fn report_free(&self, block: *mut u8) {
+        if is_reported() {
+            client::freed(block.addr(), self.stack);
+        }
     }
 }
 
@@ -63,14 +71,14 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Allocator<A> {
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        client::freed(block.addr(), self.stack);
+        self.report_free(block);
         // SAFETY: as in `alloc`.
         unsafe { self.inner.dealloc(block, layout) }
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        client::freed(block.addr(), self.stack);
+        self.report_free(block);
         // SAFETY: as in `alloc`.
         let moved = unsafe { self.inner.realloc(block, layout, size) };
         if moved.is_null() {
@@ -143,6 +151,7 @@ impl Pool {
     fn with_live(&self, report: impl FnOnce(&'static CStr, &mut BTreeSet<usize>)) {
         static POOLS: Mutex<BTreeMap<&str, (&CStr, BTreeSet<usize>)>> = Mutex::new(BTreeMap::new());
         if ENABLED {
+            let _unreported = Unreported::begin();
             let mut pools = lock_ignoring_poison(&POOLS);
             let (name, live) = (pools.entry(self.name))
                 .or_insert_with(|| (client::leak_c_string(self.name), BTreeSet::new()));

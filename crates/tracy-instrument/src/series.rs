@@ -53,6 +53,7 @@ struct OpenFrames {
 /// Tracy tells series apart by the address of the name, and equal literals need not share one.
 pub(crate) fn interned(name: &str) -> &'static SharedSeries {
     static ALL: Mutex<BTreeMap<String, &SharedSeries>> = Mutex::new(BTreeMap::new());
+    let _unreported = crate::overhead::Unreported::begin();
     lock_ignoring_poison(&ALL).entry(name.into()).or_insert_with(|| {
         Box::leak(Box::new(SharedSeries {
             name: client::leak_c_string(name),

@@ -83,6 +83,7 @@ impl Drop for Section {
 
 fn category_id(name: &'static str) -> u16 {
     static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let _unreported = crate::overhead::Unreported::begin();
     let mut names = lock_ignoring_poison(&NAMES);
     let known = names.iter().position(|&known| known == name);
     let id = u16::try_from(known.unwrap_or(names.len()) + 1).unwrap_or(u16::MAX);

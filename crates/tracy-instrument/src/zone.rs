@@ -106,6 +106,7 @@ impl Site {
         let plot = self.latency_plot.get_or_init(|| {
             let Source { name, function, file, line, .. } = self.source;
             let name = name.unwrap_or_else(function);
+            let _unreported = crate::overhead::Unreported::begin();
             crate::series::interned(&format!("latency ns: {name} @ {file}:{line}")).name
         });
         crate::client::plot(plot, latency.as_nanos() as f64);

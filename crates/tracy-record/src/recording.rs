@@ -48,8 +48,8 @@ impl Ending {
             Self::ConnectionLost => Warning::new(
                 "connection-lost",
                 "The program disconnected unexpectedly, so its last events may be missing: it was \
-                 killed, aborted, crashed or skipped its exit handlers. A client with the \
-                 `crash-handler` feature reports a crash in full.",
+                 killed, skipped its exit handlers, or crashed in a way that Tracy did not catch, such as \
+                 a stack overflow. It sends them all when it ends normally.",
             ),
             Self::Stopped => stopped("on request", "Let the program end to record all of it."),
             Self::DurationReached => {

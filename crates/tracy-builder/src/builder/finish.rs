@@ -24,7 +24,8 @@ pub enum Coverage {
 impl Builder {
     /// Takes no more events.
     pub fn finish(mut self, coverage: Coverage) -> Trace {
-        let unended = self.zones.finish(&mut self.strings);
+        let crashed = self.threads.find(self.crash.thread).filter(|_| self.has_crashed());
+        let unended = self.zones.finish(crashed, &mut self.strings);
         self.gpus.finish(&mut self.faults);
         self.memory.finish(&mut self.faults);
         self.faults.note_many(Fault::TooManyStrings, self.strings.dropped);
@@ -35,6 +36,7 @@ impl Builder {
 
         let mut warnings = Vec::new();
         warnings.extend(self.crash_warning());
+        warnings.extend(self.broken_pipe_warning());
         warnings.extend(unended.map(|zones| self.open_zones_warning(&zones, coverage)));
         warnings.extend(self.missing_names_warning());
         warnings.extend(self.empty_warning(coverage));
@@ -57,8 +59,16 @@ impl Builder {
         let text = self.labels.text(Label(self.crash.message)).unwrap_or(b"no details arrived");
         let text = String::from_utf8_lossy(text).split_whitespace().collect::<Vec<_>>().join(" ");
         let text = text.trim_end_matches('.');
-        let message = format!("The program crashed ({text}). Tracy's viewer shows the call stack.");
+        let message = format!("The program crashed ({text}). `report` on this trace says where.");
         Some(Warning::new("crashed", message))
+    }
+
+    fn broken_pipe_warning(&self) -> Option<Warning> {
+        const MESSAGE: &str = "The program wrote to a pipe or a socket that its reader had closed. While it is \
+            recorded, Tracy's crash handler takes that for a crash, even in a program that ignores SIGPIPE, as \
+            Rust's do. Send its output to a file, or have it ignore SIGPIPE again once the client is connected.";
+        let text = self.labels.text(Label(self.crash.message)).filter(|_| self.has_crashed())?;
+        text.starts_with(b"Broken pipe").then(|| Warning::new("broken-pipe", MESSAGE))
     }
 
     fn open_zones_warning(&self, unended: &Unended, coverage: Coverage) -> Warning {
@@ -75,7 +85,8 @@ impl Builder {
                 ("the last known time", "That is usual when a recording ends before its program.")
             }
             _ if self.exit_time.is_some() => ("the program's exit", CLOSE_THEM),
-            Coverage::ToProgramEnd | Coverage::CutOff => (TOO_SHORT, CLOSE_THEM),
+            Coverage::CutOff => (TOO_SHORT, "They close once the program ends normally."),
+            Coverage::ToProgramEnd => (TOO_SHORT, CLOSE_THEM),
         };
         let message = format!(
             "{count} {zones} still open at the end (innermost: {place}), and reports count such \

@@ -90,7 +90,7 @@ pub struct Details {
 /// The zones that never ended.
 pub struct Unended {
     pub count: usize,
-    /// Of the innermost one on the first thread that has any.
+    /// Of the innermost one on the thread that crashed, or else on the one that has the most.
     pub location: LocationId,
 }
 
@@ -225,11 +225,20 @@ impl Zones {
     }
 
     /// Stores the zones that never ended.
-    pub fn finish(&mut self, strings: &mut Strings) -> Option<Unended> {
-        let mut unended = None;
+    pub fn finish(
+        &mut self,
+        crashed: Option<ThreadHandle>,
+        strings: &mut Strings,
+    ) -> Option<Unended> {
+        let count = self.timelines.iter().map(|timeline| timeline.open.len()).sum();
+        let with_any = self.timelines.iter().enumerate().filter(|(_, one)| !one.open.is_empty());
+        let crashed = crashed.map(ThreadHandle::index);
+        let named =
+            with_any.rev().max_by_key(|&(index, one)| (Some(index) == crashed, one.open.len()));
+        let innermost = named.and_then(|(_, timeline)| timeline.open.last());
+        let unended = innermost.map(|zone| Unended { count, location: zone.location });
         for index in 0..self.timelines.len() {
             for zone in std::mem::take(&mut self.timelines[index].open).into_iter().rev() {
-                unended.get_or_insert(Unended { count: 0, location: zone.location }).count += 1;
                 self.close(ThreadHandle(index as u32), zone, NO_TIME, strings);
             }
         }

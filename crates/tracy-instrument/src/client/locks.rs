@@ -163,6 +163,7 @@ impl Handle {
         let name = tracker.name.unwrap_or(if shared { "RwLock" } else { "Mutex" });
         let file = tracker.created_at.file();
         let line = tracker.created_at.line();
+        let _unreported = crate::overhead::Unreported::begin();
         let location = *crate::lock_ignoring_poison(&LOCATIONS)
             .entry((name, file, line))
             .or_insert_with(|| Location::new(None, name, file, line, 0));

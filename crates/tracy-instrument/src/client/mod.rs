@@ -78,6 +78,7 @@ unsafe impl Sync for Location {}
 #[cfg(feature = "tracy-remote")]
 impl Location {
     pub fn new(name: Option<&str>, function: &str, file: &str, line: u32, color: u32) -> Self {
+        let _unreported = crate::overhead::Unreported::begin();
         Self(Box::leak(Box::new(sys::___tracy_source_location_data {
             name: name.map_or(std::ptr::null(), |name| leak_c_string(name).as_ptr()),
             function: leak_c_string(function).as_ptr(),

@@ -11,6 +11,7 @@ pub fn send(name: &'static str, file: &'static str, line: u32, nanoseconds: u64)
     let key = (line, name, file);
     let known = PLOTS.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
     let plot = known.unwrap_or_else(|| {
+        let _unreported = crate::overhead::Unreported::begin();
         let mut plots = PLOTS.write().unwrap_or_else(PoisonError::into_inner);
         let new = || PlotName::new_leak(format!("saved ns: {name} @ {file}:{line}"));
         *plots.entry(key).or_insert_with(new)

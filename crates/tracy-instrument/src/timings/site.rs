@@ -85,6 +85,7 @@ fn site_of(name: &'static str, caller: &'static Location<'static>) -> &'static S
     let key = (caller.line(), caller.file());
     let known = SITES.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
     known.unwrap_or_else(|| {
+        let _unreported = crate::overhead::Unreported::begin();
         let mut sites = SITES.write().unwrap_or_else(PoisonError::into_inner);
         let new = || SiteInfo::new(Name::Known(name), caller.file(), caller.line());
         sites.entry(key).or_insert_with(|| Box::leak(Box::new(new())))

@@ -78,6 +78,18 @@ fn a_crash_is_reported_with_the_events_before_it() {
     assert_eq!(trace.messages(), ["last words"]);
 }
 
+#[test]
+fn the_crates_own_tables_are_not_the_programs_allocations() {
+    // Upstream's recorder stops at a free that has no allocation.
+    let trace = Trace::record("leak", include_str!("../programs/leak.rs"), Recorder::Upstream);
+    let sizes = trace.records.iter().filter_map(|record| match record {
+        Record::Allocation(block) => Some(block.size),
+        _ => None,
+    });
+    let from_the_first = sizes.skip_while(|&size| size != 1001).take(2);
+    assert_eq!(Vec::from_iter(from_the_first), [1001, 1002]);
+}
+
 struct Trace {
     status: ExitStatus,
     names: Names,

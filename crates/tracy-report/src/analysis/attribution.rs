@@ -14,12 +14,14 @@ use super::owners::Owners;
 use super::stacks::Stacks;
 use super::tree::{MAX_DEPTH, ROOT, Step, TreeBuilder};
 use crate::demangle::demangle;
-use crate::model::{CallSite, FileLine, Heat, Tree};
+use crate::model::{CallSite, FileLine, Heat, Rest, Tree};
 
 const UNKNOWN: &str = "[unknown]";
 
 pub struct Attribution {
     pub sample_count: u64,
+    /// Those with none of the user's code in their stack.
+    pub lineless: Rest,
     pub tree: Tree,
     pub lines: Lines,
     /// The user's line in each stack that has one.
@@ -72,6 +74,7 @@ impl<'a> Attributor<'a> {
         let mut lines = Lines::default();
         let mut places = FxHashMap::default();
         let mut sample_count = 0;
+        let mut lineless = Rest::default();
         for (id, usage) in self.stacks.usages() {
             let calls = self.calls_in(id);
             let name = |depth: usize| &self.labels.texts[calls[depth].label];
@@ -89,13 +92,16 @@ impl<'a> Attributor<'a> {
                 if let Some(depth) = innermost_user_call(&calls) {
                     let place = self.place_of(&calls[depth], files);
                     lines.add(Heat::Samples, place, name(0), sampled_ns);
+                } else {
+                    lineless.count += samples;
+                    lineless.amount = lineless.amount.saturating_add(sampled_ns);
                 }
                 self.add_to_tree(&calls, samples, sampled_ns);
                 sample_count += samples;
             }
         }
         let tree = self.tree.finish(self.labels.texts, Some);
-        Attribution { sample_count, tree, lines, places }
+        Attribution { sample_count, lineless, tree, lines, places }
     }
 
     /// A stack's calls, innermost first, and the innermost of the user's.

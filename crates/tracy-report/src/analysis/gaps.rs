@@ -6,6 +6,7 @@ use tracy_trace::conventions::{NO_SAMPLES_WARNING, OPEN_ZONES_WARNING};
 use tracy_trace::records::Header;
 
 use super::ending::RunEnd;
+use super::heat::MIN_SAMPLES;
 use super::threads::SampleCounts;
 use crate::model::Profile;
 use crate::units;
@@ -13,14 +14,20 @@ use crate::units;
 pub const ESTIMATED_DURATION_WARNING: &str = "estimated-duration";
 /// The time of an exit is known only so well.
 const MIN_NS_AFTER_EXIT: u64 = 20_000_000;
+const MIN_LINELESS_SHARE: f64 = 0.2;
 const NO_TIMES: &str = "The kernel gave the samples no times, as is usual in virtual machines";
 
 pub fn add_warnings(profile: &mut Profile, header: &Header, samples: &SampleCounts, end: &RunEnd) {
+    // The recorder's own has no place.
+    if let Some(placed) = crash(profile) {
+        profile.warnings.retain(|stored| stored.code != placed.code);
+        profile.warnings.insert(0, placed);
+    }
     let found = [
-        crash(profile),
         open_zones(profile),
         no_samples(header, samples),
         untimed_samples(samples),
+        lineless_samples(profile),
         unknown_end(end),
         after_exit(profile),
         empty_range(profile),
@@ -74,6 +81,19 @@ fn untimed_samples(samples: &SampleCounts) -> Option<Warning> {
         units::counted(samples.left_out, "sample")
     );
     (samples.left_out > 0).then(|| Warning::new("untimed-samples", message))
+}
+
+fn lineless_samples(profile: &Profile) -> Option<Warning> {
+    let count = profile.lineless_samples.count;
+    let share = count as f64 / profile.sample_count.max(1) as f64;
+    let message = format!(
+        "{} of the samples have no line of yours in their stack, so the hottest lines leave them out. They \
+         are in code without frame pointers or debug info, such as the C library, or in a child process. \
+         Build with `-g -fno-omit-frame-pointer`, and put zones around calls into libraries.",
+        units::percent(share)
+    );
+    let is_noticeable = count >= MIN_SAMPLES && share >= MIN_LINELESS_SHARE;
+    is_noticeable.then(|| Warning::new("samples-without-line", message))
 }
 
 fn empty_range(profile: &Profile) -> Option<Warning> {

@@ -10,7 +10,7 @@ use super::paths::is_placeholder;
 use crate::model::{Costs, File, FileLine, Heat, HotSpot, Phase, Profile};
 
 /// Fewer samples than this say less about a program than its zones do.
-const MIN_SAMPLES: u64 = 50;
+pub const MIN_SAMPLES: u64 = 50;
 /// A spot's range of lines ends after its line, and that end must fit too.
 const MAX_LINE: u32 = u32::MAX - 1;
 const WRONG_SOURCE_NOTE: &str =

@@ -313,6 +313,7 @@ impl<'a> Analysis<'a> {
         });
         let attribution = attributor.attribute(&mut files, period_ns);
         profile.sample_count = attribution.sample_count;
+        profile.lineless_samples = attribution.lineless;
         profile.sample_tree = attribution.tree;
         profile.pools = self.memory.finish(&attribution.places, window, duration_ns);
         heat::apply(&mut profile, files, attribution.lines);

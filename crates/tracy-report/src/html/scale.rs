@@ -64,7 +64,7 @@ impl Scale {
     pub fn meaning(&self) -> &'static str {
         match self.heat {
             Heat::Samples => {
-                "Sampled time by line. Library code counts toward the line that called it."
+                "Sampled time by line. Library code counts toward the line that called it, where the stack reaches that."
             }
             Heat::Zones => "Self time by zone, over the block that the zone covers.",
             Heat::Gpu => "Device time by GPU zone.",

@@ -45,6 +45,8 @@ pub struct Profile {
     pub(crate) phases: Vec<Phase>,
     /// Those of the program's own threads while they ran.
     pub(crate) sample_count: u64,
+    /// Those of them that no line gets, since their stacks have none of the user's code.
+    pub(crate) lineless_samples: super::rest::Rest,
     /// Labelled by function. Each sample counts as one sampling period.
     pub(crate) sample_tree: Tree,
     /// The user's files that have any heat, hottest first.

@@ -36,6 +36,7 @@ struct Document<'a> {
     gpu_phases: Vec<Value>,
     hot_lines: Vec<Value>,
     other_lines: Value,
+    samples_without_line: Value,
     frames: Vec<FramesRow<'a>>,
     plots: Vec<Value>,
     pools: Vec<Value>,
@@ -88,6 +89,9 @@ impl Profile {
                 .map(|&(file, spot)| self.hot_line_json(file, spot))
                 .collect(),
             other_lines: json!({"count": other_lines.count, "self_ns": other_lines.amount}),
+            samples_without_line: json!({
+                "count": self.lineless_samples.count, "self_ns": self.lineless_samples.amount,
+            }),
             frames: self.frames.iter().map(frames_json).collect(),
             plots: self.plots.iter().map(plot_json).collect(),
             pools: self.pools.iter().map(|pool| self.pool_json(pool)).collect(),

@@ -31,12 +31,19 @@ pub fn write(printer: &mut Printer) -> io::Result<()> {
     if !rows.iter().any(|row| row.spot.heat == Heat::Samples || row.file.source.is_some()) {
         return Ok(());
     }
-    let mut columns =
-        vec![Column::numbers("self", rows.iter().map(|row| units::time(row.spot.amount)))];
-    columns.extend(printer.share_columns(rows.iter().map(|row| row.spot.amount).collect()));
-    columns.push(place_column(rows.iter().map(Row::place)));
-    columns
-        .push(Column::text("source", Ellipsis::End, rows.iter().map(Row::source)).drop_priority(3));
+    let mut cells: Vec<_> =
+        rows.iter().map(|row| (row.spot.amount, row.place(), row.source())).collect();
+    let lineless_ns = profile.lineless_samples.amount;
+    if profile.main_heat == Heat::Samples && lineless_ns > 0 && printer.options.filter.is_none() {
+        let rank = cells.partition_point(|&(amount, ..)| amount >= lineless_ns);
+        let why = "stacks that do not reach your code";
+        cells.insert(rank, (lineless_ns, "(no line)".into(), why.into()));
+    }
+    let (amounts, places, sources): (Vec<_>, Vec<_>, Vec<_>) = cells.into_iter().collect();
+    let mut columns = vec![Column::numbers("self", amounts.iter().map(|&ns| units::time(ns)))];
+    columns.extend(printer.share_columns(amounts));
+    columns.push(place_column(places.into_iter()));
+    columns.push(Column::text("source", Ellipsis::End, sources.into_iter()).drop_priority(3));
     printer.table(title, columns, rest, "self")
 }
 

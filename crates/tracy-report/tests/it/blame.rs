@@ -68,6 +68,30 @@ fn an_inlined_method_with_the_name_of_a_c_function_is_no_allocator() {
 }
 
 #[test]
+fn samples_that_reach_no_line_of_the_users_are_shown_apart() {
+    for (lost, is_warned) in [(900, true), (10, false)] {
+        let mut trace = Planted::new();
+        trace.zone("main", "src/main.rs:1", 0, 1000 * MS);
+        let own = trace.stack(&[LIBC, ("main", "src/main.rs:8", "game")]);
+        let library = trace.stack(&[LIBC]);
+        (0..100).for_each(|time| trace.sample(time, own));
+        (100..100 + lost).for_each(|time| trace.sample(time, library));
+        let trace = trace.save();
+        let report = report(&trace, &Options::default());
+        let period = report["hot_lines"][0]["self_ns"].as_i64().unwrap() / 100;
+        let expected = json!({"count": lost, "self_ns": lost * period});
+        assert_eq!(report["samples_without_line"], expected);
+        assert_eq!(report["warnings"].to_string().contains("samples-without-line"), is_warned);
+
+        let mut text = Vec::new();
+        let profile = tracy_report::Profile::read(&trace[..], &Options::default()).unwrap();
+        profile.write_text(&Default::default(), &mut text).unwrap();
+        let text = String::from_utf8(text).unwrap();
+        assert_eq!(text.find("(no line)").unwrap() < text.find("main.rs:8").unwrap(), lost > 100);
+    }
+}
+
+#[test]
 fn time_in_malloc_does_not_go_to_the_allocators_static() {
     let calls =
         [LIBC, ("__rust_dealloc", "src/main.rs:4", "game"), ("main", "src/main.rs:8", "game")];

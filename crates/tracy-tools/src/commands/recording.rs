@@ -148,8 +148,14 @@ impl RecordingOptions {
             );
             // The report finds some that the recorder does not.
             let found = profile.iter().flat_map(Profile::warnings);
-            let more = found.filter(|warning| !trace.warnings.contains(warning));
-            let warnings = Vec::from_iter(trace.warnings.iter().chain(more).cloned());
+            let mut warnings = trace.warnings.clone();
+            for warning in found.filter(|warning| !trace.warnings.contains(warning)) {
+                match warnings.iter_mut().find(|known| known.code == warning.code) {
+                    // It knows the place of a crash.
+                    Some(known) if known.code == "crashed" => *known = warning.clone(),
+                    _ => warnings.push(warning.clone()),
+                }
+            }
             ui::saved_trace(&trace.path, &warnings);
             if let Err(error) =
                 profile.and_then(|profile| self.write_heatmap(&trace.path, &profile))

@@ -283,7 +283,7 @@ fn load(trace: &Path, options: &Options) -> Result<Profile> {
     };
     let unfiltered = traces::load(trace, &Options::default()).unwrap_or(profile);
     Err(Diagnostic::error(format!("no thread matches `{missing}`"))
-        .note(format!("the trace's threads are:\n{}", thread_list(&unfiltered)))
+        .note(format!("the threads with zones or samples are:\n{}", thread_list(&unfiltered)))
         .hint("give `--thread` an id, or a part of a name"))
 }
 

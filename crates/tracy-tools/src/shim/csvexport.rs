@@ -42,14 +42,24 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
 
 fn export(trace: &Path, flags: &Flags) -> Result<()> {
     let mut file = traces::open(trace)?;
-    let names = read_names(&mut file).map_err(|error| traces::read_error(trace, error))?;
+    let (names, has_open_zones) =
+        first_pass(&mut file).map_err(|error| traces::read_error(trace, error))?;
+    if has_open_zones && matches!(flags.mode, Mode::Statistics | Mode::Zones) {
+        ui::warning(
+            "zones that never ended are left out, as by upstream; `tracy-tools report` counts them",
+        );
+    }
     ui::to_stdout(|out| rows::write(file, &names, flags, out))
 }
 
-/// A first pass over the whole file, so that a damaged trace prints no row.
-fn read_names(file: &mut File) -> Result<Names, tracy_trace::Error> {
+/// Reads the whole file, so that a damaged trace prints no row. Also says whether a zone never ended.
+fn first_pass(file: &mut File) -> Result<(Names, bool), tracy_trace::Error> {
     let mut names = Names::default();
-    tracy_trace::for_each(&*file, |record| names.observe(&record))?;
+    let mut has_open_zones = false;
+    tracy_trace::for_each(&*file, |record| {
+        names.observe(&record);
+        has_open_zones |= matches!(record, tracy_trace::Record::ZoneEnd(end) if end.time < 0);
+    })?;
     file.rewind()?;
-    Ok(names)
+    Ok((names, has_open_zones))
 }

@@ -105,6 +105,9 @@ fn exit_inside_a_zone_leaves_it_open_and_the_report_marks_it() {
         "{report}"
     );
     run(&mut tools(scene.folder.path(), &["report", "out.tracy"])).exits(0).says("still open");
+    let mut export = Command::new(env!("CARGO_BIN_EXE_tracy-csvexport"));
+    export.env("TRACY_TOOLS_HOME", scene.path("store")).env("TRACY_TOOLS_OFFLINE", "1");
+    run(export.arg(scene.path("out.tracy"))).exits(0).says("never ended are left out");
 }
 
 #[test]
@@ -131,6 +134,20 @@ fn a_crash_is_put_on_the_line_that_failed() {
         let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
         assert_eq!(report["crash"]["line"], line, "{version}: {}", report["crash"]);
     }
+}
+
+#[test]
+fn a_crash_names_its_own_threads_zone_and_its_place() {
+    let scene = Scene::new();
+    let mut command = record(scene.folder.path(), &["-o", "out.tracy"]);
+    let ran = run(command.args([&scene.program, "worker"])).exits(134);
+    let ran = ran.says("innermost: `doomed`").says("on the thread `");
+    assert_eq!(ran.stderr.matches("The program crashed").count(), 1);
+}
+
+#[test]
+fn a_broken_pipe_is_put_down_to_the_crash_handler() {
+    Scene::new().record(&["broken-pipe"]).exits(134).says("even in a program that ignores SIGPIPE");
 }
 
 #[test]

@@ -46,6 +46,11 @@ int main(int, char** arguments) {
     if (what == "exit") exit(7);
     if (what == "abort") abort();
     if (what == "segfault") store(nullptr);
+    if (what == "broken-pipe") raise(SIGPIPE);
+    if (what == "worker") {
+        ZoneScopedN("joining");
+        std::thread([] { ZoneScopedN("doomed"); store(nullptr); }).join();
+    }
     if (what == "stubborn") {
         signal(SIGINT, SIG_IGN);
         signal(SIGTERM, SIG_IGN);
