@@ -17,6 +17,9 @@ pub const EXIT_PREFIX: &str = "tracy-tools exit v1 ";
 /// The code of the warning that some zones never ended.
 pub const OPEN_ZONES_WARNING: &str = "open-zones";
 
+/// The code of the warning that the program crashed.
+pub const CRASHED_WARNING: &str = "crashed";
+
 /// The code of the warning that says why a trace has no samples.
 pub const NO_SAMPLES_WARNING: &str = "no-samples";
 

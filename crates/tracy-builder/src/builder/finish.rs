@@ -1,7 +1,7 @@
 //! The end of the events: what is still open is stored, and what is doubtful becomes a warning.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::OPEN_ZONES_WARNING;
+use tracy_trace::conventions::{CRASHED_WARNING, OPEN_ZONES_WARNING};
 
 use super::state::Builder;
 use super::trace::Trace;
@@ -60,7 +60,7 @@ impl Builder {
         let text = String::from_utf8_lossy(text).split_whitespace().collect::<Vec<_>>().join(" ");
         let text = text.trim_end_matches('.');
         let message = format!("The program crashed ({text}). `report` on this trace says where.");
-        Some(Warning::new("crashed", message))
+        Some(Warning::new(CRASHED_WARNING, message))
     }
 
     fn broken_pipe_warning(&self) -> Option<Warning> {
@@ -77,15 +77,16 @@ impl Builder {
         let place = self.locations.describe(unended.location, &self.labels);
         const CLOSE_THEM: &str =
             "To close them, return from `main` instead of calling `exit`, and join threads first.";
+        const END_NORMALLY: &str = "They close once the program ends normally.";
         const TOO_SHORT: &str = "the last time that the program is known to have run. When it ended is \
                                  not known, so they may be too short";
         let (end, fix) = match coverage {
-            _ if self.has_crashed() => ("the crash", "They close once the program ends normally."),
+            _ if self.has_crashed() => ("the crash", END_NORMALLY),
             Coverage::StoppedEarly => {
                 ("the last known time", "That is usual when a recording ends before its program.")
             }
             _ if self.exit_time.is_some() => ("the program's exit", CLOSE_THEM),
-            Coverage::CutOff => (TOO_SHORT, "They close once the program ends normally."),
+            Coverage::CutOff => (TOO_SHORT, END_NORMALLY),
             Coverage::ToProgramEnd => (TOO_SHORT, CLOSE_THEM),
         };
         let message = format!(

@@ -1,4 +1,4 @@
-//! Leaks one block, between first uses of all that keeps a table.
+//! Leaks two blocks. Between them it makes the crate fill its own tables.
 
 use std::alloc::System;
 

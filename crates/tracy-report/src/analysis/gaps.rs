@@ -2,7 +2,7 @@
 //! more exact causes, but other recorders do not.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::{NO_SAMPLES_WARNING, OPEN_ZONES_WARNING};
+use tracy_trace::conventions::{CRASHED_WARNING, NO_SAMPLES_WARNING, OPEN_ZONES_WARNING};
 use tracy_trace::records::Header;
 
 use super::ending::RunEnd;
@@ -49,7 +49,7 @@ fn crash(profile: &Profile) -> Option<Warning> {
         crash.thread_name,
         place.unwrap_or_default(),
     );
-    Some(Warning::new("crashed", message))
+    Some(Warning::new(CRASHED_WARNING, message))
 }
 
 fn open_zones(profile: &Profile) -> Option<Warning> {

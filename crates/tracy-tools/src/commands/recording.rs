@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tracy_install::Tool;
 use tracy_report::{Profile, TextOptions};
+use tracy_trace::conventions::CRASHED_WARNING;
 
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
@@ -152,7 +153,7 @@ impl RecordingOptions {
             for warning in found.filter(|warning| !trace.warnings.contains(warning)) {
                 match warnings.iter_mut().find(|known| known.code == warning.code) {
                     // It knows the place of a crash.
-                    Some(known) if known.code == "crashed" => *known = warning.clone(),
+                    Some(known) if known.code == CRASHED_WARNING => *known = warning.clone(),
                     _ => warnings.push(warning.clone()),
                 }
             }

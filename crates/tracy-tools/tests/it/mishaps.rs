@@ -130,8 +130,7 @@ fn a_crash_is_put_on_the_line_that_failed() {
         let scene = Scene::of(version, &[]);
         scene.record(&["segfault"]).exits(134);
         let report = ["report", "out.tracy", "--format=json"];
-        let report = run(&mut tools(scene.folder.path(), &report));
-        let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
+        let report = run(&mut tools(scene.folder.path(), &report)).json();
         assert_eq!(report["crash"]["line"], line, "{version}: {}", report["crash"]);
     }
 }
