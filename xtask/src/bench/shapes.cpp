@@ -23,6 +23,14 @@ static void texts(long zones, long distinct) {
     }
 }
 
+static void names(long count) {
+    char name[48];
+    for (long i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "load asset %ld", i);
+        ZoneTransientN(zone, name, true);
+    }
+}
+
 static void messages(long count) {
     char text[48];
     for (long i = 0; i < count; i++) TracyMessage(text, snprintf(text, sizeof text, "step %ld", i));
@@ -47,6 +55,7 @@ int main(int, char** arguments) {
     const long size = atol(arguments[2]);
     if (shape == "repeated-texts") texts(size, 100000);
     if (shape == "distinct-texts") texts(2 * size, size);
+    if (shape == "names") names(size);
     if (shape == "stacks") for (long i = 0; i < 2 * size; i++) allocate_below(i % size, 20);
     if (shape == "messages") messages(size);
     if (shape == "lock-threads") for (long i = 0; i < size; i++) std::thread(lock, 10).join();

@@ -25,13 +25,14 @@ struct Shape {
     memory: [f64; 4],
 }
 
-const SHAPES: [Shape; 6] = [
+const SHAPES: [Shape; 7] = [
     Shape { name: "repeated-texts", size: 500_000, memory: [BOUNDED; 4] },
     Shape {
         name: "distinct-texts",
         size: 200_000,
         memory: [PROPORTIONAL, BOUNDED, BOUNDED, BOUNDED],
     },
+    Shape { name: "names", size: 200_000, memory: [PROPORTIONAL, BOUNDED, BOUNDED, BOUNDED] },
     Shape { name: "stacks", size: 30_000, memory: [PROPORTIONAL, PROPORTIONAL, BOUNDED, BOUNDED] },
     Shape { name: "messages", size: 500_000, memory: [BOUNDED; 4] },
     Shape { name: "lock-threads", size: 3_000, memory: [PROPORTIONAL; 4] },

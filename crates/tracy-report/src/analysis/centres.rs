@@ -27,7 +27,7 @@ impl CentreTable {
         let mut by_place = FxHashMap::default();
         for id in locations.take(usize::from(u16::MAX)) {
             let place = names.place(id);
-            let name = demangle(without_span_fields(&place.name, &place.file)).into_owned();
+            let name = centre_name(&place.name, &place.file);
             let key = (name.clone(), place.file.clone(), place.line);
             let position = *by_place.entry(key).or_insert_with(|| {
                 centres.push(Centre {
@@ -48,6 +48,11 @@ impl CentreTable {
     pub fn get(&self, location: LocationId) -> usize {
         self.0[usize::from(location.0 as u16)].into()
     }
+}
+
+/// The name of the cost centre that a zone of this name and file belongs to.
+pub fn centre_name(zone_name: &str, file: &str) -> String {
+    demangle(without_span_fields(zone_name, file)).into_owned()
 }
 
 /// Every location id that the file declares.

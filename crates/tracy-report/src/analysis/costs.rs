@@ -318,10 +318,10 @@ impl Accumulator {
 
     /// Says that a location's zones are those whose own names found no room.
     pub fn mark_as_rest(&mut self, location: LocationId) {
-        const REST: &str = " (other names)";
-        let name = &mut self.centres[self.slot_of.get(location)].name;
-        if !name.ends_with(REST) {
-            name.push_str(REST);
+        let centre = &mut self.centres[self.slot_of.get(location)];
+        if !centre.is_rest {
+            centre.is_rest = true;
+            centre.name.push_str(" (other names)");
         }
     }
 

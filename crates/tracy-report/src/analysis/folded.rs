@@ -5,27 +5,34 @@
 //! that the file does not use.
 
 use std::cmp::Reverse;
-use std::io::{Read, Seek};
+use std::collections::BinaryHeap;
+use std::io::{self, Read, Seek};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::FOLDED_WARNING;
 use tracy_trace::records::{Location, Locations};
-use tracy_trace::{Error, LocationId, Names, Record, StringId, Table, ZoneKind, ZoneWalker};
+use tracy_trace::{
+    Error, LocationId, Names, Record, Sorter, StringId, Table, ZoneKind, ZoneWalker,
+};
 
 use super::Analysis;
+use super::centres::centre_name;
 use super::window::{Selection, Window};
 use crate::model::{Options, Profile};
 
 /// A call site, and a zone's own name.
 type Key = (LocationId, StringId);
 
+/// As many as a file can have free ids.
+const MAX_UNFOLDED: usize = i16::MAX as usize;
+const MAX_SUMS_IN_MEMORY: usize = 50_000;
+
 impl Profile {
     /// Like [`Self::read`], and exact for a trace that has more zone names than its file has locations. Such a
     /// trace is read three times, unless it comes through a pipe.
     pub fn read_file(mut file: impl Read + Seek, options: &Options) -> Result<Self, Error> {
         let profile = Self::read(&mut file, options)?;
-        let is_folded = profile.warnings.iter().any(|warning| warning.code == FOLDED_WARNING);
-        if !is_folded || profile.folded_sites.is_empty() || file.rewind().is_err() {
+        if !profile.is_folded() || file.rewind().is_err() {
             return Ok(profile);
         }
         let largest = rank(&mut file, &profile, options)?;
@@ -33,6 +40,12 @@ impl Profile {
         drop(profile);
         file.rewind()?;
         unfold(file, &largest, &sites, options)
+    }
+
+    /// Whether its file has zones that are filed under their call site, with a name of their own.
+    pub(crate) fn is_folded(&self) -> bool {
+        let has_warning = self.warnings.iter().any(|warning| warning.code == FOLDED_WARNING);
+        has_warning && !self.folded_sites.is_empty()
     }
 }
 
@@ -53,6 +66,54 @@ impl OwnNames {
     }
 }
 
+/// The time of each folded name, in bounded memory.
+#[derive(Default)]
+struct Totals {
+    recent: FxHashMap<Key, u64>,
+    /// Rows of a name, a site and a part of their time.
+    earlier: Sorter<3>,
+}
+
+impl Totals {
+    fn add(&mut self, key: Key, ns: u64) {
+        if self.recent.len() == MAX_SUMS_IN_MEMORY {
+            self.spill();
+        }
+        let total = self.recent.entry(key).or_default();
+        *total = total.saturating_add(ns);
+    }
+
+    fn spill(&mut self) {
+        for ((site, name), ns) in self.recent.drain() {
+            self.earlier.push([name.0.into(), site.0.into(), ns as i64]);
+        }
+    }
+
+    /// Of the keys that `is_wanted` accepts, those with the most time, in that order.
+    fn largest(mut self, is_wanted: impl Fn(Key) -> bool) -> io::Result<Vec<Key>> {
+        self.spill();
+        let mut rows = self.earlier.into_rows()?.peekable();
+        let mut largest = BinaryHeap::new();
+        while let Some([name, site, ns]) = rows.next().transpose()? {
+            let mut total = ns as u64;
+            while let Some(Ok([.., more])) =
+                rows.next_if(|row| row.as_ref().is_ok_and(|row| row[..2] == [name, site]))
+            {
+                total = total.saturating_add(more as u64);
+            }
+            let site = LocationId(site as i16);
+            if is_wanted((site, StringId(name as u32))) {
+                largest.push((Reverse(total), site, name as u32));
+            }
+            if largest.len() > MAX_UNFOLDED {
+                largest.pop();
+            }
+        }
+        let sorted = largest.into_sorted_vec().into_iter();
+        Ok(sorted.map(|(_, site, name)| (site, StringId(name))).collect())
+    }
+}
+
 /// The folded names that the options choose, with the most time first.
 fn rank(file: impl Read, first_pass: &Profile, options: &Options) -> Result<Vec<Key>, Error> {
     let window = Window::new(first_pass.origin_ns as i64, options);
@@ -60,7 +121,7 @@ fn rank(file: impl Read, first_pass: &Profile, options: &Options) -> Result<Vec<
     let mut own_names = OwnNames::default();
     let mut walker = ZoneWalker::default();
     let mut selection = Selection::Included;
-    let mut totals: FxHashMap<Key, u64> = FxHashMap::default();
+    let mut totals = Totals::default();
     tracy_trace::for_each(file, |record| {
         names.observe(&record);
         own_names.observe(&record);
@@ -75,13 +136,16 @@ fn rank(file: impl Read, first_pass: &Profile, options: &Options) -> Result<Vec<
             && window.clip(zone.start, end).is_some()
             && let Some(name) = own_names.get(extra)
         {
-            let total = totals.entry((zone.location, name)).or_default();
-            *total = total.saturating_add(window.clipped_ns(zone.start, end));
+            totals.add((zone.location, name), window.clipped_ns(zone.start, end));
         }
     })?;
-    let mut ranked = Vec::from_iter(totals);
-    ranked.sort_unstable_by_key(|&((site, name), ns)| (Reverse(ns), site, name.0));
-    Ok(ranked.into_iter().take(i16::MAX as usize).map(|(key, _)| key).collect())
+    let is_wanted = |(site, name): Key| {
+        options.wanted_names.as_ref().is_none_or(|wanted| {
+            let name = names.text(name).unwrap_or_default();
+            wanted.contains(&centre_name(&name, &names.place(site).file))
+        })
+    };
+    Ok(totals.largest(is_wanted)?)
 }
 
 fn unfold(
@@ -91,6 +155,7 @@ fn unfold(
     options: &Options,
 ) -> Result<Profile, Error> {
     let mut analysis = Analysis::new(options);
+    analysis.is_known_to_be_folded = true;
     let mut own_names = OwnNames::default();
     let mut new_ids = FxHashMap::default();
     let version = tracy_trace::for_each(file, |mut record| {
@@ -106,7 +171,6 @@ fn unfold(
         }
         _ = tracy_trace::Visitor::record(&mut analysis, record);
     })?;
-    sites.iter().for_each(|&site| analysis.zones.mark_as_rest(site));
     Ok(analysis.finish(version))
 }
 

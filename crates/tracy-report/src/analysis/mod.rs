@@ -33,7 +33,7 @@ use std::io::Read;
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
-use tracy_trace::conventions::EXIT_PREFIX;
+use tracy_trace::conventions::{EXIT_PREFIX, FOLDED_WARNING};
 use tracy_trace::records::{self, Header, Locations, ZoneEnd, ZoneStart};
 use tracy_trace::{FileVersion, LocationId, Names, Record, StackId, Visitor, Warning};
 
@@ -78,6 +78,8 @@ pub struct Analysis<'a> {
     /// The paths in which zones are declared, whatever the options choose.
     declared_files: FxHashSet<String>,
     folded_sites: FxHashSet<LocationId>,
+    /// Whether the trace has folded zones. It says so only at its end, so a first pass cannot know.
+    is_known_to_be_folded: bool,
     frames: frames::Frames,
     plots: plots::Plots,
     memory: memory::Memory,
@@ -200,6 +202,7 @@ impl<'a> Analysis<'a> {
             stacks: Default::default(),
             sources: Default::default(),
             warnings: Default::default(),
+            is_known_to_be_folded: false,
             exit_time: None,
         }
     }
@@ -211,11 +214,19 @@ impl<'a> Analysis<'a> {
         self.launches = launches::Launches::new(names, ids(), self.window);
         self.folded_sites = centres::folded_sites(all, names);
         self.zones = Accumulator::new(names, ids(), self.window, OpenZones::CountToRunEnd);
+        // Owners go by their final names.
+        self.mark_rests();
         if let Some(owners) = &self.options.owners {
             self.zones.merge_into(|centre| owners.contains(&centre.place()));
         }
         let gpu_ids = all.gpu_zone_counts.iter().map(|&(id, _)| id);
-        self.gpu = Accumulator::new(names, gpu_ids, self.window, OpenZones::LeaveOut);
+        self.gpu = Accumulator::new(&self.names, gpu_ids, self.window, OpenZones::LeaveOut);
+    }
+
+    fn mark_rests(&mut self) {
+        if self.is_known_to_be_folded {
+            self.folded_sites.iter().for_each(|&site| self.zones.mark_as_rest(site));
+        }
     }
 
     fn begin_thread(&mut self, thread: &records::Thread) {
@@ -259,6 +270,8 @@ impl<'a> Analysis<'a> {
     /// Finds the sources and returns the profile. `version` is that of the file that the records belong to.
     pub fn finish(mut self, version: FileVersion) -> Profile {
         self.end_thread();
+        self.is_known_to_be_folded |= self.warnings.iter().any(|one| one.code == FOLDED_WARNING);
+        self.mark_rests();
         let period_ns = self.header.sampling_period.clamp(1, MAX_SAMPLING_PERIOD_NS) as u64;
         let end = self.find_end(period_ns);
         let samples = std::mem::take(&mut self.threads.samples);

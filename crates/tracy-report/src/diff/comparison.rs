@@ -6,6 +6,7 @@ use tracy_trace::Warning;
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use super::matching::{self, Side};
+use super::shared_names::SharedNames;
 use super::significance::{Change, Rules, SignificanceTest, Verdict};
 use super::zone::{UnmatchedZone, ZoneRuns};
 use crate::analysis::ESTIMATED_DURATION_WARNING;
@@ -29,7 +30,7 @@ pub struct Comparison {
 impl Comparison {
     /// Each side is one run or several of the same program. The order of the runs does not matter.
     ///
-    /// No verdict depends on a cap, so a run with very many paths may be needed a second time. `read_again`
+    /// No verdict depends on a cap, so a run with very many paths or names may be needed again. `read_again`
     /// gets its side (0 for the base), its position there, and the options to read it with.
     pub fn new<E>(
         base: &[Profile],
@@ -37,8 +38,19 @@ impl Comparison {
         rules: &Rules,
         mut read_again: impl FnMut(usize, usize, &Options) -> Result<Profile, E>,
     ) -> Result<Self, E> {
-        let mut base_side = Side::of(base);
-        let mut new_side = Side::of(new);
+        let mut names = SharedNames::choose(base.iter().chain(new));
+        let mut with_names = |side: usize, runs: &[Profile]| -> Result<Vec<_>, E> {
+            let read = |(run, profile)| {
+                let is_needed = names.needs_reading_again(profile);
+                is_needed.then(|| read_again(side, run, &names.options())).transpose()
+            };
+            runs.iter().enumerate().map(read).collect()
+        };
+        let base_again = with_names(0, base)?;
+        let new_again = with_names(1, new)?;
+        base_again.iter().chain(&new_again).flatten().for_each(|run| names.add_rests(run));
+        let mut base_side = Side::of(latest_readings(base, &base_again), &names);
+        let mut new_side = Side::of(latest_readings(new, &new_again), &names);
         let positions = matching::pair(&base_side.zones, &new_side.zones);
         let matched = |side: usize| positions.iter().map(move |pair| pair[side]);
         let removed =
@@ -101,6 +113,10 @@ impl Comparison {
         let together = (!is_explained).then_some(&self.together);
         self.zones.iter().chain(together).filter(move |zone| zone.verdict == verdict)
     }
+}
+
+fn latest_readings<'a>(first: &'a [Profile], second: &'a [Option<Profile>]) -> Vec<&'a Profile> {
+    first.iter().zip(second).map(|(first, second)| second.as_ref().unwrap_or(first)).collect()
 }
 
 /// Each kind of problem in the runs of one side, once.

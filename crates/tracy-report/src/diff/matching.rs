@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::shared_names::SharedNames;
 use super::statistics;
 use super::zone::{UnmatchedZone, ZoneRuns};
 use crate::model::{NodeLabel, Options, Place, Profile, Rest};
@@ -14,22 +15,24 @@ const MAX_NAMESAKES: usize = 1 << 10;
 
 /// The runs of one build.
 pub struct Side<'a> {
-    runs: &'a [Profile],
+    runs: Vec<&'a Profile>,
+    names: &'a SharedNames,
     pub zones: Vec<ZoneRuns>,
     /// Positions in `zones`.
     positions: FxHashMap<Place, usize>,
 }
 
 impl<'a> Side<'a> {
-    pub fn of(runs: &'a [Profile]) -> Self {
+    pub fn of(runs: Vec<&'a Profile>, names: &'a SharedNames) -> Self {
         let mut zones = Vec::new();
         let mut positions = FxHashMap::default();
         for (run, profile) in runs.iter().enumerate() {
             for centre in &profile.zones.centres {
-                let position = *positions.entry(centre.place()).or_insert_with(|| {
-                    zones.push(ZoneRuns::new(centre.place(), runs.len()));
-                    zones.len() - 1
-                });
+                let position =
+                    *positions.entry(names.place_of(centre)).or_insert_with_key(|place| {
+                        zones.push(ZoneRuns::new(place.clone(), runs.len()));
+                        zones.len() - 1
+                    });
                 let zone = &mut zones[position];
                 zone.calls[run] += centre.count as f64;
                 zone.ns[run] += centre.self_ns as f64;
@@ -41,7 +44,7 @@ impl<'a> Side<'a> {
                 zone.total_ns += centre.total_ns as f64;
             }
         }
-        Self { runs, zones, positions }
+        Self { runs, names, zones, positions }
     }
 
     /// Returns the unmatched zones, largest first, and adds their time to the nearest matched zone around them.
@@ -55,15 +58,17 @@ impl<'a> Side<'a> {
     ) -> Result<Vec<UnmatchedZone>, E> {
         let mut is_matched = vec![false; self.zones.len()];
         matched.for_each(|position| is_matched[position] = true);
-        for (run, profile) in self.runs.iter().enumerate() {
+        for (run, profile) in self.runs.clone().into_iter().enumerate() {
             let zones = self.positions_in(profile);
             if zones.iter().flatten().all(|&zone| is_matched[zone]) {
                 continue;
             }
             if profile.zones.tree.has_lost_paths {
-                let owners = self.zones.iter().zip(&is_matched).filter(|&(_, &is)| is);
-                let owners = Some(owners.map(|(zone, _)| zone.place.clone()).collect());
-                self.take_merged(run, &read_again(run, &Options { owners, ..Options::default() })?);
+                let centres = profile.zones.centres.iter().zip(&zones);
+                let owners = centres.filter(|(_, zone)| zone.is_some_and(|zone| is_matched[zone]));
+                let owners = Some(owners.map(|(centre, _)| centre.place()).collect());
+                let options = Options { owners, ..self.names.options() };
+                self.take_merged(run, &read_again(run, &options)?);
             } else {
                 self.merge_along_tree(run, &zones, &is_matched);
             }
@@ -83,7 +88,7 @@ impl<'a> Side<'a> {
     /// The position in `zones` of each of a profile's cost centres.
     fn positions_in(&self, profile: &Profile) -> Vec<Option<usize>> {
         let centres = profile.zones.centres.iter();
-        centres.map(|centre| self.positions.get(&centre.place()).copied()).collect()
+        centres.map(|centre| self.positions.get(&self.names.place_of(centre)).copied()).collect()
     }
 
     fn merge_along_tree(&mut self, run: usize, zones: &[Option<usize>], is_matched: &[bool]) {
@@ -103,10 +108,15 @@ impl<'a> Side<'a> {
     /// `merged` was read with the matched zones as its owners.
     fn take_merged(&mut self, run: usize, merged: &Profile) {
         let zones = self.positions_in(merged);
+        // Several cost centres can be one zone.
+        let mut sums = FxHashMap::<usize, f64>::default();
         for node in &merged.zones.tree.nodes {
             if let Some(zone) = zone_of(node.label, &zones) {
-                self.zones[zone].ns[run] = node.self_ns as f64;
+                *sums.entry(zone).or_default() += node.self_ns as f64;
             }
+        }
+        for (zone, ns) in sums {
+            self.zones[zone].ns[run] = ns;
         }
     }
 }

@@ -10,6 +10,7 @@ mod comparison;
 mod json;
 mod matching;
 mod render;
+mod shared_names;
 mod significance;
 mod statistics;
 mod tables;

@@ -24,6 +24,8 @@ pub struct Options {
     pub time_origin: TimeOrigin,
     /// Makes the zones' tree a list of these, each with the time of the other zones that ran inside it.
     pub(crate) owners: Option<FxHashSet<Place>>,
+    /// The folded names to give back, in place of the largest.
+    pub(crate) wanted_names: Option<FxHashSet<String>>,
 }
 
 /// A moment from which times count.

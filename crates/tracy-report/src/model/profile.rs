@@ -104,6 +104,8 @@ pub(crate) struct Centre {
     /// As the trace has it.
     pub file: String,
     pub line: u32,
+    /// Whether it stands for all of a call site's names that found no room.
+    pub is_rest: bool,
     /// A position in `Profile::files`.
     pub file_index: Option<usize>,
     pub count: u64,

@@ -147,18 +147,20 @@ fn new_work_is_charged_to_the_zone_around_it_whatever_the_tree_left_out() {
     );
 }
 
+/// `hot` comes after more names than a report keeps.
+fn names(hot_ns: i64) -> Vec<u8> {
+    let mut trace = Planted::new();
+    for number in 0..70_000 {
+        trace.zone(&format!("load {number}"), "a.rs:1", number * 1_000, number * 1_000 + 999);
+    }
+    for start in [100 * MS, 200 * MS] {
+        trace.zone("hot", "a.rs:1", start, start + hot_ns);
+    }
+    trace.save()
+}
+
 #[test]
 fn a_hot_name_is_kept_though_it_comes_after_a_file_is_full_of_locations() {
-    let names = |hot_ns: i64| {
-        let mut trace = Planted::new();
-        for number in 0..70_000 {
-            trace.zone(&format!("load {number}"), "a.rs:1", number * 1_000, number * 1_000 + 999);
-        }
-        for start in [100 * MS, 200 * MS] {
-            trace.zone("hot", "a.rs:1", start, start + hot_ns);
-        }
-        trace.save()
-    };
     let traces = [names(5 * MS), names(20 * MS)];
     let report = json(&Profile::read_file(Cursor::new(&traces[0]), &Options::default()).unwrap());
     let [hot, rest] = [&report["zones"][0], &report["zones"][1]];
@@ -166,6 +168,57 @@ fn a_hot_name_is_kept_though_it_comes_after_a_file_is_full_of_locations() {
     assert_eq!([&hot["count"], &hot["self_ns"]], [2, 10 * MS]);
     assert_eq!(sum_of(&report, "zones", "self_ns"), 70_000 * 999 + 10 * MS);
     assert_eq!(regressions(traces), [("hot".into(), 10 * MS, 40 * MS)]);
+}
+
+#[test]
+fn a_name_is_ranked_by_all_its_time_however_far_apart_its_zones_are() {
+    let mut trace = Planted::new();
+    for number in 0..150_000 {
+        let start = number * 2_000;
+        trace.zone(&format!("load {number}"), "a.rs:1", start, start + 999);
+        if number > 40_000 && number % 50_000 == 49_000 {
+            trace.zone("spread", "a.rs:1", start + 1_000, start + 1_400);
+        }
+    }
+    let report = json(&Profile::read_file(Cursor::new(trace.save()), &Options::default()).unwrap());
+    let spread = &report["zones"][1];
+    assert_eq!((&spread["name"], &spread["self_ns"]), (&"spread".into(), &1_200.into()));
+}
+
+#[test]
+fn a_name_that_was_too_small_to_be_kept_is_judged_once_it_is_hot() {
+    assert_eq!(regressions([names(400), names(20 * MS)]), [("hot".into(), 800, 40 * MS)]);
+}
+
+#[test]
+fn a_single_pass_marks_the_names_that_it_cannot_tell_apart() {
+    let report = json(&Profile::read(names(MS).as_slice(), &Options::default()).unwrap());
+    assert_eq!(report["zones"][0]["name"], "function (other names)");
+}
+
+#[test]
+fn the_zone_around_very_many_names_is_judged_by_its_own_time() {
+    // The runs meet the names in opposite orders, so each would keep different ones.
+    let run = |new_ns: Option<i64>| {
+        let mut maze = Maze::new();
+        let mut numbers = Vec::from_iter(0..70_000);
+        if new_ns.is_some() {
+            numbers.reverse();
+        }
+        for parent in ["level", "menu"] {
+            let location = maze.trace.location(parent, "b.rs:1");
+            maze.trace.begin(&location, maze.now);
+            maze.now += 3 * MS;
+            if let Some(ns) = new_ns.filter(|_| parent == "menu") {
+                maze.trace.zone("new work", "b.rs:2", maze.now, maze.now + ns);
+                maze.now += ns;
+            }
+            numbers.iter().for_each(|number| maze.run(&format!("load {number}"), 1_000));
+            maze.trace.end(maze.now);
+        }
+        maze.trace.save()
+    };
+    assert_eq!(regressions([run(None), run(Some(9 * MS))]), [("menu".into(), 3 * MS, 12 * MS)]);
 }
 
 #[test]

@@ -129,7 +129,7 @@ fn load(traces: &[PathBuf]) -> Result<Vec<Profile>> {
 fn load_again(trace: &Path, options: &Options) -> Result<Profile> {
     if !trace.is_file() {
         return Err(Diagnostic::error(format!("cannot read `{}` twice", trace.display()))
-            .note("a trace with this many paths needs two passes, which a pipe does not allow")
+            .note("a trace with this many paths or zone names needs two passes, which a pipe does not allow")
             .hint("save the trace to a file first"));
     }
     traces::load(trace, options)
