@@ -53,6 +53,13 @@ impl Process {
         Ok(shared_futex_value(&call))
     }
 
+    /// Whether `thread` waits for a lock or for another thread. `None` if that cannot be told.
+    pub fn waits_on_futex(&self, thread: u32) -> Option<bool> {
+        let call = self.read(&format!("task/{thread}/syscall"));
+        let number = call.split_whitespace().next()?;
+        Some(number.parse() == Ok(FUTEX_CALL?))
+    }
+
     /// The value that it was started with.
     pub fn variable(&self, name: &str) -> Option<String> {
         let all = self.read("environ");

@@ -117,6 +117,12 @@ impl Client {
             .sum()
     }
 
+    /// Whether a thread of the program may be waiting for the client's. One that sleeps or reads is not.
+    pub fn may_be_joined(&self) -> bool {
+        let host = self.host();
+        host.threads().into_iter().any(|thread| host.waits_on_futex(thread).unwrap_or(true))
+    }
+
     fn sleeps_of(&self, thread: u32) -> Option<u64> {
         let field = |name| self.host().thread_status(thread, name);
         let is_asleep = field("State").starts_with(['S', 'Z']);

@@ -118,10 +118,12 @@ impl Releaser {
         for stuck in &mut self.stuck {
             stuck.update(self.exit_watch.is_exiting(stuck.client.process));
         }
-        for StuckClient { client, .. } in self.stuck.extract_if(.., |stuck| stuck.is_overdue()) {
+        for stuck in self.stuck.extract_if(.., |stuck| stuck.is_overdue()) {
+            let client = stuck.client;
             let name = format!("`{}` (process {})", client.program(), client.process);
             if client.end().is_ok() {
-                if !self.exit_watch.is_exiting(client.process) {
+                // Without workers to watch, the program may only have been idle.
+                if stuck.had_workers && !self.exit_watch.is_exiting(client.process) {
                     events.emit(Event::Diagnostic(unfinished_shutdown(&name)));
                 }
             } else if client.is_running() {
@@ -178,7 +180,8 @@ impl StuckClient {
         let sleeps = self.client.program_sleeps();
         let is_idle = sleeps.is_some() && self.sleeps.is_none_or(|before| Some(before) == sleeps);
         self.sleeps = sleeps;
-        let seems_to_exit = self.had_workers || self.is_known_to_wait && is_idle;
+        let seems_to_exit =
+            self.had_workers || self.is_known_to_wait && is_idle && self.client.may_be_joined();
         let is_at_exit = !has_workers && (is_seen_exiting || seems_to_exit);
         let is_exiting = (is_at_exit || self.client.has_crashed())
             && !self.client.is_stopped()

@@ -43,7 +43,10 @@ fn exit_is_found(program: &str, arguments: [&str; 2]) -> bool {
     let trace = saved(folder.path());
     let is_known = warning(&trace, "open-zones").contains("up to the program's exit");
     assert!(is_known || warning(&trace, "open-zones").contains("is not known"));
-    is_known && (open_zone_ns(folder.path()) - real_ns).abs() < 2_000_000
+    let error_ns = open_zone_ns(folder.path()) - real_ns;
+    // Every try must be close. The program can lose its CPU between its measurement and its exit.
+    assert!(!is_known || (-25_000_000..100_000_000).contains(&error_ns), "{error_ns} ns off");
+    is_known && error_ns.abs() < 2_000_000
 }
 
 #[test]

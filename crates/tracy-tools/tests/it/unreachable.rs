@@ -13,6 +13,7 @@ use crate::support::{Package, Ran, Running, program, record, tools, wrapped};
 
 const OUTPUT: &str = "the program's own output\n";
 const FLAGS: [&str; 3] = ["--no-summary", "-o", "out.tracy"];
+const WITHOUT_WORKERS: [&str; 2] = ["TRACY_NO_CALLSTACK", "TRACY_NO_FRAME_IMAGE"];
 /// Only there can a client's thread be ended. Elsewhere its program is killed at its exit.
 const ENDS_THREADS: bool = cfg!(all(target_arch = "x86_64", target_env = "gnu"));
 
@@ -128,11 +129,19 @@ fn a_program_that_crashes_once_it_has_closed_its_sockets_does_not_wait_in_the_cr
 }
 
 #[test]
+fn a_program_that_only_sleeps_is_not_taken_to_be_at_its_exit() {
+    let folder = TempDir::new().unwrap();
+    let program = program("awkward", "0.15.0", &WITHOUT_WORKERS);
+    let ran = start(&folder, &[&program, "closes-early", "naps"]).finish();
+    assert!(!ran.stderr.contains("shut down"), "{}", ran.stderr);
+    assert_released(ran, "closes all its file descriptors");
+}
+
+#[test]
 fn a_program_whose_client_cannot_be_ended_is_killed_only_at_its_exit() {
     let script =
         r#""$0" not-dumpable closes-early blocks-abort waits; echo "status $?"; ls running"#;
-    let without_workers = ["TRACY_NO_CALLSTACK", "TRACY_NO_FRAME_IMAGE"];
-    for defines in [&[][..], &without_workers] {
+    for defines in [&[][..], &WITHOUT_WORKERS] {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("running"), "").unwrap();
         let mut recorder =

@@ -7,6 +7,7 @@
 //   crashes          crashes right after that
 //   closes-mid-read  closes the connection just as the client reads a query
 //   drops-handshake  closes each connection that the client accepts
+//   naps             sleeps for three seconds in one call
 //   waits            runs for as long as the file `running` exists
 #include <csignal>
 #include <cstdio>
@@ -92,6 +93,7 @@ int main() {
         }
     }
     if (has("crashes")) raise(SIGSEGV);
+    if (has("naps")) sleep(3);
     while (has("waits") && access("running", F_OK) == 0) {
         ZoneScopedN("tick");
         usleep(5000);
