@@ -10,6 +10,9 @@ use crate::handles::Label;
 use crate::parts::samples::SampleTotals;
 use crate::parts::zones::Unended;
 
+/// A smaller doubt about the time of the exit is not mentioned.
+const MIN_EXIT_MARGIN_NS: i64 = 500_000;
+
 /// How much of the program's run the events cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coverage {
@@ -80,12 +83,13 @@ impl Builder {
         const END_NORMALLY: &str = "They close once the program ends normally.";
         const TOO_SHORT: &str = "the last time that the program is known to have run. When it ended is \
                                  not known, so they may be too short";
+        let exit = self.describe_exit();
         let (end, fix) = match coverage {
             _ if self.has_crashed() => ("the crash", END_NORMALLY),
             Coverage::StoppedEarly => {
                 ("the last known time", "That is usual when a recording ends before its program.")
             }
-            _ if self.exit_time.is_some() => ("the program's exit", CLOSE_THEM),
+            _ if self.exit_time.is_some() => (&*exit, CLOSE_THEM),
             Coverage::CutOff => (TOO_SHORT, END_NORMALLY),
             Coverage::ToProgramEnd => (TOO_SHORT, CLOSE_THEM),
         };
@@ -94,6 +98,16 @@ impl Builder {
              zones up to {end}. {fix}"
         );
         Warning::new(OPEN_ZONES_WARNING, message)
+    }
+
+    fn describe_exit(&self) -> String {
+        if self.exit_margin_ns < MIN_EXIT_MARGIN_NS {
+            return "the program's exit".into();
+        }
+        let ms = (self.exit_margin_ns as f64 / 1e5).ceil() / 10.0;
+        format!(
+            "the program's exit. That was not seen exactly, so they may be up to {ms} ms too short"
+        )
     }
 
     fn missing_names_warning(&self) -> Option<Warning> {

@@ -39,6 +39,8 @@ pub struct Builder {
     pub(super) latest_time: i64,
     /// When the program began to exit, if the source has said so.
     pub(super) exit_time: Option<i64>,
+    /// How much later the exit may have been.
+    pub(super) exit_margin_ns: i64,
 
     pub(super) strings: Strings,
     pub(super) labels: Labels,
@@ -83,6 +85,7 @@ impl Builder {
             faults: Faults::default(),
             latest_time: initial_frames.iter().copied().max().unwrap_or(0),
             exit_time: None,
+            exit_margin_ns: 0,
             strings: Strings::new(&scratch),
             labels: Labels::new(),
             threads: Threads::default(),
@@ -142,7 +145,13 @@ impl Builder {
 
     /// Says when the program began to exit. Zones that are still open last until then.
     pub fn program_ended_at(&mut self, time: i64) {
+        self.program_ended_between(time, time);
+    }
+
+    /// Like [`Self::program_ended_at`] with `time`, for an exit that may have been as late as `latest`.
+    pub fn program_ended_between(&mut self, time: i64, latest: i64) {
         self.exit_time = Some(self.accept_time(time));
+        self.exit_margin_ns = latest.saturating_sub(time);
     }
 
     /// Whether [`Self::crash`] was called.

@@ -194,3 +194,19 @@ fn many_distinct_texts_messages_and_stacks_are_each_stored_once() {
         assert_eq!(trace.count(&["message", &text("message", number)]), 2);
     }
 }
+
+#[test]
+fn an_exit_that_was_not_seen_exactly_says_by_how_much_open_zones_may_be_short() {
+    let warning = |latest: i64| {
+        let mut builder = Builder::new(Options::new(b"game", FileVersion::NEWEST));
+        let thread = builder.thread(1);
+        let place: Location<&[u8]> =
+            Location { name: b"run", function: b"main", file: b"a.rs", line: 1, color: 0 };
+        let location = builder.location(place);
+        builder.zone_begin(thread, 0, &location);
+        builder.program_ended_between(2_000_000, latest);
+        save(builder).warnings.remove(0).message
+    };
+    assert!(warning(5_210_000).contains("may be up to 3.3 ms too short"));
+    assert!(warning(2_400_000).contains("up to the program's exit. To close them"));
+}

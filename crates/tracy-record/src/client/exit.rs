@@ -20,7 +20,9 @@ pub fn extend_to_exit(builder: &mut Builder, welcome: &Welcome, exit: Exit) {
     let last_running = now - exit.after.elapsed().as_nanos() as i64;
     let uncertainty = exit.by.saturating_duration_since(exit.after);
     if uncertainty <= MAX_UNCERTAINTY {
-        builder.program_ended_at(last_running + uncertainty.min(MAX_OVERSHOOT).as_nanos() as i64);
+        let later_by = |time: Duration| last_running + time.as_nanos() as i64;
+        builder
+            .program_ended_between(later_by(uncertainty.min(MAX_OVERSHOOT)), later_by(uncertainty));
     } else {
         builder.extend_to(last_running);
     }

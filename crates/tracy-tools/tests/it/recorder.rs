@@ -34,6 +34,12 @@ fn open_zone_ns(folder: &Path) -> i64 {
     report["zones"][0]["total_ns"].as_i64().unwrap()
 }
 
+fn stated_margin_ns(warning: &str) -> i64 {
+    let Some((before, _)) = warning.split_once(" ms too short") else { return 0 };
+    let ms: f64 = before.rsplit(' ').next().unwrap().parse().unwrap();
+    (ms * 1e6) as i64
+}
+
 /// Whether the zone got the length that the program measured. A busy machine can hide the moment of the
 /// exit, but the trace must then say so.
 fn exit_is_found(program: &str, arguments: [&str; 2]) -> bool {
@@ -44,8 +50,10 @@ fn exit_is_found(program: &str, arguments: [&str; 2]) -> bool {
     let is_known = warning(&trace, "open-zones").contains("up to the program's exit");
     assert!(is_known || warning(&trace, "open-zones").contains("is not known"));
     let error_ns = open_zone_ns(folder.path()) - real_ns;
-    // Every try must be close. The program can lose its CPU between its measurement and its exit.
-    assert!(!is_known || (-25_000_000..100_000_000).contains(&error_ns), "{error_ns} ns off");
+    // Every try must be right, or say by how much it may be short. It can be long, since the program can
+    // lose its CPU between its measurement and its exit.
+    let shortest_ns = -stated_margin_ns(&warning(&trace, "open-zones")) - 2_000_000;
+    assert!(!is_known || (shortest_ns..100_000_000).contains(&error_ns), "{error_ns} ns off");
     is_known && error_ns.abs() < 2_000_000
 }
 
