@@ -89,8 +89,8 @@ impl Totals {
         }
     }
 
-    /// Of the keys that `is_wanted` accepts, those with the most time, in that order.
-    fn largest(mut self, is_wanted: impl Fn(Key) -> bool) -> io::Result<Vec<Key>> {
+    /// The keys with the most weight, in that order. `weigh` gets a key's time, and may leave the key out.
+    fn largest(mut self, weigh: impl Fn(Key, u64) -> Option<u64>) -> io::Result<Vec<Key>> {
         self.spill();
         let mut rows = self.earlier.into_rows()?.peekable();
         let mut largest = BinaryHeap::new();
@@ -102,8 +102,8 @@ impl Totals {
                 total = total.saturating_add(more as u64);
             }
             let site = LocationId(site as i16);
-            if is_wanted((site, StringId(name as u32))) {
-                largest.push((Reverse(total), site, name as u32));
+            if let Some(weight) = weigh((site, StringId(name as u32)), total) {
+                largest.push((Reverse(weight), site, name as u32));
             }
             if largest.len() > MAX_UNFOLDED {
                 largest.pop();
@@ -139,13 +139,12 @@ fn rank(file: impl Read, first_pass: &Profile, options: &Options) -> Result<Vec<
             totals.add((zone.location, name), window.clipped_ns(zone.start, end));
         }
     })?;
-    let is_wanted = |(site, name): Key| {
-        options.wanted_names.as_ref().is_none_or(|wanted| {
-            let name = names.text(name).unwrap_or_default();
-            wanted.contains(&centre_name(&name, &names.place(site).file))
-        })
+    let weigh = |(site, name): Key, ns| {
+        let Some(wanted) = &options.wanted_names else { return Some(ns) };
+        let name = names.text(name).unwrap_or_default();
+        wanted.get(&centre_name(&name, &names.place(site).file)).copied()
     };
-    Ok(totals.largest(is_wanted)?)
+    Ok(totals.largest(weigh)?)
 }
 
 fn unfold(

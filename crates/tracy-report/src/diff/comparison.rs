@@ -48,9 +48,11 @@ impl Comparison {
         };
         let base_again = with_names(0, base)?;
         let new_again = with_names(1, new)?;
-        base_again.iter().chain(&new_again).flatten().for_each(|run| names.add_rests(run));
-        let mut base_side = Side::of(latest_readings(base, &base_again), &names);
-        let mut new_side = Side::of(latest_readings(new, &new_again), &names);
+        let base_runs = latest_readings(base, &base_again);
+        let new_runs = latest_readings(new, &new_again);
+        names.settle([&base_runs, &new_runs]);
+        let mut base_side = Side::of(base_runs, &names);
+        let mut new_side = Side::of(new_runs, &names);
         let positions = matching::pair(&base_side.zones, &new_side.zones);
         let matched = |side: usize| positions.iter().map(move |pair| pair[side]);
         let removed =

@@ -14,8 +14,10 @@ const MAX_NAMES: usize = 10_000;
 
 #[derive(Default)]
 pub struct SharedNames {
-    /// `None` if every run has all its names.
-    kept: Option<FxHashSet<String>>,
+    /// The largest names, each with its longest time in any run. `None` if every run has all its names.
+    wanted: Option<FxHashMap<String, u64>>,
+    /// Those of them that both sides have.
+    common: FxHashSet<String>,
     /// Where the other names go, by function and file name. Lines may differ between runs.
     rests: FxHashMap<(String, String), Place>,
 }
@@ -33,30 +35,36 @@ impl SharedNames {
         }
         let mut ranked = Vec::from_iter(longest_ns);
         ranked.sort_unstable_by_key(|&(name, ns)| (Reverse(ns), name));
-        let kept = ranked.into_iter().take(MAX_NAMES).map(|(name, _)| name.into()).collect();
-        Self { kept: Some(kept), ..Self::default() }
+        let wanted = ranked.into_iter().take(MAX_NAMES).map(|(name, ns)| (name.into(), ns));
+        Self { wanted: Some(wanted.collect()), ..Self::default() }
     }
 
     /// Whether the run chose its names by itself.
     pub fn needs_reading_again(&self, run: &Profile) -> bool {
-        self.kept.is_some() && run.is_folded()
+        self.wanted.is_some() && run.is_folded()
     }
 
-    /// A run that is read with these has every chosen name.
+    /// A run that is read with these gets the wanted names, largest first.
     pub fn options(&self) -> Options {
-        Options { wanted_names: self.kept.clone(), ..Options::default() }
+        Options { wanted_names: self.wanted.clone(), ..Options::default() }
     }
 
-    /// Learns from such a run which call sites have other names.
-    pub fn add_rests(&mut self, run: &Profile) {
-        let places = run.zones.centres.iter().filter(|centre| centre.is_rest).map(Centre::place);
-        self.rests.extend(places.map(|place| (site(&place), place)));
+    /// Takes the runs of both sides, once they have the wanted names.
+    pub fn settle(&mut self, sides: [&[&Profile]; 2]) {
+        let Some(wanted) = &self.wanted else { return };
+        let centres = sides.map(|runs| runs.iter().flat_map(|run| &run.zones.centres));
+        let rests = centres.clone().into_iter().flatten().filter(|centre| centre.is_rest);
+        self.rests = rests.map(Centre::place).map(|place| (site(&place), place)).collect();
+        // A name that only one side has stays in its rest. Otherwise the two rests would not be alike.
+        let [base, new] = centres.map(|all| FxHashSet::from_iter(all.map(|centre| &centre.name)));
+        let common = wanted.keys().filter(|name| base.contains(name) && new.contains(name));
+        self.common = common.cloned().collect();
     }
 
     /// The zone as which a cost centre is compared.
     pub fn place_of(&self, centre: &Centre) -> Place {
         let place = centre.place();
-        if self.kept.as_ref().is_none_or(|kept| kept.contains(&place.name)) {
+        if self.rests.is_empty() || self.common.contains(&place.name) {
             return place;
         }
         self.rests.get(&site(&place)).cloned().unwrap_or(place)

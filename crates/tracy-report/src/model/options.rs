@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::place::Place;
 use crate::units;
@@ -24,8 +24,8 @@ pub struct Options {
     pub time_origin: TimeOrigin,
     /// Makes the zones' tree a list of these, each with the time of the other zones that ran inside it.
     pub(crate) owners: Option<FxHashSet<Place>>,
-    /// The folded names to give back, in place of the largest.
-    pub(crate) wanted_names: Option<FxHashSet<String>>,
+    /// The folded names to give back, in place of the largest, each with the time to rank it by.
+    pub(crate) wanted_names: Option<FxHashMap<String, u64>>,
 }
 
 /// A moment from which times count.

@@ -104,8 +104,12 @@ fn a_hot_zone_below_the_deepest_level_keeps_its_name() {
 
 /// The name and the self times of each zone that got slower by more than 100%.
 fn regressions(traces: [Vec<u8>; 2]) -> Vec<(String, i64, i64)> {
+    regressions_above(1.0, traces)
+}
+
+fn regressions_above(limit: f64, traces: [Vec<u8>; 2]) -> Vec<(String, i64, i64)> {
     let mut rules = Rules::default();
-    rules.fail_above = Some(1.0);
+    rules.fail_above = Some(limit);
     let [base, new] = traces
         .each_ref()
         .map(|trace| [Profile::read_file(Cursor::new(trace), &Options::default()).unwrap()]);
@@ -188,6 +192,36 @@ fn a_name_is_ranked_by_all_its_time_however_far_apart_its_zones_are() {
 #[test]
 fn a_name_that_was_too_small_to_be_kept_is_judged_once_it_is_hot() {
     assert_eq!(regressions([names(400), names(20 * MS)]), [("hot".into(), 800, 40 * MS)]);
+}
+
+#[test]
+fn very_many_names_that_are_new_in_each_run_are_judged_together() {
+    let requests = |prefix: &str, ns: i64| {
+        let mut maze = Maze::new();
+        (0..70_000).for_each(|number| maze.run(&format!("request {prefix}{number}"), ns));
+        maze.trace.save()
+    };
+    assert_eq!(
+        regressions_above(0.05, [requests("a", 1_000), requests("b", 1_100)]),
+        [("function (other names)".into(), 70 * MS, 77 * MS)]
+    );
+}
+
+#[test]
+fn a_name_that_became_hot_is_judged_though_each_name_is_at_many_sites() {
+    let assets = |hot_ns: i64| {
+        let mut trace = Planted::new();
+        let mut now = 0;
+        for number in 0..12_000 {
+            for line in 1..=8 {
+                let ns = if (number, line) == (11_999, 8) { hot_ns } else { 1_000 };
+                trace.zone(&format!("asset {number}"), &format!("a.rs:{line}"), now, now + ns);
+                now += ns;
+            }
+        }
+        trace.save()
+    };
+    assert_eq!(regressions([assets(10), assets(20 * MS)]), [("asset 11999".into(), 10, 20 * MS)]);
 }
 
 #[test]
