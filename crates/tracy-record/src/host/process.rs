@@ -13,6 +13,8 @@ use super::other::FUTEX_CALL;
 pub const CLIENT_THREAD: &str = "Tracy Profiler";
 /// Its other threads that last until its end, as far as the kernel keeps their names.
 pub const WORKER_THREADS: [&str; 2] = ["Tracy Symbol Wo", "Tracy DXT1"];
+/// `futex` and `futex_time64` in a 32-bit program, on x86 and on Arm.
+const FUTEX_CALLS_32_BIT: [i64; 2] = [240, 422];
 
 /// A process on this machine.
 pub struct Process(PathBuf);
@@ -56,8 +58,9 @@ impl Process {
     /// Whether `thread` waits for a lock or for another thread. `None` if that cannot be told.
     pub fn waits_on_futex(&self, thread: u32) -> Option<bool> {
         let call = self.read(&format!("task/{thread}/syscall"));
-        let number = call.split_whitespace().next()?;
-        Some(number.parse() == Ok(FUTEX_CALL?))
+        let own = FUTEX_CALL?;
+        let number = call.split_whitespace().next()?.parse();
+        Some(number.is_ok_and(|number| number == own || FUTEX_CALLS_32_BIT.contains(&number)))
     }
 
     /// The value that it was started with.

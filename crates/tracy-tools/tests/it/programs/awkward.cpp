@@ -7,7 +7,7 @@
 //   crashes          crashes right after that
 //   closes-mid-read  closes the connection just as the client reads a query
 //   drops-handshake  closes each connection that the client accepts
-//   naps             sleeps for three seconds in one call
+//   naps             sleeps for three seconds, and has the status 8 if a thread ended meanwhile
 //   waits            runs for as long as the file `running` exists
 #include <csignal>
 #include <cstdio>
@@ -75,6 +75,13 @@ static bool has_request(int server) {
     return false;
 }
 
+// The folder has a link for each thread.
+static nlink_t task_links() {
+    struct stat tasks {};
+    stat("/proc/self/task", &tasks);
+    return tasks.st_nlink;
+}
+
 int main() {
     const int server = has("serves") ? serve() : -1;
     if (has("blocks-abort")) {
@@ -93,7 +100,11 @@ int main() {
         }
     }
     if (has("crashes")) raise(SIGSEGV);
-    if (has("naps")) sleep(3);
+    if (has("naps")) {
+        const auto before = task_links();
+        sleep(3);
+        if (task_links() < before) return 8;
+    }
     while (has("waits") && access("running", F_OK) == 0) {
         ZoneScopedN("tick");
         usleep(5000);
