@@ -50,7 +50,6 @@ pub mod timings;
 #[allow(missing_docs, reason = "what has none is only reachable through `__private`")]
 mod zone;
 
-use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use series::{FrameImage, FrameImageError, PlotFormat};
@@ -77,10 +76,6 @@ pub const ENABLED: bool = cfg!(feature = "tracy-remote");
 /// Our locks guard nothing that a panic could leave half changed.
 fn lock_ignoring_poison<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn to_text(text: std::fmt::Arguments<'_>) -> Cow<'static, str> {
-    text.as_str().map_or_else(|| Cow::Owned(text.to_string()), Cow::Borrowed)
 }
 
 /// What the macros expand to. It may change in any release.

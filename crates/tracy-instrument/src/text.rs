@@ -4,7 +4,8 @@ use std::fmt::Arguments;
 use std::marker::PhantomData;
 use std::sync::Mutex;
 
-use crate::{ENABLED, client, lock_ignoring_poison, to_text};
+use crate::overhead::Text;
+use crate::{ENABLED, client, lock_ignoring_poison};
 
 /// How much a [`message!`](crate::message) matters. The viewer filters by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,15 +37,15 @@ impl MessageOptions {
 }
 
 pub fn message(options: MessageOptions, text: Arguments<'_>) {
-    client::message(&to_text(text), options.severity as i8, options.color, options.stack);
+    client::message(&Text::new(text), options.severity as i8, options.color, options.stack);
 }
 
 pub fn app_info(text: Arguments<'_>) {
-    client::app_info(&to_text(text));
+    client::app_info(&Text::new(text));
 }
 
 pub fn set_thread_name(name: Arguments<'_>) {
-    client::set_thread_name(&to_text(name));
+    client::set_thread_name(&Text::new(name));
 }
 
 /// Tracy's names are C strings, so a NUL would cut one short.
@@ -67,7 +68,7 @@ pub struct Section {
 impl Section {
     pub fn enter(category: Option<&'static str>, text: Arguments<'_>) -> Self {
         let recording = client::recording_id();
-        let id = client::enter_section(category.map_or(0, category_id), &to_text(text));
+        let id = client::enter_section(category.map_or(0, category_id), &Text::new(text));
         Self { id, recording, _this_thread: PhantomData }
     }
 }

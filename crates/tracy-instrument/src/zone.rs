@@ -142,8 +142,8 @@ pub enum Note<'a> {
 pub fn annotate(note: Note<'_>) {
     #[cfg(feature = "tracy-remote")]
     match note {
-        Note::Name(name) => zones::set_name(&crate::to_text(name)),
-        Note::Text(text) => zones::add_text(&crate::to_text(text)),
+        Note::Name(name) => zones::set_name(&crate::overhead::Text::new(name)),
+        Note::Text(text) => zones::add_text(&crate::overhead::Text::new(text)),
         Note::Value(value) => zones::add_value(value),
         Note::Color(color) => zones::set_color(color),
     }

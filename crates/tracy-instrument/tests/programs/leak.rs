@@ -1,4 +1,4 @@
-//! Leaks two blocks. Between them it makes the crate fill its own tables.
+//! Leaks two blocks. Between them it makes the crate fill its own tables, and format texts.
 
 use std::alloc::System;
 
@@ -14,6 +14,10 @@ static LOCK: Mutex<()> = Mutex::new(());
 fn main() {
     std::mem::forget(std::hint::black_box(vec![0u8; 1001]));
     zone!("zone");
+    let number = std::hint::black_box(7);
+    zone_name!("item {number}");
+    zone_text!("{number} rows");
+    message!("step {number} of a text that makes its buffer grow");
     plot!("plot", 1.0);
     frame!("frame");
     drop(LOCK.lock());
