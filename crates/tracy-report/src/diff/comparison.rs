@@ -11,6 +11,10 @@ use super::significance::{Change, Rules, SignificanceTest, Verdict};
 use super::zone::{UnmatchedZone, ZoneRuns};
 use crate::analysis::ESTIMATED_DURATION_WARNING;
 use crate::model::{Options, Profile};
+use crate::units;
+
+/// The least share of a side's time that gets a warning if it is not judged.
+const MIN_UNJUDGED_SHARE: f64 = 0.1;
 
 /// Two sets of runs, compared by each zone's self time in a run.
 #[derive(Debug)]
@@ -75,6 +79,10 @@ impl Comparison {
 
         let mut input_warnings = warnings_about("the base", base);
         input_warnings.extend(warnings_about("the new side", new));
+        if !pairs.is_empty() {
+            input_warnings.extend(not_judged("the base", base, &base_sum));
+            input_warnings.extend(not_judged("the new side", new, &new_sum));
+        }
         let program =
             |runs: &[Profile]| runs.first().map(|run| run.program.clone()).unwrap_or_default();
         Ok(Self {
@@ -119,6 +127,19 @@ impl Comparison {
 
 fn latest_readings<'a>(first: &'a [Profile], second: &'a [Option<Profile>]) -> Vec<&'a Profile> {
     first.iter().zip(second).map(|(first, second)| second.as_ref().unwrap_or(first)).collect()
+}
+
+/// Zones that only one side has, with no common zone around them, are in no verdict.
+fn not_judged(side: &str, runs: &[Profile], judged: &ZoneRuns) -> Option<Warning> {
+    let centres = runs.iter().flat_map(|run| &run.zones.centres);
+    let all_ns: f64 = centres.map(|centre| centre.self_ns as f64).sum();
+    let share = 1.0 - judged.ns.iter().sum::<f64>() / all_ns;
+    let message = format!(
+        "{} of the time in {side} is not judged, as it is in zones that the other side lacks; put a zone \
+         with a fixed name around them",
+        units::percent(share)
+    );
+    (share >= MIN_UNJUDGED_SHARE).then(|| Warning::new("not-judged", message))
 }
 
 /// Each kind of problem in the runs of one side, once.

@@ -183,3 +183,17 @@ fn the_page_shows_names_as_text_and_asks_for_nothing() {
     assert!(["REGRESSION", "</td><b>", "<i>.rs:1"].iter().all(|text| row.contains(text)), "{row}");
     assert_eq!(browser.problems(), [""; 0]);
 }
+
+#[test]
+fn much_time_in_zones_that_cannot_be_judged_gets_a_warning() {
+    let warnings = |depth| {
+        let side =
+            |name, ms| [run(&[(0, "frame", "a.rs:1", 100 * MS), (depth, name, "a.rs:2", ms)])];
+        let all = compare(&side("item 1", 5 * MS), &side("item 2", 300 * MS)).warnings();
+        let not_judged = all.into_iter().filter(|warning| warning.code == "not-judged");
+        Vec::from_iter(not_judged.map(|warning| warning.message))
+    };
+    let [outside] = &warnings(0)[..] else { panic!("{:?}", warnings(0)) };
+    assert!(outside.starts_with("75.0% of the time in the new side is not judged"), "{outside}");
+    assert!(warnings(1).is_empty());
+}
