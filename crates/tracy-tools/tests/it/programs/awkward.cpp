@@ -7,7 +7,7 @@
 //   crashes          crashes right after that
 //   closes-mid-read  closes the connection just as the client reads a query
 //   drops-handshake  closes each connection that the client accepts
-//   naps             sleeps for three seconds, and has the status 8 if a thread ended meanwhile
+//   naps             sleeps for seven seconds, and has the status 8 if a thread ended meanwhile
 //   waits            runs for as long as the file `running` exists
 #include <csignal>
 #include <cstdio>
@@ -102,7 +102,8 @@ int main() {
     if (has("crashes")) raise(SIGSEGV);
     if (has("naps")) {
         const auto before = task_links();
-        sleep(3);
+        // Longer than the recorder takes to give up on a client and release it.
+        sleep(7);
         if (task_links() < before) return 8;
     }
     while (has("waits") && access("running", F_OK) == 0) {
