@@ -60,7 +60,7 @@ pub use parts::locks::{LockAction, LockHandle, LockKind};
 pub use parts::memory::MemoryEvent;
 pub use parts::messages::{Message, MessageText, Sender, Severity};
 pub use parts::plots::{PlotFormat, PlotName, PlotStyle};
-pub use parts::scheduling::ContextSwitch;
+pub use parts::scheduling::{ContextSwitch, Run};
 pub use parts::topology::Cpu;
 pub use tables::stacks::MAX_STACK_DEPTH;
 pub use tables::symbols::{Function, InstructionHandle};

@@ -4,7 +4,7 @@ use super::state::Builder;
 use crate::faults::Fault;
 use crate::handles::{StackHandle, ThreadHandle};
 use crate::parts::hardware::Counter;
-use crate::parts::scheduling::ContextSwitch;
+use crate::parts::scheduling::{ContextSwitch, Run};
 use crate::parts::topology::Cpu;
 use crate::time::clamp_time;
 
@@ -23,6 +23,12 @@ impl Builder {
         if !stack.is_none() {
             self.samples.add_wait(thread, time, stack);
         }
+    }
+
+    /// Drops the samples so far, for a source that takes over the sampling with a period of its own.
+    pub fn restart_sampling(&mut self, period_ns: i64) {
+        self.samples.clear(&self.scratch);
+        self.options.header.sampling_period = period_ns;
     }
 
     /// From here on, a sample with the very time at which its thread got a CPU is a wait sample. Windows
@@ -47,6 +53,18 @@ impl Builder {
         let time = clamp_time(time);
         self.samples.note_switch_in(switch.new_thread, time);
         self.scheduling.switch(time, switch);
+    }
+
+    /// Adds a stretch in which one of the program's threads was on a CPU, for a source that sees only those
+    /// threads. A thread's stretches must come in order.
+    pub fn thread_ran(&mut self, thread: ThreadHandle, run: Run) {
+        let run = Run { start: clamp_time(run.start), end: clamp_time(run.end), ..run };
+        self.scheduling.add_run(self.threads.get(thread).id, run);
+    }
+
+    /// Whether [`Self::context_switch`] has put any thread on a CPU.
+    pub fn has_context_switches(&self) -> bool {
+        self.scheduling.has_switches()
     }
 
     /// Notes that `cpu` made a thread of any process ready to run.

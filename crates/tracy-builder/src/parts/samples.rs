@@ -67,6 +67,11 @@ impl Samples {
         self.counts.push(Counts::default());
     }
 
+    pub fn clear(&mut self, scratch: &Scratch) {
+        let counts = self.counts.iter().map(|_| Counts::default()).collect();
+        *self = Self { counts, ..Self::new(scratch) };
+    }
+
     pub fn count(&self) -> u64 {
         self.all.len()
     }

@@ -20,6 +20,10 @@ use crate::time::NO_TIME;
 /// The `reason` of a fiber's spans.
 const FIBER: i8 = 99;
 const UNKNOWN: i8 = -1;
+/// Tracy's numbers for what Linux says of a thread that leaves its CPU.
+const NO_REASON: i8 = 100;
+const RUNNABLE: i8 = 103;
+const SLEEPING: i8 = 104;
 const IDLE_THREAD: u32 = 0;
 const CPUS: usize = 256;
 
@@ -36,6 +40,19 @@ pub struct ContextSwitch {
     pub reason: i8,
     /// The state that the old thread is left in, as Tracy numbers the states.
     pub state: i8,
+}
+
+/// A stretch in which a thread was on a CPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Run {
+    /// When it got the CPU.
+    pub start: i64,
+    /// When it left it.
+    pub end: i64,
+    /// The CPU's number.
+    pub cpu: u8,
+    /// Whether it then waited for something, and not just for its next turn.
+    pub then_waits: bool,
 }
 
 row! {
@@ -142,22 +159,42 @@ impl Scheduling {
         }
     }
 
-    fn leave_cpu(&mut self, thread: u64, cpu: u8, end: RunEnd) {
+    /// The CPUs get no span, since nothing is known of what else they ran.
+    pub fn add_run(&mut self, thread: u64, run: Run) {
+        self.start_running(thread, run.cpu, run.start);
+        let state = if run.then_waits { SLEEPING } else { RUNNABLE };
+        self.stop_running(thread, RunEnd { time: run.end, reason: NO_REASON, state });
+    }
+
+    pub fn has_switches(&self) -> bool {
+        self.cpu_spans.len() > 0
+    }
+
+    fn start_running(&mut self, thread: u64, cpu: u8, time: i64) {
+        self.start(thread, time, cpu, 0, UNKNOWN);
+        let task = self.tasks.entry(thread).or_default();
+        let has_migrated = task.last_cpu.replace(cpu).is_some_and(|last| last != cpu);
+        task.load.migrations = task.load.migrations.saturating_add(has_migrated.into());
+    }
+
+    fn stop_running(&mut self, thread: u64, end: RunEnd) {
         if let Some(duration) = self.stop(thread, end) {
             let load = &mut self.tasks.entry(thread).or_default().load;
             load.running_time = load.running_time.saturating_add(duration);
             load.spans = load.spans.saturating_add(1);
         }
+    }
+
+    fn leave_cpu(&mut self, thread: u64, cpu: u8, end: RunEnd) {
+        self.stop_running(thread, end);
         if let Some(row) = self.cpus[usize::from(cpu)].running.take() {
             self.cpu_spans.update(cpu.into(), row, end.time);
         }
     }
 
     fn enter_cpu(&mut self, thread: u64, cpu: u8, time: i64) {
-        self.start(thread, time, cpu, 0, UNKNOWN);
+        self.start_running(thread, cpu, time);
         let task = self.tasks.entry(thread).or_default();
-        let has_migrated = task.last_cpu.replace(cpu).is_some_and(|last| last != cpu);
-        task.load.migrations = task.load.migrations.saturating_add(has_migrated.into());
         let position = *task.external_position.get_or_insert_with(|| {
             let Ok(position) = u16::try_from(self.external_table.len()) else { return 0 };
             self.external_table.push(thread);
