@@ -16,7 +16,6 @@
 
 mod analysis;
 pub mod csv;
-mod demangle;
 pub mod diff;
 mod escape;
 pub mod export;

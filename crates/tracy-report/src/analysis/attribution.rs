@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use tracy_trace::records::FrameFunction;
-use tracy_trace::{Names, StackId, StringId};
+use tracy_trace::{Names, StackId, StringId, demangle};
 
 use super::allocators::{self, Role};
 use super::files::{Files, Owner};
@@ -13,7 +13,6 @@ use super::heat::Lines;
 use super::owners::Owners;
 use super::stacks::Stacks;
 use super::tree::{MAX_DEPTH, ROOT, Step, TreeBuilder};
-use crate::demangle::demangle;
 use crate::model::{CallSite, FileLine, Heat, Rest, Tree};
 
 const UNKNOWN: &str = "[unknown]";

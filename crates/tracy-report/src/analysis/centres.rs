@@ -3,9 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::MAX_UNFOLDED_LOCATIONS;
 use tracy_trace::records::{Location, Locations};
-use tracy_trace::{LocationId, Names};
+use tracy_trace::{LocationId, Names, demangle};
 
-use crate::demangle::demangle;
 use crate::model::Centre;
 
 /// Positions of centres, by the bits of a location's id. Its full size spares the hot path a bounds check.

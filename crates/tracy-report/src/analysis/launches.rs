@@ -10,11 +10,10 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::CUDA_FILE;
 use tracy_trace::records::GpuZoneEnd;
-use tracy_trace::{LocationId, Names, Record, StringId, ZoneWalker};
+use tracy_trace::{LocationId, Names, Record, StringId, ZoneWalker, demangle};
 
 use super::busy::BusyTime;
 use super::window::{Selection, Window, elapsed};
-use crate::demangle::demangle;
 use crate::model::{Kernel, Phase};
 
 /// The two clocks agree only so well, so work can seem to start before its launch.

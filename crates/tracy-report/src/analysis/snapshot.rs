@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use encoding_rs::UTF_8;
 use serde::Deserialize;
 use tracy_trace::conventions::SNAPSHOT_VERSION;
+use tracy_trace::demangle;
 
 use super::tree::{ROOT, TreeBuilder};
 use super::{files, heat};
-use crate::demangle::demangle;
 use crate::model::{Centre, Costs, Options, Profile};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;

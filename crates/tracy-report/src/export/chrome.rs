@@ -13,12 +13,12 @@ use serde_json::json;
 use tracy_trace::records::{Crash, Header, Plot};
 use tracy_trace::{
     Error, List, LocationId, Names, Record, StringId, Table, Visitor, Zone, ZoneKind, ZoneWalker,
+    demangle,
 };
 
 use super::events::{Events, FRAMES, GPU, PROGRAM, Track};
 use super::lanes::{Slice, Timeline};
 use super::messages::Messages;
-use crate::demangle::demangle;
 use crate::model::{Options, Profile};
 
 /// Bounds the memory for zones that all start at one time.
