@@ -20,6 +20,9 @@ pub const OPEN_ZONES_WARNING: &str = "open-zones";
 /// The code of the warning that the program crashed.
 pub const CRASHED_WARNING: &str = "crashed";
 
+/// The code of the warning that the program sent no events, and has no samples.
+pub const EMPTY_WARNING: &str = "empty-trace";
+
 /// The code of the warning that says why a trace has no samples.
 pub const NO_SAMPLES_WARNING: &str = "no-samples";
 

@@ -1,7 +1,7 @@
 //! The end of the events: what is still open is stored, and what is doubtful becomes a warning.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::{CRASHED_WARNING, OPEN_ZONES_WARNING};
+use tracy_trace::conventions::{CRASHED_WARNING, EMPTY_WARNING, OPEN_ZONES_WARNING};
 
 use super::state::Builder;
 use super::trace::Trace;
@@ -148,6 +148,6 @@ impl Builder {
             "No zones or other events of the program's own had arrived when the recording ended. \
              Record it again, for longer."
         };
-        is_empty.then(|| Warning::new("empty-trace", message))
+        is_empty.then(|| Warning::new(EMPTY_WARNING, message))
     }
 }

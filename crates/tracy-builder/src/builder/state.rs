@@ -154,6 +154,16 @@ impl Builder {
         self.exit_margin_ns = latest.saturating_sub(time);
     }
 
+    /// When the program's time began: at the end of the profiler's start-up, or when the events did.
+    pub fn run_start(&self) -> i64 {
+        self.options.attached_at.unwrap_or(0).max(self.options.startup_end)
+    }
+
+    /// The time of the program's last activity so far, without its samples.
+    pub fn latest_time(&self) -> i64 {
+        self.latest_time.max(self.zones.latest_time())
+    }
+
     /// Whether [`Self::crash`] was called.
     pub fn has_crashed(&self) -> bool {
         self.crash.thread != 0

@@ -1,0 +1,198 @@
+//! All that is known of one program, as a growing stream of bytes.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crate::event::{Event, Program, Reader};
+
+/// A script may start thousands of programs, and most never need a file.
+const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
+
+/// Waits until the sampler has added all that it has seen so far.
+pub(crate) type Flush = Arc<dyn Fn() + Send + Sync>;
+
+/// The samples of one program, with its threads, functions and lines. Clones share them, and are equal.
+#[derive(Clone)]
+pub struct Feed(Arc<Shared>);
+
+struct Shared {
+    program: Program,
+    scratch_folder: PathBuf,
+    flush: Flush,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The older bytes.
+    file: Option<File>,
+    file_bytes: u64,
+    newest: Vec<u8>,
+    failure: Option<io::Error>,
+    sample_count: u64,
+    end_ns: Option<i64>,
+    is_closed: bool,
+}
+
+impl fmt::Debug for Feed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Feed").field(&self.program().process_id).finish()
+    }
+}
+
+impl PartialEq for Feed {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Feed {
+    pub(crate) fn new(program: Program, scratch_folder: PathBuf, flush: Flush) -> Self {
+        let mut state = State::default();
+        Event::Program(program.clone()).encode(&mut state.newest);
+        Self(Arc::new(Shared { program, scratch_folder, flush, state: Mutex::new(state) }))
+    }
+
+    /// A feed again, from the first bytes of one. [`Self::append`] takes the rest. `None` if they are no such bytes.
+    pub fn restore(first_bytes: &[u8], scratch_folder: PathBuf) -> Option<Self> {
+        let Event::Program(program) = Reader::new(first_bytes).next_event().ok()?? else {
+            return None;
+        };
+        let feed = Self::new(program, scratch_folder, Arc::new(|| {}));
+        feed.state().newest = first_bytes.into();
+        Some(feed)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What it is about.
+    pub fn program(&self) -> &Program {
+        &self.0.program
+    }
+
+    /// How long the program has been seen to run.
+    pub fn sampled_ns(&self) -> u64 {
+        self.state().sample_count.saturating_mul(self.program().period_ns as u64)
+    }
+
+    /// Whether the program has exited, or its process has begun another.
+    pub fn has_ended(&self) -> bool {
+        self.lasted().is_some()
+    }
+
+    /// From its start to that end.
+    pub fn lasted(&self) -> Option<Duration> {
+        Some(Duration::from_nanos((self.state().end_ns? - self.program().start_ns).max(0) as u64))
+    }
+
+    /// How many bytes it holds.
+    pub fn size(&self) -> u64 {
+        let state = self.state();
+        state.file_bytes + state.newest.len() as u64
+    }
+
+    /// Takes no more samples, and waits until the functions and lines of those so far are known.
+    pub fn close(&self) {
+        if !self.is_closed() {
+            (self.0.flush)();
+            self.abandon();
+        }
+    }
+
+    /// Takes no more samples, for a feed that will not be read.
+    pub fn abandon(&self) {
+        self.state().is_closed = true;
+    }
+
+    /// Whether it takes no more.
+    pub fn is_closed(&self) -> bool {
+        self.state().is_closed
+    }
+
+    /// Adds bytes, unless it is closed. A failure shows when it is read.
+    pub fn append(&self, bytes: &[u8]) {
+        let mut state = self.state();
+        if state.is_closed || state.failure.is_some() {
+            return;
+        }
+        state.newest.extend_from_slice(bytes);
+        if state.newest.len() > MAX_BYTES_IN_MEMORY {
+            state.failure = self.spill(&mut state).err();
+        }
+    }
+
+    fn spill(&self, state: &mut State) -> io::Result<()> {
+        let file = match &mut state.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile_in(&self.0.scratch_folder)?),
+        };
+        file.seek(SeekFrom::End(0))?;
+        file.write_all(&state.newest)?;
+        state.file_bytes += state.newest.len() as u64;
+        state.newest.clear();
+        Ok(())
+    }
+
+    /// Copies bytes from `offset` on, and returns how many. That is 0 only at the end.
+    pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let state = &mut *self.state();
+        if let Some(failure) = &state.failure {
+            return Err(io::Error::new(failure.kind(), failure.to_string()));
+        }
+        match (offset.checked_sub(state.file_bytes), &mut state.file) {
+            (None, Some(file)) => {
+                file.seek(SeekFrom::Start(offset))?;
+                file.read(buffer)
+            }
+            (start, _) => {
+                state.newest.get(start.unwrap_or(0) as usize..).unwrap_or_default().read(buffer)
+            }
+        }
+    }
+
+    pub(crate) fn events(&self) -> Reader<impl io::BufRead> {
+        Reader::new(BufReader::with_capacity(1 << 16, Cursor { feed: self, offset: 0 }))
+    }
+
+    /// Notes what the sampler has appended.
+    pub(crate) fn count(&self, samples: u64) {
+        let mut state = self.state();
+        if !state.is_closed {
+            state.sample_count += samples;
+        }
+    }
+
+    pub(crate) fn end(&self, time: i64) {
+        self.state().end_ns = Some(time);
+    }
+
+    /// Reads a restored feed once, so that [`Self::sampled_ns`] is right.
+    pub fn count_restored(&self) -> io::Result<()> {
+        let mut events = self.events();
+        while let Some(event) = events.next_event()? {
+            if let Event::Sample(sample) = event {
+                self.count(sample.count.into());
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Cursor<'a> {
+    feed: &'a Feed,
+    offset: u64,
+}
+
+impl Read for Cursor<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.feed.read_at(self.offset, buffer)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}

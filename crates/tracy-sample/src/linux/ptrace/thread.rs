@@ -1,0 +1,93 @@
+//! How long a thread has run, and how much of that its samples and its runs account for.
+
+use tracy_builder::Run;
+
+use crate::linux::procfs;
+
+/// One sample stands for no more than this. The rest counts as unsampled.
+const MAX_WEIGHT_NS: i64 = 50_000_000;
+
+/// The scheduler's figures. For a thread that is on a CPU, the time can be a few milliseconds old.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Usage {
+    pub running_ns: i64,
+    turns: u64,
+}
+
+impl Usage {
+    pub fn read(process: u32, thread: u32) -> Option<Self> {
+        let text = procfs::read(format!("/proc/{process}/task/{thread}/schedstat"));
+        let mut fields = text.split_whitespace();
+        Some(Self { running_ns: fields.next()?.parse().ok()?, turns: fields.nth(1)?.parse().ok()? })
+    }
+}
+
+pub struct Account {
+    /// When it was last exact: the thread was stopped or asleep.
+    pub settled: Usage,
+    pub settled_at: i64,
+    /// Whether the thread went on running from there.
+    was_running: bool,
+    last_run_end: i64,
+    sampled_ns: i64,
+    /// In how many tries in a row we could not attach.
+    pub refusals: u32,
+}
+
+impl Account {
+    /// What the thread had used by `time` does not count.
+    pub fn new(usage: Usage, time: i64) -> Self {
+        Self {
+            settled: usage,
+            settled_at: time,
+            was_running: false,
+            last_run_end: time,
+            sampled_ns: usage.running_ns,
+            refusals: 0,
+        }
+    }
+
+    /// Takes exact figures, and returns when the thread has probably run since the last ones.
+    pub fn settle(&mut self, usage: Usage, time: i64, is_running: bool, cpu: u8) -> Option<Run> {
+        let ran_ns = usage.running_ns - self.settled.running_ns;
+        let idle_ns = (time - self.settled_at - ran_ns).max(0);
+        let idle_before_ns = match (self.was_running, is_running) {
+            (true, false) => 0,
+            (false, true) => idle_ns,
+            _ => idle_ns / 2,
+        };
+        let start = (self.settled_at + idle_before_ns).min(time - ran_ns).max(self.last_run_end);
+        self.settled = usage;
+        self.settled_at = time;
+        self.was_running = is_running;
+        let end = (start + ran_ns).min(time);
+        (end > start).then(|| {
+            self.last_run_end = end;
+            Run { start, end, cpu, then_waits: !is_running }
+        })
+    }
+
+    /// How many periods a sample that is taken now stands for.
+    pub fn take_periods(&mut self, period_ns: i64) -> u32 {
+        let running_ns = self.settled.running_ns;
+        self.sampled_ns = self.sampled_ns.max(running_ns - MAX_WEIGHT_NS.max(2 * period_ns));
+        let periods = ((running_ns - self.sampled_ns + period_ns / 2) / period_ns).max(0);
+        self.sampled_ns += periods * period_ns;
+        periods as u32
+    }
+}
+
+#[test]
+fn runs_lie_next_to_the_look_at_which_the_thread_was_running() {
+    let used = |running_ns| Usage { running_ns, turns: 0 };
+    let mut account = Account::new(used(500), 0);
+    let mut settle = |ns, time, is_running| {
+        let run = account.settle(used(ns), time, is_running, 0);
+        (run.map(|run| run.start..run.end), account.take_periods(100))
+    };
+    assert_eq!(settle(530, 100, true), (Some(70..100), 0));
+    assert_eq!(settle(830, 400, true), (Some(100..400), 3));
+    assert_eq!(settle(870, 500, false), (Some(400..440), 1));
+    assert_eq!(settle(870, 600, false), (None, 0));
+    assert_eq!(settle(890, 700, false), (Some(640..660), 0));
+}
