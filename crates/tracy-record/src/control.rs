@@ -2,7 +2,22 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use tracy_sample::Feed;
+use tracy_trace::FileVersion;
+
 use crate::host::ExitWatch;
+
+/// Where a client's samples come from.
+#[derive(Clone, Debug, Default)]
+pub enum Samples {
+    /// It takes them itself, if it can.
+    #[default]
+    FromClient,
+    /// Our sampler takes them.
+    FromFeed(Feed),
+    /// Our sampler takes none, for this reason, which is one or more sentences.
+    Missing(String),
+}
 
 /// What to record, and for how long.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +40,10 @@ pub struct Options {
     pub stop_grace: Duration,
     /// Knows when a program that was started here began to exit, which its client does not say.
     pub exit_watch: Option<ExitWatch>,
+    /// For the one client that is recorded with these options.
+    pub samples: Samples,
+    /// Of the trace of a program that has no client. Without one, the newest.
+    pub version: Option<FileVersion>,
 }
 
 /// Lets other threads watch and end a recording.

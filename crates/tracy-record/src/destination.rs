@@ -3,6 +3,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use tracy_sample::Feed;
 use tracy_trace::PendingFile;
 
 use crate::error::Error;
@@ -78,7 +79,8 @@ impl Destination {
         self.set_aside.as_deref()
     }
 
-    pub(crate) fn folder(&self) -> PathBuf {
+    /// The folder that it is in.
+    pub fn folder(&self) -> PathBuf {
         let parent = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
         parent.unwrap_or(Path::new(".")).into()
     }
@@ -97,8 +99,33 @@ impl Destination {
         self.journal.as_mut().map_or(Ok(()), |journal| journal.append(entries))
     }
 
-    /// Removes the journal, once the trace is saved.
-    pub(crate) fn complete(self) -> PathBuf {
+    /// Copies what is new in a program's feed into the partial file.
+    pub fn keep_feed(&mut self, feed: &Feed) -> Result<(), Error> {
+        self.copy_feed(feed).map_err(|cause| self.write_error(cause))
+    }
+
+    /// Says that a program gets no trace, even if the partial file is recovered.
+    pub fn drop_feed(&mut self, feed: &Feed) {
+        // If that fails, so does the next copy.
+        let _ = self.journal.as_mut().map(|journal| journal.drop_feed(feed));
+    }
+
+    /// The same for all programs. It is for a destination that no client has been recorded to.
+    pub fn drop_feeds(&mut self) {
+        let _ = self.clear();
+    }
+
+    pub(crate) fn copy_feed(&mut self, feed: &Feed) -> io::Result<()> {
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.copy(feed))
+    }
+
+    /// Takes all feeds out of the partial file, for a client.
+    pub(crate) fn clear(&mut self) -> io::Result<()> {
+        self.journal.as_mut().map_or(Ok(()), journal::Writer::clear)
+    }
+
+    /// Removes the partial file, once what it holds is saved.
+    pub fn complete(self) -> PathBuf {
         if let Some(journal) = self.journal {
             journal.remove();
         }

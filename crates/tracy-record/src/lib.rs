@@ -7,6 +7,9 @@
 //! events, `client` holds the connection and translates those events, and `journal` keeps the bytes on disk
 //! until the trace is saved. `host` sees what a client does not say, where it runs on this machine.
 //!
+//! The other source is [`tracy_sample`]. A program's samples go into the journal as they are taken, and into its
+//! client's trace at the end. `sampled` makes the trace of a program that has no client.
+//!
 //! ```no_run
 //! use tracy_record::{Connection, Control, Destination, Options};
 //!
@@ -25,17 +28,19 @@ mod host;
 mod journal;
 mod recording;
 mod recover;
+mod sampled;
 #[cfg(all(test, unix))]
 mod tests;
 mod wire;
 
 pub use client::{Connection, is_transient, sampling_obstacle};
-pub use control::{Control, Options};
+pub use control::{Control, Options, Samples};
 pub use destination::Destination;
 pub use error::{ConnectError, Error};
 pub use host::{CLIENT_THREAD, ExitWatch, Process, WORKER_THREADS};
 pub use journal::MAGIC as PARTIAL_MAGIC;
 pub use recording::{Ending, Recording, Saved};
 pub use recover::recover;
+pub use sampled::{is_notable, rank};
 pub use wire::PROTOCOLS;
 pub use wire::handshake::DEFAULT_PORT;

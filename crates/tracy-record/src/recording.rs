@@ -2,10 +2,14 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tracy_builder::{Builder, Coverage, Trace};
-use tracy_trace::{PendingFile, Warning};
+use tracy_sample::{Feed, Timeline};
+use tracy_trace::conventions::{EMPTY_WARNING, NO_SAMPLES_WARNING};
+use tracy_trace::{FileVersion, PendingFile, Warning};
 
+use crate::control::Options;
 use crate::destination::Destination;
 use crate::error::Error;
 
@@ -25,6 +29,8 @@ pub enum Ending {
     SizeReached,
     /// The client sent something that is not its protocol. The text says what and where.
     Garbage(String),
+    /// The command ended, and this program, which it had started, ran on.
+    CommandEnded,
     /// It was replayed from a partial file.
     Recovered,
 }
@@ -52,6 +58,10 @@ impl Ending {
                  a stack overflow. It sends them all when it ends normally.",
             ),
             Self::Stopped => stopped("on request", "Let the program end to record all of it."),
+            Self::CommandEnded => stopped(
+                "when the command ended",
+                "Have the command wait for it, or use `record --pid`.",
+            ),
             Self::DurationReached => {
                 stopped("at the time limit", "Raise `--duration` to record more.")
             }
@@ -78,7 +88,10 @@ pub struct Recording {
     ending: Ending,
     /// Given only if no sample turns out to show the program at work.
     samples_warning: Warning,
-    lag_warning: Option<Warning>,
+    warnings: Vec<Warning>,
+    has_client: bool,
+    /// Further programs of a recovered command, which have no clients either.
+    other_programs: Vec<Feed>,
     destination: Destination,
 }
 
@@ -105,20 +118,82 @@ impl Recording {
         samples_warning: Warning,
         destination: Destination,
     ) -> Self {
-        Self { builder, ending, samples_warning, lag_warning: None, destination }
+        let other_programs = Vec::new();
+        Self {
+            builder,
+            ending,
+            samples_warning,
+            warnings: Vec::new(),
+            has_client: true,
+            other_programs,
+            destination,
+        }
     }
 
-    pub(crate) fn with_lag_warning(self, lag_warning: Option<Warning>) -> Self {
-        Self { lag_warning, ..self }
+    /// Of a program that has no client. This closes its feed. `limit` ends the trace that long after the
+    /// program's start.
+    pub fn of_samples(
+        feed: &Feed,
+        ending: Ending,
+        limit: Option<Duration>,
+        destination: Destination,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let builder =
+            feed.new_builder(options.version.unwrap_or(FileVersion::NEWEST), destination.folder());
+        let no_samples = Warning::new(NO_SAMPLES_WARNING, "There are no samples.");
+        let mut recording =
+            Self { has_client: false, ..Self::new(builder, ending, no_samples, destination) };
+        let limit = limit.map(|limit| limit.as_nanos().try_into().unwrap_or(i64::MAX));
+        recording.add_samples(feed, Timeline::Own { limit }, options)?;
+        Ok(recording)
+    }
+
+    pub(crate) fn builder(&self) -> &Builder {
+        &self.builder
+    }
+
+    pub(crate) fn add_samples(
+        &mut self,
+        feed: &Feed,
+        timeline: Timeline,
+        options: &Options,
+    ) -> Result<(), Error> {
+        feed.close();
+        self.destination.keep_feed(feed)?;
+        let found = feed.add_to(&mut self.builder, timeline, &options.source_roots);
+        self.add_warnings(found.map_err(|cause| self.destination.write_error(cause))?);
+        Ok(())
+    }
+
+    pub(crate) fn add_warnings(&mut self, warnings: impl IntoIterator<Item = Warning>) {
+        for warning in warnings {
+            if warning.code == NO_SAMPLES_WARNING {
+                self.samples_warning = warning;
+            } else {
+                self.warnings.push(warning);
+            }
+        }
+    }
+
+    pub(crate) fn with_other_programs(self, other_programs: Vec<Feed>) -> Self {
+        Self { other_programs, ..self }
+    }
+
+    /// The further programs of a recovered command, for [`Self::of_samples`].
+    pub fn other_programs(&self) -> &[Feed] {
+        &self.other_programs
     }
 
     /// Writes the trace, replacing any older one, and removes the partial file.
     pub fn save(self) -> Result<Saved, Error> {
-        let Self { builder, ending, samples_warning, lag_warning, destination } = self;
+        let Self { builder, ending, samples_warning, warnings, has_client, destination, .. } = self;
         let zone_count = builder.zone_count();
         let mut trace = builder.finish(ending.coverage());
         trace.warnings.splice(..0, ending.warning());
-        trace.warnings.extend(lag_warning);
+        // It asks for zones.
+        trace.warnings.retain(|warning| has_client || warning.code != EMPTY_WARNING);
+        trace.warnings.extend(warnings);
         if trace.program_sample_count() == 0 {
             trace.warnings.push(samples_warning);
         }

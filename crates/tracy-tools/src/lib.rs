@@ -32,7 +32,7 @@ pub use commands::Invocation;
 #[doc(hidden)]
 pub fn main(invocation: Invocation) -> ExitCode {
     tracy_install::run_worker_if_asked();
-    exit_code(commands::main(invocation))
+    exit_code(cargo::run_as_rustc_wrapper().and_then(|()| commands::main(invocation)))
 }
 
 #[doc(hidden)]

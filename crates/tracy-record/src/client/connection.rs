@@ -70,6 +70,11 @@ impl Connection {
         self.welcome.on_demand
     }
 
+    /// Whether the client has set out to take samples itself.
+    pub fn announces_samples(&self) -> bool {
+        self.welcome.sampling_period > 0
+    }
+
     /// The socket, and the welcome that was read from it, for passing the client on to another recorder.
     pub fn into_parts(self) -> (TcpStream, Vec<u8>) {
         (self.stream, self.welcome.bytes)

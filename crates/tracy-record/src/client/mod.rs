@@ -4,8 +4,10 @@
 //! journal, and gives them to the translator, which calls the builder and says what to ask the client.
 //! The translator never touches the socket, so replaying a journal through it gives the same trace.
 
+mod clock;
 mod connection;
 mod exit;
+mod own_samples;
 mod pace;
 mod queries;
 mod receive;

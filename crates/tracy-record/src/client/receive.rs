@@ -8,11 +8,12 @@ use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
 use super::exit::extend_to_exit;
+use super::own_samples::{RunEnd, add_own_samples, no_samples};
 use super::pace::Pace;
 use super::sampling::{LocalClient, missing_samples_warning};
 use super::socket::{READ_TIMEOUT, ReadOutcome, Socket};
 use super::translate::{Peer, Translator};
-use crate::control::{Control, Options};
+use crate::control::{Control, Options, Samples};
 use crate::destination::Destination;
 use crate::error::Error;
 use crate::host::Exit;
@@ -59,7 +60,8 @@ pub fn record(
     let Receiver { socket, translator, pace, stopped_at, exit, .. } = receiver;
 
     if welcome.on_demand && options.waits_at_exit && !translator.is_terminated() {
-        let drain = move || socket.drain(welcome.dialect);
+        let dialect = welcome.dialect;
+        let drain = move || socket.drain(dialect);
         // If no thread can be started, the socket is dropped, which is the next best thing.
         let _ = std::thread::Builder::new().name("drain".into()).spawn(drain);
     } else {
@@ -68,15 +70,25 @@ pub fn record(
     let ending = outcome.map_err(|cause| destination.write_error(cause))?;
     let log = translator.sampler_log();
     let mut builder = translator.finish();
+    let mut is_end_known = !matches!(ending, Ending::ProgramExited | Ending::ConnectionLost);
     match (exit, stopped_at) {
         _ if builder.has_crashed() => {}
-        (Some(exit), _) => extend_to_exit(&mut builder, &welcome, exit),
+        (Some(exit), _) => is_end_known |= extend_to_exit(&mut builder, &welcome, exit),
         (None, Some(time)) => builder.extend_to(time),
         (None, None) => {}
     }
     let samples_warning = missing_samples_warning(&builder, &welcome, log, local_client.as_ref());
-    let recording = Recording::new(builder, ending, samples_warning, destination);
-    Ok(recording.with_lag_warning(pace.warning()))
+    let mut recording = Recording::new(builder, ending, samples_warning, destination);
+    recording.add_warnings(pace.warning());
+    match &options.samples {
+        Samples::FromClient => {}
+        Samples::Missing(cause) => recording.add_warnings([no_samples(cause)]),
+        Samples::FromFeed(feed) => {
+            let end = if is_end_known { RunEnd::Known } else { RunEnd::Unknown };
+            add_own_samples(&mut recording, &welcome, feed, end, options)?;
+        }
+    }
+    Ok(recording)
 }
 
 struct Receiver<'a> {
@@ -101,6 +113,7 @@ impl Receiver<'_> {
         let welcome = self.translator.welcome();
         let entry =
             ClientEntry::Welcome { protocol: welcome.dialect.protocol, bytes: &welcome.bytes };
+        self.destination.clear()?;
         self.destination.append([Entry::Client(entry)])?;
         loop {
             if let Some(problem) = self.receive_batch()? {
@@ -134,6 +147,9 @@ impl Receiver<'_> {
         let batch = self.socket.take_batch();
         let entries = frames::each(batch.frames).map(ClientEntry::Frame).map(Entry::Client);
         self.destination.append(entries)?;
+        if let Samples::FromFeed(feed) = &self.options.samples {
+            self.destination.copy_feed(feed)?;
+        }
         self.received_bytes += batch.frames.len() as u64;
         let taken =
             frames::each(batch.frames).try_for_each(|frame| self.translator.take_frame(frame));
@@ -194,7 +210,10 @@ impl Receiver<'_> {
     fn limit_reached(&self) -> Option<Ending> {
         let is_too_long =
             self.options.duration.is_some_and(|limit| self.started.elapsed() >= limit);
-        let is_too_large = self.options.max_bytes.is_some_and(|limit| self.received_bytes >= limit);
+        let sample_bytes =
+            if let Samples::FromFeed(feed) = &self.options.samples { feed.size() } else { 0 };
+        let is_too_large =
+            self.options.max_bytes.is_some_and(|limit| self.received_bytes + sample_bytes >= limit);
         if self.translator.is_terminated() {
             // The client now sends little but answers, which the limits should not cut off.
             None

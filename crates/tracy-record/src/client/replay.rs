@@ -1,13 +1,15 @@
 //! A client's part of a journal, taken as if it came from the socket.
 
-use tracy_builder::Builder;
-use tracy_trace::Warning;
+use tracy_sample::Feed;
 
+use super::own_samples::{RunEnd, add_own_samples};
 use super::sampling::missing_samples_warning;
 use super::translate::{Peer, Translator};
 use crate::control::Options;
 use crate::destination::Destination;
+use crate::error::Error;
 use crate::journal::ClientEntry;
+use crate::recording::{Ending, Recording};
 use crate::wire::Dialect;
 use crate::wire::welcome::Welcome;
 
@@ -44,12 +46,22 @@ impl Replay {
         Ok(())
     }
 
-    /// Returns the events, and the warning for when they hold no sample of the program.
-    pub fn finish(self) -> (Builder, Warning) {
+    /// `feed` has the samples of the client's program, if our sampler took them.
+    pub fn finish(
+        self,
+        feed: Option<&Feed>,
+        ending: Ending,
+        destination: Destination,
+        options: &Options,
+    ) -> Result<Recording, Error> {
         let welcome = self.translator.welcome().clone();
         let log = self.translator.sampler_log();
         let builder = self.translator.finish();
         let warning = missing_samples_warning(&builder, &welcome, log, None);
-        (builder, warning)
+        let mut recording = Recording::new(builder, ending, warning, destination);
+        if let Some(feed) = feed {
+            add_own_samples(&mut recording, &welcome, feed, RunEnd::Unknown, options)?;
+        }
+        Ok(recording)
     }
 }

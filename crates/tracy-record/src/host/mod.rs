@@ -11,7 +11,7 @@ mod process;
 
 pub use exit_watch::{Exit, ExitWatch};
 #[cfg(target_os = "linux")]
-pub use linux::{client_clocks, perf_event_error};
+pub use linux::read_clocks;
 #[cfg(not(target_os = "linux"))]
-pub use other::{client_clocks, perf_event_error};
+pub use other::read_clocks;
 pub use process::{CLIENT_THREAD, Process, WORKER_THREADS};

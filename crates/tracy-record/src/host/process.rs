@@ -97,10 +97,6 @@ impl Process {
         self.status_number("Seccomp_filters").or_else(mode).unwrap_or(0)
     }
 
-    pub(crate) fn is_root(&self) -> bool {
-        self.status_number("Uid") == Some(0)
-    }
-
     fn status_number(&self, field: &str) -> Option<u32> {
         self.field("status", field).split_whitespace().next()?.parse().ok()
     }

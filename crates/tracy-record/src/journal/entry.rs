@@ -2,19 +2,33 @@
 
 /// How a partial file of any version begins.
 pub const MAGIC: &[u8; 16] = b"tracy-tools part";
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// No source is 0, which is what a file can hold after a power failure.
 const CLIENT: u8 = 1;
+const SAMPLER: u8 = 2;
 
 const WELCOME: u8 = 1;
 const FRAME: u8 = 2;
 const STOP: u8 = 3;
 
+const BYTES: u8 = 1;
+const DROPPED: u8 = 2;
+
 /// One delivery, by its source.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Entry<'a> {
     Client(ClientEntry<'a>),
+    /// About the sampler's feed with this number, with which its body starts as a `u32`.
+    Sampler(u32, SamplerEntry<'a>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SamplerEntry<'a> {
+    /// The feed's next bytes.
+    Bytes(&'a [u8]),
+    /// Its program gets no trace after all.
+    Dropped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +62,12 @@ impl<'a> Entry<'a> {
             }
             Self::Client(ClientEntry::Frame(frame)) => put(CLIENT, FRAME, &[frame]),
             Self::Client(ClientEntry::Stop) => put(CLIENT, STOP, &[]),
+            Self::Sampler(feed, SamplerEntry::Bytes(bytes)) => {
+                put(SAMPLER, BYTES, &[&feed.to_le_bytes(), bytes])
+            }
+            Self::Sampler(feed, SamplerEntry::Dropped) => {
+                put(SAMPLER, DROPPED, &[&feed.to_le_bytes()])
+            }
         }
     }
 
@@ -61,6 +81,15 @@ impl<'a> Entry<'a> {
             }
             (CLIENT, FRAME) => Some(Self::Client(ClientEntry::Frame(body))),
             (CLIENT, STOP) => Some(Self::Client(ClientEntry::Stop)),
+            (SAMPLER, BYTES | DROPPED) => {
+                let (feed, bytes) = body.split_first_chunk()?;
+                let entry = if tag.kind == BYTES {
+                    SamplerEntry::Bytes(bytes)
+                } else {
+                    SamplerEntry::Dropped
+                };
+                Some(Self::Sampler(u32::from_le_bytes(*feed), entry))
+            }
             _ => None,
         }
     }

@@ -5,8 +5,12 @@
 //!
 //! | Version | What follows |
 //! |---|---|
-//! | 2 | Entries: a `u8` source, a `u8` kind, a `u32` length and that many bytes. `entry` lists the tags |
+//! | 3 | Entries: a `u8` source, a `u8` kind, a `u32` length and that many bytes. `entry` lists the tags |
+//! | 2 | The same, with a client as the only source |
 //! | 1 | One client only: its `u32` protocol, its welcome and its frames, each after a `u32` size. A size of 0 is the stop |
+//!
+//! A journal that starts with a client's welcome holds at most one feed of the sampler, which is that client's
+//! program. Any other holds only feeds, one for each program.
 //!
 //! A new source or kind needs a new version, because a reader takes an unknown tag for damage.
 
@@ -14,6 +18,6 @@ mod entry;
 mod read;
 mod write;
 
-pub use entry::{ClientEntry, Entry, MAGIC};
+pub use entry::{ClientEntry, Entry, MAGIC, SamplerEntry};
 pub use read::{ReadError, Reader};
 pub use write::Writer;

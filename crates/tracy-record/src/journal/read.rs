@@ -48,7 +48,7 @@ impl<R: Read> Reader<R> {
         }
         let next = match u32::from_le_bytes(read_array(&mut source)?) {
             1 => Next::Version1Welcome,
-            VERSION => Next::Entry,
+            2..=VERSION => Next::Entry,
             version => return Err(ReadError::UnknownVersion(version)),
         };
         Ok(Self { source, next, body: Vec::new() })

@@ -9,6 +9,7 @@ use cargo_metadata::semver::Version;
 
 use super::compile::compile;
 use super::config::Config;
+use super::missing_client::ClientNeed;
 use super::options::Purpose;
 use super::project::Project;
 use super::run_env::RunEnv;
@@ -23,7 +24,7 @@ pub struct Build {
     pub workspace_root: PathBuf,
     /// The project's ordinary target folder. The build is in a folder inside it.
     pub target_dir: PathBuf,
-    /// At least one has a client. For [`Purpose::Run`] there is exactly one.
+    /// Never empty. For [`Purpose::Run`] there is exactly one.
     pub executables: Vec<Executable>,
     /// For the command to print.
     pub warnings: Vec<Diagnostic>,
@@ -66,7 +67,11 @@ impl Executable {
 }
 
 /// Cargo's progress and diagnostics go to stderr. `protocols` has those of the project's clients, by their id.
-pub fn build(project: &Project, protocols: &BTreeMap<String, u32>) -> Result<Build> {
+pub fn build(
+    project: &Project,
+    protocols: &BTreeMap<String, u32>,
+    need: &ClientNeed,
+) -> Result<Build> {
     let Project { cargo, metadata, selection, graph } = project;
     let config = Config::load(cargo)?;
     let target_dir = match &cargo.options.target_dir {
@@ -98,9 +103,16 @@ pub fn build(project: &Project, protocols: &BTreeMap<String, u32>) -> Result<Bui
             client_sys: client.map(|client| client.version.clone()),
         });
     }
-    require_linked_client(&executables)?;
+    if executables.is_empty() {
+        return Err(Diagnostic::error("Cargo built no executable to run")
+            .hint("choose other targets, as with `--tests`, `--benches` or `--bin NAME`"));
+    }
 
-    let warnings = Vec::from_iter(output.has_external_client().then(external_client_warning));
+    let mut warnings = Vec::from_iter(output.has_external_client().then(external_client_warning));
+    if project.has_client() && executables.iter().all(|executable| executable.client_sys.is_none())
+    {
+        warnings.push(need.judge(unlinked_client(&executables))?);
+    }
     Ok(Build { workspace_root: project.root().to_owned(), target_dir, executables, warnings })
 }
 
@@ -115,18 +127,11 @@ fn platform_of<'a>(executable: &'a Path, build_dir: &Path) -> &'a str {
     }
 }
 
-fn require_linked_client(executables: &[Executable]) -> Result<()> {
-    if executables.is_empty() {
-        return Err(Diagnostic::error("Cargo built no executable to run")
-            .hint("choose other targets, as with `--tests`, `--benches` or `--bin NAME`"));
-    }
-    if executables.iter().any(|executable| executable.client_sys.is_some()) {
-        return Ok(());
-    }
+fn unlinked_client(executables: &[Executable]) -> Diagnostic {
     let names = quoted_list(executables.iter().map(|executable| &executable.target_name));
-    Err(Diagnostic::error(format!("no Tracy client was linked into {names}"))
+    Diagnostic::error(format!("no Tracy client was linked into {names}"))
         .note("the client is a dependency, but no code that uses it is part of the program")
-        .hint("add a zone, such as `tracy_instrument::zone!();` at the top of `main`"))
+        .hint("add a zone, such as `tracy_instrument::zone!();` at the top of `main`")
 }
 
 fn external_client_warning() -> Diagnostic {

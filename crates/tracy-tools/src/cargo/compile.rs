@@ -15,6 +15,7 @@ use super::options::{Purpose, flag_for_each};
 use super::profile::has_more_than_line_tables;
 use super::project::Project;
 use super::select::Selection;
+use super::unstrip;
 use crate::diagnostic::{Context, Result};
 
 /// The name of the client's thread. Unlike the handshake's bytes, it never becomes an immediate.
@@ -55,6 +56,7 @@ fn build_command(project: &Project, config: &Config, build_dir: &Path) -> Result
     let has_more = has_more_than_line_tables(cargo, config, project.root(), profile)?;
     flags::add_line_tables(&mut command, profile, has_more);
     flags::add_frame_pointers(&mut command, cargo, config);
+    unstrip::add_wrapper_if_needed(&mut command, cargo, config)?;
     flags::make_client_private(&mut command, cargo, config);
     Ok(command)
 }

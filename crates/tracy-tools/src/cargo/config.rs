@@ -20,6 +20,8 @@ pub struct Config {
     env: BTreeMap<String, EnvEntry>,
     /// The `rustflags` of each `[target.KEY]` table, from the file with the highest precedence.
     pub target_rustflags: BTreeMap<String, Value>,
+    /// Every list of `rustflags` in any file, whether or not Cargo takes it.
+    pub all_rustflags: Vec<Vec<String>>,
     /// `build.target`, if it names one platform.
     pub target: Option<String>,
     /// `build.rustc`.
@@ -122,6 +124,12 @@ impl Config {
             let switch = |name| given.get(name).and_then(Value::as_bool);
             entry.force = switch("force").unwrap_or(entry.force);
             entry.relative = switch("relative").unwrap_or(entry.relative);
+        }
+        let with_flags = entries("target").map(|(_, target)| target).chain(table.get("build"));
+        for flags in with_flags.filter_map(|table| table.get("rustflags")) {
+            let listed = flags.as_array().into_iter().flatten().filter_map(Value::as_str);
+            let words = flags.as_str().unwrap_or_default().split_whitespace();
+            self.all_rustflags.push(listed.chain(words).map(String::from).collect());
         }
         for (key, target) in entries("target") {
             if let Some(flags) = target.get("rustflags") {

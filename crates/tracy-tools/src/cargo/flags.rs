@@ -14,7 +14,7 @@ pub const CLIENT_FLAGS_VARIABLE: &str = "TRACY_CLIENT_SYS_CXXFLAGS";
 /// Each of these overrides what Cargo features asked for.
 const CLIENT_FLAGS: &str = "-DTRACY_ONLY_LOCALHOST -DTRACY_NO_BROADCAST \
                             -DTRACY_NO_CONTEXT_SWITCH -DTRACY_TIMER_FALLBACK";
-/// The kernel unwinds sampled call stacks by their frame pointers.
+/// A client's own sampler needs them, and ours uses them where unwind tables are missing.
 const FRAME_POINTERS: &str = "-Cforce-frame-pointers=yes";
 
 /// `has_more` says that the profile asks for more than line tables, which it then keeps.

@@ -34,6 +34,14 @@ impl Cargo {
         self.env.get(name.as_ref()).map(OsString::as_os_str)
     }
 
+    /// The folder of `--manifest-path`, or else the current one.
+    pub fn start_folder(&self) -> PathBuf {
+        match &self.options.manifest_path {
+            Some(manifest) => self.cwd.join(manifest).with_file_name(""),
+            None => self.cwd.clone(),
+        }
+    }
+
     pub fn program(&self) -> &OsStr {
         self.var("CARGO").unwrap_or("cargo".as_ref())
     }

@@ -1,15 +1,56 @@
-//! The error for a build without a Tracy client, and the search for features that would add one.
+//! What to say of a build without a Tracy client, and the search for features that would add one.
 
 use super::graph::CLIENT_CRATE;
 use super::options::flag_for_each;
 use super::project::Project;
-use crate::diagnostic::{Diagnostic, Result, quoted_list};
+use crate::diagnostic::{Diagnostic, Result, Severity, quoted_list};
+use crate::fs::read_text;
 
-/// Fails when no selected package has a client.
-pub fn require_client(project: &Project) -> Result<()> {
-    if project.has_client() {
-        return Ok(());
+/// Whether a build must have a client to be of use.
+pub enum ClientNeed {
+    /// With the reasons why it cannot be sampled instead, where that was tried.
+    Required(Vec<String>),
+    Optional,
+}
+
+impl ClientNeed {
+    /// Makes an error of what is wrong with a build's client, or a note if the build can do without.
+    pub(super) fn judge(&self, problem: Diagnostic) -> Result<Diagnostic> {
+        match self {
+            Self::Required(reasons) => Err(reasons.iter().fold(problem, |error, reason| {
+                error.note(format!("it cannot be sampled, as {reason}"))
+            })),
+            Self::Optional => {
+                let message = format!("{}, so there are samples but no zones", problem.message);
+                Ok(Diagnostic { message, ..problem }.with_severity(Severity::Note))
+            }
+        }
     }
+}
+
+/// Fails when no selected package has a client, and one is needed. If none is, but a feature would add one, it
+/// returns a note.
+pub fn look_for_client(project: &Project, need: &ClientNeed) -> Result<Option<Diagnostic>> {
+    if project.has_client() {
+        return Ok(None);
+    }
+    if let ClientNeed::Required(_) = need {
+        let problem = describe(project).hint(
+            "to instrument a package, add `tracy-instrument` to its dependencies and\n\
+             `tracy = [\"tracy-instrument/tracy\"]` to its `[features]`",
+        );
+        return need.judge(problem).map(Some);
+    }
+    // The search downloads what every feature needs, which a project that never mentions Tracy is spared.
+    let lock_file = read_text(&project.root().join("Cargo.lock"))?.unwrap_or_default();
+    let problem = lock_file.contains(CLIENT_CRATE).then(|| describe(project));
+    problem
+        .filter(|problem| !problem.hints.is_empty())
+        .map(|problem| need.judge(problem))
+        .transpose()
+}
+
+fn describe(project: &Project) -> Diagnostic {
     let Project { selection, graph, .. } = project;
     let names = quoted_list(selection.packages.iter().map(|package| &package.name));
     let mut error = Diagnostic::error(format!("this build of {names} has no Tracy client"));
@@ -28,10 +69,7 @@ pub fn require_client(project: &Project) -> Result<()> {
             error = error.hint(format!("`--features {}` adds one", features.join(",")));
         }
     }
-    Err(error.hint(
-        "to instrument a package, add `tracy-instrument` to its dependencies and\n\
-         `tracy = [\"tracy-instrument/tracy\"]` to its `[features]`",
-    ))
+    error
 }
 
 /// The features that add a client alone or, failing that, a smallest group that does together.

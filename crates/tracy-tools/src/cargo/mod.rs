@@ -19,6 +19,7 @@ mod profile;
 mod project;
 mod run_env;
 mod select;
+mod unstrip;
 mod update;
 
 pub use build::{Build, Executable, build};
@@ -29,7 +30,8 @@ pub use invoke::Cargo;
 #[cfg(test)]
 pub use invoke::stdout_of;
 pub use locate::{client_folder, full_metadata, locked_client_folder};
-pub use missing_client::require_client;
+pub use missing_client::{ClientNeed, look_for_client};
 pub use options::{CargoOptions, Purpose, Targets};
 pub use project::Project;
+pub use unstrip::run_as_rustc_wrapper;
 pub use update::{UpdateError, try_update, update};

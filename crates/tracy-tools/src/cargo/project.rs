@@ -1,6 +1,6 @@
 //! What a command line selects of a workspace.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use cargo_metadata::Metadata;
@@ -28,14 +28,6 @@ impl<'a> Project<'a> {
 
     pub fn root(&self) -> &'a Path {
         self.metadata.workspace_root.as_std_path()
-    }
-
-    /// The folder of `--manifest-path`, or else the current one.
-    pub fn start_folder(&self) -> PathBuf {
-        match &self.cargo.options.manifest_path {
-            Some(manifest) => self.cargo.cwd.join(manifest).with_file_name(""),
-            None => self.cargo.cwd.clone(),
-        }
     }
 
     /// Whether any selected package has a client that is turned on.

@@ -68,7 +68,6 @@ pub fn require_readable_lock_file(metadata: &Metadata) -> Result<()> {
 
 /// Fails on what would break the build. The findings that are left are warnings.
 pub fn check_for_build(project: &Project, flag: Option<Version>) -> Result<Inspection> {
-    cargo::require_client(project)?;
     let inspection = inspect(project, flag, CheckMode::Build)?;
     let errors = inspection.findings.iter().filter(|finding| finding.is_error());
     // Of several conflicts, only one carries the fix.
@@ -194,7 +193,7 @@ impl Inspector<'_> {
 
     /// Compares the client with `.tracy-version` and with the override.
     fn check_requested_versions(&mut self, version_override: Option<&Resolved>) {
-        let file = VersionFile::nearest(&self.project.start_folder(), self.project.root());
+        let file = VersionFile::nearest(&self.project.cargo.start_folder(), self.project.root());
         let file = file.unwrap_or_else(|error| {
             self.report([error.with_code(Code::InvalidVersionFile)]);
             None

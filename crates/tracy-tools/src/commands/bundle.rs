@@ -1,4 +1,4 @@
-//! `bundle`: an instrumented program and its recorder, for someone who has neither Rust nor Tracy.
+//! `bundle`: a program and its recorder, for someone who has neither Rust nor Tracy.
 
 mod archive;
 
@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use tracy_install::HOST_TARGET;
 
 use self::archive::Bundle;
-use super::build::{build, output_folder};
+use super::build::{Built, build, output_folder};
 use super::cargo_args::CargoArgs;
-use crate::cargo::{Executable, Purpose};
+use crate::cargo::{ClientNeed, Executable, Purpose};
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::fs::{short_path, write_atomically};
 use crate::ui;
@@ -34,8 +34,18 @@ pub fn bundle(args: Args) -> Result<u8> {
         return Err(Diagnostic::usage(format!("`{}` does not exist", missing.display()))
             .hint("give `--include` and `--recorder` paths from the current folder"));
     }
-    let build = build(args.cargo, Purpose::Run)?;
+    let can_do_without = is_sampled(args.cargo.target.as_deref().unwrap_or(HOST_TARGET));
+    let need = if can_do_without { ClientNeed::Optional } else { ClientNeed::Required(Vec::new()) };
+    let Built { build, version } = build(args.cargo, Purpose::Run, &need)?;
     let program = build.program();
+    // The target may also come from Cargo's configuration.
+    if program.client_sys.is_none() && !is_sampled(&program.platform) {
+        return Err(Diagnostic::error(format!(
+            "on {} a program needs a Tracy client to be recorded",
+            program.platform
+        ))
+        .hint("add `tracy-instrument` to its dependencies, and a zone to its `main`"));
+    }
     let recorder = args.recorder.map_or_else(|| own_recorder(program), Ok)?;
     require_supported_protocol(program)?;
     let folder = output_folder(&build, args.output.as_deref())?;
@@ -44,12 +54,19 @@ pub fn bundle(args: Args) -> Result<u8> {
     let Executable { target_name, package_version, platform, .. } = program;
     let name = format!("{target_name}-instrumented-{package_version}-{platform}");
     let path = folder.join(format!("{name}.tar.gz"));
-    let bundle = Bundle { program, name, recorder, included: &args.include };
+    let sampled_version = program.client_sys.is_none().then(|| version.file_version());
+    let bundle = Bundle { program, name, recorder, sampled_version, included: &args.include };
     // Listed before the archive exists, so that no link can lead to it as it grows.
     let entries = bundle.entries().with_context(|| format!("cannot write `{}`", path.display()))?;
     write_atomically(&path, |out| bundle.write(&entries, out))?;
     ui::status("Bundled", short_path(&path));
     Ok(0)
+}
+
+/// Whether a recorder for this platform has our sampler.
+fn is_sampled(platform: &str) -> bool {
+    platform.contains("-unknown-linux-")
+        && (platform.starts_with("x86_64-") || platform.starts_with("aarch64-"))
 }
 
 /// This executable, if it runs where `program` does.

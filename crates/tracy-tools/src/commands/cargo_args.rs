@@ -73,7 +73,7 @@ pub struct CargoArgs {
     profile: Option<String>,
     /// Build for this platform
     #[arg(long, value_name = "TRIPLE", help_heading = BUILD)]
-    target: Option<String>,
+    pub target: Option<String>,
     /// Cargo's target folder; the build goes in `tracy-build` inside it
     #[arg(long, value_name = "DIR", help_heading = BUILD)]
     target_dir: Option<PathBuf>,

@@ -11,6 +11,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use serde_json::json;
 use tracy_install::{Environment, PackageManager, Probe, Store, Tool};
 use tracy_report::Escaped;
+use tracy_sample::Method;
 use tracy_versions::Version;
 
 use self::answer::Answer;
@@ -149,7 +150,22 @@ fn check_timer() -> Answer {
     Ok("it ticks at a constant rate".into())
 }
 
+/// Tries both methods of our sampler. Where there is none, it is about the client's.
 fn can_sample(tracy: &Resolved) -> Answer {
+    if !tracy_sample::IS_SUPPORTED {
+        return can_client_sample(tracy);
+    }
+    match [Method::Perf, Method::Ptrace].map(tracy_sample::try_method) {
+        [Ok(()), Ok(())] => Ok("`perf_event_open` works, and so does `ptrace`".into()),
+        [Ok(()), Err(ptrace)] => Ok(format!("`perf_event_open` works, though {ptrace}")),
+        [Err(perf), Ok(())] => Ok(format!("`ptrace` works, at a lower rate, though {perf}")),
+        [Err(perf), Err(ptrace)] => {
+            Err(format!("Only zones can be recorded, as {perf}, and {ptrace}."))
+        }
+    }
+}
+
+fn can_client_sample(tracy: &Resolved) -> Answer {
     #[cfg(windows)]
     if platform::is_elevated() {
         return Ok("this prompt is elevated".into());

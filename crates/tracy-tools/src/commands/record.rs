@@ -1,4 +1,4 @@
-//! `record`: any instrumented command, or a program that is already running.
+//! `record`: any command, or a program that is already running.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,31 +19,38 @@ pub struct Args {
     /// Record the program that listens here instead of starting one
     #[arg(long, value_name = "HOST:PORT", conflicts_with_all = ["command", "port"])]
     connect: Option<String>,
+    /// Record the running process with this id instead, and leave it running (Linux)
+    #[arg(long, value_name = "PID", conflicts_with_all = ["command", "port", "connect"])]
+    pid: Option<u32>,
     /// Make the command's client listen on this port; then only one process is recorded
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     port: Option<u16>,
     #[command(flatten)]
     recording: RecordingArgs,
     /// The command to start, and its arguments
-    #[arg(trailing_var_arg = true, required_unless_present = "connect")]
+    #[arg(trailing_var_arg = true, required_unless_present_any = ["connect", "pid"])]
     command: Vec<OsString>,
 }
 
 pub fn record(args: Args) -> Result<u8> {
-    let options = args.recording.into_options(None)?;
-    if options.engine == Engine::Upstream {
+    let engine = args.recording.engine();
+    let options = args.recording.into_options(engine, None)?;
+    if engine == Engine::Upstream {
         require_any_capture_program()?;
     }
     let output = args.output.unwrap_or_else(|| default_output(args.command.first()));
     let plan = options.plan(output, None);
-    let outcome = match args.command.split_first() {
-        Some((program, arguments)) => {
+    let outcome = match (args.command.split_first(), args.pid) {
+        (Some((program, arguments)), _) => {
             let mut command = Command::new(program);
             command.args(arguments);
             let ports = args.port.map_or(Ports::Default, Ports::Fixed);
             session::launch(command, plan, ports, &mut SessionReporter::default())?
         }
-        None => {
+        (None, Some(process)) => {
+            session::attach_process(process, plan, &mut SessionReporter::default())?
+        }
+        (None, None) => {
             let target = args.connect.unwrap_or_default();
             session::attach(&target, plan, &mut SessionReporter::default())?
         }

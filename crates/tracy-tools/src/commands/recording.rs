@@ -7,15 +7,19 @@ use std::time::Duration;
 
 use tracy_install::Tool;
 use tracy_report::{Profile, TextOptions};
+use tracy_sample::{MAX_RATE_HZ, Method};
 use tracy_trace::conventions::CRASHED_WARNING;
 
+use super::build::Built;
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
 use super::units;
-use crate::cargo::Executable;
+use crate::cargo::{ClientNeed, Executable};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::fs::{pages, short_path, traces, write_atomically};
-use crate::session::{self, Engine, Outcome, Plan, Ports, Trace};
+use crate::session::{
+    self, Engine, Outcome, Plan, Ports, ProjectVersion, SampleSource, Sampling, Trace,
+};
 use crate::ui::{self, SessionReporter};
 use crate::{platform, toolchain};
 
@@ -27,6 +31,13 @@ pub struct RecordingArgs {
     /// Which recorder to use
     #[arg(long, value_enum, default_value_t = EngineArg::Builtin, help_heading = HEADING)]
     engine: EngineArg,
+    /// Who samples the program
+    #[arg(long, value_enum, default_value_t = SamplerArg::Auto, help_heading = HEADING)]
+    sampler: SamplerArg,
+    /// Samples for each second that a thread runs [default: 1000; through ptrace, 400]
+    #[arg(long, value_name = "HZ", help_heading = HEADING)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RATE_HZ)))]
+    sample_rate: Option<u32>,
     /// Stop recording after this long, such as `10s`; a program that was started runs on
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = HEADING)]
     duration: Option<Duration>,
@@ -51,8 +62,24 @@ enum EngineArg {
     Upstream,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SamplerArg {
+    /// The first of `perf`, `ptrace` and `client` that the system allows
+    Auto,
+    /// The sampler inside this program, through `perf_event_open` (Linux)
+    Perf,
+    /// The same through `ptrace`, which also sees time in the kernel (Linux)
+    Ptrace,
+    /// The program's Tracy client
+    Client,
+    /// Nobody
+    None,
+}
+
 pub struct RecordingOptions {
-    pub engine: Engine,
+    engine: Engine,
+    sampling: Sampling,
+    project: ProjectVersion,
     recorder: tracy_record::Options,
     summary: Summary,
 }
@@ -75,15 +102,47 @@ pub enum Stream {
 }
 
 impl RecordingArgs {
-    pub fn into_options(self, workspace: Option<&Path>) -> Result<RecordingOptions> {
+    pub fn engine(&self) -> Engine {
+        match self.engine {
+            EngineArg::Builtin => Engine::Builtin,
+            EngineArg::Upstream => Engine::Upstream,
+        }
+    }
+
+    fn sampling(&self, engine: Engine) -> Result<Sampling> {
+        let source = match self.sampler {
+            SamplerArg::Auto => SampleSource::Auto,
+            SamplerArg::Perf => SampleSource::Own(Method::Perf),
+            SamplerArg::Ptrace => SampleSource::Own(Method::Ptrace),
+            SamplerArg::Client => SampleSource::Client,
+            SamplerArg::None => SampleSource::None,
+        };
+        if matches!(source, SampleSource::Own(_)) && engine != Engine::Builtin {
+            return Err(Diagnostic::usage("Tracy's own tools take samples only from a client")
+                .hint("leave out `--sampler`, or else `--engine upstream` and `--gui`"));
+        }
+        Ok(Sampling { source, rate_hz: self.sample_rate })
+    }
+
+    /// Whether a build must have a Tracy client to be recorded by `engine`.
+    pub fn client_need(&self, engine: Engine) -> Result<ClientNeed> {
+        Ok(match session::can_sample(self.sampling(engine)?, engine) {
+            Ok(true) => ClientNeed::Optional,
+            Ok(false) => ClientNeed::Required(Vec::new()),
+            Err(error) if matches!(self.sampler, SamplerArg::Auto) => {
+                ClientNeed::Required(error.notes)
+            }
+            Err(error) => return Err(error),
+        })
+    }
+
+    /// Without a `build`, the project is the one around the current folder.
+    pub fn into_options(self, engine: Engine, build: Option<&Built>) -> Result<RecordingOptions> {
+        let workspace = build.map(|built| &*built.build.workspace_root);
         let mut recorder = tracy_record::Options::default();
         recorder.duration = self.duration;
         recorder.max_bytes = self.max_size;
         recorder.source_roots = self.sources.roots(workspace)?;
-        let engine = match self.engine {
-            EngineArg::Builtin => Engine::Builtin,
-            EngineArg::Upstream => Engine::Upstream,
-        };
         let summary = if self.no_summary {
             Summary::None
         } else if self.open {
@@ -91,13 +150,28 @@ impl RecordingArgs {
         } else {
             Summary::Write
         };
-        Ok(RecordingOptions { engine, recorder, summary })
+        let project = build.map(|built| built.version.clone()).unwrap_or_default();
+        Ok(RecordingOptions {
+            engine,
+            sampling: self.sampling(engine)?,
+            project,
+            recorder,
+            summary,
+        })
     }
 }
 
 impl RecordingOptions {
     pub fn plan(&self, output: PathBuf, likely_protocol: Option<u32>) -> Plan {
-        Plan { output, options: self.recorder.clone(), likely_protocol, engine: self.engine }
+        let Self { engine, sampling, .. } = *self;
+        Plan {
+            output,
+            options: self.recorder.clone(),
+            likely_protocol,
+            engine,
+            sampling,
+            project: self.project.clone(),
+        }
     }
 
     /// Makes sure of upstream's tool before the program starts. The GUI is installed on first use.
@@ -142,6 +216,10 @@ impl RecordingOptions {
             return announce(traces);
         }
         for (position, trace) in traces.iter().enumerate() {
+            if trace.is_minor {
+                ui::saved_trace(&trace.path, &[]);
+                continue;
+            }
             // An interrupt ends the summary, but the user must still learn what was saved.
             let profile = platform::clean_up_on_interrupt(
                 |_| announce(&traces[position..]),

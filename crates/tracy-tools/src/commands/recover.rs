@@ -21,6 +21,6 @@ pub struct Args {
 pub fn recover(args: Args) -> Result<u8> {
     let mut options = tracy_record::Options::default();
     options.source_roots = args.sources.roots(None)?;
-    session::recover(&args.partial, &args.output, &options, &mut SessionReporter::default())?;
+    session::recover(&args.partial, &args.output, options, &mut SessionReporter::default())?;
     Ok(0)
 }

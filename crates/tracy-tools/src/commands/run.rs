@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     #[arg(conflicts_with_all = ["gui", "children", "open"])]
     repeat: Option<u32>,
-    /// Record instrumented child processes too, each into a file of its own (Linux)
+    /// Record child processes too, each into a file of its own (Linux)
     #[arg(long)]
     children: bool,
     /// Watch the program live in Tracy's GUI instead of saving a trace
@@ -37,16 +37,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let build = build(args.cargo, Purpose::Run)?;
+    let engine = if args.gui { Engine::Viewer } else { args.recording.engine() };
+    let built = build(args.cargo, Purpose::Run, &args.recording.client_need(engine)?)?;
+    let build = &built.build;
     let program = build.program();
     let name = &program.target_name;
-    let mut options = args.recording.into_options(Some(&build.workspace_root))?;
-    if args.gui {
-        options.engine = Engine::Viewer;
-    }
+    let options = args.recording.into_options(engine, Some(&built))?;
     if let Some(runs) = args.repeat {
         let default = || build.target_dir.join(format!("tracy/{name}-runs"));
-        let folder = output_folder(&build, Some(&args.output.unwrap_or_else(default)))?;
+        let folder = output_folder(build, Some(&args.output.unwrap_or_else(default)))?;
         options.prepare_engine(program)?;
         return record_runs(&folder, runs, |output| {
             let command = program.command(&args.arguments);
@@ -56,7 +55,7 @@ pub fn run(args: Args) -> Result<u8> {
     }
     let output = match args.output {
         Some(output) => output,
-        None => output_folder(&build, None)?.join(format!("{name}.tracy")),
+        None => output_folder(build, None)?.join(format!("{name}.tracy")),
     };
     let ports = if args.children { Ports::Default } else { Ports::Private };
     let command = program.command(&args.arguments);

@@ -1,4 +1,4 @@
-//! `test` and `bench`: build with Cargo, then run each executable, and record those with a client.
+//! `test` and `bench`: build with Cargo, then run and record each executable.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::build::{build, output_folder};
 use super::cargo_args::CargoArgs;
 use super::recording::RecordingArgs;
-use crate::cargo::{Executable, Purpose};
+use crate::cargo::{ClientNeed, Executable, Purpose};
 use crate::diagnostic::Result;
 use crate::fs::short_path;
 use crate::session::{self, Ports};
@@ -37,20 +37,24 @@ pub struct Args {
 
 /// Returns the status of the first executable that failed.
 pub fn suite(args: Args, purpose: Purpose) -> Result<u8> {
-    let build = build(args.cargo, purpose)?;
-    let options = args.recording.into_options(Some(&build.workspace_root))?;
+    let engine = args.recording.engine();
+    let need = args.recording.client_need(engine)?;
+    let built = build(args.cargo, purpose, &need)?;
+    let build = &built.build;
+    let options = args.recording.into_options(engine, Some(&built))?;
     let arguments: Vec<OsString> = args.filter.into_iter().chain(args.arguments).collect();
     let only_lists = LISTING_FLAGS.iter().any(|flag| arguments.contains(&flag.into()));
     let mut taken_names = HashSet::new();
     let mut status = 0;
     for executable in &build.executables {
         let command = executable.command(&arguments);
-        let outcome = if executable.client_sys.is_none() || only_lists {
+        let can_record = executable.client_sys.is_some() || matches!(need, ClientNeed::Optional);
+        let outcome = if !can_record || only_lists {
             ui::status("Running", format!("`{}` unrecorded", short_path(&executable.path)));
             session::run_unrecorded(command)?
         } else {
             let name = trace_name(executable, purpose, &mut taken_names);
-            let output = output_folder(&build, args.output.as_deref())?.join(name);
+            let output = output_folder(build, args.output.as_deref())?.join(name);
             options.record_executable(executable, command, output, Ports::Default)?
         };
         if status == 0 {

@@ -11,6 +11,8 @@ pub enum Event<'a> {
     WaitingForClient { address: &'a str, cause: String },
     /// A program that was already running is being recorded.
     Attached { program: &'a str },
+    /// Perf events are refused, for this reason.
+    SamplingThroughPtrace { refusal: String, rate_hz: u32 },
     /// How much has arrived so far.
     Progress { zones: u64, bytes: u64 },
     /// `--duration` or `--max-size` ended a recording.

@@ -32,6 +32,14 @@ pub fn is_hidden(process: u32) -> bool {
     fs::read_dir(format!("/proc/{process}/task")).is_err() && super::system::exists(process)
 }
 
+/// Whether any thread of this process has not exited.
+pub fn is_running(process: u32) -> bool {
+    let host = Process::new(process.into());
+    host.threads()
+        .into_iter()
+        .any(|thread| host.thread_status(thread, "State").starts_with(|state| state != 'Z'))
+}
+
 impl Client {
     pub fn all_in(process: u32) -> impl Iterator<Item = Self> {
         let threads = Process::new(process.into()).threads().into_iter();

@@ -29,7 +29,8 @@ pub use guard::{InterruptGuard, clean_up_on_interrupt, forward_interrupts, postp
 pub use helper::{Helper, reap_orphan};
 pub use interrupt::Interrupt;
 pub use system::{
-    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, survive_termination,
+    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, may_collect,
+    survive_termination,
 };
 pub use timer::has_invariant_timer;
 pub use tree::{descendants, descendants_to_stop};

@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 
-use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::interrupt::{self, IfIgnored, Interrupt, Sender};
 
@@ -95,8 +95,20 @@ pub fn adopt_orphans() {
 
 /// Collects an adopted child if it has exited.
 pub fn reap(process: u32) {
-    if let Some(process) = pid(process) {
+    if let Some(process) = pid(process).filter(|_| may_collect(process)) {
         let _ = rustix::process::waitpid(Some(process), WaitOptions::NOHANG);
+    }
+}
+
+/// Whether a child has exited, or is none. Waiting for one that has not could take a stop that the sampler has
+/// made, and mistake it for the exit.
+pub fn may_collect(child: u32) -> bool {
+    let only_look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    match pid(child).map(|child| rustix::process::waitid(WaitId::Pid(child), only_look)) {
+        Some(Ok(status)) => {
+            status.is_some_and(|status| status.exited() || status.killed() || status.dumped())
+        }
+        _ => true,
     }
 }
 

@@ -65,6 +65,11 @@ pub fn adopt_orphans() {}
 
 pub fn reap(_process: u32) {}
 
+/// Nothing but the exit is reported here.
+pub fn may_collect(_child: u32) -> bool {
+    true
+}
+
 /// Only asked of the processes that `/proc` lists.
 pub fn exists(_process: u32) -> bool {
     false

@@ -17,5 +17,5 @@ mod version_file;
 pub use client::identify;
 pub use lock_file::LockFile;
 pub use resolved::{Reason, Resolved};
-pub use search::{default_version, resolve, version_override};
+pub use search::{default_version, resolve, resolve_in, version_override};
 pub use version_file::VersionFile;

@@ -5,17 +5,20 @@ use std::io::ErrorKind;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use tracy_record::DEFAULT_PORT;
+use tracy_record::{DEFAULT_PORT, Destination, Samples};
+use tracy_sample::Sampler;
 
 use super::child::interrupted_twice;
 use super::destination::create_destination;
 use super::handshake::Handshake;
 use super::job::Job;
 use super::outcome::{Outcome, Trace};
-use super::plan::Plan;
+use super::plan::{Plan, SampleSource};
+use super::sampler::{self, Started};
 use super::siblings;
-use crate::diagnostic::{Diagnostic, Event, Events, Result};
-use crate::platform::{self, InterruptGuard};
+use crate::diagnostic::{Diagnostic, Event, Events, Result, Severity};
+use crate::platform::clients::Client;
+use crate::platform::{self, InterruptGuard, sockets};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// A shorter wait for a client is not worth a message.
@@ -24,17 +27,58 @@ const QUIET_WAIT: Duration = Duration::from_millis(500);
 const SILENCE_LIMIT: Duration = Duration::from_secs(120);
 
 /// Waits for a client at `target`, which is `HOST:PORT`, `HOST` or `:PORT`, and records it.
-pub fn attach(target: &str, mut plan: Plan, events: &mut dyn Events) -> Result<Outcome> {
+pub fn attach(target: &str, plan: Plan, events: &mut dyn Events) -> Result<Outcome> {
     // Before interrupts are caught, since a name server can be slow to answer.
     let addresses = resolve_address(target)?;
     let interrupts = InterruptGuard::install();
     let destination = create_destination(&plan.output, events)?;
-    let handshake = wait_for_client(target, &addresses, &plan, &interrupts, events)?;
+    let (handshake, address) = wait_for_client(target, &addresses, &plan, &interrupts, events)?;
+    let sampler = match process_to_sample(&handshake, address, &plan) {
+        Some(process) => {
+            // The connection is the client's only one, so nothing may fail now.
+            sampler::start(&plan, Some(process), destination.folder(), events).unwrap_or_else(
+                |error| {
+                    events.emit(Event::Diagnostic(error.with_severity(Severity::Warning)));
+                    Started::NotWanted
+                },
+            )
+        }
+        None => Started::NotWanted,
+    };
+    record_client(handshake, &sampler, plan, destination, interrupts, events)
+}
 
+/// The client's process, if it is on this machine and is not left to sample itself.
+fn process_to_sample(handshake: &Handshake, address: SocketAddr, plan: &Plan) -> Option<u32> {
+    let Handshake::Supported(connection) = handshake else { return None };
+    let process = connection.process_id().try_into().ok()?;
+    // Through a tunnel, the id is that of another machine's process.
+    let is_here = address.ip().is_loopback()
+        && Client::all_in(process).any(|client| !client.is_in_other_network())
+        && sockets::has_connection(process, address.port()..=address.port());
+    let samples_itself =
+        plan.sampling.source == SampleSource::Auto && connection.announces_samples();
+    (is_here && !samples_itself).then_some(process)
+}
+
+/// Records a client that has accepted our connection. `sampler` is attached to its process, if to any.
+pub fn record_client(
+    handshake: Handshake,
+    sampler: &Started,
+    mut plan: Plan,
+    destination: Destination,
+    interrupts: InterruptGuard,
+    events: &mut dyn Events,
+) -> Result<Outcome> {
     events.emit(Event::Attached { program: &handshake.program() });
     plan.options.silence_limit = Some(SILENCE_LIMIT);
-    let job = Job::start(&plan, handshake, destination)?;
-    let trace = wait_for_job(job, &interrupts, events)?;
+    let feed = sampler.sampler().and_then(|sampler| {
+        sampler.catch_up();
+        sampler.take_feeds().into_iter().next()
+    });
+    let samples = feed.map_or_else(|| sampler.other_samples(plan.sampling), Samples::FromFeed);
+    let job = Job::start(&plan, handshake, samples, destination)?;
+    let trace = wait_for_job(job, sampler, &interrupts, events)?;
 
     let mut outcome = Outcome { interrupt: interrupts.release(), ..Outcome::default() };
     if let Some(trace) = trace {
@@ -73,14 +117,14 @@ fn wait_for_client(
     plan: &Plan,
     interrupts: &InterruptGuard,
     events: &mut dyn Events,
-) -> Result<Handshake> {
+) -> Result<(Handshake, SocketAddr)> {
     let started = Instant::now();
     let mut has_reported_wait = false;
     loop {
         for &address in addresses {
             let cause = match Handshake::connect(address, plan.likely_protocol) {
                 Err(error) if error.is_unreachable() => error.cause,
-                result => return Ok(result?),
+                result => return Ok((result?, address)),
             };
             if !has_reported_wait && started.elapsed() > QUIET_WAIT {
                 has_reported_wait = true;
@@ -99,6 +143,7 @@ fn wait_for_client(
 
 fn wait_for_job(
     job: Job,
+    sampler: &Started,
     interrupts: &InterruptGuard,
     events: &mut dyn Events,
 ) -> Result<Option<Trace>> {
@@ -112,6 +157,8 @@ fn wait_for_job(
             Some(_) => job.control.stop(),
             None => {}
         }
+        // The program's children are not recorded.
+        sampler.sampler().into_iter().flat_map(Sampler::take_feeds).for_each(|feed| feed.abandon());
         if job.control.bytes() > 0 {
             events.emit(Event::Progress { zones: job.control.zones(), bytes: job.control.bytes() });
         }

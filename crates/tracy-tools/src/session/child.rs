@@ -3,6 +3,8 @@
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
+use tracy_sample::Sampler;
+
 use super::outcome::Outcome;
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::platform::{self, Interrupt, InterruptGuard};
@@ -27,9 +29,17 @@ pub struct Exit {
 
 impl ChildProcess {
     /// Takes the guard because without one, a signal would end us and orphan the child.
-    pub fn spawn(mut command: Command, interrupts: &InterruptGuard) -> Result<Self> {
+    pub fn spawn(
+        mut command: Command,
+        sampler: Option<&Sampler>,
+        interrupts: &InterruptGuard,
+    ) -> Result<Self> {
         let name = command.get_program().to_string_lossy().into_owned();
-        let child = command.spawn().map_err(|error| {
+        let child = match sampler {
+            Some(sampler) => sampler.spawn(command),
+            None => command.spawn(),
+        };
+        let child = child.map_err(|error| {
             Diagnostic::error(format!("cannot start `{name}`: {error}"))
                 .hint("check the path, and that the file is executable")
         })?;
@@ -43,7 +53,7 @@ impl ChildProcess {
 
     /// Looks whether it has exited.
     pub fn poll(&mut self) -> Result<()> {
-        if self.exit.is_none() {
+        if self.exit.is_none() && platform::may_collect(self.id()) {
             let status = self.child.try_wait().context("cannot wait for the program")?;
             self.exit = status.map(|status| Exit { status, time: Instant::now() });
         }
@@ -87,7 +97,7 @@ pub fn run_unrecorded(mut command: Command) -> Result<Outcome> {
     // A client in it would wait at its exit for a recorder.
     command.env_remove("TRACY_NO_EXIT");
     let interrupts = InterruptGuard::install();
-    let mut child = ChildProcess::spawn(command, &interrupts)?;
+    let mut child = ChildProcess::spawn(command, None, &interrupts)?;
     loop {
         child.poll()?;
         // After any recording, orphans come to us.

@@ -113,6 +113,11 @@ impl Finder {
         !self.waiting.is_empty()
     }
 
+    /// Whether a client was ever seen in this process.
+    pub fn has_seen(&self, process: u32) -> bool {
+        self.waiting.keys().chain(&self.done).any(|client| client.process == process)
+    }
+
     /// Looks once. `tree` is our descendants, parents first, so that a socket is tried for the process
     /// that opened it before it is for a child that inherited it.
     pub fn poll(&mut self, tree: &[u32]) -> Vec<Sighting> {

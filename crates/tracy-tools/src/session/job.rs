@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use tracy_record::{Control, Destination, Options};
+use tracy_record::{Control, Destination, Options, Samples};
 
 use super::destination::save_error;
 use super::handshake::Handshake;
@@ -29,8 +29,14 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn start(plan: &Plan, handshake: Handshake, destination: Destination) -> Result<Self> {
-        let Plan { engine, options, .. } = plan.clone();
+    pub fn start(
+        plan: &Plan,
+        handshake: Handshake,
+        samples: Samples,
+        destination: Destination,
+    ) -> Result<Self> {
+        let Plan { engine, mut options, .. } = plan.clone();
+        options.samples = samples;
         let control = Arc::new(Control::default());
         let path = destination.path().to_owned();
         let shared = control.clone();

@@ -1,10 +1,11 @@
-//! Starts a command and records each client in it.
+//! Starts a command and records each program in it.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use tracy_record::{Destination, Ending, ExitWatch};
+use tracy_record::{Destination, Ending, ExitWatch, Samples, is_notable};
 
 use super::child::{ChildProcess, interrupted_twice};
 use super::destination::create_destination;
@@ -14,6 +15,9 @@ use super::job::Job;
 use super::outcome::Outcome;
 use super::plan::{Engine, Plan, Ports};
 use super::release::{Endpoint, Releaser};
+use super::sampled::{Sampled, Scope};
+use super::sampler::{self, Started};
+use super::saving::Saving;
 use super::siblings;
 use super::unreached::{self, Unreached};
 use crate::diagnostic::{Diagnostic, Event, Events, Result};
@@ -47,12 +51,19 @@ pub fn launch(
     plan.options.stop_grace = STOP_GRACE;
     let exit_watch = ExitWatch::start();
     plan.options.exit_watch = Some(exit_watch.clone());
+    let sampler = sampler::start(&plan, None, destination.folder(), events)?;
+    sampler.set_client_variables(plan.sampling, &mut command);
     platform::adopt_orphans();
+    let child = ChildProcess::spawn(command, sampler.sampler(), &interrupts)?;
+    let scope = if ports == Ports::Default { Scope::Tree } else { Scope::Process };
     let supervisor = Supervisor {
+        sampled: Sampled::new(child.id(), scope, &plan.output),
+        sampler,
+        saving: None,
         plan,
         events,
         finder,
-        child: ChildProcess::spawn(command, &interrupts)?,
+        child,
         first_destination: Some(destination),
         tree: Vec::new(),
         last_search: Instant::now(),
@@ -84,7 +95,10 @@ struct Supervisor<'a> {
     events: &'a mut dyn Events,
     finder: Finder,
     child: ChildProcess,
-    /// Until the first client takes it.
+    sampler: Started,
+    sampled: Sampled,
+    saving: Option<Saving>,
+    /// Until the first client takes it, or a sampled program does at the end.
     first_destination: Option<Destination>,
     /// Our descendants at the last search.
     tree: Vec<u32>,
@@ -103,7 +117,8 @@ impl Supervisor<'_> {
     fn supervise(mut self, interrupts: &InterruptGuard) -> Result<Outcome> {
         loop {
             self.child.poll()?;
-            let expects_client = self.clients_found == 0 || self.finder.is_waiting();
+            self.poll_sampled();
+            let expects_client = self.expects_client();
             if expects_client || self.is_search_due() {
                 self.search();
             }
@@ -115,11 +130,88 @@ impl Supervisor<'_> {
                 None => {}
             }
             if let Some(status) = self.final_status() {
-                return Ok(self.finish(status));
+                self.save_sampled(Ending::CommandEnded);
+                if self.saving.is_none() {
+                    return Ok(self.finish(status));
+                }
             }
             self.report_long_wait();
-            std::thread::sleep(if expects_client { FAST_POLL_INTERVAL } else { POLL_INTERVAL });
+            let is_urgent = expects_client || self.saving.is_some();
+            std::thread::sleep(if is_urgent { FAST_POLL_INTERVAL } else { POLL_INTERVAL });
         }
+    }
+
+    /// Looking for one costs CPU time that a program without a client could use.
+    fn expects_client(&self) -> bool {
+        let has_settled = self.sampler.sampler().is_some() && self.sampled.are_all_settled();
+        self.finder.is_waiting() || self.clients_found == 0 && !has_settled
+    }
+
+    fn poll_sampled(&mut self) {
+        let Some(sampler) = self.sampler.sampler() else { return };
+        if let Some(saving) = self.saving.take_if(|saving| saving.is_finished()) {
+            saving.finish(&mut self.outcome, self.events);
+        }
+        if let Err(error) = self.sampled.poll(sampler, self.first_destination.as_mut(), self.events)
+        {
+            self.outcome.add_failure(error, self.events);
+            self.sampled.finish(Vec::new(), &Ending::Stopped, &self.plan.options);
+        }
+        // A client that is still to come gets the named file, and limits of its own.
+        if let Some(ending) = self.sampled.limit_reached(&self.plan.options)
+            && !self.finder.is_waiting()
+            && let Some(first) = self.sampled.ranked(&self.plan.options).first()
+            && is_notable(first)
+            && (first.has_ended() || self.sampled.is_settled(first.program().process_id))
+        {
+            self.save_sampled(ending);
+        }
+    }
+
+    /// Starts to save the traces of the programs without a client, unless that was done.
+    fn save_sampled(&mut self, ending: Ending) {
+        let Some(sampler) = self.sampler.sampler().filter(|_| !self.sampled.is_over()) else {
+            return;
+        };
+        self.sampled.catch_up(sampler);
+        let mut feeds = self.sampled.ranked(&self.plan.options);
+        // With little to show, a run that went wrong is not worth the older trace that it would replace.
+        let has_succeeded = self.child.exit.is_some_and(|exit| exit.status.success());
+        let has_client = self.clients_found > 0
+            || self.finder.is_waiting()
+            || !self.unreached_programs.is_empty();
+        feeds.retain(|feed| {
+            is_notable(feed) || !has_client && (has_succeeded || feed.sampled_ns() > 0)
+        });
+        let (chosen, journal) = self.sampled.finish(feeds, &ending, &self.plan.options);
+        if chosen.is_empty() {
+            // What it holds is no more than was just left out.
+            self.first_destination.iter_mut().for_each(Destination::drop_feeds);
+            journal.map(Destination::complete);
+            return;
+        }
+        let taken = self.taken_paths();
+        match Saving::start(
+            &self.plan,
+            chosen,
+            self.first_destination.take(),
+            journal,
+            taken,
+            self.events,
+        ) {
+            Ok(saving) => self.saving = Some(saving),
+            Err(error) => self.outcome.add_failure(error, self.events),
+        }
+    }
+
+    fn taken_paths(&self) -> Vec<PathBuf> {
+        let recording = self.jobs.iter().map(|(job, _)| &job.path);
+        let saving = self.saving.iter().flat_map(|saving| &saving.paths);
+        recording
+            .chain(saving)
+            .chain(self.outcome.traces.iter().map(|trace| &trace.path))
+            .cloned()
+            .collect()
     }
 
     fn is_search_due(&self) -> bool {
@@ -130,7 +222,12 @@ impl Supervisor<'_> {
     fn search(&mut self) {
         self.tree = platform::descendants();
         if let Some(watch) = &self.plan.options.exit_watch {
-            watch.follow(&self.tree);
+            let may_have_client =
+                |&id: &u32| !self.sampled.is_settled(id) || self.finder.has_seen(id);
+            watch.follow(&Vec::from_iter(self.tree.iter().copied().filter(may_have_client)));
+        }
+        if let Some(sampler) = self.sampler.sampler() {
+            sampler.follow(&self.tree);
         }
         self.child.reap_orphans(&self.tree);
         for sighting in self.finder.poll(&self.tree) {
@@ -146,7 +243,7 @@ impl Supervisor<'_> {
         self.clients_found += 1;
         let is_on_demand = found.handshake.as_ref().is_ok_and(Handshake::is_on_demand);
         let endpoint = Endpoint { address: found.address, client: found.client, is_on_demand };
-        match found.handshake.and_then(|handshake| self.start_job(handshake)) {
+        match found.handshake.and_then(|handshake| self.start_job(handshake, found.client)) {
             Ok(job) => self.jobs.push((job, endpoint)),
             Err(error) => {
                 self.outcome.add_failure(error, self.events);
@@ -155,19 +252,20 @@ impl Supervisor<'_> {
         }
     }
 
-    fn start_job(&mut self, handshake: Handshake) -> Result<Job> {
+    fn start_job(&mut self, handshake: Handshake, client: Option<Client>) -> Result<Job> {
+        let claim = |(sampler, client): (_, Client)| self.sampled.claim(sampler, client.process);
+        let feed = self.sampler.sampler().zip(client).and_then(claim);
+        let samples =
+            feed.map_or_else(|| self.sampler.other_samples(self.plan.sampling), Samples::FromFeed);
         let destination = match self.first_destination.take() {
             Some(destination) => destination,
             None => {
-                let recording = self.jobs.iter().map(|(job, _)| job.path.clone());
-                let saved = self.outcome.traces.iter().map(|trace| trace.path.clone());
-                let taken: Vec<_> = recording.chain(saved).collect();
                 let program = handshake.program();
-                let path = siblings::path_for(&self.plan.output, &program, &taken);
+                let path = siblings::path_for(&self.plan.output, &program, &self.taken_paths());
                 create_destination(&path, self.events)?
             }
         };
-        Job::start(&self.plan, handshake, destination)
+        Job::start(&self.plan, handshake, samples, destination)
     }
 
     fn give_up(&mut self, unreached: Unreached) {
@@ -223,8 +321,9 @@ impl Supervisor<'_> {
         for (job, _) in &self.jobs {
             job.control.stop();
         }
+        self.save_sampled(Ending::Stopped);
         // Only once the traces are saved, since the program must be alive to send its names.
-        if self.jobs.is_empty() {
+        if self.jobs.is_empty() && self.saving.is_none() {
             self.child.forward_once(interrupt);
         }
     }
@@ -239,6 +338,9 @@ impl Supervisor<'_> {
         siblings::remove_stale(&self.plan.output, &self.outcome.traces, self.events);
         for (job, _) in self.jobs {
             error = job.abandon(error, self.events);
+        }
+        if let Some(saving) = self.saving {
+            error = saving.abandon(error);
         }
         error
     }
@@ -267,7 +369,10 @@ impl Supervisor<'_> {
 
     fn finish(mut self, status: ExitStatus) -> Outcome {
         self.releaser.leave(self.events);
-        if self.clients_found == 0 {
+        if let Some(note) = self.sampled.note() {
+            self.events.emit(Event::Diagnostic(note));
+        }
+        if self.clients_found == 0 && self.outcome.traces.is_empty() && self.outcome.status == 0 {
             self.outcome.add_failure(self.no_trace_error(status), self.events);
         }
         if !status.success() {
@@ -287,8 +392,15 @@ impl Supervisor<'_> {
         let error = Diagnostic::error(format!(
             "`{name}` ended ({status}) and no Tracy client had connected, so there is no trace"
         ));
+        let error = self.sampler.explain(error);
         if let Some(cause) = self.finder.port_problem() {
             error.note(&cause).hint(cause.hint())
+        } else if self.sampler.sampler().is_some() && status.success() {
+            error
+                .note("the sampler cannot see a program that is setuid, or that may not be read")
+                .hint("run the command as root, or build the program with a Tracy client")
+        } else if self.sampler.sampler().is_some() {
+            error.note("it ended before its first sample").hint("check that it runs by itself")
         } else if status.success() {
             error.hint("build it with its Tracy client on, as `cargo build --features tracy` does")
         } else {

@@ -8,10 +8,14 @@
 //! A started client waits at its exit for a recorder. `finder` connects to it, `unreached` says why that
 //! failed, and `release` then lets the program exit all the same.
 //!
+//! `sampler` samples every program of the tree from the start. A client claims its program's samples when it is
+//! found. `sampled` keeps those of the others, and `saving` makes their traces at the end.
+//!
 //! A session prints nothing. It reports its progress as [`Event`](crate::diagnostic::Event)s, and
 //! catches interrupts only until it returns.
 
 mod attach;
+mod attach_process;
 mod child;
 mod destination;
 mod finder;
@@ -24,13 +28,18 @@ mod ports;
 mod recover;
 mod relay;
 mod release;
+mod sampled;
+mod sampler;
+mod saving;
 mod siblings;
 mod unreached;
 mod upstream;
 
 pub use attach::attach;
+pub use attach_process::attach_process;
 pub use child::run_unrecorded;
 pub use launch::launch;
 pub use outcome::{Outcome, Trace};
-pub use plan::{Engine, Plan, Ports};
+pub use plan::{Engine, Plan, Ports, ProjectVersion, SampleSource, Sampling};
 pub use recover::recover;
+pub use sampler::can_sample;

@@ -17,12 +17,14 @@ pub struct Trace {
     pub warnings: Vec<Warning>,
     /// Upstream's capture program does not tell.
     pub ending: Option<Ending>,
+    /// Of a program with little of a command's time, which is not worth a summary.
+    pub is_minor: bool,
 }
 
 impl From<Saved> for Trace {
     fn from(saved: Saved) -> Self {
         let Saved { path, has_replaced, warnings, ending, .. } = saved;
-        Self { path, has_replaced, warnings, ending: Some(ending) }
+        Self { path, has_replaced, warnings, ending: Some(ending), is_minor: false }
     }
 }
 

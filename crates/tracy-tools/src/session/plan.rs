@@ -2,6 +2,12 @@
 
 use std::path::PathBuf;
 
+use tracy_sample::Method;
+use tracy_trace::FileVersion;
+use tracy_versions::Version;
+
+use crate::resolve;
+
 /// What to record, and where to.
 #[derive(Clone)]
 pub struct Plan {
@@ -11,6 +17,49 @@ pub struct Plan {
     /// Tried first.
     pub likely_protocol: Option<u32>,
     pub engine: Engine,
+    pub sampling: Sampling,
+    pub project: ProjectVersion,
+}
+
+/// Who takes samples, and how often.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    pub source: SampleSource,
+    /// Without one, the source's own.
+    pub rate_hz: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SampleSource {
+    /// Our sampler if the system allows it, and else the client.
+    Auto,
+    /// Our sampler, or an error.
+    Own(Method),
+    Client,
+    None,
+}
+
+/// Where to find the version for the trace of a program that has no client. That may start Cargo, so it is put off.
+#[derive(Clone, Default)]
+pub struct ProjectVersion {
+    /// Without one, the current folder.
+    pub folder: Option<PathBuf>,
+    /// The value of `--tracy`.
+    pub flag: Option<Version>,
+}
+
+impl ProjectVersion {
+    /// The project's own, or the nearest that can be written. A project that is out of lockstep is no reason to
+    /// lose a recording, so it gets the default.
+    pub fn file_version(&self) -> FileVersion {
+        let resolved = match &self.folder {
+            Some(folder) => resolve::resolve_in(folder, self.flag),
+            None => resolve::resolve(self.flag),
+        };
+        let Version { major, minor, patch } =
+            resolved.unwrap_or_else(|_| resolve::default_version()).version;
+        FileVersion(major, minor, patch).clamp(FileVersion::OLDEST, FileVersion::NEWEST)
+    }
 }
 
 /// What receives a client's events.

@@ -52,6 +52,7 @@ pub fn capture(
         has_replaced: destination.replaces(),
         warnings: log.warnings(),
         ending: None,
+        is_minor: false,
     })
 }
 

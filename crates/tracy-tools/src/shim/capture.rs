@@ -10,7 +10,7 @@ use lexopt::ValueExt;
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::project_folders;
-use crate::session::{self, Engine, Plan};
+use crate::session::{self, Engine, Plan, ProjectVersion, SampleSource, Sampling};
 use crate::toolchain::Choice;
 use crate::ui::{self, SessionReporter};
 
@@ -41,7 +41,15 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
     options.duration = flags.duration;
     options.source_roots = project_folders();
     let likely_protocol = choice.protocol;
-    let plan = Plan { output: flags.output, options, likely_protocol, engine: Engine::Builtin };
+    let plan = Plan {
+        output: flags.output,
+        options,
+        likely_protocol,
+        engine: Engine::Builtin,
+        // As with upstream's.
+        sampling: Sampling { source: SampleSource::Client, rate_hz: None },
+        project: ProjectVersion::default(),
+    };
     let outcome = session::attach(&flags.target, plan, &mut SessionReporter::default())
         .map_err(with_upstream_status)?;
     for trace in &outcome.traces {

@@ -1,10 +1,11 @@
 //! A recording session's progress.
 
 use std::path::Path;
+use std::sync::Once;
 
 use tracy_trace::Warning;
 
-use super::stderr::{ProgressLine, diagnostic, status, warning};
+use super::stderr::{ProgressLine, diagnostic, note, status, warning};
 use crate::diagnostic::{Event, Events};
 use crate::fs::short_path;
 
@@ -25,6 +26,13 @@ impl Events for SessionReporter {
             ),
             Event::Attached { program } => {
                 status("Recording", format!("`{program}`; interrupt to stop and save"));
+            }
+            Event::SamplingThroughPtrace { refusal, rate_hz } => {
+                // `test` and `--repeat` have many sessions.
+                static SAID: Once = Once::new();
+                SAID.call_once(|| {
+                    note(format!("sampling through `ptrace` at {rate_hz} Hz, as {refusal}"))
+                });
             }
             Event::Progress { zones, bytes } => {
                 let zones = match zones {

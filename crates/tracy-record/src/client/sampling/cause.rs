@@ -2,10 +2,10 @@
 
 use tracy_builder::Builder;
 use tracy_trace::Warning;
-use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use super::log::SamplerLog;
 use super::machine::{self, LocalClient};
+use crate::client::own_samples::no_samples;
 use crate::wire::welcome::Welcome;
 
 const TOO_SHORT: &str = "The sampler ran, but the program's threads were on a CPU too briefly to be \
@@ -40,9 +40,7 @@ pub fn missing_samples_warning(
         Some(client) => cause_here(welcome, log, client),
         None => cause_in_log(log).unwrap_or_else(|| cause_in_welcome(welcome)).into(),
     };
-    let message =
-        format!("There are no samples, so time is known by zone but not by line. {cause}");
-    Warning::new(NO_SAMPLES_WARNING, message)
+    no_samples(&cause)
 }
 
 fn cause_here(welcome: &Welcome, log: SamplerLog, client: &LocalClient) -> String {

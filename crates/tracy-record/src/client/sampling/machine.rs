@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::host::{CLIENT_THREAD, Process, perf_event_error};
+use tracy_sample::Method;
+
+use crate::host::{CLIENT_THREAD, Process};
 use crate::wire::welcome::Welcome;
 use crate::wire::{Dialect, NeededMount};
 
@@ -84,18 +86,9 @@ fn missing_mount(protocol: u32, mounts: &str) -> Option<&'static str> {
 
 /// Why the kernel refuses perf events to this process and its children, if it does.
 pub fn refusal() -> Option<String> {
-    let error = perf_event_error()?;
-    let own = Process::own();
-    Some(match paranoid_level() {
-        Some(level @ 3..) if !own.is_root() => format!(
-            "The kernel refuses `perf_event_open`, as `perf_event_paranoid` is {level}. Run `sudo sysctl \
-             kernel.perf_event_paranoid=2`."
-        ),
-        _ if own.seccomp_filters() > 0 => SECCOMP.into(),
-        _ => format!(
-            "The kernel refuses `perf_event_open`: {error}. Check for a security module or a sandbox."
-        ),
-    })
+    let refusal =
+        tracy_sample::try_method(Method::Perf).err().filter(|_| tracy_sample::IS_SUPPORTED)?;
+    Some(format!("The client needs perf events, but {refusal}."))
 }
 
 fn paranoid_level() -> Option<i32> {

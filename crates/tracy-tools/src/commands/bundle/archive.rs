@@ -8,6 +8,8 @@ use std::time::SystemTime;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::json;
+use tracy_install::environment::TRACY_TOOLS_VERSION;
+use tracy_trace::FileVersion;
 
 use crate::cargo::Executable;
 
@@ -19,6 +21,8 @@ pub struct Bundle<'a> {
     /// The archive's name, and that of the one folder in it.
     pub name: String,
     pub recorder: PathBuf,
+    /// Of the trace of a program that has no client. The receiver has no project to take it from.
+    pub sampled_version: Option<FileVersion>,
     pub included: &'a [PathBuf],
 }
 
@@ -95,8 +99,10 @@ impl Bundle<'_> {
             return ("record.cmd", format!("@echo off\r\n{command}\r\n"));
         }
         let name = format!("'{}'", name.replace('\'', r"'\''"));
+        let version =
+            self.sampled_version.map(|version| format!("\nexport {TRACY_TOOLS_VERSION}={version}"));
         let script = [
-            "#!/bin/sh",
+            &format!("#!/bin/sh{}", version.unwrap_or_default()),
             r#"case $0 in */*) here=${0%/*} ;; *) here=. ;; esac"#,
             r#"export LD_LIBRARY_PATH="$here/program${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}""#,
             &format!(
@@ -115,7 +121,8 @@ impl Bundle<'_> {
             "program": program.target_name,
             "program_version": program.package_version,
             "target": program.platform,
-            "tracy_version": release.map(|release| release.version.to_string()),
+            "tracy_version": (release.map(|release| release.version.to_string()))
+                .or(self.sampled_version.map(|version| version.to_string())),
             "protocol": program.protocol,
             "client_sys_version": client,
             "tracy_tools_version": env!("CARGO_PKG_VERSION"),
@@ -132,7 +139,7 @@ impl Bundle<'_> {
              2. Use the program, and end it as usual or with Ctrl-C.\n\
              3. Send back {name}.tracy, which is saved in the folder that you ran it from.\n   That folder must be writable.\n\n\
              Nothing is installed, and the recorder sends nothing over the network. The trace holds times, the names\n\
-             and texts that the program logs, paths of its libraries, and your user name, host name, system and CPU.\n"
+             and texts that the program logs, paths and code of its libraries, and your user name, host name, system and CPU.\n"
         )
     }
 }
