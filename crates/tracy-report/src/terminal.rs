@@ -162,7 +162,8 @@ impl Terminal<'_> {
     }
 }
 
-fn table_width(columns: &[Column], text_limit: usize) -> usize {
+/// With no text wider than `text_limit`.
+pub fn table_width(columns: &[Column], text_limit: usize) -> usize {
     let widths = columns.iter().map(|column| column.width_within(text_limit) + COLUMN_GAP);
     widths.sum::<usize>().saturating_sub(COLUMN_GAP)
 }

@@ -37,6 +37,14 @@ pub fn percent(fraction: f64) -> String {
     }
 }
 
+/// `name`, or `name (60%)` if it has only a part of the whole.
+pub fn with_part(name: &str, part: u64, whole: u64) -> String {
+    match (100.0 * part as f64 / whole.max(1) as f64).round() {
+        100.0.. => name.into(),
+        percent => format!("{name} ({percent}%)"),
+    }
+}
+
 /// A change, such as `+12.5%`.
 pub fn signed_percent(fraction: f64) -> String {
     match fraction * 100.0 {

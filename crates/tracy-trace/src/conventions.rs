@@ -26,6 +26,9 @@ pub const EMPTY_WARNING: &str = "empty-trace";
 /// The code of the warning that says why a trace has no samples.
 pub const NO_SAMPLES_WARNING: &str = "no-samples";
 
+/// The code of the warning that a sampled program has no line tables, or is stripped.
+pub const NO_LINE_TABLES_WARNING: &str = "no-line-tables";
+
 /// The code of the warning that some zones are filed under their call site, each with its own name.
 pub const FOLDED_WARNING: &str = "too-many-locations";
 /// The dynamic locations after this many are those call sites.

@@ -54,7 +54,7 @@ pub use read::{for_each, read, read_version};
 pub use records::{List, Record};
 pub use references::{LocationId, StackId, StringId, StringRef};
 pub use source_roots::{LocalSource, SourceRoots};
-pub use spill::{Sorter, Table};
+pub use spill::{Sorter, SpillBytes, Table};
 pub use stored::as_stored;
 pub use visitor::Visitor;
 pub use walker::{OpenZone, Zone, ZoneKind, ZoneWalker};

@@ -5,41 +5,34 @@
 
 use rustc_hash::FxHashMap;
 use tracy_trace::records::FrameFunction;
-use tracy_trace::{Names, StackId, StringId, demangle};
+use tracy_trace::{Names, StackId, StringId};
 
-use super::allocators::{self, Role};
+use super::allocators::Role;
+use super::calls::{Call, Labels, UNKNOWN, innermost_user_call};
 use super::files::{Files, Owner};
+use super::functions::{Functions, Lookup};
 use super::heat::Lines;
 use super::owners::Owners;
 use super::stacks::Stacks;
-use super::tree::{MAX_DEPTH, ROOT, Step, TreeBuilder};
-use crate::model::{CallSite, FileLine, Heat, Rest, Tree};
+use super::tree::TreeBuilder;
+use crate::model::{CallSite, FileLine, Function, Heat, Rest, Tree};
 
-const UNKNOWN: &str = "[unknown]";
+/// Stands in for a stack that the trace does not describe.
+const UNDESCRIBED: FrameFunction =
+    FrameFunction { name: StringId(0), file: StringId(0), line: 0, symbol: 0 };
 
 pub struct Attribution {
     pub sample_count: u64,
     /// Those with none of the user's code in their stack.
     pub lineless: Rest,
     pub tree: Tree,
+    pub functions: Vec<Function>,
+    pub function_tree: Tree,
     pub lines: Lines,
-    /// The user's line in each stack that has one.
-    pub places: FxHashMap<StackId, FileLine>,
-}
-
-/// One function of a stack.
-struct Call<'a> {
-    function: &'a FrameFunction,
-    /// A position in `Labels::texts`.
-    label: usize,
-    owner: Owner,
-    role: Role,
-}
-
-/// The depth of the innermost call in the user's code, or else in code that may be the user's.
-fn innermost_user_call(calls: &[Call]) -> Option<usize> {
-    let innermost = |owner| calls.iter().position(|call| call.owner == owner);
-    innermost(Owner::User).or_else(|| innermost(Owner::Unknown))
+    /// The user's line that asked for the memory, for each stack that has one.
+    pub allocating_lines: FxHashMap<StackId, FileLine>,
+    /// The user's line that gets the samples, for each stack that has one.
+    pub sampled_lines: FxHashMap<StackId, FileLine>,
 }
 
 /// The depth of the user's call that asked the allocator for memory.
@@ -71,11 +64,16 @@ impl<'a> Attributor<'a> {
     /// Each sample counts as `period_ns`.
     pub fn attribute(mut self, files: &mut Files, period_ns: u64) -> Attribution {
         let mut lines = Lines::default();
-        let mut places = FxHashMap::default();
+        let mut allocating_lines = FxHashMap::default();
+        let mut sampled_lines = FxHashMap::default();
+        let mut functions = Functions::default();
         let mut sample_count = 0;
         let mut lineless = Rest::default();
         for (id, usage) in self.stacks.usages() {
-            let calls = self.calls_in(id);
+            let mut calls = self.calls_in(id);
+            if calls.is_empty() {
+                calls.push(self.undescribed_call());
+            }
             let name = |depth: usize| &self.labels.texts[calls[depth].label];
             let samples = usage.samples.max(0) as u64;
             let sampled_ns = samples.saturating_mul(period_ns);
@@ -83,7 +81,7 @@ impl<'a> Attributor<'a> {
                 && let Some(depth) = allocating_call(&calls)
             {
                 let place = self.place_of(&calls[depth], files);
-                places.insert(id, place);
+                allocating_lines.insert(id, place);
                 // The innermost frames are always the allocator's, so it goes by what the line called.
                 lines.add(Heat::Bytes, place, name(depth.saturating_sub(1)), usage.bytes);
             }
@@ -91,16 +89,34 @@ impl<'a> Attributor<'a> {
                 if let Some(depth) = innermost_user_call(&calls) {
                     let place = self.place_of(&calls[depth], files);
                     lines.add(Heat::Samples, place, name(0), sampled_ns);
+                    sampled_lines.insert(id, place);
+                    let is_users = |&outer: &usize| calls[outer].owner != Owner::ThirdParty;
+                    if let Some(outer) = (depth + 1..calls.len()).find(is_users) {
+                        let site = self.place_of(&calls[outer], files);
+                        lines.add_caller(place, site, name(outer), sampled_ns);
+                    }
                 } else {
                     lineless.count += samples;
                     lineless.amount = lineless.amount.saturating_add(sampled_ns);
                 }
-                self.add_to_tree(&calls, samples, sampled_ns);
+                self.tree.add_samples(self.tree_path(&calls), samples, sampled_ns);
+                let Self { ref labels, names, stacks, .. } = self;
+                functions.add(&calls, samples, sampled_ns, Lookup { labels, names, stacks, files });
                 sample_count += samples;
             }
         }
         let tree = self.tree.finish(self.labels.texts, Some);
-        Attribution { sample_count, lineless, tree, lines, places }
+        let (functions, function_tree) = functions.finish(self.names, files);
+        Attribution {
+            sample_count,
+            lineless,
+            tree,
+            functions,
+            function_tree,
+            lines,
+            allocating_lines,
+            sampled_lines,
+        }
     }
 
     /// A stack's calls, innermost first, and the innermost of the user's.
@@ -130,7 +146,7 @@ impl<'a> Attributor<'a> {
                     Role::Shim => Owner::ThirdParty,
                     _ => self.owners.of(frame, function),
                 };
-                calls.push(Call { function, label, owner, role });
+                calls.push(Call { function, label, owner, role, is_inlined });
             }
         }
         calls
@@ -141,60 +157,23 @@ impl<'a> Attributor<'a> {
         FileLine { file: files.position(&path), line: call.function.line }
     }
 
-    fn add_to_tree(&mut self, calls: &[Call], samples: u64, sampled_ns: u64) {
-        if self.tree.is_full() {
-            self.tree.shrink(ROOT);
+    fn undescribed_call(&mut self) -> Call<'a> {
+        Call {
+            function: &UNDESCRIBED,
+            label: self.labels.of(UNDESCRIBED.name, self.names),
+            owner: Owner::ThirdParty,
+            role: Role::None,
+            is_inlined: false,
         }
-        let mut step = Step::to(ROOT);
-        for label in self.tree_path(calls) {
-            step = self.tree.step(step.inner_parent, label);
-            self.tree.add(step.node, samples, 0);
-        }
-        self.tree.add(step.node, 0, sampled_ns);
     }
 
-    /// The labels of a stack's functions, outermost first. Never empty.
-    fn tree_path(&mut self, calls: &[Call]) -> Vec<usize> {
+    /// The labels of a stack's functions, outermost first.
+    fn tree_path(&self, calls: &[Call]) -> Vec<usize> {
         // What comes before the user's code is the runtime's start-up, the same in every stack.
         let outermost = calls.iter().rposition(|call| call.owner != Owner::ThirdParty);
         let calls = outermost.map_or(calls, |depth| &calls[..=depth]);
         let mut path: Vec<usize> = calls.iter().rev().map(|call| call.label).collect();
         path.dedup_by(|one, other| one == other && self.labels.texts[*one] == UNKNOWN);
-        if path.len() > MAX_DEPTH {
-            // Down there, only the function that was running has a place.
-            path.drain(MAX_DEPTH..path.len() - 1);
-        }
-        if path.is_empty() {
-            path.push(self.labels.of(StringId(0), self.names));
-        }
         path
-    }
-}
-
-/// Function names, each demangled once.
-#[derive(Default)]
-struct Labels {
-    texts: Vec<String>,
-    /// One for each text.
-    roles: Vec<Role>,
-    by_id: FxHashMap<StringId, usize>,
-    by_text: FxHashMap<String, usize>,
-}
-
-impl Labels {
-    fn of(&mut self, id: StringId, names: &Names) -> usize {
-        *self.by_id.entry(id).or_insert_with(|| {
-            // Without debug information, a client gives the nearest symbol and an offset.
-            let text = names.text(id).unwrap_or(UNKNOWN.into());
-            let symbol = text
-                .rsplit_once(" + ")
-                .filter(|(_, offset)| offset.parse::<u64>().is_ok())
-                .map_or(&*text, |(symbol, _)| symbol);
-            *self.by_text.entry(demangle(symbol).into()).or_insert_with_key(|text| {
-                self.texts.push(text.clone());
-                self.roles.push(allocators::role(text));
-                self.texts.len() - 1
-            })
-        })
     }
 }

@@ -142,6 +142,16 @@ impl Accumulator {
         self.is_unclipped = self.is_included && self.window.is_whole_run();
     }
 
+    pub fn centre_count(&self) -> usize {
+        self.centres.len()
+    }
+
+    /// The position of a location's centre, until [`Self::finish`] sorts them.
+    #[inline(always)]
+    pub fn centre_of(&self, location: LocationId) -> usize {
+        self.slot_of.get(location)
+    }
+
     /// The latest start or end of any zone, counted or not.
     pub fn latest(&self) -> i64 {
         self.window.latest.max(self.timeline_latest)
@@ -325,7 +335,8 @@ impl Accumulator {
         }
     }
 
-    pub fn finish(mut self) -> Costs {
+    /// Also returns the new position of each centre that has any zone.
+    pub fn finish(mut self) -> (Costs, Vec<Option<usize>>) {
         self.end_timeline();
         let summed = self.centres.into_iter().zip(self.slots).map(|(centre, slot)| Centre {
             count: slot.count,
@@ -343,10 +354,11 @@ impl Accumulator {
             new_position[old] = Some(new);
         }
         let labels = centres.iter().map(|(_, centre)| centre.name.clone()).collect();
-        Costs {
+        let costs = Costs {
             tree: self.tree.finish(labels, |old| new_position[old]),
             centres: centres.into_iter().map(|(_, centre)| centre).collect(),
-        }
+        };
+        (costs, new_position)
     }
 }
 

@@ -2,13 +2,14 @@
 //! more exact causes, but other recorders do not.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::{CRASHED_WARNING, NO_SAMPLES_WARNING, OPEN_ZONES_WARNING};
+use tracy_trace::conventions::{
+    CRASHED_WARNING, NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING, OPEN_ZONES_WARNING,
+};
 use tracy_trace::records::Header;
 
 use super::ending::RunEnd;
-use super::heat::MIN_SAMPLES;
 use super::threads::SampleCounts;
-use crate::model::Profile;
+use crate::model::{MIN_SAMPLES, Profile};
 use crate::units;
 
 pub const ESTIMATED_DURATION_WARNING: &str = "estimated-duration";
@@ -25,7 +26,7 @@ pub fn add_warnings(profile: &mut Profile, header: &Header, samples: &SampleCoun
     }
     let found = [
         open_zones(profile),
-        no_samples(header, samples),
+        no_samples(profile, header, samples),
         untimed_samples(samples),
         lineless_samples(profile),
         unknown_end(end),
@@ -62,15 +63,17 @@ fn open_zones(profile: &Profile) -> Option<Warning> {
     (open > 0).then(|| Warning::new(OPEN_ZONES_WARNING, message))
 }
 
-fn no_samples(header: &Header, samples: &SampleCounts) -> Option<Warning> {
+fn no_samples(profile: &Profile, header: &Header, samples: &SampleCounts) -> Option<Warning> {
+    let effect =
+        if profile.has_zones { "known by zone but not by line" } else { "not known by line" };
     let cause = if header.sampling_period > 0 {
-        "The client set out to sample, but the system refused or the program hardly ran"
+        "Sampling was on, but the program hardly ran or the system refused"
     } else {
-        "The client did not sample"
+        "Nothing sampled the program"
     };
     let message = format!(
-        "There are no samples, so time is known by zone but not by line. {cause}. \
-         `cargo tracy doctor` says what a machine needs."
+        "There are no samples, so time is {effect}. {cause}. On Linux, `cargo tracy run` and `record` \
+         sample a program that they start, and `cargo tracy doctor` says whether they can."
     );
     (samples.in_trace == 0).then(|| Warning::new(NO_SAMPLES_WARNING, message))
 }
@@ -88,12 +91,14 @@ fn lineless_samples(profile: &Profile) -> Option<Warning> {
     let share = count as f64 / profile.sample_count.max(1) as f64;
     let message = format!(
         "{} of the samples have no line of yours in their stack, so the hottest lines leave them out. They \
-         are in code without frame pointers or debug info, such as the C library, or in a child process. \
-         Build with `-g -fno-omit-frame-pointer`, and put zones around calls into libraries.",
+         are in code without line tables, on threads that run only a library's code, or in stacks that \
+         were cut short. Build with `-g`, or `debug = \"line-tables-only\"` in Cargo. If Tracy's client took \
+         the samples, it also needs frame pointers.",
         units::percent(share)
     );
     let is_noticeable = count >= MIN_SAMPLES && share >= MIN_LINELESS_SHARE;
-    is_noticeable.then(|| Warning::new("samples-without-line", message))
+    let is_explained = profile.warnings.iter().any(|stored| stored.code == NO_LINE_TABLES_WARNING);
+    (is_noticeable && !is_explained).then(|| Warning::new("samples-without-line", message))
 }
 
 fn empty_range(profile: &Profile) -> Option<Warning> {
@@ -102,21 +107,24 @@ fn empty_range(profile: &Profile) -> Option<Warning> {
         Some(0) => "The run starts after `--to`",
         _ => "The trace ends before `--from`",
     };
-    let message = format!(
-        "{problem}: it lasts {} after the client's start-up of {}. A number without a unit is seconds, \
-         and a time from an export or from Tracy's viewer needs `--time-origin client`.",
-        units::moment(profile.run_ns),
-        units::moment(profile.origin_ns),
-    );
+    let length = units::moment(profile.run_ns);
+    let message = match profile.start_up_ns().map(units::moment) {
+        Some(start_up) => format!(
+            "{problem}: it lasts {length} after the client's start-up of {start_up}. A number without a unit is seconds, \
+             and a time from an export or from Tracy's viewer needs `--time-origin client`."
+        ),
+        None => format!("{problem}: it lasts {length}. A number without a unit is seconds."),
+    };
     (has_range && profile.duration_ns == 0).then(|| Warning::new("empty-range", message))
 }
 
 fn after_exit(profile: &Profile) -> Option<Warning> {
     let after_ns = profile.run_ns.saturating_sub(profile.exit_ns);
     let message = format!(
-        "Threads ran on for {} after the program began to exit, while its client finished sending. Their work \
+        "Threads ran on for {} after the program began to exit{}. Their work \
          counts. Join them before the exit, or leave it out with `--to {}`.",
         units::time(after_ns),
+        profile.start_up_ns().map_or("", |_| ", while its client finished sending"),
         units::moment(profile.exit_ns).replace(' ', ""),
     );
     let is_in_range = profile.filter.to_ns.is_none_or(|to| to > profile.exit_ns);

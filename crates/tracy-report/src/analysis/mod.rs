@@ -2,29 +2,36 @@
 //!
 //! [`Analysis`] passes each record to the module for its kind. Those keep sums, histograms and series of a
 //! fixed size, and never the events, so memory does not grow with the length of the run. Call stacks and
-//! source files come last in a trace, so costs are put on source lines only at the end.
+//! source files come last in a trace, so costs are put on source lines only at the end. Only `join`
+//! needs the events again, and keeps them in temporary files.
 
 mod allocators;
 mod attribution;
 mod busy;
+mod calls;
 mod centres;
 mod costs;
 mod ending;
 mod files;
 mod folded;
 mod frames;
+mod functions;
 mod gaps;
 mod heat;
+mod join;
 mod launches;
 mod locks;
 mod memory;
 mod owners;
 mod paths;
 mod plots;
+mod sample_zones;
+mod schedule;
 mod series;
 mod snapshot;
 mod stacks;
 mod threads;
+mod timeline;
 mod tree;
 mod window;
 mod zone_plots;
@@ -41,6 +48,8 @@ use crate::model::{Crash, Filter, Options, Profile};
 use costs::{Accumulator, OpenZones};
 use ending::{Clues, RunEnd};
 pub(crate) use gaps::ESTIMATED_DURATION_WARNING;
+use heat::LineZones;
+use join::Join;
 use window::{Selection, Window, elapsed};
 
 /// Enough of a file to tell a snapshot from a trace.
@@ -73,6 +82,10 @@ pub struct Analysis<'a> {
     zones: Accumulator,
     gpu: Accumulator,
     launches: Option<Box<launches::Launches>>,
+    /// Absent where there will be nothing to join, as it slows down every zone.
+    join: Option<Box<Join>>,
+    has_zones: bool,
+    has_context_switches: bool,
     threads: threads::Threads,
     crash: records::Crash,
     /// The paths in which zones are declared, whatever the options choose.
@@ -94,6 +107,9 @@ impl Visitor for Analysis<'_> {
     #[inline(always)]
     fn zone_start(&mut self, zone: ZoneStart) -> ControlFlow<()> {
         self.zones.start(zone.location, zone.time);
+        if let Some(join) = &mut self.join {
+            join.timeline.start(self.zones.centre_of(zone.location), zone.time);
+        }
         if let Some(launches) = &mut self.launches {
             launches.start(zone.location, zone.time, zone.extra, &self.names);
         }
@@ -103,6 +119,9 @@ impl Visitor for Analysis<'_> {
     #[inline(always)]
     fn zone_end(&mut self, end: ZoneEnd) -> ControlFlow<()> {
         self.zones.end(end.time);
+        if let Some(join) = &mut self.join {
+            join.timeline.end(end.time);
+        }
         if let Some(launches) = &mut self.launches {
             launches.end(end.time);
         }
@@ -112,6 +131,9 @@ impl Visitor for Analysis<'_> {
     #[inline(always)]
     fn leaf_zone(&mut self, zone: ZoneStart, end: ZoneEnd) -> ControlFlow<()> {
         self.zones.leaf(zone.location, zone.time, end.time);
+        if let Some(join) = &mut self.join {
+            join.timeline.leaf(self.zones.centre_of(zone.location), zone.time, end.time);
+        }
         if let Some(launches) = &mut self.launches {
             launches.start(zone.location, zone.time, zone.extra, &self.names);
             launches.end(end.time);
@@ -123,6 +145,9 @@ impl Visitor for Analysis<'_> {
         self.names.observe(&record);
         if let Some(launches) = &mut self.launches {
             launches.observe(&record);
+        }
+        if let Some(join) = &mut self.join {
+            join.observe(&record);
         }
         let names = &self.names;
         let window = &mut self.window;
@@ -141,11 +166,14 @@ impl Visitor for Analysis<'_> {
             }
             Record::FrameSpan(frame) => self.frames.span(frame.start, frame.end, window),
             Record::Section(section) => _ = window.observe(section.start.max(section.end)),
+            // The first is no thread.
+            Record::ThreadTables(tables) => self.has_context_switches = tables.external.len() > 1,
             Record::Locations(all) => self.declare_locations(&all),
             Record::Lock(lock) => self.locks.begin(&lock, names),
             Record::LockEvent(event) => self.locks.event(&event, window),
             // The program's own messages can be its last events.
             Record::Message(message) if message.source == 0 => _ = window.observe(message.time),
+            Record::ZoneTotals(totals) if totals.zones > 0 => self.expect_zones(),
             Record::Thread(thread) => self.begin_thread(&thread),
             Record::ZoneStart(zone) => return self.zone_start(zone),
             Record::ZoneEnd(end) => return self.zone_end(end),
@@ -164,6 +192,7 @@ impl Visitor for Analysis<'_> {
             Record::MemoryPoolEnd(_) => self.memory.end(window),
             Record::CallStack(stack) => self.stacks.define_stack(stack),
             Record::StackFrame(frame) => self.stacks.define_frame(frame),
+            Record::Symbol(symbol) => self.stacks.define_symbol(&symbol),
             Record::AppInfo(info) => {
                 let text = names.text(info.text).unwrap_or_default();
                 if let Some(time) = text.strip_prefix(EXIT_PREFIX) {
@@ -187,6 +216,9 @@ impl<'a> Analysis<'a> {
             options,
             window: Window::new(0, options),
             launches: None,
+            join: None,
+            has_zones: false,
+            has_context_switches: false,
             names: Default::default(),
             header: Default::default(),
             zones: Default::default(),
@@ -214,6 +246,7 @@ impl<'a> Analysis<'a> {
         self.launches = launches::Launches::new(names, ids(), self.window);
         self.folded_sites = centres::folded_sites(all, names);
         self.zones = Accumulator::new(names, ids(), self.window, OpenZones::CountToRunEnd);
+        self.join = None;
         // Owners go by their final names.
         self.mark_rests();
         if let Some(owners) = &self.options.owners {
@@ -221,6 +254,15 @@ impl<'a> Analysis<'a> {
         }
         let gpu_ids = all.gpu_zone_counts.iter().map(|&(id, _)| id);
         self.gpu = Accumulator::new(&self.names, gpu_ids, self.window, OpenZones::LeaveOut);
+    }
+
+    /// Whether samples or spans follow is not known yet, but only a sampler or context switches give any.
+    fn expect_zones(&mut self) {
+        self.has_zones = true;
+        let is_watched = self.header.sampling_period > 0 || self.has_context_switches;
+        if is_watched && !self.options.skips_join {
+            self.join = Some(Join::new(self.zones.centre_count()));
+        }
     }
 
     fn mark_rests(&mut self) {
@@ -235,6 +277,9 @@ impl<'a> Analysis<'a> {
         let selection = Selection::of_thread(thread.id, &name, self.options);
         self.zones.begin_timeline(thread.id, selection);
         self.threads.begin(thread, &name, selection);
+        if let Some(join) = &mut self.join {
+            join.begin_thread(thread, selection);
+        }
         if let Some(launches) = &mut self.launches {
             launches.begin_thread(selection);
         }
@@ -247,6 +292,9 @@ impl<'a> Analysis<'a> {
     fn count_sample(&mut self, time: i64, stack: StackId, count: i64) {
         if self.threads.add_samples(time, count, &mut self.window) {
             self.stacks.add_samples(stack, count);
+            if let Some(join) = self.join.as_mut().filter(|_| time > 0) {
+                join.add_samples(time, stack, count);
+            }
         }
     }
 
@@ -276,6 +324,10 @@ impl<'a> Analysis<'a> {
         let end = self.find_end(period_ns);
         let samples = std::mem::take(&mut self.threads.samples);
         let open_zones = self.zones.end_open_zones(end.exit);
+        let (mut zones, new_positions) = self.zones.finish();
+        if let Some(join) = &mut self.join {
+            join.set_running_times(&mut zones, &new_positions, &self.window, end.exit);
+        }
         let Self { ref names, ref header, ref window, options, .. } = self;
         let duration_ns = window.clipped_ns(window.origin, end.time);
         let mut profile = Profile {
@@ -294,9 +346,10 @@ impl<'a> Analysis<'a> {
             },
             warnings: self.warnings,
             threads: self.threads.finish(&open_zones),
-            zones: self.zones.finish(),
+            has_zones: self.has_zones,
+            zones,
             folded_sites: self.folded_sites,
-            gpu: self.gpu.finish(),
+            gpu: self.gpu.finish().0,
             phases: self.launches.map(|all| all.finish(names)).unwrap_or_default(),
             frames: self.frames.finish(names),
             locks: self.locks.finish(window, end.exit),
@@ -328,8 +381,18 @@ impl<'a> Analysis<'a> {
         profile.sample_count = attribution.sample_count;
         profile.lineless_samples = attribution.lineless;
         profile.sample_tree = attribution.tree;
-        profile.pools = self.memory.finish(&attribution.places, window, duration_ns);
-        heat::apply(&mut profile, files, attribution.lines);
+        profile.pools = self.memory.finish(&attribution.allocating_lines, window, duration_ns);
+        profile.functions = attribution.functions;
+        profile.function_tree = attribution.function_tree;
+        let line_zones = match self.join {
+            _ if !samples.are_timed => LineZones::ByPosition,
+            Some(join) => LineZones::ByTime {
+                zones: join.zones_by_line(&attribution.sampled_lines, &new_positions),
+                period_ns,
+            },
+            None => LineZones::Unknown,
+        };
+        heat::apply(&mut profile, files, attribution.lines, line_zones);
         gaps::add_warnings(&mut profile, header, &samples, &end);
         profile
     }

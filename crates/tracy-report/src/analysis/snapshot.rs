@@ -127,10 +127,11 @@ fn to_profile(snapshot: Snapshot, options: &Options) -> Profile {
         date,
         duration_ns,
         run_ns: duration_ns,
+        has_zones: true,
         zones: Costs { centres, tree },
         ..Profile::default()
     };
-    heat::apply(&mut profile, files, heat::Lines::default());
+    heat::apply(&mut profile, files, heat::Lines::default(), heat::LineZones::Unknown);
     profile
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracy_trace::records::{CallStack, StackFrame};
+use tracy_trace::records::{CallStack, FrameFunction, StackFrame, Symbol};
 use tracy_trace::{Names, StackId, StringId};
 
 #[derive(Default)]
@@ -12,6 +12,8 @@ pub struct Stacks {
     usages: BTreeMap<StackId, Usage>,
     stacks_seen: u32,
     frames: FxHashMap<u64, StackFrame>,
+    /// The file and the line of each symbol that was not inlined, by address.
+    definitions: FxHashMap<u64, (StringId, u32)>,
 }
 
 #[derive(Default)]
@@ -46,6 +48,18 @@ impl Stacks {
 
     pub fn define_frame(&mut self, frame: StackFrame) {
         self.frames.insert(frame.frame, frame);
+    }
+
+    pub fn define_symbol(&mut self, symbol: &Symbol) {
+        if !symbol.inlined {
+            self.definitions.insert(symbol.address, (symbol.file, symbol.line));
+        }
+    }
+
+    /// The line on which a function is defined, if that is in the file that the frame names.
+    pub fn first_line(&self, function: &FrameFunction) -> Option<u32> {
+        let &(file, line) = self.definitions.get(&function.symbol)?;
+        (file == function.file).then_some(line)
     }
 
     /// The path of every source file in any frame.

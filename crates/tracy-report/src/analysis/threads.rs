@@ -23,6 +23,8 @@ pub struct Threads {
 pub struct SampleCounts {
     /// Whatever the options choose.
     pub in_trace: u64,
+    /// Whether any has a time.
+    pub are_timed: bool,
     /// The most that one thread has without times.
     pub most_untimed: u64,
     /// Those of the chosen threads that were left out for having no times.
@@ -62,6 +64,7 @@ impl Threads {
             current.untimed += count;
             window.is_whole_run()
         } else {
+            self.samples.are_timed = true;
             window.observe(time)
         };
         let is_counted = is_in_range && current.thread.is_some();

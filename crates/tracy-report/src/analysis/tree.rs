@@ -12,7 +12,7 @@ use crate::model::{Node, NodeLabel, Tree};
 
 const MAX_NODES: usize = 100_000;
 /// What lies deeper is listed by name alone, under one node.
-pub const MAX_DEPTH: usize = 200;
+const MAX_DEPTH: usize = 200;
 pub const ROOT: u32 = 0;
 
 /// Builds a [`Tree`]. A node's number stays good until [`Self::shrink`].
@@ -111,6 +111,23 @@ impl TreeBuilder {
 
     pub fn add(&mut self, node: u32, count: u64, self_ns: u64) {
         self.entries[node as usize].own.add(count, self_ns);
+    }
+
+    /// Adds samples of one call stack, whose labels are outermost first.
+    pub fn add_samples(&mut self, mut path: Vec<usize>, samples: u64, ns: u64) {
+        if self.is_full() {
+            self.shrink(ROOT);
+        }
+        if path.len() > MAX_DEPTH {
+            // Down there, only the function that was running has a place.
+            path.drain(MAX_DEPTH..path.len() - 1);
+        }
+        let mut step = Step::to(ROOT);
+        for label in path {
+            step = self.step(step.inner_parent, label);
+            self.add(step.node, samples, 0);
+        }
+        self.add(step.node, 0, ns);
     }
 
     /// Keeps a node's number good until the end.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::NO_SAMPLES_WARNING;
+use tracy_trace::conventions::{NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING};
 
 use super::matching::{self, Side};
 use super::shared_names::SharedNames;
@@ -152,11 +152,18 @@ fn warnings_about(side: &str, runs: &[Profile]) -> Vec<Warning> {
         );
         warnings.push(Warning::new("mixed-programs", message));
     }
+    if runs.iter().all(|run| run.zones.centres.is_empty()) {
+        let message = format!(
+            "{side} has no zones, and samples are not compared; put zones around the code to compare, or \
+             read both traces with `report`"
+        );
+        warnings.push(Warning::new("no-zones", message));
+    }
     let mut seen = HashSet::new();
     for Warning { code, message, .. } in runs.iter().flat_map(Profile::warnings) {
         // A comparison uses neither samples nor the duration.
-        if ![NO_SAMPLES_WARNING, ESTIMATED_DURATION_WARNING].contains(&&**code) && seen.insert(code)
-        {
+        let unused = [NO_SAMPLES_WARNING, NO_LINE_TABLES_WARNING, ESTIMATED_DURATION_WARNING];
+        if !unused.contains(&&**code) && seen.insert(code) {
             warnings.push(Warning::new(code, format!("in {side}: {message}")));
         }
     }

@@ -66,6 +66,9 @@ impl Comparison {
 
     fn conclusion(&self) -> String {
         let count = |verdict| self.zones.iter().filter(|zone| zone.verdict == verdict).count();
+        if self.zones.is_empty() {
+            return "No zone is on both sides, so nothing was judged.".into();
+        }
         let Some(limit) = self.rules.fail_above.map(in_percent) else {
             let [slower, faster] = [Verdict::Slower, Verdict::Faster].map(count);
             return format!(
@@ -74,7 +77,6 @@ impl Comparison {
             );
         };
         match count(Verdict::Regression) {
-            _ if self.zones.is_empty() => "No zone is on both sides, so nothing was judged.".into(),
             0 if self.regressions().is_empty() => {
                 let caveat = match self.with_verdict(Verdict::Unsure).count() {
                     0 => String::new(),

@@ -46,7 +46,7 @@ impl SharedNames {
 
     /// A run that is read with these gets the wanted names, largest first.
     pub fn options(&self) -> Options {
-        Options { wanted_names: self.wanted.clone(), ..Options::default() }
+        Options { wanted_names: self.wanted.clone(), ..Options::for_comparison() }
     }
 
     /// Takes the runs of both sides, once they have the wanted names.

@@ -3,10 +3,12 @@
 //! A page may grow with the source code that it shows, but not with the number of names. So each part has a
 //! number of bytes, which goes to its largest items. The views show what is left out as "other".
 
+use rustc_hash::FxHashSet;
+
 use super::code::{self, Indent};
 use super::names::html_len;
 use super::scale::HEATS;
-use crate::model::{Centre, Costs, File, Heat, HotSpot, Profile};
+use crate::model::{Centre, Costs, File, FileLine, Function, Heat, HotSpot, Profile};
 use crate::source::Source;
 
 const SOURCE_BYTES: usize = 11_000_000;
@@ -17,12 +19,14 @@ const SPOT_BYTES_PER_FILE: usize = 20_000;
 const BARE_SPOT_BYTES: usize = 600_000;
 const ZONE_TABLE_BYTES: usize = 1_800_000;
 const GPU_TABLE_BYTES: usize = 600_000;
+const FUNCTION_TABLE_BYTES: usize = 400_000;
 /// Each place in the shown source brings room for its row, up to this many.
 const MAX_PLACES_WITH_ROWS: usize = 5_000;
 const PLACES_WITH_ROWS_PER_FILE: usize = 20;
 
 // The markup of each thing, without its texts.
 const ROW_BYTES: usize = 760;
+const FUNCTION_ROW_BYTES: usize = 300;
 const FILE_BYTES: usize = 2_000;
 const CARD_BYTES: usize = 550;
 const CARD_ITEM_BYTES: usize = 170;
@@ -41,12 +45,15 @@ pub struct Shown {
     pub files: Vec<ShownFile>,
     pub zone_rows: usize,
     pub gpu_rows: usize,
+    pub function_rows: usize,
 }
 
 pub struct ShownFile {
-    /// Whether any of its spots is.
+    /// Whether any of its spots or targets is.
     pub is_shown: bool,
     pub spots: Vec<bool>,
+    /// The shown lines that links lead to, whether or not they have heat.
+    pub targets: FxHashSet<u32>,
     /// Counted from 1. Empty without a source.
     pub lines: Vec<bool>,
 }
@@ -72,6 +79,10 @@ impl Shown {
         if files.iter().zip(&profile.files).all(is_whole) {
             source_bytes += SOURCE_BYTES - spot_bytes;
         }
+        let function_rows = functions_that_fit(&profile.functions);
+        for FileLine { file, line } in link_targets(profile, &files, function_rows) {
+            files[file].add_target(&profile.files[file], line, &mut source_bytes);
+        }
         for (shown, file) in files.iter_mut().zip(&profile.files) {
             shown.widen(file, &mut source_bytes);
         }
@@ -79,6 +90,7 @@ impl Shown {
         let zone_bytes = ZONE_TABLE_BYTES + ROW_BYTES * places;
         Self {
             files,
+            function_rows,
             zone_rows: rows_that_fit(profile, &profile.zones, zone_bytes),
             gpu_rows: rows_that_fit(profile, &profile.gpu, GPU_TABLE_BYTES),
         }
@@ -88,7 +100,12 @@ impl Shown {
 impl ShownFile {
     fn hidden(file: &File) -> Self {
         let lines = file.source.as_ref().map_or(0, |source| source.line_count() as usize + 1);
-        Self { is_shown: false, spots: vec![false; file.spots.len()], lines: vec![false; lines] }
+        Self {
+            is_shown: false,
+            spots: vec![false; file.spots.len()],
+            targets: FxHashSet::default(),
+            lines: vec![false; lines],
+        }
     }
 
     /// Returns whether it fits.
@@ -100,7 +117,7 @@ impl ShownFile {
         left: &mut usize,
     ) -> bool {
         let spot = &file.spots[number];
-        let heading = if self.is_shown { 0 } else { FILE_BYTES + 2 * html_len(&file.path) };
+        let heading = self.heading_bytes(file);
         let Some(mut after) = left.checked_sub(heading + card_bytes(profile, spot)) else {
             return false;
         };
@@ -113,6 +130,23 @@ impl ShownFile {
         self.is_shown = true;
         self.spots[number] = true;
         true
+    }
+
+    /// Shows a line that a link leads to, if it exists and fits.
+    fn add_target(&mut self, file: &File, line: u32, left: &mut usize) {
+        let has_line = |source: &&Source| (1..=source.line_count()).contains(&line);
+        if let Some(source) = file.source.as_ref().filter(has_line)
+            && let Some(mut after) = left.checked_sub(self.heading_bytes(file))
+            && self.add_lines(source, around(line, LEAST_CONTEXT).collect(), &mut after)
+        {
+            *left = after;
+            self.is_shown = true;
+            self.targets.insert(line);
+        }
+    }
+
+    fn heading_bytes(&self, file: &File) -> usize {
+        if self.is_shown { 0 } else { FILE_BYTES + 2 * html_len(&file.path) }
     }
 
     /// Shows the whole file, or much of a long one, if that fits.
@@ -166,7 +200,33 @@ fn card_bytes(profile: &Profile, spot: &HotSpot) -> usize {
     let centres = profile.centres_of(spot).take(MAX_CARD_CENTRES);
     let centres = centres.map(|(_, centre)| html_len(&centre.name));
     let functions = spot.largest_functions().map(|(name, _)| 2 * html_len(name));
-    CARD_BYTES + centres.chain(functions).map(|text| CARD_ITEM_BYTES + text).sum::<usize>()
+    let callers = (spot.largest_callers().0.iter()).map(|caller| {
+        2 * (html_len(&caller.function) + html_len(&profile.files[caller.site.file].path))
+    });
+    let items = centres.chain(functions).chain(callers);
+    CARD_BYTES + items.map(|text| CARD_ITEM_BYTES + text).sum::<usize>()
+}
+
+/// The callers of the shown lines, hottest line first, and then the listed functions.
+fn link_targets(profile: &Profile, files: &[ShownFile], function_rows: usize) -> Vec<FileLine> {
+    let spots = spots_by_rank(profile).into_iter().filter(|&(file, spot)| files[file].spots[spot]);
+    let callers =
+        spots.flat_map(|(file, spot)| profile.files[file].spots[spot].largest_callers().0);
+    let functions = profile.functions[..function_rows]
+        .iter()
+        .filter_map(|function| Some(FileLine { file: function.file_index?, line: function.line? }));
+    callers.map(|caller| caller.site).chain(functions).collect()
+}
+
+fn functions_that_fit(functions: &[Function]) -> usize {
+    let mut bytes = 0;
+    let fits = |function: &&Function| {
+        let caller = function.main_caller.as_ref().map_or(0, |(name, _)| html_len(name));
+        let texts = html_len(&function.name) + html_len(&function.place());
+        bytes += FUNCTION_ROW_BYTES + 2 * texts + caller;
+        bytes <= FUNCTION_TABLE_BYTES
+    };
+    functions.iter().take_while(fits).count()
 }
 
 fn rows_that_fit(profile: &Profile, costs: &Costs, mut left: usize) -> usize {

@@ -1,5 +1,6 @@
 //! The tables of CPU and GPU cost centres.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 
 use maud::{Markup, html};
@@ -33,6 +34,11 @@ const COLUMNS: [Column; 12] = [
     ("#Max", "The longest duration"),
     ("#Threads", "On how many threads it ran"),
     ("#Spread", "Durations from the shortest to the longest, on a logarithmic scale"),
+];
+
+const RUNNING_AND_WAITING: [Column; 2] = [
+    ("#Running", "Self time on a CPU"),
+    ("#Waiting", "Self time in which its thread was blocked or waited for a CPU"),
 ];
 
 const SAVED: Column =
@@ -101,10 +107,22 @@ fn phases(report: &Report) -> Markup {
 fn view(report: &Report, costs: &Costs, shown: usize, id: &str, label: &str) -> Option<Markup> {
     let hottest = costs.centres.first()?.self_ns;
     let has_savings = costs.has_savings();
-    let columns: Vec<_> = COLUMNS.into_iter().chain(has_savings.then_some(SAVED)).collect();
-    let rows = html! { @for (position, centre) in costs.centres[..shown].iter().enumerate() {
+    let has_running_times = costs.has_running_times();
+    let mut columns: Vec<_> = COLUMNS.into_iter().chain(has_savings.then_some(SAVED)).collect();
+    if has_running_times {
+        columns.splice(1..1, RUNNING_AND_WAITING);
+    }
+    let mut centres: Vec<_> = costs.centres[..shown].iter().enumerate().collect();
+    centres.sort_by_key(|(_, centre)| Reverse(centre.heat_ns()));
+    let most_running = centres.iter().filter_map(|(_, centre)| centre.cpu_ns).max().unwrap_or(0);
+    let rows = html! { @for (position, centre) in centres {
         tr id={ (id) "-" (position) } {
-            (row(report, centre, hottest))
+            (name(report, centre))
+            @if has_running_times {
+                (centre.cpu_ns.map_or_else(|| table::optional_time(None), |ns| table::bar(ns, most_running, units::time(ns))))
+                (table::optional_time(centre.waiting_ns()))
+            }
+            (figures(report, centre, (!has_running_times).then_some(hottest)))
             @if has_savings { (table::time(centre.saved_ns)) }
         }
     } };
@@ -126,12 +144,14 @@ fn name(report: &Report, centre: &Centre) -> Markup {
     }
 }
 
-fn row(report: &Report, centre: &Centre, hottest: u64) -> Markup {
+/// With `hottest`, the share gets a bar.
+fn figures(report: &Report, centre: &Centre, hottest: Option<u64>) -> Markup {
+    let share = units::percent(report.profile.share(centre.self_ns));
     let durations = &centre.durations;
     html! {
-        (name(report, centre))
         (table::time(centre.self_ns))
-        (table::bar(centre.self_ns, hottest, units::percent(report.profile.share(centre.self_ns))))
+        @if let Some(hottest) = hottest { (table::bar(centre.self_ns, hottest, share)) }
+        @else { (table::number(centre.self_ns, share)) }
         (table::time(centre.outermost_ns))
         (table::count(centre.count))
         (table::time(centre.mean_ns()))

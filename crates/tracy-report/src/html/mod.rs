@@ -2,10 +2,12 @@
 //! it; the script only shows one view at a time, and sorts, searches and zooms.
 
 mod budget;
+mod card;
 mod centres;
 mod charts;
 mod code;
 mod flame;
+mod functions;
 mod names;
 mod overview;
 mod page;
@@ -39,6 +41,7 @@ impl Profile {
 fn body(report: &Report) -> Markup {
     let profile = report.profile;
     let views = [
+        ("functions", "Functions", functions::view(report)),
         ("centres", "Cost centres", centres::zones(report)),
         ("flame", "Flame graph", flame::view(report)),
         ("frames", "Frames", charts::frames(profile)),

@@ -1,15 +1,18 @@
-//! The first view: totals, warnings, the hottest lines and the files.
+//! The first view: totals, warnings, the hottest lines and functions, and the files.
+
+use std::cmp::Reverse;
 
 use maud::{Markup, html};
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use super::code::{Indent, highlighted};
+use super::functions;
 use super::names::brief;
 use super::report::Report;
 use super::scale::Scale;
 use super::table;
 use super::widgets::{figures, prose, why_no_samples};
-use crate::model::{Heat, HotSpot, OTHER, Profile, Rest};
+use crate::model::{Centre, Heat, HotSpot, OTHER, Profile, Rest};
 use crate::{Escaped, units};
 
 const MAX_HOT_LINES: usize = 12;
@@ -36,9 +39,12 @@ pub fn view(report: &Report) -> Markup {
             @if profile.date != 0 { (tracy_trace::utc_date(profile.date)) " · " }
             @if let Some(cpu) = cpu { (Escaped(cpu.trim())) " · " }
             @if profile.is_snapshot() { "Timings" } @else {
-                "Tracy " (profile.tracy_version) " · "
-                span title="Times here count from its end. Those in exports and in Tracy's viewer include it." {
-                    "client start-up " (units::moment(profile.origin_ns))
+                "Tracy " (profile.tracy_version)
+                @if let Some(ns) = profile.start_up_ns() {
+                    " · "
+                    span title="Times here count from its end. Those in exports and in Tracy's viewer include it." {
+                        "client start-up " (units::moment(ns))
+                    }
                 }
             }
         }
@@ -48,6 +54,7 @@ pub fn view(report: &Report) -> Markup {
         }
         @if let Some(why) = why_no_samples(profile) { p.note { (why) } }
         @for scale in &report.scales { div class=(scale.visibility_class()) { (hottest_lines(report, scale)) } }
+        @if profile.is_led_by_samples() { (functions::hottest(report)) }
         @if !report.shown_files.is_empty() { h2 { "Files" } (files(report)) }
     }
 }
@@ -56,39 +63,61 @@ fn hottest_lines(report: &Report, scale: &Scale) -> Markup {
     let profile = report.profile;
     let mut spots = profile.hottest(scale.heat);
     let rest = Rest::cut(&mut spots, MAX_HOT_LINES, |(_, spot)| spot.amount);
+    let mut headings = vec!["#Heat", "#Share", "Place", "Zone", "Source"];
+    headings.retain(|&heading| heading != "Zone" || profile.has_zones());
     let rows = html! { @for (file, spot) in spots {
         tr {
             td.n { span class={ "chip h" (scale.level(spot.amount)) } { (scale.amount(spot.amount)) } }
             td.n { (scale.share(spot.amount)) }
             td { (report.place(file, spot.line)) }
-            td.name { (zones_of(profile, spot)) }
+            @if profile.has_zones() { td.name { (zones_of(profile, spot)) } }
             td.excerpt { @if let Some(text) = &profile.files[file].source { code { (highlighted(text, spot.line, Indent::Trim)) } } }
         }
     }
     @if !rest.is_empty() {
-        tr.muted { td.n { (scale.amount(rest.amount)) } td.n { (scale.share(rest.amount)) } td colspan="3" { (rest.label("line")) } }
+        tr.muted { td.n { (scale.amount(rest.amount)) } td.n { (scale.share(rest.amount)) } td colspan=(headings.len() - 2) { (rest.label("line")) } }
     } };
     html! {
         h2 { "Hottest lines" }
         p.muted { (scale.meaning()) }
-        (table::plain(&["#Heat", "#Share", "Place", "Zone", "Source"], rows))
+        (table::plain(&headings, rows))
     }
 }
 
 /// The zone at a spot. Where several share a line, none of them stands for the whole.
 fn zones_of(profile: &Profile, spot: &HotSpot) -> Markup {
+    if !spot.zones.is_empty() {
+        return zones_by_time(profile, spot);
+    }
+    let amount = |centre: &&Centre| match spot.heat {
+        Heat::Waiting => centre.waiting_ns().unwrap_or(0),
+        _ => centre.heat_ns(),
+    };
     let mut centres: Vec<_> = profile.centres_of(spot).map(|(_, centre)| centre).collect();
+    centres.sort_by_key(|centre| Reverse(amount(centre)));
     let count = centres.len() as u64;
-    let rest = Rest::cut(&mut centres, MAX_ZONES_OF_LINE, |centre| centre.self_ns);
+    let rest = Rest::cut(&mut centres, MAX_ZONES_OF_LINE, amount);
     html! {
         @if count <= 1 { @for centre in centres { (brief(&centre.name)) } }
         @else {
             (units::counted(count, "zone"))
             // Only a block's own heat is the sum of its zones'.
-            @if spot.heat == Heat::Zones {
-                @for centre in centres { span.shared.muted { (units::time(centre.self_ns)) " " (brief(&centre.name)) } }
+            @if matches!(spot.heat, Heat::Zones | Heat::Waiting) {
+                @for centre in centres { span.shared.muted { (units::time(amount(&centre))) " " (brief(&centre.name)) } }
                 @if !rest.is_empty() { span.shared.muted { (units::time(rest.amount)) " " (OTHER) } }
             }
+        }
+    }
+}
+
+fn zones_by_time(profile: &Profile, spot: &HotSpot) -> Markup {
+    let mut zones = spot.zones.clone();
+    let rest = Rest::cut(&mut zones, MAX_ZONES_OF_LINE, |&(_, ns)| ns);
+    html! {
+        @if let [(zone, _)] = zones[..] { (brief(profile.zone_name(zone))) }
+        @else {
+            @for (zone, ns) in zones { span.shared { span.muted { (units::time(ns)) " " } (brief(profile.zone_name(zone))) } }
+            @if !rest.is_empty() { span.shared.muted { (units::time(rest.amount)) " " (OTHER) } }
         }
     }
 }
@@ -99,8 +128,10 @@ fn files(report: &Report) -> Markup {
     let headings: Vec<String> = scales.iter().map(|scale| format!("#{}", scale.title())).collect();
     let of_heat =
         headings.iter().zip(scales).map(|(heading, scale)| (heading.as_str(), scale.meaning()));
-    let columns: Vec<_> =
-        [("File", "A source file that has heat")].into_iter().chain(of_heat).collect();
+    let columns: Vec<_> = [("File", "A source file that has heat, or calls code that has")]
+        .into_iter()
+        .chain(of_heat)
+        .collect();
     let greatest: Vec<u64> = scales
         .iter()
         .map(|scale| files.iter().map(|file| file.total(scale.heat)).max().unwrap_or(0))

@@ -31,17 +31,20 @@ impl<'a> Report<'a> {
         self.profile.files[file].spots.iter().enumerate().filter(|&(number, _)| is_shown[number])
     }
 
-    /// The id of the row of a cost centre behind this kind of heat, if it has a row.
-    pub fn row_id(&self, heat: Heat, centre: usize) -> Option<String> {
+    /// The name of a cost centre behind this kind of heat, as a link if it has a row.
+    pub fn zone_link(&self, heat: Heat, centre: usize, name: &str) -> Markup {
         let (table, rows) = match heat {
             Heat::Gpu => ("gpu", self.shown.gpu_rows),
             _ => ("centres", self.shown.zone_rows),
         };
-        (centre < rows).then(|| format!("{table}-{centre}"))
+        html! { @if centre < rows { a href={ "#" (table) "-" (centre) } { (brief(name)) } } @else { (brief(name)) } }
     }
 
-    /// Where a line that has a spot is shown: in its source, or else in its file's list of hot places.
+    /// Where a line is shown: in its source, or else in its file's list of hot places.
     pub fn href(&self, file: usize, line: u32) -> String {
+        if self.shown.files[file].targets.contains(&line) {
+            return format!("#f{file}-{line}");
+        }
         let source = &self.profile.files[file].source;
         match self.shown_spots(file).find(|(_, spot)| spot.line == line) {
             Some(_) if source.as_ref().is_some_and(|source| line <= source.line_count()) => {

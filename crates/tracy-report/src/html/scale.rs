@@ -6,7 +6,7 @@ use crate::model::{Heat, Profile};
 use crate::units;
 
 const LEVELS: u8 = 6;
-pub const HEATS: [Heat; 4] = [Heat::Samples, Heat::Zones, Heat::Gpu, Heat::Bytes];
+pub const HEATS: [Heat; 5] = [Heat::Samples, Heat::Zones, Heat::Waiting, Heat::Gpu, Heat::Bytes];
 
 /// Levels are relative to the hottest place, so that a flat profile has colour too. They grow with the
 /// square root, so that a place a tenth as hot still looks different from one that is cold.
@@ -17,6 +17,7 @@ pub struct Scale {
     whole: u64,
     /// What the profile's duration is that of.
     period: &'static str,
+    has_running_times: bool,
 }
 
 /// Names a kind of heat in classes and attributes.
@@ -24,6 +25,7 @@ pub fn letter(heat: Heat) -> &'static str {
     match heat {
         Heat::Samples => "s",
         Heat::Zones => "z",
+        Heat::Waiting => "w",
         Heat::Gpu => "g",
         Heat::Bytes => "b",
     }
@@ -45,6 +47,7 @@ impl Scale {
             hottest,
             whole: if heat == Heat::Bytes { allocated() } else { profile.duration_ns },
             period: if profile.duration_ns == profile.run_ns { "the run" } else { "the range" },
+            has_running_times: profile.zones.has_running_times(),
         })
     }
 
@@ -56,6 +59,7 @@ impl Scale {
         match self.heat {
             Heat::Samples => "Samples",
             Heat::Zones => "Zones",
+            Heat::Waiting => "Waiting",
             Heat::Gpu => "GPU",
             Heat::Bytes => "Allocated",
         }
@@ -66,7 +70,13 @@ impl Scale {
             Heat::Samples => {
                 "Sampled time by line. Library code counts toward the line that called it, where the stack reaches that."
             }
+            Heat::Zones if self.has_running_times => {
+                "Self time by zone without known waiting, over the block that the zone covers."
+            }
             Heat::Zones => "Self time by zone, over the block that the zone covers.",
+            Heat::Waiting => {
+                "Self time in which the thread was blocked or waited for a CPU, over the block that the zone covers."
+            }
             Heat::Gpu => "Device time by GPU zone.",
             Heat::Bytes => "Bytes allocated by line, where allocations have call stacks.",
         }

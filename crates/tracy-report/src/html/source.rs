@@ -2,15 +2,15 @@
 
 use maud::{Markup, html};
 
-use super::budget::{MAX_CARD_CENTRES, ShownFile};
+use super::budget::ShownFile;
+use super::card::card;
 use super::code::{Indent, highlighted};
-use super::names::{brief, short_function};
+use super::names::brief;
 use super::report::Report;
 use super::scale::Scale;
 use super::widgets::{prose, why_no_samples};
-use crate::model::{File, Heat, HotSpot, Rest};
+use crate::model::{File, Heat, Rest};
 use crate::source::Source;
-use crate::units;
 
 /// With more lines than this in all, building every file at once would stall the page's opening.
 const MAX_EAGER_LINES: usize = 10_000;
@@ -114,7 +114,7 @@ fn lines(report: &Report, position: usize, file: &File, source: &Source) -> Mark
         @if is_shown[line as usize] {
             @let classes: String = hot.iter().map(|(scale, _, spot)| format!(" {}{}", scale.letter(), scale.level(spot.amount).max(1))).collect();
             @let places: Vec<_> = hot.iter().map(|(scale, number, _)| format!("{}{number}", scale.letter())).collect();
-            @let is_target = targets.contains(&line);
+            @let is_target = targets.contains(&line) || shown.targets.contains(&line);
             div class={ "l" (classes) } id=[is_target.then(|| format!("f{position}-{line}"))] data-places=[(!hot.is_empty()).then(|| places.join(" "))] {
                 b { @for (scale, number, spot) in hot.iter().filter(|(_, _, spot)| spot.line == line) {
                     a class=(scale.visibility_class()) href={ "#f" (position) "-p" (number) } title=(scale.describe(spot.amount)) { (scale.amount(spot.amount)) }
@@ -126,38 +126,4 @@ fn lines(report: &Report, position: usize, file: &File, source: &Source) -> Mark
             div.l.gap { b {} i { "⋯" } code { "Cooler lines are left out." } }
         }
     } }
-}
-
-/// What is behind a hot place. The script shows it under the line that was clicked.
-fn card(report: &Report, scale: &Scale, file: usize, number: usize, spot: &HotSpot) -> Markup {
-    let centres = || report.profile.centres_of(spot);
-    let rest = Rest::of(centres().skip(MAX_CARD_CENTRES).map(|(_, centre)| centre.self_ns));
-    let relation = match (spot.functions.is_empty(), spot.centres.len()) {
-        (true, _) => "Zone ",
-        (false, 1) => "In zone ",
-        (false, _) => "In the block of ",
-    };
-    html! {
-        div.card id={ "f" (file) "-p" (number) } data-kind=(scale.letter()) data-line=(spot.line) tabindex="-1" {
-            p {
-                strong { (scale.title()) ": " (scale.describe(spot.amount)) }
-                span.muted { @if spot.lines.len() > 1 { " lines " (spot.line) "–" (spot.lines.end - 1) } @else { " line " (spot.line) } }
-            }
-            ul {
-                @for (position, centre) in centres().take(MAX_CARD_CENTRES) {
-                    li {
-                        span.muted { (relation) }
-                        @if let Some(id) = report.row_id(spot.heat, position) { a href={ "#" (id) } { (brief(&centre.name)) } }
-                        @else { (brief(&centre.name)) }
-                        span.muted {
-                            " " (units::count(centre.count)) "× · self " (units::time(centre.self_ns))
-                            " · total " (units::time(centre.outermost_ns)) " · mean " (units::time(centre.mean_ns()))
-                        }
-                    }
-                }
-                @if !rest.is_empty() { li.muted { (rest.label("zone")) " · self " (units::time(rest.amount)) } }
-                @for (function, amount) in spot.largest_functions() { li { span.muted { (scale.amount(amount)) " in " } code title=(brief(function)) { (short_function(function)) } } }
-            }
-        }
-    }
 }

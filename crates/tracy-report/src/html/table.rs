@@ -52,6 +52,11 @@ pub fn time(ns: u64) -> Markup {
     number(ns, units::time(ns))
 }
 
+/// What is unknown sorts below all else.
+pub fn optional_time(ns: Option<u64>) -> Markup {
+    ns.map_or_else(|| html! { td.n data-v="-1" title="The trace does not say" { "?" } }, time)
+}
+
 pub fn count(count: u64) -> Markup {
     number(count, units::count(count))
 }

@@ -20,6 +20,7 @@ pub fn why_no_samples(profile: &Profile) -> Option<Markup> {
     Some(prose(match stored {
         Some(warning) => &warning.message,
         None if profile.is_snapshot() => NO_SAMPLES_IN_SNAPSHOT,
+        None if !profile.has_zones() => "This part of the trace has no samples.",
         None => NO_SAMPLES_IN_PART,
     }))
 }

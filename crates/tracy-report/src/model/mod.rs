@@ -4,15 +4,17 @@ mod options;
 mod place;
 mod profile;
 mod rest;
+mod sampled;
 mod tree;
 
 pub(crate) use options::Filter;
 pub use options::{Options, TimeOrigin};
-pub(crate) use place::Place;
+pub(crate) use place::{FileLine, Place};
 pub use profile::Profile;
 pub(crate) use profile::{
-    CallSite, Centre, Costs, Crash, File, FileLine, FrameSet, Heat, HotSpot, Kernel, Latency, Leak,
-    Lock, Phase, Plot, Pool, Series, SeriesSlot, SlowFrame, Thread,
+    CallSite, Centre, Costs, Crash, File, FrameSet, Heat, HotSpot, Kernel, Latency, Leak, Lock,
+    Phase, Plot, Pool, Series, SeriesSlot, SlowFrame, Thread,
 };
 pub(crate) use rest::{OTHER, Rest, sum};
+pub(crate) use sampled::{Caller, Function, MAX_PARTS_OF_LINE, MIN_SAMPLES, RanIn};
 pub(crate) use tree::{Node, NodeLabel, Tree};

@@ -22,6 +22,8 @@ pub struct Options {
     pub to: Option<Duration>,
     /// What `from` and `to` count from.
     pub time_origin: TimeOrigin,
+    /// Leaves out the zones' running times and the zones of sampled lines, which take time to find.
+    pub(crate) skips_join: bool,
     /// Makes the zones' tree a list of these, each with the time of the other zones that ran inside it.
     pub(crate) owners: Option<FxHashSet<Place>>,
     /// The folded names to give back, in place of the largest, each with the time to rank it by.
@@ -39,6 +41,11 @@ pub enum TimeOrigin {
 }
 
 impl Options {
+    /// For the runs of a [`Comparison`](crate::diff::Comparison). Reading skips what that does not use.
+    pub fn for_comparison() -> Self {
+        Self { skips_join: true, ..Self::default() }
+    }
+
     /// Whether an entry of `threads` is this thread's id, or a part of its name in either case.
     pub fn names_thread(wanted: &str, id: u64, name: &str) -> bool {
         name.to_lowercase().contains(&wanted.to_lowercase()) || wanted.parse() == Ok(id)
@@ -58,17 +65,20 @@ impl Filter {
         *self == Self::default()
     }
 
-    pub fn describe(&self, origin_ns: u64) -> Option<String> {
+    pub fn describe(&self, start_up_ns: Option<u64>) -> Option<String> {
         let mut parts = Vec::new();
         if !self.threads.is_empty() {
-            parts.push(format!("zones and samples of the threads `{}`", self.threads.join("`, `")));
+            let what = if start_up_ns.is_some() { "zones and samples" } else { "samples" };
+            parts.push(format!("{what} of the threads `{}`", self.threads.join("`, `")));
         }
         if self.from_ns.is_some() || self.to_ns.is_some() {
+            let start_up = start_up_ns
+                .map(|ns| format!(" (after the client's start-up of {})", units::moment(ns)));
             parts.push(format!(
-                "from {} to {} (after the client's start-up of {})",
+                "from {} to {}{}",
                 self.from_ns.map_or("the start".into(), units::moment),
                 self.to_ns.map_or("the end".into(), units::moment),
-                units::moment(origin_ns),
+                start_up.unwrap_or_default(),
             ));
         }
         (!parts.is_empty()).then(|| format!("Only {}", parts.join(", ")))

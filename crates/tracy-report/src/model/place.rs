@@ -1,5 +1,14 @@
-//! What tells one cost centre from another.
+//! Places in the source.
 
+/// A line of a source file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileLine {
+    /// A position in `Profile::files`.
+    pub file: usize,
+    pub line: u32,
+}
+
+/// What tells one cost centre from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     pub name: String,

@@ -7,13 +7,15 @@ use std::time::Duration;
 use tracy_trace::Warning;
 
 use super::options::Filter;
-use super::place::Place;
-use super::rest::{OTHER, sum};
+use super::place::{FileLine, Place};
+use super::rest::{OTHER, Rest, sum};
+use super::sampled::{Caller, Function, MAX_PARTS_OF_LINE, MIN_SAMPLES, RanIn};
 use super::tree::Tree;
 use crate::histogram::Histogram;
 use crate::source::Source;
 
-const MAX_FUNCTIONS: usize = 5;
+/// No client starts up faster than this.
+const MIN_START_UP_NS: u64 = 100_000;
 
 /// Where a run's time went.
 #[derive(Debug, Default)]
@@ -36,6 +38,8 @@ pub struct Profile {
     pub(crate) crash: Option<Crash>,
     pub(crate) warnings: Vec<Warning>,
     pub(crate) threads: Vec<Thread>,
+    /// Whether the trace has any, in the chosen part or not.
+    pub(crate) has_zones: bool,
     pub(crate) zones: Costs,
     /// The locations that may stand for zones of many names.
     pub(crate) folded_sites: rustc_hash::FxHashSet<tracy_trace::LocationId>,
@@ -46,10 +50,14 @@ pub struct Profile {
     /// Those of the program's own threads while they ran.
     pub(crate) sample_count: u64,
     /// Those of them that no line gets, since their stacks have none of the user's code.
-    pub(crate) lineless_samples: super::rest::Rest,
+    pub(crate) lineless_samples: Rest,
     /// Labelled by function. Each sample counts as one sampling period.
     pub(crate) sample_tree: Tree,
-    /// The user's files that have any heat, hottest first.
+    /// Largest self time first. Their self times add up to all samples.
+    pub(crate) functions: Vec<Function>,
+    /// Like `sample_tree`, but of those functions.
+    pub(crate) function_tree: Tree,
+    /// The user's files that have any heat or a sampled function, hottest first.
     pub(crate) files: Vec<File>,
     /// `Samples` when there are enough of them, else the first kind that any file has.
     pub(crate) main_heat: Heat,
@@ -116,6 +124,8 @@ pub(crate) struct Centre {
     /// With recursion counted once.
     pub outermost_ns: u64,
     pub self_ns: u64,
+    /// The part of its self time in which its thread was on a CPU, if that is known.
+    pub cpu_ns: Option<u64>,
     pub threads: u64,
     /// Of each occurrence's whole duration.
     pub durations: Histogram,
@@ -163,9 +173,11 @@ pub(crate) struct Kernel {
 pub(crate) enum Heat {
     /// Nanoseconds, by line.
     Samples,
-    /// Nanoseconds of self time, by block.
+    /// Nanoseconds of self time, by block, without what is known to be waiting.
     #[default]
     Zones,
+    /// Nanoseconds of self time off the CPU, by block.
+    Waiting,
     /// Nanoseconds of device self time, by block.
     Gpu,
     /// Bytes allocated, by line.
@@ -184,16 +196,8 @@ pub(crate) struct File {
     pub spots: Vec<HotSpot>,
 }
 
-/// A line of a source file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct FileLine {
-    /// A position in `Profile::files`.
-    pub file: usize,
-    pub line: u32,
-}
-
 /// A hot place: one line, or the block that the zones declared on one line cover.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct HotSpot {
     pub heat: Heat,
     /// Counted from 1. Where the zone is declared, or the sampled line.
@@ -202,10 +206,15 @@ pub(crate) struct HotSpot {
     pub lines: Range<u32>,
     pub amount: u64,
     /// Positions in `gpu.centres` for GPU heat, else in `zones.centres`: those declared here, or for a
-    /// single line, those of the innermost block around it.
+    /// single line, those in `zones`. Without times, they are those of the innermost block around the line.
     pub centres: Arc<[usize]>,
     /// For a single line: the innermost functions in which the amount arose, largest first.
     pub functions: Vec<(String, u64)>,
+    /// For a sampled line, largest first.
+    pub callers: Vec<Caller>,
+    /// For a sampled line, the zones that were innermost at its samples' times, largest first. They add up to the
+    /// amount, unless there are none.
+    pub zones: Vec<(RanIn, u64)>,
 }
 
 /// A curve in a fixed number of slots.
@@ -308,7 +317,35 @@ impl Profile {
 
     /// A sentence that says which part of the trace it covers, unless that is all.
     pub fn describe_filter(&self) -> Option<String> {
-        self.filter.describe(self.origin_ns)
+        self.filter.describe(self.start_up_ns())
+    }
+
+    /// How long the client's start-up took, or `None` for a program without a client.
+    pub(crate) fn start_up_ns(&self) -> Option<u64> {
+        (self.has_zones || self.origin_ns >= MIN_START_UP_NS).then_some(self.origin_ns)
+    }
+
+    /// Whether the trace has any zone on a CPU or a GPU.
+    pub fn has_zones(&self) -> bool {
+        self.has_zones || !self.gpu.centres.is_empty()
+    }
+
+    /// Whether it has zones, and for none of them running can be told from waiting.
+    pub fn lacks_running_times(&self) -> bool {
+        !self.zones.centres.is_empty() && !self.zones.has_running_times()
+    }
+
+    /// Whether its samples say more than its zones do.
+    pub(crate) fn is_led_by_samples(&self) -> bool {
+        self.sample_count >= if self.zones.centres.is_empty() { 1 } else { MIN_SAMPLES }
+    }
+
+    pub(crate) fn zone_name(&self, zone: RanIn) -> &str {
+        match zone {
+            RanIn::Zone(position) => &self.zones.centres[position].name,
+            RanIn::NoZone => "(no zone)",
+            RanIn::Other => OTHER,
+        }
     }
 
     /// How many threads have a zone or a sample that counts.
@@ -359,6 +396,10 @@ impl Costs {
         self.centres.iter().fold(0, |sum, centre| sum.saturating_add(centre.count))
     }
 
+    pub fn has_running_times(&self) -> bool {
+        self.centres.iter().any(|centre| centre.cpu_ns.is_some())
+    }
+
     pub fn has_savings(&self) -> bool {
         self.centres.iter().any(|centre| centre.saved_ns > 0)
     }
@@ -379,6 +420,16 @@ impl Centre {
     pub fn place(&self) -> Place {
         let Self { name, function, file, line, .. } = self;
         Place { name: name.clone(), function: function.clone(), file: file.clone(), line: *line }
+    }
+
+    /// The part of its self time in which its thread was blocked, or waited for a CPU.
+    pub fn waiting_ns(&self) -> Option<u64> {
+        Some(self.self_ns.saturating_sub(self.cpu_ns?))
+    }
+
+    /// Its self time without what is known to be waiting.
+    pub fn heat_ns(&self) -> u64 {
+        self.cpu_ns.unwrap_or(self.self_ns)
     }
 
     pub fn mean_ns(&self) -> u64 {
@@ -410,10 +461,16 @@ impl Latency {
 impl HotSpot {
     /// The largest of its functions, and then the rest as one.
     pub fn largest_functions(&self) -> impl Iterator<Item = (&str, u64)> {
-        let (shown, rest) = self.functions.split_at(self.functions.len().min(MAX_FUNCTIONS));
+        let (shown, rest) = self.functions.split_at(self.functions.len().min(MAX_PARTS_OF_LINE));
         let other =
             (!rest.is_empty()).then(|| (OTHER, sum(rest.iter().map(|&(_, amount)| amount))));
         shown.iter().map(|(name, amount)| (&**name, *amount)).chain(other)
+    }
+
+    /// The largest of its callers, and the rest.
+    pub fn largest_callers(&self) -> (&[Caller], Rest) {
+        let (shown, rest) = self.callers.split_at(self.callers.len().min(MAX_PARTS_OF_LINE));
+        (shown, Rest::of(rest.iter().map(|caller| caller.ns)))
     }
 }
 

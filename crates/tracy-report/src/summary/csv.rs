@@ -7,7 +7,7 @@ use crate::csv::CsvWriter;
 use crate::model::Profile;
 
 const COLUMNS: &str = "kind,name,function,file,line,count,open_count,total_ns,outermost_ns,\
-    self_ns,share,mean_ns,min_ns,median_ns,p90_ns,p99_ns,max_ns,thread_count,saved_ns";
+    self_ns,share,mean_ns,min_ns,median_ns,p90_ns,p99_ns,max_ns,thread_count,saved_ns,cpu_ns";
 
 impl Profile {
     /// Writes a row for each cost centre. No name can act as a formula in a spreadsheet.
@@ -38,5 +38,7 @@ fn write_row(csv: &mut CsvWriter, kind: &str, zone: &ZoneRow) -> io::Result<()> 
     for ns in [min_ns, median_ns, p90_ns, p99_ns, max_ns] {
         csv.field(ns.map(|ns| ns.to_string()).unwrap_or_default())?;
     }
-    csv.row([zone.thread_count, zone.saved_ns])
+    csv.field(zone.thread_count)?;
+    csv.field(zone.saved_ns)?;
+    csv.row([zone.cpu_ns.map(|ns| ns.to_string()).unwrap_or_default()])
 }

@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 use crate::escape::Escaped;
 use crate::model::{Profile, Tree};
 
-/// What folded stacks are made of.
+/// What folded stacks, or a tree in the terminal, are made of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stacks {
-    /// Samples if there are any, else zones.
+    /// For folded stacks, samples if there are any, else zones. The terminal shows every kind.
     #[default]
     Auto,
     /// Sampled call stacks.

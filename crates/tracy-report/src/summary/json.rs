@@ -5,14 +5,12 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::hot_lines::hot_lines;
 use super::zone_row::{Percentiles, ZoneRow, zone_rows};
-use crate::model::{
-    Crash, Filter, FrameSet, Heat, HotSpot, Lock, Phase, Plot, Pool, Profile, Rest,
-};
+use crate::model::{Crash, Filter, FrameSet, Function, Lock, Phase, Plot, Pool, Profile};
 
 /// Raised when a field of the JSON changes its meaning or goes away.
 const SCHEMA: u32 = 1;
-const MAX_HOT_LINES: usize = 100;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -37,10 +35,20 @@ struct Document<'a> {
     hot_lines: Vec<Value>,
     other_lines: Value,
     samples_without_line: Value,
+    functions: Vec<FunctionRow<'a>>,
     frames: Vec<FramesRow<'a>>,
     plots: Vec<Value>,
     pools: Vec<Value>,
     locks: Vec<Value>,
+}
+
+#[derive(Serialize)]
+struct FunctionRow<'a> {
+    name: &'a str,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    self_ns: u64,
+    total_ns: u64,
 }
 
 #[derive(Serialize)]
@@ -57,9 +65,7 @@ struct FramesRow<'a> {
 impl Profile {
     /// Writes every figure as one JSON object, whose `schema` field gives the layout's version.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let heat = if self.main_heat == Heat::Samples { Heat::Samples } else { Heat::Zones };
-        let mut hot_lines = self.hottest(heat);
-        let other_lines = Rest::cut(&mut hot_lines, MAX_HOT_LINES, |(_, spot)| spot.amount);
+        let (hot_lines, other_lines) = hot_lines(self);
         let warnings = self.warnings.iter().map(|w| json!({"code": w.code, "message": w.message}));
         let threads = self.threads.iter().map(|thread| {
             json!({
@@ -84,14 +90,12 @@ impl Profile {
             zones: zone_rows(self, &self.zones).collect(),
             gpu_zones: zone_rows(self, &self.gpu).collect(),
             gpu_phases: self.phases.iter().map(phase_json).collect(),
-            hot_lines: hot_lines
-                .iter()
-                .map(|&(file, spot)| self.hot_line_json(file, spot))
-                .collect(),
+            hot_lines,
             other_lines: json!({"count": other_lines.count, "self_ns": other_lines.amount}),
             samples_without_line: json!({
                 "count": self.lineless_samples.count, "self_ns": self.lineless_samples.amount,
             }),
+            functions: self.functions.iter().map(function_row).collect(),
             frames: self.frames.iter().map(frames_json).collect(),
             plots: self.plots.iter().map(plot_json).collect(),
             pools: self.pools.iter().map(|pool| self.pool_json(pool)).collect(),
@@ -99,19 +103,6 @@ impl Profile {
         };
         serde_json::to_writer_pretty(&mut *out, &document)?;
         writeln!(out)
-    }
-
-    fn hot_line_json(&self, file: usize, spot: &HotSpot) -> Value {
-        let file = &self.files[file];
-        let functions =
-            spot.largest_functions().map(|(name, ns)| json!({"name": name, "self_ns": ns}));
-        json!({
-            "file": file.path, "line": spot.line, "last_line": spot.lines.end.saturating_sub(1),
-            "from": if spot.heat == Heat::Samples { "samples" } else { "zones" },
-            "self_ns": spot.amount, "share": self.share(spot.amount),
-            "source": file.source.as_ref().map(|source| source.line(spot.line).trim()),
-            "functions": functions.collect::<Value>(),
-        })
     }
 
     fn pool_json(&self, pool: &Pool) -> Value {
@@ -136,6 +127,11 @@ fn crash_json(crash: &Crash) -> Value {
         "message": crash.message, "stack": crash.stack,
         "file": place.map(|call| &call.file), "line": place.map(|call| call.line),
     })
+}
+
+fn function_row(function: &Function) -> FunctionRow<'_> {
+    let Function { ref name, ref file, line, self_ns, total_ns, .. } = *function;
+    FunctionRow { name, file: file.as_deref(), line, self_ns, total_ns }
 }
 
 fn frames_json(set: &FrameSet) -> FramesRow<'_> {

@@ -2,6 +2,7 @@
 
 mod csv;
 mod folded;
+mod hot_lines;
 mod json;
 mod zone_row;
 

@@ -22,6 +22,7 @@ pub struct ZoneRow<'a> {
     pub percentiles: Percentiles,
     pub thread_count: u64,
     pub saved_ns: u64,
+    pub cpu_ns: Option<u64>,
     pub latency: Option<LatencyRow>,
 }
 
@@ -68,6 +69,7 @@ pub fn zone_rows<'a>(profile: &'a Profile, costs: &'a Costs) -> impl Iterator<It
         percentiles: (&centre.durations).into(),
         thread_count: centre.threads,
         saved_ns: centre.saved_ns,
+        cpu_ns: centre.cpu_ns,
         latency: centre.latency.as_ref().map(|latency| LatencyRow {
             call_count: latency.calls(),
             total_ns: latency.total_ns,

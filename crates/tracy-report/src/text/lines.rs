@@ -3,9 +3,18 @@
 use std::io;
 
 use super::printer::{Printer, place_column};
-use crate::model::{File, Heat, HotSpot, Rest};
-use crate::terminal::{Column, Ellipsis};
+use crate::model::{File, Heat, HotSpot, Profile, RanIn, Rest};
+use crate::terminal::{Column, DIM, Ellipsis};
 use crate::units;
+
+#[derive(Default)]
+struct Cells {
+    amount: u64,
+    place: String,
+    source: String,
+    zone: String,
+    caller: String,
+}
 
 struct Row<'a> {
     file: &'a File,
@@ -14,11 +23,14 @@ struct Row<'a> {
 
 pub fn write(printer: &mut Printer) -> io::Result<()> {
     let profile = printer.profile;
-    let title = match profile.main_heat {
-        Heat::Samples => "Hottest lines, from samples",
-        Heat::Zones => "Hottest blocks, from zones",
-        Heat::Gpu => "Hottest blocks, from GPU zones",
-        Heat::Bytes => return Ok(()),
+    let (title, measure) = match profile.main_heat {
+        Heat::Samples => ("Hottest lines, from samples", "self"),
+        Heat::Zones if profile.zones.has_running_times() => {
+            ("Hottest blocks, from zones, without known waiting", "running")
+        }
+        Heat::Zones => ("Hottest blocks, from zones", "self"),
+        Heat::Gpu => ("Hottest blocks, from GPU zones", "self"),
+        Heat::Waiting | Heat::Bytes => return Ok(()),
     };
     let mut rows: Vec<_> = profile
         .hottest(profile.main_heat)
@@ -31,20 +43,34 @@ pub fn write(printer: &mut Printer) -> io::Result<()> {
     if !rows.iter().any(|row| row.spot.heat == Heat::Samples || row.file.source.is_some()) {
         return Ok(());
     }
-    let mut cells: Vec<_> =
-        rows.iter().map(|row| (row.spot.amount, row.place(), row.source())).collect();
+    let mut cells: Vec<_> = rows.iter().map(|row| row.cells(profile)).collect();
     let lineless_ns = profile.lineless_samples.amount;
     if profile.main_heat == Heat::Samples && lineless_ns > 0 && printer.options.filter.is_none() {
-        let rank = cells.partition_point(|&(amount, ..)| amount >= lineless_ns);
+        let rank = cells.partition_point(|cells| cells.amount >= lineless_ns);
         let why = "stacks that do not reach your code";
-        cells.insert(rank, (lineless_ns, "(no line)".into(), why.into()));
+        cells.insert(
+            rank,
+            Cells {
+                amount: lineless_ns,
+                place: "(no line)".into(),
+                source: why.into(),
+                ..Cells::default()
+            },
+        );
     }
-    let (amounts, places, sources): (Vec<_>, Vec<_>, Vec<_>) = cells.into_iter().collect();
-    let mut columns = vec![Column::numbers("self", amounts.iter().map(|&ns| units::time(ns)))];
+    let amounts: Vec<_> = cells.iter().map(|cells| cells.amount).collect();
+    let texts = |text: fn(&Cells) -> &String| cells.iter().map(text).cloned();
+    let mut columns = vec![Column::numbers(measure, amounts.iter().map(|&ns| units::time(ns)))];
     columns.extend(printer.share_columns(amounts));
-    columns.push(place_column(places.into_iter()));
-    columns.push(Column::text("source", Ellipsis::End, sources.into_iter()).drop_priority(3));
-    printer.table(title, columns, rest, "self")
+    columns.push(place_column(texts(|cells| &cells.place)));
+    columns
+        .push(Column::text("source", Ellipsis::End, texts(|cells| &cells.source)).drop_priority(3));
+    let zones = Column::text("in zone", Ellipsis::Middle, texts(|cells| &cells.zone));
+    let callers = Column::text("called from", Ellipsis::Start, texts(|cells| &cells.caller));
+    for column in [zones, callers.style(DIM)] {
+        printer.add_if_room(&mut columns, column);
+    }
+    printer.table(title, columns, rest, measure)
 }
 
 impl Row<'_> {
@@ -53,6 +79,24 @@ impl Row<'_> {
             || self.spot.functions.iter().any(|(function, _)| printer.matches(function))
             || (printer.profile.centres_of(self.spot))
                 .any(|(_, centre)| printer.matches_centre(centre))
+    }
+
+    fn cells(&self, profile: &Profile) -> Cells {
+        let HotSpot { amount, ref zones, ref callers, .. } = *self.spot;
+        let zone = zones.first().filter(|&&first| first != (RanIn::NoZone, amount));
+        let zone = zone.map(|&(zone, ns)| units::with_part(profile.zone_name(zone), ns, amount));
+        let caller = callers.first().map(|caller| {
+            let path = &profile.files[caller.site.file].path;
+            let file_name = path.rsplit('/').next().unwrap_or_default();
+            units::with_part(&format!("{file_name}:{}", caller.site.line), caller.ns, amount)
+        });
+        Cells {
+            amount,
+            place: self.place(),
+            source: self.source(),
+            zone: zone.unwrap_or_default(),
+            caller: caller.unwrap_or_default(),
+        }
     }
 
     fn place(&self) -> String {

@@ -4,6 +4,7 @@
 //! `printer` has what they share, and `crate::terminal` fits the columns to the width.
 
 mod async_functions;
+mod functions;
 mod lines;
 mod options;
 mod phases;
@@ -13,14 +14,15 @@ mod zones;
 
 use std::io::{self, Write};
 
-use crate::model::Profile;
+use crate::model::{Heat, Profile};
+use crate::summary::Stacks;
 use crate::terminal::{BOLD, PLAIN};
 use crate::units::{self, counted};
 pub use options::{SortKey, TextOptions};
 use printer::Printer;
 
 impl Profile {
-    /// Writes the top cost centres and the hottest source lines. The [warnings](Self::warnings) are
+    /// Writes the hottest lines, functions and zones. The [warnings](Self::warnings) are
     /// left to the caller.
     pub fn write_text(&self, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
         let printer = &mut Printer::new(self, options, out);
@@ -28,28 +30,62 @@ impl Profile {
         if let Some(filter) = self.describe_filter() {
             printer.paragraph(&filter, PLAIN)?;
         }
-        for (title, costs) in [("Zones", &self.zones), ("GPU zones", &self.gpu)] {
-            if costs.centres.is_empty() {
-                continue;
-            }
-            if options.tree {
-                tree::write(printer, title, &costs.tree)?;
-            } else {
-                zones::write(printer, title, costs)?;
-            }
+        let has_sampled_lines = self.main_heat == Heat::Samples;
+        // Lines that most samples do not reach say less than the functions.
+        let lines_lead = has_sampled_lines && self.lineless_samples.count <= self.sample_count / 2;
+        if lines_lead {
+            lines::write(printer)?;
         }
-        if options.tree && self.zones.centres.is_empty() && self.sample_count > 0 {
-            tree::write(printer, "Sampled functions", &self.sample_tree)?;
+        write_functions(printer)?;
+        if has_sampled_lines && !lines_lead {
+            lines::write(printer)?;
         }
+        write_zones(printer)?;
         phases::write(printer)?;
         async_functions::write(printer)?;
-        lines::write(printer)
+        if !has_sampled_lines {
+            lines::write(printer)?;
+        }
+        Ok(())
     }
 }
 
+fn write_functions(printer: &mut Printer) -> io::Result<()> {
+    let Printer { profile, options, .. } = *printer;
+    let is_wanted = match options.stacks {
+        Stacks::Auto => profile.is_led_by_samples(),
+        stacks => stacks == Stacks::Samples && profile.sample_count > 0,
+    };
+    match (is_wanted, options.tree) {
+        (false, _) => Ok(()),
+        (true, true) => tree::write(printer, "Sampled functions", &profile.function_tree, &[]),
+        (true, false) => functions::write(printer),
+    }
+}
+
+fn write_zones(printer: &mut Printer) -> io::Result<()> {
+    let Printer { profile, options, .. } = *printer;
+    let kinds =
+        [("Zones", Stacks::Zones, &profile.zones), ("GPU zones", Stacks::Gpu, &profile.gpu)];
+    for (title, kind, costs) in kinds {
+        if costs.centres.is_empty() || ![Stacks::Auto, kind].contains(&options.stacks) {
+            continue;
+        }
+        if options.tree {
+            let centres = if costs.has_running_times() { &costs.centres[..] } else { &[] };
+            tree::write(printer, title, &costs.tree, centres)?;
+        } else {
+            zones::write(printer, title, costs)?;
+        }
+    }
+    Ok(())
+}
+
 fn headline(profile: &Profile) -> String {
-    let mut facts =
-        vec![units::time(profile.duration_ns), counted(profile.zones.zone_count(), "zone")];
+    let mut facts = vec![units::time(profile.duration_ns)];
+    if profile.has_zones {
+        facts.push(counted(profile.zones.zone_count(), "zone"));
+    }
     for (count, noun) in [
         (profile.busy_thread_count(), "thread"),
         (profile.gpu.zone_count(), "GPU zone"),

@@ -1,6 +1,7 @@
 //! The choices that a caller has.
 
-use crate::model::Centre;
+use crate::model::{Centre, Costs};
+use crate::summary::Stacks;
 
 /// What the terminal summary shows.
 #[derive(Clone, Debug)]
@@ -8,14 +9,16 @@ use crate::model::Centre;
 pub struct TextOptions {
     /// The terminal's columns. Less than 20 counts as 20.
     pub width: usize,
-    /// The most rows in a table of zones. Source lines get half as many.
+    /// The most rows in a table of zones. Source lines and functions get half as many.
     pub top: usize,
     /// Keeps what has this in its name, function or file, in either case.
     pub filter: Option<String>,
     /// The order of the zones. A tree is always in order of total time.
     pub sort: SortKey,
-    /// Shows zones under the zones that they ran in.
+    /// Shows functions under their callers, and zones under the zones that they ran in.
     pub tree: bool,
+    /// Which of those trees.
+    pub stacks: Stacks,
     /// Uses ANSI colours.
     pub color: bool,
 }
@@ -28,6 +31,7 @@ impl Default for TextOptions {
             filter: None,
             sort: SortKey::default(),
             tree: false,
+            stacks: Stacks::default(),
             color: false,
         }
     }
@@ -37,9 +41,15 @@ impl Default for TextOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SortKey {
-    /// The time not spent in other zones.
+    /// Running time where that is known, else self time.
     #[default]
+    Auto,
+    /// The time not spent in other zones.
     SelfTime,
+    /// The part of self time on a CPU. A zone for which that is unknown goes by its self time.
+    Running,
+    /// The part of self time off the CPU.
+    Waiting,
     /// The time with the zones inside it, and recursion counted once.
     Total,
     /// How often it ran.
@@ -57,9 +67,22 @@ pub enum SortKey {
 }
 
 impl SortKey {
+    /// The key that stands for this one in a table of `costs`.
+    pub(super) fn for_costs(self, costs: &Costs) -> Self {
+        match self {
+            Self::Auto | Self::Running | Self::Waiting if !costs.has_running_times() => {
+                Self::SelfTime
+            }
+            Self::Auto => Self::Running,
+            key => key,
+        }
+    }
+
     pub(super) fn title(self) -> &'static str {
         match self {
             Self::SelfTime => "self time",
+            Self::Auto | Self::Running => "running time",
+            Self::Waiting => "waiting time",
             Self::Total => "total time",
             Self::Count => "count",
             Self::Mean => "mean duration",
@@ -75,6 +98,8 @@ impl SortKey {
             |fraction| (centre.durations.count() > 0).then(|| centre.durations.quantile(fraction));
         match self {
             Self::SelfTime => Some(centre.self_ns),
+            Self::Auto | Self::Running => Some(centre.heat_ns()),
+            Self::Waiting => centre.waiting_ns(),
             Self::Total => Some(centre.outermost_ns),
             Self::Count => Some(centre.count),
             Self::Mean => Some(centre.mean_ns()),

@@ -6,11 +6,13 @@ use anstyle::Style;
 
 use super::options::TextOptions;
 use crate::model::{Centre, Profile, Rest};
-use crate::terminal::{BOLD, Column, DIM, Ellipsis, HOT, Terminal, TextWidths};
+use crate::terminal::{BOLD, Column, DIM, Ellipsis, HOT, Terminal, TextWidths, table_width};
 use crate::units;
 
 const MIN_TERMINAL_WIDTH: usize = 20;
 const READABLE_TEXT_WIDTH: usize = 22;
+/// A column that only adds detail must leave this much to each text.
+const ROOMY_TEXT_WIDTH: usize = 40;
 const BAR_WIDTH: usize = 8;
 
 pub struct Printer<'a> {
@@ -59,6 +61,15 @@ impl<'a> Printer<'a> {
         let time = units::time(rest.amount);
         let share = units::percent(self.profile.share(rest.amount));
         self.paragraph(&format!("and {count} more (other: {time} {measure}, {share})"), DIM)
+    }
+
+    /// Adds a column, unless it is blank or would crowd the others.
+    pub fn add_if_room(&self, columns: &mut Vec<Column>, column: Column) {
+        let is_blank = column.is_blank();
+        columns.push(column);
+        if is_blank || table_width(columns, ROOMY_TEXT_WIDTH) > self.terminal.width {
+            columns.pop();
+        }
     }
 
     /// Stands in for a table from which the filter took every row.

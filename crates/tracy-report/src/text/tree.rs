@@ -3,8 +3,8 @@
 use std::io;
 
 use super::printer::Printer;
-use crate::model::{Node, Rest, Tree};
-use crate::terminal::{Column, Ellipsis};
+use crate::model::{Centre, Node, NodeLabel, Rest, Tree};
+use crate::terminal::{Column, DIM, Ellipsis};
 use crate::units;
 
 const MAX_INDENT_DEPTH: usize = 12;
@@ -15,7 +15,13 @@ struct Row<'a> {
     label: String,
 }
 
-pub fn write(printer: &mut Printer, title: &str, tree: &Tree) -> io::Result<()> {
+/// `centres` are those behind the tree's labels, if they have running times.
+pub fn write(
+    printer: &mut Printer,
+    title: &str,
+    tree: &Tree,
+    centres: &[Centre],
+) -> io::Result<()> {
     let is_match = matching_nodes(printer, tree);
     let mut shown: Vec<_> = tree.largest_first(|at| is_match[at]).collect();
     if shown.is_empty() {
@@ -29,12 +35,35 @@ pub fn write(printer: &mut Printer, title: &str, tree: &Tree) -> io::Result<()> 
     let mut columns =
         vec![Column::numbers("total", nodes().map(|node| units::time(node.total_ns)))];
     columns.extend(printer.share_columns(nodes().map(|node| node.total_ns).collect()));
+    let waits: Vec<_> = nodes().map(|node| waiting_ns(node, centres)).collect();
+    let has_waits = waits.iter().any(Option::is_some);
+    let wait_cells = waits
+        .iter()
+        .map(|ns| ns.map_or_else(|| if has_waits { "?" } else { "" }.into(), units::time));
     columns.extend([
         Column::numbers("self", nodes().map(|node| units::time(node.self_ns))).drop_priority(3),
+        Column::numbers("waiting", wait_cells).drop_priority(3),
         Column::numbers("count", nodes().map(|node| units::count(node.count))).drop_priority(4),
         Column::text("name", Ellipsis::End, rows.iter().map(|row| row.label.clone())),
     ]);
-    printer.table(&format!("{title} as a tree"), columns, rest, "self")
+    printer.table(&format!("{title} as a tree"), columns, rest, "self")?;
+    if has_waits && waits.contains(&None) {
+        printer.paragraph(
+            "?: waiting is known by zone and not by path, so leave out `--tree` to see it",
+            DIM,
+        )?;
+    }
+    Ok(())
+}
+
+/// The part of a node's self time off the CPU, where that follows from its centre's.
+fn waiting_ns(node: &Node, centres: &[Centre]) -> Option<u64> {
+    let NodeLabel::Named(position) = node.label else { return None };
+    let centre = centres.get(position as usize)?;
+    match centre.waiting_ns()? {
+        ns if ns == 0 || node.self_ns == centre.self_ns => Some(ns),
+        ns => (ns == centre.self_ns).then_some(node.self_ns),
+    }
 }
 
 /// For each node, whether it matches the filter or is above or below one that does. The root never counts.

@@ -15,22 +15,32 @@ pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()
     if rows.is_empty() {
         return printer.no_match(title);
     }
-    let sort = printer.options.sort;
+    let sort = printer.options.sort.for_costs(costs);
     match sort {
         SortKey::Name => rows.sort_by_cached_key(|centre| centre.name.to_lowercase()),
         _ => rows.sort_by_cached_key(|centre| Reverse(sort.value(centre))),
     }
     let rest = Rest::cut(&mut rows, printer.options.top, |centre| centre.self_ns);
-    let columns = columns(printer, &rows);
+    let columns = columns(printer, &rows, sort, costs.has_running_times());
     printer.table(&format!("{title} by {}", sort.title()), columns, rest, "self")?;
     if rows.iter().any(|row| row.open_count > 0) {
         printer.paragraph("(open): never ended, and counted up to the end of the run", DIM)?;
     }
+    if costs.has_running_times() && rows.iter().any(|row| row.cpu_ns.is_none()) {
+        printer.paragraph(
+            "?: the trace does not say when its thread ran, so all of its self time may be running",
+            DIM,
+        )?;
+    }
     Ok(())
 }
 
-fn columns(printer: &Printer, rows: &[&Centre]) -> Vec<Column> {
-    let sort = printer.options.sort;
+fn columns(
+    printer: &Printer,
+    rows: &[&Centre],
+    sort: SortKey,
+    has_running_times: bool,
+) -> Vec<Column> {
     let numbers = |title, key: SortKey, drop_priority| {
         let format = if key == SortKey::Count { units::count } else { units::time };
         let cells = rows.iter().map(|row| key.value(row).map(format).unwrap_or_default());
@@ -46,8 +56,35 @@ fn columns(printer: &Printer, rows: &[&Centre]) -> Vec<Column> {
         _ => format!("{} (open)", row.name),
     });
 
-    let mut columns = vec![numbers("self", SortKey::SelfTime, 1)];
-    columns.extend(printer.share_columns(rows.iter().map(|row| row.self_ns).collect()));
+    let part = |title, ns: fn(&Centre) -> Option<u64>| {
+        Column::numbers(title, rows.iter().map(|row| ns(row).map_or("?".into(), units::time)))
+    };
+    let running = || part("running", |row| row.cpu_ns);
+    let waiting = || part("waiting", Centre::waiting_ns);
+    let self_time = |drop_priority| numbers("self", SortKey::SelfTime, drop_priority);
+    // Self time is their sum, so it is needed only where they are unknown.
+    let unless_known = if rows.iter().all(|row| row.cpu_ns.is_some()) { 10 } else { 1 };
+
+    // The share is that of the first column.
+    let (first, shared, others) = match sort {
+        SortKey::Running => {
+            (running(), sort, vec![waiting().drop_priority(2), self_time(unless_known)])
+        }
+        SortKey::Waiting => {
+            (waiting(), sort, vec![running().drop_priority(2), self_time(unless_known)])
+        }
+        _ if has_running_times => (
+            self_time(1),
+            SortKey::SelfTime,
+            vec![running().drop_priority(3), waiting().drop_priority(6)],
+        ),
+        _ => (self_time(1), SortKey::SelfTime, vec![]),
+    };
+    let mut columns = vec![first];
+    columns.extend(
+        printer.share_columns(rows.iter().map(|row| shared.value(row).unwrap_or(0)).collect()),
+    );
+    columns.extend(others);
     columns.extend([
         numbers("total", SortKey::Total, 5),
         numbers("count", SortKey::Count, 3),

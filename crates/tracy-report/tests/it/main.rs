@@ -7,6 +7,8 @@ mod export;
 mod inputs;
 mod locks;
 mod planted;
+mod running;
+mod sampled;
 mod summary;
 mod time;
 mod totals;

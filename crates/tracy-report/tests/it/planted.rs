@@ -30,6 +30,10 @@ impl Planted {
         let mut options = tracy_builder::Options::new(b"game", FileVersion::NEWEST);
         options.startup_end = ORIGIN;
         options.header.sampling_period = PERIOD;
+        Self::with(options)
+    }
+
+    pub fn with(options: tracy_builder::Options) -> Self {
         let mut builder = Builder::new(options);
         let thread = builder.thread(1);
         builder.set_thread_name(thread, b"main");
@@ -101,6 +105,11 @@ impl Planted {
 
     pub fn sample(&mut self, time: i64, stack: StackHandle) {
         self.builder.sample(self.thread, ORIGIN + time, stack);
+    }
+
+    pub fn ran(&mut self, start: i64, end: i64) {
+        let run = Run { start: ORIGIN + start, end: ORIGIN + end, ..Run::default() };
+        self.builder.thread_ran(self.thread, run);
     }
 
     pub fn untimed_samples(&mut self, count: usize, stack: StackHandle) {

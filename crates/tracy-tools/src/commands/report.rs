@@ -1,6 +1,5 @@
 //! `report`: a trace in, one of the summaries or exports out.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -33,7 +32,7 @@ pub struct Args {
     open: bool,
     #[command(flatten)]
     sources: SourceArgs,
-    /// What folded stacks are made of [default: samples if there are any, else zones]
+    /// What folded stacks or `--tree` are made of [default: samples if there are any, else zones; for `--tree`, all]
     #[arg(long, value_enum, value_name = "KIND")]
     stacks: Option<StackKind>,
     /// Keep only the threads with this id, or this in their name; may be repeated
@@ -51,20 +50,20 @@ pub struct Args {
     /// List only what has this in its name, function or file
     #[arg(long, value_name = "TEXT", help_heading = TEXT)]
     filter: Option<String>,
-    /// What to rank the zones by [default: self]
+    /// What to rank the zones by [default: cpu where it is known, else self]
     #[arg(long, value_enum, value_name = "KEY", conflicts_with = "tree", help_heading = TEXT)]
     sort: Option<Sort>,
-    /// How many zones to list, or 0 for all [default: 20]
+    /// How many zones to list, with half as many lines and functions, or 0 for all [default: 20]
     #[arg(long, value_name = "N", help_heading = TEXT)]
     top: Option<usize>,
-    /// Show zones under the zones that they ran in
+    /// Show functions under their callers, and zones under the zones that they ran in
     #[arg(long, help_heading = TEXT)]
     tree: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
-    /// The top zones and the hottest lines
+    /// The hottest lines, functions and zones
     Text,
     /// Every figure, for scripts
     Json,
@@ -82,6 +81,8 @@ enum Format {
 enum Sort {
     #[value(name = "self", alias = "share")]
     SelfTime,
+    Cpu,
+    Wait,
     Total,
     Count,
     Mean,
@@ -154,8 +155,10 @@ impl Args {
         text.filter = self.filter;
         text.tree = self.tree;
         text.top = self.top.map_or(text.top, |top| if top == 0 { usize::MAX } else { top });
-        text.sort = match self.sort.unwrap_or(Sort::SelfTime) {
+        text.sort = self.sort.map_or(SortKey::Auto, |sort| match sort {
             Sort::SelfTime => SortKey::SelfTime,
+            Sort::Cpu => SortKey::Running,
+            Sort::Wait => SortKey::Waiting,
             Sort::Total => SortKey::Total,
             Sort::Count => SortKey::Count,
             Sort::Mean => SortKey::Mean,
@@ -163,7 +166,7 @@ impl Args {
             Sort::P99 => SortKey::P99,
             Sort::Max => SortKey::Max,
             Sort::Name => SortKey::Name,
-        };
+        });
 
         let stacks = match self.stacks {
             None => Stacks::Auto,
@@ -171,6 +174,7 @@ impl Args {
             Some(StackKind::Zones) => Stacks::Zones,
             Some(StackKind::Gpu) => Stacks::Gpu,
         };
+        text.stacks = stacks;
         Ok(Request { trace: self.trace, format, output, open: self.open, options, text, stacks })
     }
 
@@ -202,8 +206,8 @@ impl Args {
         if format != Format::Html {
             refuse_any(&[("--open", self.open)], "`--format html`")?;
         }
-        if format != Format::Folded {
-            refuse_any(&[("--stacks", self.stacks.is_some())], "`--format folded`")?;
+        if format != Format::Folded && !self.tree {
+            refuse_any(&[("--stacks", self.stacks.is_some())], "`--format folded` or `--tree`")?;
         }
         if format == Format::Chrome {
             let flags = [
@@ -258,7 +262,7 @@ fn write_summary(request: &Request) -> Result<()> {
         Format::Json => profile.write_json(out),
         Format::Html => profile.write_html(out),
         Format::Csv => profile.write_csv(out),
-        Format::Folded => write_folded(&profile, request.stacks, out),
+        Format::Folded => profile.write_folded(request.stacks, out),
         _ => profile.write_text(&request.text, out),
     })?;
     // These formats have no place for it.
@@ -287,7 +291,7 @@ fn load(trace: &Path, options: &Options) -> Result<Profile> {
         .hint("give `--thread` an id, or a part of a name"))
 }
 
-/// Refuses what a snapshot cannot answer, and tells why a report will be empty.
+/// Refuses what the trace or snapshot cannot answer, and tells why a report will be empty.
 fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
     let text = &request.text;
     let needs_spread = matches!(text.sort, SortKey::Median | SortKey::P99 | SortKey::Max);
@@ -295,6 +299,22 @@ fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
         let flag = if text.tree { "`--tree`" } else { "this `--sort`" };
         let message = format!("a snapshot has only sums, so {flag} does not apply");
         return Err(Diagnostic::error(message).hint("leave it out, or record a trace"));
+    }
+    if matches!(text.sort, SortKey::Running | SortKey::Waiting) && profile.lacks_running_times() {
+        let message =
+            "the trace does not say when its threads ran, so this `--sort` does not apply";
+        return Err(Diagnostic::error(message)
+            .hint("leave it out, or record with the built-in sampler, on Linux"));
+    }
+    let needs_stacks =
+        request.format == Format::Folded || (text.tree && request.stacks != Stacks::Auto);
+    if needs_stacks && !profile.has_stacks(request.stacks) {
+        ui::warning("the trace has no stacks of this kind; choose another with `--stacks`");
+    }
+    if request.format == Format::Csv && !profile.has_zones() {
+        ui::warning(
+            "CSV lists zones, and the trace has none; `--format json` has its lines and functions",
+        );
     }
     Ok(())
 }
@@ -310,13 +330,6 @@ fn thread_list(profile: &Profile) -> String {
         lines.push(format!("and {} more", left_out.len()));
     }
     lines.join("\n")
-}
-
-fn write_folded(profile: &Profile, stacks: Stacks, out: &mut dyn Write) -> io::Result<()> {
-    if !profile.has_stacks(stacks) {
-        ui::warning("the trace has no stacks of this kind; choose another with `--stacks`");
-    }
-    profile.write_folded(stacks, out)
 }
 
 fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {

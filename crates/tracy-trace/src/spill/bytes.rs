@@ -34,10 +34,13 @@ struct Page {
 }
 
 impl SpillBytes {
+    /// How many bytes it has.
+    #[allow(clippy::len_without_is_empty, reason = "nothing asks")]
     pub fn len(&self) -> u64 {
         self.head.len() as u64 + self.file_bytes + self.tail.len() as u64
     }
 
+    /// Adds bytes at the end.
     pub fn append(&mut self, bytes: &[u8]) {
         let (for_head, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - self.head.len()));
         self.head.extend_from_slice(for_head);

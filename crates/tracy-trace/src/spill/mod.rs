@@ -7,6 +7,6 @@ mod bytes;
 mod sorter;
 mod table;
 
-pub(crate) use bytes::SpillBytes;
+pub use bytes::SpillBytes;
 pub use sorter::Sorter;
 pub use table::Table;
