@@ -107,13 +107,15 @@ fn phases(report: &Report) -> Markup {
 fn view(report: &Report, costs: &Costs, shown: usize, id: &str, label: &str) -> Option<Markup> {
     let hottest = costs.centres.first()?.self_ns;
     let has_savings = costs.has_savings();
-    let has_running_times = costs.has_running_times();
+    let has_running_times = costs.has_most_running_times();
     let mut columns: Vec<_> = COLUMNS.into_iter().chain(has_savings.then_some(SAVED)).collect();
     if has_running_times {
         columns.splice(1..1, RUNNING_AND_WAITING);
     }
     let mut centres: Vec<_> = costs.centres[..shown].iter().enumerate().collect();
-    centres.sort_by_key(|(_, centre)| Reverse(centre.heat_ns()));
+    if has_running_times {
+        centres.sort_by_key(|(_, centre)| Reverse(centre.heat_ns()));
+    }
     let most_running = centres.iter().filter_map(|(_, centre)| centre.cpu_ns).max().unwrap_or(0);
     let rows = html! { @for (position, centre) in centres {
         tr id={ (id) "-" (position) } {

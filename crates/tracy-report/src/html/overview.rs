@@ -78,7 +78,7 @@ fn hottest_lines(report: &Report, scale: &Scale) -> Markup {
         tr.muted { td.n { (scale.amount(rest.amount)) } td.n { (scale.share(rest.amount)) } td colspan=(headings.len() - 2) { (rest.label("line")) } }
     } };
     html! {
-        h2 { "Hottest lines" }
+        h2 { @if scale.heat == Heat::Waiting { "Longest waits" } @else { "Hottest lines" } }
         p.muted { (scale.meaning()) }
         (table::plain(&headings, rows))
     }
@@ -128,15 +128,15 @@ fn files(report: &Report) -> Markup {
     let headings: Vec<String> = scales.iter().map(|scale| format!("#{}", scale.title())).collect();
     let of_heat =
         headings.iter().zip(scales).map(|(heading, scale)| (heading.as_str(), scale.meaning()));
-    let columns: Vec<_> = [("File", "A source file that has heat, or calls code that has")]
-        .into_iter()
-        .chain(of_heat)
-        .collect();
+    let columns: Vec<_> =
+        [("File", "A source file that has heat")].into_iter().chain(of_heat).collect();
     let greatest: Vec<u64> = scales
         .iter()
         .map(|scale| files.iter().map(|file| file.total(scale.heat)).max().unwrap_or(0))
         .collect();
-    let rows = html! { @for &position in &report.shown_files {
+    // The others are on the page only for a link to lead to.
+    let with_heat = report.shown_files.iter().filter(|&&at| !files[at].spots.is_empty());
+    let rows = html! { @for &position in with_heat {
         @let file = &files[position];
         tr {
             td.name { a.place href={ "#f" (position) } { (brief(&file.path)) } @if file.source.is_none() { " " span.tag { "no source" } } }

@@ -400,6 +400,15 @@ impl Costs {
         self.centres.iter().any(|centre| centre.cpu_ns.is_some())
     }
 
+    /// Whether running times are known for most of the time, and so worth their columns.
+    pub fn has_most_running_times(&self) -> bool {
+        let self_ns = |is_known| {
+            let centres = self.centres.iter().filter(|one| one.cpu_ns.is_some() == is_known);
+            sum(centres.map(|centre| centre.self_ns))
+        };
+        self_ns(true) > self_ns(false)
+    }
+
     pub fn has_savings(&self) -> bool {
         self.centres.iter().any(|centre| centre.saved_ns > 0)
     }

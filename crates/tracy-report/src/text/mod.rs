@@ -72,7 +72,7 @@ fn write_zones(printer: &mut Printer) -> io::Result<()> {
             continue;
         }
         if options.tree {
-            let centres = if costs.has_running_times() { &costs.centres[..] } else { &[] };
+            let centres = if costs.has_most_running_times() { &costs.centres[..] } else { &[] };
             tree::write(printer, title, &costs.tree, centres)?;
         } else {
             zones::write(printer, title, costs)?;

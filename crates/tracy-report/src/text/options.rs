@@ -41,7 +41,7 @@ impl Default for TextOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SortKey {
-    /// Running time where that is known, else self time.
+    /// Running time if that is known for most of the time, else self time.
     #[default]
     Auto,
     /// The time not spent in other zones.
@@ -70,10 +70,9 @@ impl SortKey {
     /// The key that stands for this one in a table of `costs`.
     pub(super) fn for_costs(self, costs: &Costs) -> Self {
         match self {
-            Self::Auto | Self::Running | Self::Waiting if !costs.has_running_times() => {
-                Self::SelfTime
-            }
-            Self::Auto => Self::Running,
+            Self::Auto if costs.has_most_running_times() => Self::Running,
+            Self::Auto => Self::SelfTime,
+            Self::Running | Self::Waiting if !costs.has_running_times() => Self::SelfTime,
             key => key,
         }
     }

@@ -49,7 +49,7 @@ pub fn write(
     printer.table(&format!("{title} as a tree"), columns, rest, "self")?;
     if has_waits && waits.contains(&None) {
         printer.paragraph(
-            "?: waiting is known by zone and not by path, so leave out `--tree` to see it",
+            "?: not known for this path; leave out `--tree` to see what is known by zone",
             DIM,
         )?;
     }

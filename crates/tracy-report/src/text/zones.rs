@@ -21,12 +21,14 @@ pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()
         _ => rows.sort_by_cached_key(|centre| Reverse(sort.value(centre))),
     }
     let rest = Rest::cut(&mut rows, printer.options.top, |centre| centre.self_ns);
-    let columns = columns(printer, &rows, sort, costs.has_running_times());
+    let has_running_times =
+        costs.has_most_running_times() || matches!(sort, SortKey::Running | SortKey::Waiting);
+    let columns = columns(printer, &rows, sort, has_running_times);
     printer.table(&format!("{title} by {}", sort.title()), columns, rest, "self")?;
     if rows.iter().any(|row| row.open_count > 0) {
         printer.paragraph("(open): never ended, and counted up to the end of the run", DIM)?;
     }
-    if costs.has_running_times() && rows.iter().any(|row| row.cpu_ns.is_none()) {
+    if has_running_times && rows.iter().any(|row| row.cpu_ns.is_none()) {
         printer.paragraph(
             "?: the trace does not say when its thread ran, so all of its self time may be running",
             DIM,

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use tracy_report::{Options, Profile, SortKey};
+use tracy_report::{Analysis, Options, Profile, SortKey};
+use tracy_trace::{Record, Visitor};
 
 use crate::planted::*;
 
@@ -207,8 +208,44 @@ fn plant(trace: &mut Planted, script: &Script) -> Truth {
     Truth { innermost, is_running, spans, last_edge, samples }
 }
 
+fn wild_time() -> impl Strategy<Value = i64> {
+    prop_oneof![Just(i64::MIN), Just(i64::MAX), -2..2i64, 0..400 * MS, any::<i64>()]
+}
+
 proptest! {
     #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(13), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn wild_times_cause_no_panic_and_no_more_running_than_self_time(
+        times in prop::collection::vec(prop::option::weighted(0.3, wild_time()), 40),
+    ) {
+        let mut trace = waiting_trace();
+        let stack = trace.stack(&[("f", "a.rs:1", "game")]);
+        let location = trace.location("nested", "a.rs:3");
+        (100..105).for_each(|time| trace.begin(&location, time * MS));
+        (105..110).for_each(|time| trace.end(time * MS));
+        (0..9).for_each(|time| trace.sample(time * 13 * MS, stack));
+        let options = Options::default();
+        let mut analysis = Analysis::new(&options);
+        let mut times = times.into_iter();
+        let mut change = |time: &mut i64| *time = times.next().flatten().unwrap_or(*time);
+        let version = tracy_trace::for_each(&trace.save()[..], |mut record| {
+            match &mut record {
+                Record::ZoneStart(zone) => change(&mut zone.time),
+                Record::ZoneEnd(end) => change(&mut end.time),
+                Record::Sample(sample) => change(&mut sample.time),
+                Record::RunSpan(span) => [&mut span.start, &mut span.end].into_iter().for_each(&mut change),
+                _ => {}
+            }
+            _ = analysis.record(record);
+        });
+        let profile = analysis.finish(version.unwrap());
+        page(&profile);
+        text(&profile, |options| options.tree = true);
+        for zone in rows(&json(&profile), "zones") {
+            prop_assert!(zone["cpu_ns"].as_u64() <= zone["self_ns"].as_u64());
+        }
+    }
 
     #[test]
     fn running_times_and_the_zones_of_lines_match_a_count_by_nanosecond(

@@ -1,6 +1,7 @@
 //! Sampled functions, the callers of lines, and programs without a client.
 
 use serde_json::{Value, json};
+use test_support::Browser;
 use tracy_builder::{Function, StackEntry};
 use tracy_report::diff::{Comparison, Rules};
 use tracy_report::{Options, Stacks};
@@ -117,6 +118,36 @@ fn a_line_leads_to_its_callers_and_to_the_zones_that_it_ran_in() {
     let page = page(&profile);
     assert!(page.contains("40.0 ms in zone </span><a href=\"#centres-0\">&lt;i&gt;load</a>"));
     assert!(page.contains("href=\"#f0-24\"") && page.contains("id=\"f0-24\""));
+}
+
+#[test]
+fn in_a_browser_a_line_leads_to_its_caller_and_every_link_resolves() {
+    let mut trace = Planted::new();
+    add_samples(&mut trace);
+    trace.zone("load", "src/parse.rs:2", 10 * MS, 50 * MS);
+    trace.zone("wait", "src/parse.rs:28", 100 * MS, 300 * MS);
+    trace.ran(0, 101 * MS);
+    trace.ran(299 * MS, 300 * MS);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("page.html");
+    std::fs::write(&path, page(&profile(&trace.save()))).unwrap();
+    let mut browser = Browser::start();
+    browser.set_viewport(1280, 800);
+    browser.open(&path);
+
+    browser.eval("route('#f0')");
+    browser.click("#f0-22 code");
+    let link = browser
+        .eval("document.querySelector('.lines .card a[title$=\"main.rs\"]').getAttribute('href')");
+    let line =
+        browser.eval(&format!("route({link}), document.querySelector('.l.here code').innerText"));
+    assert_eq!(line, "    run();");
+    let broken = browser.eval(
+        "[...document.querySelectorAll('a')].map(link => link.getAttribute('href'))
+            .filter(href => (route(href), !document.getElementById(href.slice(1))?.checkVisibility()))",
+    );
+    assert_eq!(broken, json!([]));
+    assert_eq!(browser.problems(), [""; 0]);
 }
 
 #[test]

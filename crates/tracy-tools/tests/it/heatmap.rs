@@ -115,7 +115,9 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
         "Locks",
         "GPU",
     ];
-    assert_eq!(page.texts("nav a"), tabs);
+    // Only samples give functions, and not every machine can take them.
+    let all_tabs = page.texts("nav a");
+    assert_eq!(all_tabs.iter().filter(|&tab| tab != "Functions").collect::<Vec<_>>(), tabs);
     let expected = [
         "Hottest lines",
         "std::sort",
@@ -127,7 +129,8 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
         "shelf",
         "blur",
     ];
-    for (position, text) in expected.into_iter().enumerate() {
+    for (tab, text) in tabs.into_iter().zip(expected) {
+        let position = all_tabs.iter().position(|other| other == tab).unwrap();
         page.follow(&format!("nav a:nth-child({})", position + 1));
         let views = page.texts(".view");
         assert!(views.len() == 1 && views[0].contains(text), "`{text}` is not in {views:?}");

@@ -62,6 +62,9 @@ fn text_is_sorted_filtered_and_escaped() {
         "{tree}"
     );
     assert!(text(&[]).lines().all(|line| line.chars().count() <= 100));
+    scene.report(&["--sort", "cpu"]).exits(1).says("does not say when its threads ran");
+    scene.report(&["--tree", "--stacks", "samples"]).exits(0).says("no stacks of this kind");
+    scene.report(&["--stacks", "zones"]).exits(2).says("`--tree`");
 }
 
 #[test]
@@ -92,7 +95,7 @@ fn the_extension_picks_the_format() {
         ("b.chrome.json", "traceEvents"),
         ("b.csv", "\ncpu,\"'=1+1; \"\"日本語\"\", \\u{1b}[2J\",\"main\","),
         ("b.html", "<html"),
-        ("b.txt", "Zones by self time"),
+        ("b.txt", "Zones by "),
     ] {
         assert_eq!(scene.report(&["-o", name]).exits(0).says(name).stdout, "");
         assert!(scene.read(name).contains(content), "{name}");
