@@ -55,6 +55,10 @@ impl Catalog {
         Ok(catalog)
     }
 
+    pub fn threads(&self) -> impl Iterator<Item = u32> {
+        self.thread_names.keys().copied()
+    }
+
     pub fn thread_name(&self, thread: u32) -> Option<&str> {
         self.thread_names.get(&thread).map(String::as_str)
     }

@@ -69,12 +69,15 @@ pub fn add(
         entries: Vec::new(),
         totals: Totals::default(),
     };
-    adder.totals.late_ns = adder.within_run(program.start_ns).saturating_sub(*adder.run.start());
+    let start = adder.within_run(program.start_ns);
+    adder.totals.late_ns = start.saturating_sub(*adder.run.start());
+    let mut watched_until = program.start_ns;
     let mut events = feed.events();
     while let Some(event) = events.next_event()? {
         match event {
             Event::Clocks(reading) => {
                 adder.offset = timeline.offset(program, reading);
+                watched_until = reading.monotonic_ns;
                 if is_own && !catalog.has_end {
                     adder.builder.extend_to(adder.within_run(reading.monotonic_ns));
                 }
@@ -85,10 +88,16 @@ pub fn add(
             Event::Ran { thread, run } if !catalog.is_profilers(thread) => {
                 adder.add_run(thread, run)
             }
-            Event::Ended(time) if is_own => adder.builder.program_ended_at(adder.within_run(time)),
+            Event::Ended(time) => {
+                watched_until = time;
+                if is_own {
+                    adder.builder.program_ended_at(adder.within_run(time));
+                }
+            }
             _ => {}
         }
     }
+    adder.mark_idle_threads(start, adder.within_run(watched_until));
     Ok(adder.totals)
 }
 
@@ -159,6 +168,24 @@ impl Adder<'_> {
             thread.last_run_end = end;
             let handle = self.thread(id);
             self.builder.thread_ran(handle, Run { start, end, ..run });
+        }
+    }
+
+    /// Reports take a thread without runs, and the time after the last run, to be unknown. Empty runs tell them
+    /// that we were watching, and that the threads were waiting.
+    fn mark_idle_threads(&mut self, start: i64, end: i64) {
+        if self.has_runs || self.catalog.refusal.is_some() {
+            return;
+        }
+        let mut end = Some(end);
+        for id in self.catalog.threads().filter(|&id| !self.catalog.is_profilers(id)) {
+            let Some(handle) = self.builder.find_thread(id) else { continue };
+            let last_end = self.threads.get(&id).map_or(0, |thread| thread.last_run_end);
+            let times = [(last_end == 0).then_some(start), end.take()];
+            for time in times.into_iter().flatten().filter(|&time| time > last_end) {
+                self.builder
+                    .thread_ran(handle, Run { start: time, end: time, cpu: 0, then_waits: true });
+            }
         }
     }
 }

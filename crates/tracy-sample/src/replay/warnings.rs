@@ -1,7 +1,7 @@
 //! What the samples leave out, with the cause and the fix.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::NO_SAMPLES_WARNING;
+use tracy_trace::conventions::{NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING};
 
 use super::catalog::Catalog;
 use super::samples::Totals;
@@ -110,7 +110,7 @@ fn no_lines(program: &Program, totals: &Totals) -> Option<Warning> {
              `-g`, or in Rust with `cargo tracy run`, and keep any separate debug files beside it."
         )
     };
-    Some(Warning::new("no-line-tables", message))
+    Some(Warning::new(NO_LINE_TABLES_WARNING, message))
 }
 
 fn cut_short(totals: &Totals) -> Option<Warning> {

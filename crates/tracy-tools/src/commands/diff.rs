@@ -123,7 +123,7 @@ fn runs_of(side: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn load(traces: &[PathBuf]) -> Result<Vec<Profile>> {
-    traces.iter().map(|trace| traces::load(trace, &Options::default())).collect()
+    traces.iter().map(|trace| traces::load(trace, &Options::for_comparison())).collect()
 }
 
 fn load_again(trace: &Path, options: &Options) -> Result<Profile> {

@@ -19,12 +19,11 @@ pub struct Task {
 }
 
 pub enum Record<'a> {
-    /// `stack` starts at the stack pointer. `is_cut` says that there was more of it.
+    /// `stack` starts at the stack pointer. It may end early, at a page that was never touched.
     Sample {
         task: Task,
         registers: Registers,
         stack: &'a [u8],
-        is_cut: bool,
     },
     Code {
         task: Task,
@@ -107,7 +106,7 @@ impl<'a> Record<'a> {
         let room = fields.u64()? as usize;
         let stack = fields.take(room)?;
         let used = if room == 0 { 0 } else { fields.u64()? as usize };
-        Some(Self::Sample { task, registers, stack: stack.get(..used)?, is_cut: used == room })
+        Some(Self::Sample { task, registers, stack: stack.get(..used)? })
     }
 }
 

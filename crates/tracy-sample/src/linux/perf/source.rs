@@ -132,7 +132,7 @@ impl State {
         is_behind: bool,
     ) {
         match record {
-            Record::Sample { task, registers, stack, is_cut } => {
+            Record::Sample { task, registers, stack } => {
                 self.see(task, time, cpu);
                 let is_unknown = programs.get(task.process).is_none()
                     && !self.starting.contains_key(&task.process);
@@ -143,7 +143,7 @@ impl State {
                     programs.get(task.process).filter(|one| one.wants_samples(task.thread))
                 {
                     // The longer ago the copy was taken, the less the rest of the stack has to do with it.
-                    let live_thread = (is_cut && !is_behind).then_some(task.thread);
+                    let live_thread = (!is_behind).then_some(task.thread);
                     let stack = Stack::new(registers.stack_pointer(), stack, live_thread);
                     running.add_sample(task.thread, time, 1, registers, stack);
                 }

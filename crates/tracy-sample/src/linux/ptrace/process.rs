@@ -133,6 +133,9 @@ impl Process {
             .threads
             .entry(thread)
             .or_insert_with(|| Account::new(Usage::default(), self.last_look));
+        if programs.get(self.id)?.thread_name(thread).is_empty() {
+            programs.get(self.id)?.name_thread(thread, &ThreadState::read(self.id, thread)?.name);
+        }
         // It is asleep or waits for its turn. Stopping it again before that might keep it from ever running.
         if usage == account.settled {
             account.settle(usage, time, false, 0);

@@ -14,7 +14,7 @@ use crate::linux::programs::Programs;
 use crate::linux::source::Source;
 
 /// Looks get rarer if they would keep a program stopped for more than one part in this many.
-const STOP_COST_FACTOR: i64 = 12;
+const STOP_COST_FACTOR: i64 = 20;
 /// The same if they would take more than half of a CPU, but never by more than this.
 const MAX_WAIT_NS: i64 = 50_000_000;
 
