@@ -54,9 +54,10 @@ fn lacks_tracefs(protocol: u32) -> bool {
     }
 }
 
-/// A program that runs the command in its arguments under a seccomp filter, which refuses perf events.
-pub fn deny_perf_events() -> PathBuf {
-    compile(include_str!("deny_perf.c"))
+/// A program that runs a command without what its first argument lists: `perf` and `ptrace`, which a seccomp
+/// filter refuses, or with `kill` punishes, and root's `privileges`.
+pub fn restrict() -> PathBuf {
+    compile(include_str!("restrict.c"))
 }
 
 fn compile(source: &str) -> PathBuf {

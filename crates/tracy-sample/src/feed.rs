@@ -33,9 +33,28 @@ struct State {
     file_bytes: u64,
     newest: Vec<u8>,
     failure: Option<io::Error>,
-    sample_count: u64,
+    counts: Counts,
     end_ns: Option<i64>,
     is_closed: bool,
+}
+
+/// What some events come to.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    samples: u64,
+    running_ns: u64,
+}
+
+impl Counts {
+    pub fn add(&mut self, event: &Event) {
+        match event {
+            Event::Sample(sample) => self.samples += u64::from(sample.count),
+            Event::Ran { run, .. } => {
+                self.running_ns = self.running_ns.saturating_add(run.end.abs_diff(run.start))
+            }
+            _ => {}
+        }
+    }
 }
 
 impl fmt::Debug for Feed {
@@ -76,9 +95,15 @@ impl Feed {
         &self.0.program
     }
 
-    /// How long the program has been seen to run.
-    pub fn sampled_ns(&self) -> u64 {
-        self.state().sample_count.saturating_mul(self.program().period_ns as u64)
+    /// Whether it holds any sample.
+    pub fn has_samples(&self) -> bool {
+        self.state().counts.samples > 0
+    }
+
+    /// How long the program's threads have been seen to run, sampled or not.
+    pub fn busy_ns(&self) -> u64 {
+        let Counts { samples, running_ns } = self.state().counts;
+        samples.saturating_mul(self.program().period_ns as u64).max(running_ns)
     }
 
     /// Whether the program has exited, or its process has begun another.
@@ -160,11 +185,11 @@ impl Feed {
         Reader::new(BufReader::with_capacity(1 << 16, Cursor { feed: self, offset: 0 }))
     }
 
-    /// Notes what the sampler has appended.
-    pub(crate) fn count(&self, samples: u64) {
+    /// Notes what all of its events come to.
+    pub(crate) fn set_counts(&self, counts: Counts) {
         let mut state = self.state();
         if !state.is_closed {
-            state.sample_count += samples;
+            state.counts = counts;
         }
     }
 
@@ -172,14 +197,14 @@ impl Feed {
         self.state().end_ns = Some(time);
     }
 
-    /// Reads a restored feed once, so that [`Self::sampled_ns`] is right.
+    /// Reads a restored feed once, so that [`Self::busy_ns`] is right.
     pub fn count_restored(&self) -> io::Result<()> {
         let mut events = self.events();
+        let mut counts = Counts::default();
         while let Some(event) = events.next_event()? {
-            if let Event::Sample(sample) = event {
-                self.count(sample.count.into());
-            }
+            counts.add(&event);
         }
+        self.set_counts(counts);
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ mod measure;
 mod pages;
 mod recorder;
 mod report;
+mod sampler;
 mod shapes;
 mod shim;
 mod zones;
@@ -31,6 +32,7 @@ enum Benchmark {
     Shim,
     Recorder,
     Report,
+    Sampler,
     Shapes,
     Zones,
     Cuda,
@@ -53,6 +55,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
             Benchmark::Report => report::run(&bench)?,
             Benchmark::Shim => shim::run(&bench)?,
             Benchmark::Recorder => recorder::run(&bench)?,
+            Benchmark::Sampler => sampler::run(&bench)?,
             Benchmark::Shapes => shapes::run(&bench)?,
             Benchmark::Zones => zones::run(&bench)?,
             Benchmark::Cuda => cuda::run(&bench)?,

@@ -154,8 +154,8 @@ impl Script {
         let taken =
             self.frames().iter().try_for_each(|frame| client.take(ClientEntry::Frame(frame)));
         let ending = taken.map_or_else(Ending::Garbage, |()| self.ending.clone());
-        let (builder, samples_warning) = client.finish();
-        let saved = Recording::new(builder, ending, samples_warning, destination).save().unwrap();
+        let recording = client.finish(None, ending, destination, &Options::default()).unwrap();
+        let saved = recording.save().unwrap();
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1, "working files are left");
         Contents::read(saved.path)
     }

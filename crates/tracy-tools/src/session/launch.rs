@@ -181,7 +181,7 @@ impl Supervisor<'_> {
             || self.finder.is_waiting()
             || !self.unreached_programs.is_empty();
         feeds.retain(|feed| {
-            is_notable(feed) || !has_client && (has_succeeded || feed.sampled_ns() > 0)
+            is_notable(feed) || !has_client && (has_succeeded || feed.has_samples())
         });
         let (chosen, journal) = self.sampled.finish(feeds, &ending, &self.plan.options);
         if chosen.is_empty() {

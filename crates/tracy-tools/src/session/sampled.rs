@@ -136,7 +136,7 @@ impl Sampled {
         feed.abandon();
         if is_notable(feed) && !self.is_over {
             self.left_out += 1;
-            self.left_out_ns += feed.sampled_ns();
+            self.left_out_ns += feed.busy_ns();
         }
     }
 

@@ -40,10 +40,10 @@ impl Saving {
             .map_or(&*plan.output, Destination::path)
             .with_added_extension("partial");
         let first_new = taken.len();
-        let total_ns: u64 = chosen.iter().map(|one| one.feed.sampled_ns()).sum();
+        let total_ns: u64 = chosen.iter().map(|one| one.feed.busy_ns()).sum();
         let mut work = Vec::new();
         for one in chosen {
-            let is_minor = named.is_none() && one.feed.sampled_ns() < total_ns / SUMMARY_SHARE;
+            let is_minor = named.is_none() && one.feed.busy_ns() < total_ns / SUMMARY_SHARE;
             let destination = match named.take() {
                 Some(named) => named,
                 None => create_destination(

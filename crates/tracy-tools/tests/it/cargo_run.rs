@@ -60,14 +60,7 @@ fn a_project_with_only_tracing_tracy_is_recorded_and_its_misnested_spans_are_rep
 }
 
 #[test]
-fn a_project_without_a_client_stops_before_it_builds() {
-    let package = Package::new("plain", "", &[("src/main.rs", "this does not compile")]);
-    let ran = run(&mut package.tools(&["run"])).exits(1).says("tracy-instrument");
-    assert!(!ran.stderr.contains("Compiling"), "{ran:?}");
-}
-
-#[test]
-fn each_test_executable_with_a_client_gets_a_trace_and_so_do_its_children() {
+fn each_test_executable_gets_a_trace_and_so_do_its_children() {
     let restarts = r#"
         #[test]
         fn restarts() {
@@ -89,14 +82,18 @@ fn each_test_executable_with_a_client_gets_a_trace_and_so_do_its_children() {
         "{listed:?}"
     );
 
-    let ran = run(&mut package.tools(&["test", "-o", "traces"])).exits(0).says("unrecorded");
+    let ran = run(&mut package.tools(&["test", "-o", "traces"])).exits(0).says("test-suite.tracy");
     assert!(ran.stdout.contains("test unmarked ... ok"), "{ran:?}");
     let files =
         std::fs::read_dir(package.root.join("traces")).unwrap().map(|entry| entry.unwrap().path());
     let traces: Vec<_> =
         files.filter(|path| path.extension().unwrap() == "tracy").map(Contents::read).collect();
     assert_eq!(
-        traces.iter().map(|trace| trace.count(&["zone", "in a test"])).collect::<Vec<_>>(),
+        traces
+            .iter()
+            .map(|trace| trace.count(&["zone", "in a test"]))
+            .filter(|&count| count > 0)
+            .collect::<Vec<_>>(),
         [1, 1]
     );
 

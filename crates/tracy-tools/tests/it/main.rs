@@ -19,6 +19,7 @@ mod recorder;
 mod released;
 mod remote;
 mod report;
+mod sampler;
 mod shims;
 mod signals;
 mod silence;

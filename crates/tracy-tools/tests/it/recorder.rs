@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use test_support::{Contents, Sampling, deny_perf_events};
+use test_support::{Contents, Sampling, restrict};
 
 use crate::support::{self, Running, program, release, run, tools};
 
@@ -110,12 +110,12 @@ fn no_samples_has_its_true_cause() {
         Sampling::DoesNotStart => "has no perf events",
     };
     let only_the_program =
-        cause(record(folder.path(), &[]).arg(deny_perf_events()).args([&program, "spin"]));
+        cause(record(folder.path(), &[]).arg(restrict()).args(["perf", &program, "spin"]));
     assert!(only_the_program.contains(refusal), "{only_the_program}");
 
     let inner = record(folder.path(), &[&program, "spin"]);
-    let mut both = Command::new(deny_perf_events());
-    both.arg(inner.get_program()).args(inner.get_args()).current_dir(&folder);
+    let mut both = Command::new(restrict());
+    both.arg("perf").arg(inner.get_program()).args(inner.get_args()).current_dir(&folder);
     both.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let both = cause(&mut both);
     assert!(both.contains(refusal), "{both}");

@@ -77,8 +77,7 @@ impl Rings {
     }
 
     /// Gives `take` each record up to `until`, with its time, its CPU, and whether we are falling behind.
-    /// Returns how many were lost since the last call.
-    pub fn drain(&mut self, until: i64, mut take: impl FnMut(Record, i64, u32, bool)) -> u64 {
+    pub fn drain(&mut self, until: i64, mut take: impl FnMut(Record, i64, u32, bool)) {
         let mut was_full: Vec<bool> = self.cpus.iter().map(|cpu| cpu.ring.is_half_full()).collect();
         let next_of = |cpu: &Cpu, index| {
             let (time, size) = record::next_in(&cpu.ring)?;
@@ -94,13 +93,18 @@ impl Rings {
             cpu.ring.peek(0, &mut self.buffer[..size]);
             cpu.ring.consume(size.max(HEADER_BYTES));
             match Record::parse(&self.buffer[..size]) {
-                Some(Record::Lost(count)) => cpu.lost_in_records += count,
+                Some(Record::Lost(count)) => {
+                    cpu.lost_in_records += count;
+                    take(Record::Lost(cpu.newly_lost(false)), time, cpu.number, is_behind);
+                }
                 Some(record) => take(record, time, cpu.number, is_behind),
                 None => {}
             }
             next.extend(next_of(cpu, index));
         }
-        self.cpus.iter_mut().zip(was_full).map(|(cpu, was_full)| cpu.newly_lost(was_full)).sum()
+        for (cpu, was_full) in self.cpus.iter_mut().zip(was_full) {
+            take(Record::Lost(cpu.newly_lost(was_full)), until, cpu.number, false);
+        }
     }
 }
 

@@ -36,6 +36,8 @@ struct State {
     /// When these processes called `exec`, and their names. Their executable is mapped next.
     starting: FxHashMap<u32, (i64, String)>,
     has_lost: bool,
+    /// Set by a loss, until all has been read again from `/proc`.
+    is_out_of_date: bool,
 }
 
 struct OnCpu {
@@ -62,11 +64,15 @@ impl Perf {
             read_from_proc(programs, process, time);
         }
         let state = &mut self.state;
-        let lost = self.rings.drain(until, |record, time, cpu, is_behind| {
+        self.rings.drain(until, |record, time, cpu, is_behind| {
             state.take(programs, record, time, cpu, is_behind);
         });
-        if lost > 0 {
-            state.recover_from_loss(programs, lost, until);
+        // Any record may be among those that were lost.
+        if std::mem::take(&mut state.is_out_of_date) {
+            programs
+                .processes()
+                .into_iter()
+                .for_each(|process| read_from_proc(programs, process, until));
         }
         for (&thread, run) in
             state.on_cpu.iter_mut().filter(|(_, run)| until - run.since > max_run_ns)
@@ -196,7 +202,8 @@ impl State {
             Record::SwitchOut { task, is_preempted } => {
                 self.leave(programs, task.thread, time, !is_preempted)
             }
-            Record::Lost(_) => {}
+            Record::Lost(0) => {}
+            Record::Lost(count) => self.note_loss(programs, count),
         }
     }
 
@@ -212,16 +219,15 @@ impl State {
         }
     }
 
-    /// Any record may be among those that were lost, so all is read again from `/proc`.
-    fn recover_from_loss(&mut self, programs: &mut Programs, count: u64, time: i64) {
+    /// It may be any program's, and may have been the end of any run.
+    fn note_loss(&mut self, programs: &mut Programs, count: u64) {
         self.has_lost = true;
-        self.starting.clear();
+        self.is_out_of_date = true;
         for (thread, mut run) in self.on_cpu.drain() {
             run.end_at(programs, thread, run.last_seen, false);
         }
         for process in programs.processes() {
             programs.get(process).into_iter().for_each(|running| running.add(&Event::Lost(count)));
-            read_from_proc(programs, process, time);
         }
     }
 }

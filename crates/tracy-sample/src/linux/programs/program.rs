@@ -6,7 +6,7 @@ use tracy_trace::conventions::is_profiler_thread;
 
 use super::space::AddressSpace;
 use crate::event::{Event, Frame, Reading, Sample};
-use crate::feed::Feed;
+use crate::feed::{Counts, Feed};
 use crate::linux::arch::Registers;
 use crate::linux::procfs;
 use crate::linux::symbols::{Lookup, Symbolizer};
@@ -24,10 +24,10 @@ pub struct Running {
     has_own_ids: bool,
     threads: FxHashMap<u32, Thread>,
     known_addresses: FxHashSet<u64>,
+    counts: Counts,
     /// What is new since the last flush.
     bytes: Vec<u8>,
     lookups: Vec<Lookup>,
-    sample_count: u64,
 }
 
 struct Thread {
@@ -50,12 +50,13 @@ impl Running {
             known_addresses: FxHashSet::default(),
             bytes: Vec::new(),
             lookups: Vec::new(),
-            sample_count: 0,
+            counts: Counts::default(),
         }
     }
 
     pub fn add(&mut self, event: &Event) {
         event.encode(&mut self.bytes);
+        self.counts.add(event);
     }
 
     fn thread(&mut self, id: u32) -> &mut Thread {
@@ -123,7 +124,6 @@ impl Running {
             frames: frames[shared..].into(),
         };
         thread.frames = frames;
-        self.sample_count += u64::from(count);
         self.add(&Event::Sample(sample));
     }
 
@@ -151,7 +151,7 @@ impl Running {
         Event::Clocks(clocks).encode(&mut batch);
         batch.append(&mut self.bytes);
         self.feed.append(&batch);
-        self.feed.count(std::mem::take(&mut self.sample_count));
+        self.feed.set_counts(self.counts);
         if !self.lookups.is_empty() {
             symbolizer.describe(self.key, self.feed.clone(), std::mem::take(&mut self.lookups));
         }

@@ -16,5 +16,6 @@ mod process;
 mod source;
 mod thread;
 mod tracee;
+mod turns;
 
 pub use source::Ptrace;

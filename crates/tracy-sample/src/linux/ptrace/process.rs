@@ -26,6 +26,8 @@ const STOP_TIMEOUT_NS: i64 = 20_000_000;
 const MAX_COPY_BYTES: u64 = 64 << 10;
 /// A thread that has run less than this since it slept has only just been woken.
 const WAKING_NS: i64 = 50_000;
+/// One that had been off its CPU for this long was not put off it by us. Threads often give way in a system call.
+const YIELDED_NS: i64 = 300_000;
 /// Reading the mappings takes at most one part in this many of the time.
 const MAPS_COST_FACTOR: i64 = 20;
 /// Attaching also fails to a thread that is just exiting.
@@ -59,6 +61,8 @@ struct Attached {
     tracee: Tracee,
     memory: File,
     cpu: u8,
+    since: i64,
+    usage_before: Usage,
 }
 
 impl Process {
@@ -148,7 +152,8 @@ impl Process {
         let is_young = usage.running_ns < self.period_ns / 2;
         if state.letter != 'R' || !running.wants_samples(thread) {
             running.add_run(thread, account.settle(usage, time, false, state.cpu)?);
-        } else if !is_young && let Err(reason) = self.interrupt(programs, thread, state.cpu) {
+        } else if !is_young && let Err(reason) = self.interrupt(programs, thread, state.cpu, usage)
+        {
             let account = self.threads.get_mut(&thread)?;
             account.refusals += 1;
             let running = programs.get(self.id)?;
@@ -167,6 +172,7 @@ impl Process {
         programs: &mut Programs,
         thread: u32,
         cpu: u8,
+        usage_before: Usage,
     ) -> Result<(), &'static str> {
         self.read_mappings(programs, thread);
         let first = self.mappings.first().ok_or(HIDDEN)?;
@@ -176,7 +182,7 @@ impl Process {
         let memory = File::open(format!("/proc/{thread}/mem")).map_err(|_| HIDDEN)?;
         let tracee = Tracee::interrupt(thread)
             .map_err(|_| if procfs::is_traced(thread) { DEBUGGER } else { HIDDEN })?;
-        self.attached = Some(Attached { tracee, memory, cpu });
+        self.attached = Some(Attached { tracee, memory, cpu, since: now(), usage_before });
         self.finish_sample(programs, STOP_TIMEOUT_NS);
         Ok(())
     }
@@ -229,14 +235,14 @@ impl Process {
 
     /// Returns whether the thread was let go. If not, it has been killed, and is about to exit.
     fn sample(&mut self, programs: &mut Programs, attached: &Attached, stop: Stop) -> bool {
-        let Attached { tracee, ref memory, cpu } = *attached;
+        let Attached { tracee, ref memory, .. } = *attached;
         let time = now();
         let mut copy = Vec::new();
         let vdso = self.mappings.iter().rfind(|mapping| mapping.path.as_os_str() == "[vdso]");
         let vdso_end = vdso.map(|vdso| vdso.range.end);
         let taken = tracee.registers().and_then(|mut words| {
             let activity = calls::complete(tracee, stop, &mut words, memory, vdso_end);
-            let count = self.account_for_stop(programs, tracee.0, time, cpu, activity)?;
+            let count = self.account_for_stop(programs, attached, time, activity)?;
             Some((Registers::new(&PTRACE_ORDER, words), count))
         });
         let Some((registers, count)) = taken else { return tracee.detach(stop).is_ok() };
@@ -271,11 +277,11 @@ impl Process {
     fn account_for_stop(
         &mut self,
         programs: &mut Programs,
-        thread: u32,
+        attached: &Attached,
         time: i64,
-        cpu: u8,
         activity: Activity,
     ) -> Option<u32> {
+        let Attached { tracee: Tracee(thread), cpu, since, usage_before, .. } = *attached;
         let usage = Usage::read(self.id, thread)?;
         let account = self.threads.get_mut(&thread)?;
         account.refusals = 0;
@@ -286,7 +292,10 @@ impl Process {
             programs.get(self.id)?.add_run(thread, run);
         }
         // Its time went elsewhere, and is left for the next sample.
-        if is_waking || is_waiting {
+        let queued_before_ns = usage.queued_ns - usage_before.queued_ns - (time - since);
+        let has_yielded =
+            activity == Activity::InCall && queued_before_ns > YIELDED_NS && account.can_wait();
+        if is_waking || is_waiting || has_yielded {
             return None;
         }
         Some(account.take_periods(self.period_ns)).filter(|&count| count > 0)

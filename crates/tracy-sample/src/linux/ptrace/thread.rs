@@ -11,14 +11,17 @@ const MAX_WEIGHT_NS: i64 = 50_000_000;
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Usage {
     pub running_ns: i64,
-    turns: u64,
+    /// How long it has waited for a CPU, as of when it last got one.
+    pub queued_ns: i64,
+    turns: i64,
 }
 
 impl Usage {
     pub fn read(process: u32, thread: u32) -> Option<Self> {
         let text = procfs::read(format!("/proc/{process}/task/{thread}/schedstat"));
         let mut fields = text.split_whitespace();
-        Some(Self { running_ns: fields.next()?.parse().ok()?, turns: fields.nth(1)?.parse().ok()? })
+        let mut number = || fields.next()?.parse::<i64>().ok();
+        Some(Self { running_ns: number()?, queued_ns: number()?, turns: number()? })
     }
 }
 
@@ -67,6 +70,11 @@ impl Account {
         })
     }
 
+    /// Whether the next sample can be put off without losing time.
+    pub fn can_wait(&self) -> bool {
+        self.settled.running_ns - self.sampled_ns < MAX_WEIGHT_NS / 2
+    }
+
     /// How many periods a sample that is taken now stands for.
     pub fn take_periods(&mut self, period_ns: i64) -> u32 {
         let running_ns = self.settled.running_ns;
@@ -79,7 +87,7 @@ impl Account {
 
 #[test]
 fn runs_lie_next_to_the_look_at_which_the_thread_was_running() {
-    let used = |running_ns| Usage { running_ns, turns: 0 };
+    let used = |running_ns| Usage { running_ns, ..Usage::default() };
     let mut account = Account::new(used(500), 0);
     let mut settle = |ns, time, is_running| {
         let run = account.settle(used(ns), time, is_running, 0);

@@ -9,7 +9,7 @@ use cargo_metadata::semver::Version;
 use clap::Parser;
 
 use super::check_and_build;
-use crate::cargo::{Build, Cargo, CargoOptions, Executable, Purpose, stdout_of};
+use crate::cargo::{Build, Cargo, CargoOptions, ClientNeed, Executable, Purpose, stdout_of};
 use crate::commands::cargo_args::CargoArgs;
 use crate::diagnostic::Result;
 
@@ -73,7 +73,12 @@ impl Project {
             #[command(flatten)]
             cargo: CargoArgs,
         }
-        check_and_build(&self.cargo(Cli::parse_from(flags).cargo.into()), purpose, None)
+        check_and_build(
+            &self.cargo(Cli::parse_from(flags).cargo.into()),
+            purpose,
+            None,
+            &ClientNeed::Required(Vec::new()),
+        )
     }
 
     fn program(&self, flags: &[&str]) -> Executable {
