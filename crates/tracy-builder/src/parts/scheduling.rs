@@ -240,7 +240,7 @@ impl Scheduling {
         const UNKNOWN_NAME: &[u8] = b"(unknown)";
         let mut records = Vec::new();
         for (&thread, task) in &self.tasks {
-            if task.external_position.is_some() {
+            if task.external_position.is_some() || task.process_name.is_some() {
                 let process_key = strings.key(task.process_name.as_deref().unwrap_or(UNKNOWN_NAME));
                 let thread_key = strings.key(task.thread_name.as_deref().unwrap_or(UNKNOWN_NAME));
                 records.push(ExternalName { thread, process_key, thread_key });

@@ -8,7 +8,7 @@ use super::script::{PLACE, Script, send};
 use crate::journal::{ClientEntry, Entry};
 use crate::{Destination, Ending, Error, Options, Recording, Saved};
 
-const MAGIC: &[u8] = b"tracy-tools part";
+pub const MAGIC: &[u8] = b"tracy-tools part";
 
 /// A journal in pieces: up to the welcome, a frame with one zone, and the stop.
 struct Journal {
@@ -23,7 +23,7 @@ fn script() -> Script {
     script
 }
 
-fn sized(bytes: &[u8]) -> Vec<u8> {
+pub fn sized(bytes: &[u8]) -> Vec<u8> {
     [&(bytes.len() as u32).to_le_bytes(), bytes].concat()
 }
 
@@ -44,8 +44,14 @@ fn version_2() -> Journal {
     }
 }
 
+fn version_3() -> Journal {
+    let mut journal = version_2();
+    journal.start[MAGIC.len()] = 3;
+    journal
+}
+
 /// Returns the contents too, which shows that Tracy's viewer could open the trace.
-fn recover(pieces: &[&[u8]]) -> Result<(Saved, Contents), Error> {
+pub fn recover(pieces: &[&[u8]]) -> Result<(Saved, Contents), Error> {
     let folder = tempfile::tempdir().unwrap();
     let partial = folder.path().join("partial");
     fs::write(&partial, pieces.concat()).unwrap();
@@ -56,7 +62,7 @@ fn recover(pieces: &[&[u8]]) -> Result<(Saved, Contents), Error> {
 }
 
 #[test]
-fn what_is_written_is_version_2() {
+fn what_is_written_is_version_3() {
     let folder = tempfile::tempdir().unwrap();
     let mut destination = Destination::create(&folder.path().join("out.tracy")).unwrap();
     let welcome = script().welcome();
@@ -68,7 +74,7 @@ fn what_is_written_is_version_2() {
         .append([ClientEntry::Frame(&frames[0]), ClientEntry::Stop].map(Entry::Client))
         .unwrap();
     drop(destination);
-    let Journal { start, frame, stop } = version_2();
+    let Journal { start, frame, stop } = version_3();
     assert_eq!(
         fs::read(folder.path().join("out.tracy.partial")).unwrap(),
         [start, frame, stop].concat()
@@ -76,13 +82,14 @@ fn what_is_written_is_version_2() {
 }
 
 #[test]
-fn both_versions_give_the_same_records_and_take_no_event_after_the_stop() {
-    let [old, new] = [version_1(), version_2()].map(|Journal { start, frame, stop }| {
+fn all_versions_give_the_same_records_and_take_no_event_after_the_stop() {
+    let [first, second, third] = [version_1(), version_2(), version_3()].map(|journal| {
+        let Journal { start, frame, stop } = journal;
         let (saved, contents) = recover(&[&start, &frame, &frame, &stop, &frame]).unwrap();
         assert_eq!((saved.ending, saved.zone_count), (Ending::Recovered, 2));
         contents.records
     });
-    assert_eq!(old, new);
+    assert_eq!([&first, &second], [&third; 2]);
 }
 
 #[test]
@@ -136,7 +143,7 @@ fn a_file_that_cannot_be_replayed_is_refused_with_the_cause() {
     let Journal { frame, .. } = version_2();
     let files: [(&[&[u8]], _); 5] = [
         (&[b"fn main() { todo!() }"], "not the partial file"),
-        (&[MAGIC, &[3, 0, 0, 0]], "format 3, which needs a newer tracy-tools"),
+        (&[MAGIC, &[4, 0, 0, 0]], "format 4, which needs a newer tracy-tools"),
         (
             &[MAGIC, &[2, 0, 0, 0], &[1, 1], &sized(&[99, 0, 0, 0])],
             "protocol 99, which needs a newer",

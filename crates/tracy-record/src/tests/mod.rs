@@ -3,6 +3,7 @@
 
 mod damage;
 mod events;
+mod feeds;
 mod headers;
 mod journal;
 mod samples;

@@ -9,7 +9,7 @@ use crate::journal::ClientEntry;
 use crate::wire::table::{Kind, kinds};
 use crate::wire::welcome::Welcome;
 use crate::wire::{Dialect, Tail};
-use crate::{Destination, Ending, Options, Recording};
+use crate::{Destination, Ending, Options};
 
 pub const MAIN: u32 = 100;
 pub const PLACE: u64 = 0x1000;

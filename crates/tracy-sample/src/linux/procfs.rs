@@ -45,16 +45,25 @@ pub struct ThreadState {
     /// As `ps` shows it: `R` for one that runs or waits for its turn.
     pub letter: char,
     pub cpu: u8,
+    /// Whether it is on its way out. Freeing much memory keeps it there for long.
+    pub is_exiting: bool,
 }
 
 impl ThreadState {
     pub fn read(process: u32, thread: u32) -> Option<Self> {
+        const FLAGS_FIELD: usize = 6;
         const CPU_FIELD: usize = 36;
+        const PF_EXITING: u32 = 4;
         let stat = read(format!("/proc/{process}/task/{thread}/stat"));
         // The name in parentheses may contain anything.
         let (name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
-        let cpu = fields.split(' ').nth(CPU_FIELD)?.parse::<u32>().ok()? as u8;
-        Some(Self { name: name.into(), letter: fields.chars().next()?, cpu })
+        let number = |field| fields.split(' ').nth(field)?.parse::<u32>().ok();
+        Some(Self {
+            name: name.into(),
+            letter: fields.chars().next()?,
+            cpu: number(CPU_FIELD)? as u8,
+            is_exiting: number(FLAGS_FIELD)? & PF_EXITING != 0,
+        })
     }
 
     pub fn has_exited(&self) -> bool {

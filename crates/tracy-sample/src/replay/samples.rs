@@ -8,7 +8,7 @@ use tracy_builder::{Builder, MAX_STACK_DEPTH, Run, StackEntry, ThreadHandle};
 
 use super::catalog::{Catalog, Detail};
 use super::timeline::Timeline;
-use crate::event::{Event, Frame, Sample};
+use crate::event::{Event, Frame, Program, Sample};
 use crate::feed::Feed;
 
 /// No sampler gives one more weight. It bounds the work that a damaged count can cause.
@@ -33,6 +33,7 @@ struct Thread {
     /// For each of those, the most that is known of it or of a frame further out.
     details: Vec<Detail>,
     last_run_end: i64,
+    last_cpu: u8,
 }
 
 struct Adder<'a> {
@@ -98,6 +99,7 @@ pub fn add(
         }
     }
     adder.mark_idle_threads(start, adder.within_run(watched_until));
+    adder.name_scheduled_threads(program);
     Ok(adder.totals)
 }
 
@@ -166,6 +168,7 @@ impl Adder<'_> {
         let start = start.max(thread.last_run_end);
         if start < end {
             thread.last_run_end = end;
+            thread.last_cpu = run.cpu;
             let handle = self.thread(id);
             self.builder.thread_ran(handle, Run { start, end, ..run });
         }
@@ -177,14 +180,28 @@ impl Adder<'_> {
         if self.has_runs || self.catalog.refusal.is_some() {
             return;
         }
-        let mut end = Some(end);
         for id in self.catalog.threads().filter(|&id| !self.catalog.is_profilers(id)) {
             let Some(handle) = self.builder.find_thread(id) else { continue };
-            let last_end = self.threads.get(&id).map_or(0, |thread| thread.last_run_end);
-            let times = [(last_end == 0).then_some(start), end.take()];
-            for time in times.into_iter().flatten().filter(|&time| time > last_end) {
+            let &mut Thread { last_run_end, last_cpu: cpu, .. } =
+                self.threads.entry(id).or_default();
+            let times = [(last_run_end == 0).then_some(start), Some(end)];
+            for time in times.into_iter().flatten().filter(|&time| time > last_run_end) {
                 self.builder
-                    .thread_ran(handle, Run { start: time, end: time, cpu: 0, then_waits: true });
+                    .thread_ran(handle, Run { start: time, end: time, cpu, then_waits: true });
+            }
+        }
+    }
+
+    /// Tracy's viewer takes the names in its list of running times from a table of its own.
+    fn name_scheduled_threads(&mut self, program: &Program) {
+        if self.has_runs {
+            return;
+        }
+        for id in self.catalog.threads() {
+            if let Some(name) = self.builder.find_thread(id).and(self.catalog.thread_name(id)) {
+                self.builder.set_thread_process(id.into(), program.process_id.into());
+                self.builder.set_external_process_name(id.into(), program.name.as_bytes());
+                self.builder.set_external_thread_name(id.into(), name.as_bytes());
             }
         }
     }

@@ -150,7 +150,7 @@ impl Process {
         running.name_thread(thread, &state.name);
         // A child that is on its way to `exec` is left alone, since a setuid program would get no rights.
         let is_young = usage.running_ns < self.period_ns / 2;
-        if state.letter != 'R' || !running.wants_samples(thread) {
+        if state.letter != 'R' || state.is_exiting || !running.wants_samples(thread) {
             running.add_run(thread, account.settle(usage, time, false, state.cpu)?);
         } else if !is_young && let Err(reason) = self.interrupt(programs, thread, state.cpu, usage)
         {

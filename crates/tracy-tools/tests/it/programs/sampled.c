@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -127,6 +128,11 @@ int main(int count, char **arguments) {
         static char zeros[1 << 20];
         int file = open("/dev/zero", O_RDONLY);
         FOR_MS(400, 10, sink = read(file, zeros, sizeof zeros)); /* kernel */
+    } else if (!strcmp(mode, "slow-exit")) {
+        /* Small pages, which take long to free. */
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+        mmap(NULL, 1 << 29, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        BURN(300);
     } else if (!strcmp(mode, "until")) {
         /* Where Yama limits `ptrace` to a process's ancestors. */
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);

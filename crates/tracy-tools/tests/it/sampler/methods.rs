@@ -51,6 +51,14 @@ fn where_neither_works_the_zones_are_recorded_with_both_causes() {
 }
 
 #[test]
+fn a_program_that_takes_long_to_exit_has_not_refused_ptrace() {
+    let place = Place::new();
+    let ran = place.record("ptrace --sample-rate 2000", "./sampled slow-exit").exits(0);
+    assert!(!ran.stderr.contains("refused"), "{ran:?}");
+    assert_eq!(place.files(), ["out.tracy"]);
+}
+
+#[test]
 fn doctor_tries_both() {
     let place = Place::empty();
     for (refused, is_ok, text) in [
