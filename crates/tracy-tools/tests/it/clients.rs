@@ -24,8 +24,8 @@ const CLIENTS: [(&str, &str); 6] = [
 
 fn ours(program: &str, sources: &Path) -> Contents {
     let folder = tempfile::tempdir().unwrap();
-    run(record(folder.path(), &["-o", "out.tracy", "--source-root"]).arg(sources).arg(program))
-        .exits(0);
+    let arguments = ["-o", "out.tracy", "--sampler", "client", "--source-root"];
+    run(record(folder.path(), &arguments).arg(sources).arg(program)).exits(0);
     let trace = Contents::read(folder.path().join("out.tracy"));
     assert!(trace.warning_codes().is_empty(), "{:?}", trace.warnings);
     trace

@@ -24,7 +24,8 @@ impl Folder {
     fn record(&self, trace: &str, arguments: &[&str]) {
         // The defines are those of other tests, whose client is compiled already.
         let figures = program("figures", SAMPLING_RELEASE, &["TRACY_FIBERS"]);
-        run(record(self.0.path(), &["-o", trace, &figures]).args(arguments)).exits(0);
+        let flags = ["-o", trace, "--sampler", "client", &figures];
+        run(record(self.0.path(), &flags).args(arguments)).exits(0);
     }
 
     fn run(&self, arguments: &[&str]) -> Ran {

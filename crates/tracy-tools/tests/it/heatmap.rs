@@ -98,7 +98,8 @@ impl Page {
 }
 
 fn record_command(folder: &Path) -> Command {
-    record(folder, &["-o", "out.tracy", "--source-root", env!("CARGO_MANIFEST_DIR")])
+    let sources = env!("CARGO_MANIFEST_DIR");
+    record(folder, &["-o", "out.tracy", "--sampler", "client", "--source-root", sources])
 }
 
 #[test]

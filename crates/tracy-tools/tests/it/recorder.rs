@@ -18,6 +18,11 @@ fn record(folder: &Path, arguments: &[&str]) -> Command {
     support::record(folder, &[&["-o", "trace.tracy"], arguments].concat())
 }
 
+/// The client is left to take the samples.
+fn record_its_samples(folder: &Path, arguments: &[&str]) -> Command {
+    record(folder, &[&["--sampler", "client"], arguments].concat())
+}
+
 fn saved(folder: &Path) -> Contents {
     Contents::read(folder.join("trace.tracy"))
 }
@@ -100,7 +105,8 @@ fn no_samples_has_its_true_cause() {
         warning(&saved(folder.path()), "no-samples")
     };
     for variable in ["TRACY_NO_SAMPLING", "TRACY_NO_SYS_TRACE"] {
-        let cause = cause(record(folder.path(), &[&program, "spin"]).env(variable, "1"));
+        let cause =
+            cause(record_its_samples(folder.path(), &[&program, "spin"]).env(variable, "1"));
         assert!(cause.contains(&format!("`{variable}=1`")), "{cause}");
     }
 
@@ -109,11 +115,12 @@ fn no_samples_has_its_true_cause() {
         Sampling::Refused => "refuses `perf_event_open`",
         Sampling::DoesNotStart => "has no perf events",
     };
-    let only_the_program =
-        cause(record(folder.path(), &[]).arg(restrict()).args(["perf", &program, "spin"]));
+    let only_the_program = cause(
+        record_its_samples(folder.path(), &[]).arg(restrict()).args(["perf", &program, "spin"]),
+    );
     assert!(only_the_program.contains(refusal), "{only_the_program}");
 
-    let inner = record(folder.path(), &[&program, "spin"]);
+    let inner = record_its_samples(folder.path(), &[&program, "spin"]);
     let mut both = Command::new(restrict());
     both.arg("perf").arg(inner.get_program()).args(inner.get_args()).current_dir(&folder);
     both.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
@@ -124,7 +131,8 @@ fn no_samples_has_its_true_cause() {
 #[test]
 fn a_trace_of_samples_alone_is_not_empty() {
     let folder = tempfile::tempdir().unwrap();
-    run(&mut record(folder.path(), &[&program("endings", SAMPLES_ANYWHERE, &[]), "spin"])).exits(0);
+    let program = program("endings", SAMPLES_ANYWHERE, &[]);
+    run(&mut record_its_samples(folder.path(), &[&program, "spin"])).exits(0);
     let codes =
         Vec::from_iter(saved(folder.path()).warnings.into_iter().map(|warning| warning.code));
     match Sampling::probe(release(SAMPLES_ANYWHERE).protocol) {

@@ -1,6 +1,7 @@
 //! `record --pid`, and `--connect` to a client on this machine.
 
 use std::fs;
+use std::process::Command;
 
 use super::place::{METHODS, Place, ms};
 use crate::support::{Running, program, run};
@@ -39,10 +40,11 @@ fn a_running_process_is_sampled_from_now_on_and_left_running() {
 fn a_process_that_is_not_there_or_not_ours_is_named_as_the_cause() {
     let place = Place::empty();
     run(&mut place.tools("record --pid 4194305")).exits(1).says("there is no process 4194305");
-    // It has root's privileges, or is root's.
-    let mut other = Running::start(std::process::Command::new("sleep").arg("60"));
-    let id = if test_support::is_root() { other.id() } else { 1 };
-    run(&mut place.tools(&format!("record --pid {id}"))).exits(1).says("run the command as");
+    // It has root's privileges, or is not dumpable since its file cannot be read.
+    place.shell("cp /bin/sleep . && chmod 111 sleep");
+    let mut other = Running::start(Command::new(place.path("sleep")).arg("60"));
+    let line = format!("record --pid {}", other.id());
+    run(&mut place.tools(&line)).exits(1).says("run the command as");
     assert!(!other.has_exited());
     assert_eq!(place.files(), [""; 0]);
 }
