@@ -15,13 +15,7 @@ const PC: usize = 32;
 const SVC: [u8; 4] = 0xd400_0001_u32.to_le_bytes();
 
 /// Repairs the call, if the thread is in one.
-pub fn complete(
-    tracee: Tracee,
-    stop: Stop,
-    words: &mut Words,
-    memory: &File,
-    _: Option<u64>,
-) -> Activity {
+pub fn complete(tracee: Tracee, stop: Stop, words: &mut Words, memory: &File) -> Activity {
     let is_call_at = |address| {
         let mut instruction = [0; SVC.len()];
         memory.read_exact_at(&mut instruction, address).is_ok() && instruction == SVC

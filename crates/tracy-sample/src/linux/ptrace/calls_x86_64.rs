@@ -2,7 +2,8 @@
 //!
 //! A failed call is marked for the kernel to restart. A short transfer needs a second call for the rest, and then
 //! the sum as its result. We may be killed while that call waits, so the thread must get there by itself. It is
-//! sent through a few instructions, which we put in the unused end of the vDSO.
+//! sent through a few instructions, which we put in the padding after the calling code, as a debugger puts its
+//! breakpoints.
 
 use std::ffi::c_long;
 use std::fs::{self, File};
@@ -11,6 +12,7 @@ use std::path::Path;
 
 use super::interrupted::{Activity, has_signal_pending, must_restart};
 use super::tracee::{Stop, Tracee, Words};
+use crate::linux::procfs;
 
 // Positions in `Words`.
 const R10: usize = 7;
@@ -45,35 +47,48 @@ const SAVED: [usize; 6] = [RAX, RDI, RSI, RDX, FLAGS, RIP];
 /// The saved words lie below the 128 bytes that a function may use without moving its stack pointer.
 const FRAME_BYTES: u64 = 128 + 8 * SAVED.len() as u64;
 const SYSCALL_BYTES: u64 = 2;
+const PAGE_BYTES: u64 = 4096;
 
 /// Repairs the call, if the thread is in one. `words` then has the registers from which to unwind.
-pub fn complete(
-    tracee: Tracee,
-    stop: Stop,
-    words: &mut Words,
-    memory: &File,
-    vdso_end: Option<u64>,
-) -> Activity {
+pub fn complete(tracee: Tracee, stop: Stop, words: &mut Words, memory: &File) -> Activity {
     if (words[CALL_NUMBER] as i64) < 0 {
         return Activity::OwnCode;
     }
     let at_stop = *words;
-    let stub = vdso_end.map(|end| end - STUB.len() as u64);
-    let is_in_stub = stub.is_some_and(|stub| words[RIP] == stub + SYSCALL_BYTES);
-    if is_in_stub {
+    if is_stub_at(words[RIP].wrapping_sub(SYSCALL_BYTES), memory) {
         leave_stub(words, memory);
     }
     let mut repaired = at_stop;
     if stop != Stop::JobControl && must_restart(at_stop[CALL_NUMBER], at_stop[RAX]) {
         repaired[RAX] = ERESTARTNOHAND as u64;
         tracee.set_registers(repaired);
-    } else if let Some((stub, buffer)) = stub.zip(short_transfer(tracee.0, &at_stop))
+    } else if let Some(buffer) = short_transfer(tracee.0, &at_stop)
         && stop == Stop::Ours
         && !has_signal_pending(tracee.0)
     {
-        send_through_stub(tracee, &at_stop, words, buffer, stub);
+        send_through_stub(tracee, &at_stop, words, buffer);
     }
     if RESTARTS.contains(&(repaired[RAX] as i64)) { Activity::Waiting } else { Activity::InCall }
+}
+
+fn is_stub_at(address: u64, memory: &File) -> bool {
+    let mut present = [0; STUB.len()];
+    address % PAGE_BYTES == PAGE_BYTES - STUB.len() as u64
+        && memory.read_exact_at(&mut present, address).is_ok()
+        && present == STUB
+}
+
+/// Returns the stub's address. It lies in the same file as the call, which cannot be unloaded meanwhile.
+fn place_stub(thread: u32, call: u64, memory: &File) -> Option<u64> {
+    let mappings = procfs::mappings(thread);
+    let code = mappings.iter().find(|one| one.range.contains(&call) && one.inode != 0)?;
+    let stub = code.range.end - STUB.len() as u64;
+    let mut present = [0; STUB.len()];
+    memory.read_exact_at(&mut present, stub).ok()?;
+    if present == [0; STUB.len()] {
+        memory.write_all_at(STUB, stub).ok()?;
+    }
+    is_stub_at(stub, memory).then_some(stub)
 }
 
 /// Changes `words` into what they will be after the stub.
@@ -132,16 +147,10 @@ fn send_through_stub(
     at_stop: &Words,
     caller: &Words,
     (buffer, length): (usize, usize),
-    stub: u64,
 ) -> Option<()> {
     let memory =
         File::options().read(true).write(true).open(format!("/proc/{}/mem", tracee.0)).ok()?;
-    let mut present = [0; STUB.len()];
-    memory.read_exact_at(&mut present, stub).ok()?;
-    if present != STUB {
-        (present == [0; STUB.len()]).then_some(())?;
-        memory.write_all_at(STUB, stub).ok()?;
-    }
+    let stub = place_stub(tracee.0, caller[RIP], &memory)?;
     let frame = caller[RSP].checked_sub(FRAME_BYTES)?;
     let mut next = *at_stop;
     // If it is in the stub already, it must not count twice should we be killed after the next write.

@@ -16,6 +16,5 @@ mod process;
 mod source;
 mod thread;
 mod tracee;
-mod turns;
 
 pub use source::Ptrace;

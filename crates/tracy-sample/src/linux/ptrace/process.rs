@@ -238,10 +238,8 @@ impl Process {
         let Attached { tracee, ref memory, .. } = *attached;
         let time = now();
         let mut copy = Vec::new();
-        let vdso = self.mappings.iter().rfind(|mapping| mapping.path.as_os_str() == "[vdso]");
-        let vdso_end = vdso.map(|vdso| vdso.range.end);
         let taken = tracee.registers().and_then(|mut words| {
-            let activity = calls::complete(tracee, stop, &mut words, memory, vdso_end);
+            let activity = calls::complete(tracee, stop, &mut words, memory);
             let count = self.account_for_stop(programs, attached, time, activity)?;
             Some((Registers::new(&PTRACE_ORDER, words), count))
         });

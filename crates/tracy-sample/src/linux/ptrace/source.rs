@@ -8,7 +8,6 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::process::Process;
-use super::turns::ask_for_short_turns;
 use crate::clocks::now;
 use crate::linux::procfs;
 use crate::linux::programs::Programs;
@@ -54,7 +53,6 @@ impl Ptrace {
 /// would inherit this, so it is set only afterwards.
 fn wake_punctually() {
     let _ = rustix::thread::set_current_timer_slack(NonZero::new(1));
-    ask_for_short_turns();
 }
 
 impl Source for Ptrace {
