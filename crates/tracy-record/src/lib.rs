@@ -41,6 +41,6 @@ pub use host::{CLIENT_THREAD, ExitWatch, Process, WORKER_THREADS};
 pub use journal::MAGIC as PARTIAL_MAGIC;
 pub use recording::{Ending, Recording, Saved};
 pub use recover::recover;
-pub use sampled::{is_notable, rank};
+pub use sampled::{has_begun_work, is_notable, rank};
 pub use wire::PROTOCOLS;
 pub use wire::handshake::DEFAULT_PORT;

@@ -6,12 +6,19 @@ use tracy_sample::Feed;
 
 /// A shell, and most of what a script starts, run for less.
 const NOTABLE_NS: u64 = 50_000_000;
+/// One that fails sooner has most likely only printed its usage.
+const START_UP_NS: u64 = 10_000_000;
 /// A command with less than one part in this many of another program's time is only a wrapper.
 const WRAPPER_SHARE: u64 = 10;
 
 /// Whether a program has run long enough for a trace of its own.
 pub fn is_notable(feed: &Feed) -> bool {
     feed.busy_ns() >= NOTABLE_NS
+}
+
+/// Whether a program has been sampled beyond its start-up.
+pub fn has_begun_work(feed: &Feed) -> bool {
+    feed.has_samples() && feed.busy_ns() >= START_UP_NS
 }
 
 /// Takes the feeds in the order of their start, and puts the one for the named file first. That is the command

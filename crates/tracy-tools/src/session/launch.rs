@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use tracy_record::{Destination, Ending, ExitWatch, Samples, is_notable};
+use tracy_record::{Destination, Ending, ExitWatch, Samples, has_begun_work, is_notable};
 
 use super::child::{ChildProcess, interrupted_twice};
 use super::destination::create_destination;
 use super::finder::{Finder, Found, Sighting};
 use super::handshake::Handshake;
 use super::job::Job;
+use super::no_client::NoClient;
 use super::outcome::Outcome;
 use super::plan::{Engine, Plan, Ports};
 use super::release::{Endpoint, Releaser};
@@ -177,11 +178,10 @@ impl Supervisor<'_> {
         let mut feeds = self.sampled.ranked(&self.plan.options);
         // With little to show, a run that went wrong is not worth the older trace that it would replace.
         let has_succeeded = self.child.exit.is_some_and(|exit| exit.status.success());
-        let has_client = self.clients_found > 0
-            || self.finder.is_waiting()
-            || !self.unreached_programs.is_empty();
+        let has_client =
+            self.clients_found > 0 || self.finder.is_waiting() || self.has_missed_client();
         feeds.retain(|feed| {
-            is_notable(feed) || !has_client && (has_succeeded || feed.has_samples())
+            is_notable(feed) || !has_client && (has_succeeded || has_begun_work(feed))
         });
         let (chosen, journal) = self.sampled.finish(feeds, &ending, &self.plan.options);
         if chosen.is_empty() {
@@ -202,6 +202,11 @@ impl Supervisor<'_> {
             Ok(saving) => self.saving = Some(saving),
             Err(error) => self.outcome.add_failure(error, self.events),
         }
+    }
+
+    /// Whether a client could not be reached, or has no port to be reached on.
+    fn has_missed_client(&self) -> bool {
+        !self.unreached_programs.is_empty() || self.finder.port_problem().is_some()
     }
 
     fn taken_paths(&self) -> Vec<PathBuf> {
@@ -372,41 +377,24 @@ impl Supervisor<'_> {
         if let Some(note) = self.sampled.note() {
             self.events.emit(Event::Diagnostic(note));
         }
-        if self.clients_found == 0 && self.outcome.traces.is_empty() && self.outcome.status == 0 {
-            self.outcome.add_failure(self.no_trace_error(status), self.events);
+        let has_samples = !self.outcome.traces.is_empty();
+        if self.clients_found == 0
+            && self.outcome.status == 0
+            && (!has_samples || self.has_missed_client())
+        {
+            let no_client = NoClient {
+                command: &self.child.name,
+                status,
+                has_samples,
+                was_seen: !self.unreached_programs.is_empty(),
+                port_problem: self.finder.port_problem(),
+            };
+            self.outcome.add_failure(no_client.error(&self.sampler), self.events);
         }
         if !status.success() {
             self.outcome.status = platform::exit_code(status);
         }
         siblings::remove_stale(&self.plan.output, &self.outcome.traces, self.events);
         self.outcome
-    }
-
-    fn no_trace_error(&self, status: ExitStatus) -> Diagnostic {
-        let name = &self.child.name;
-        if !self.unreached_programs.is_empty() {
-            return Diagnostic::error(format!(
-                "`{name}` ended ({status}) and its Tracy client could not be recorded, so there is no trace"
-            ));
-        }
-        let error = Diagnostic::error(format!(
-            "`{name}` ended ({status}) and no Tracy client had connected, so there is no trace"
-        ));
-        let error = self.sampler.explain(error);
-        if let Some(cause) = self.finder.port_problem() {
-            error.note(&cause).hint(cause.hint())
-        } else if self.sampler.sampler().is_some() && status.success() {
-            error
-                .note("the sampler cannot see a program that is setuid, or that may not be read")
-                .hint("run the command as root, or build the program with a Tracy client")
-        } else if self.sampler.sampler().is_some() {
-            error.note("it ended before its first sample").hint("check that it runs by itself")
-        } else if status.success() {
-            error.hint("build it with its Tracy client on, as `cargo build --features tracy` does")
-        } else {
-            error
-                .note("a program that dies in its first milliseconds leaves nothing to record")
-                .hint("check that it runs by itself, and that it is built with its Tracy client on")
-        }
     }
 }

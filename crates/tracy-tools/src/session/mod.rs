@@ -22,6 +22,7 @@ mod finder;
 mod handshake;
 mod job;
 mod launch;
+mod no_client;
 mod outcome;
 mod plan;
 mod ports;

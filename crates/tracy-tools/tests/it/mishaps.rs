@@ -253,7 +253,10 @@ fn after_sigkill_the_partial_file_is_recovered_and_the_program_can_end() {
     assert!(
         trace.count(&["zone", "before"]) == 10 && trace.count(&["zone", "around > tick"]) > 1000
     );
-    assert_eq!(trace.warning_codes(), ["open-zones", "recovered"].into());
+    let mut codes = trace.warning_codes();
+    // The functions of the last samples may not have been looked up yet.
+    codes.remove("unanswered-names");
+    assert_eq!(codes, ["open-zones", "recovered"].into());
 }
 
 #[test]
@@ -323,7 +326,9 @@ fn a_file_that_the_client_names_is_embedded_only_from_the_project() {
 fn without_a_new_trace_the_status_is_not_zero_and_the_old_one_stays() {
     let scene = Scene::new();
     fs::write(scene.path("out.tracy"), "old").unwrap();
-    scene.shell("true").exits(1).says("no Tracy client had connected");
+    run(&mut tools(scene.folder.path(), &["record", "-o", "out.tracy", "--sampler=none", "true"]))
+        .exits(1)
+        .says("no Tracy client had connected");
     scene.shell("kill -SEGV $$").exits(139).says("no Tracy client had connected");
     for (output, problem) in [
         ("missing/out.tracy", "No such file"),

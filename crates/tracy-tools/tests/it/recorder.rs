@@ -111,7 +111,7 @@ fn no_samples_has_its_true_cause() {
     }
 
     let refusal = match Sampling::probe(release(SAMPLES_ANYWHERE).protocol) {
-        Sampling::Works => "A seccomp filter",
+        Sampling::Works => "seccomp filter",
         Sampling::Refused => "refuses `perf_event_open`",
         Sampling::DoesNotStart => "has no perf events",
     };

@@ -198,6 +198,21 @@ fn a_failed_handshake_is_reported_as_that() {
 }
 
 #[test]
+fn samples_without_the_expected_client_are_saved_and_the_command_still_fails() {
+    let folder = TempDir::new().unwrap();
+    let holder = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = holder.local_addr().unwrap().port().to_string();
+    let busy = "i=0; while [ $i -lt 300000 ]; do i=$((i + 1)); done";
+    let arguments = ["record", "-o", "out.tracy", "--port", &port, "sh", "-c", busy];
+    Running::start(&mut tools(folder.path(), &arguments))
+        .finish()
+        .exits(1)
+        .says("there are only samples")
+        .says(&format!("cannot listen on port {port}"));
+    assert!(Contents::read(folder.path().join("out.tracy")).count(&["sample"]) > 10);
+}
+
+#[test]
 fn a_port_that_is_taken_is_named_as_the_cause() {
     let folder = TempDir::new().unwrap();
     let holder = TcpListener::bind("127.0.0.1:0").unwrap();

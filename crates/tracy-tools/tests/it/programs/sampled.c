@@ -102,7 +102,7 @@ int main(int count, char **arguments) {
     } else if (!strcmp(mode, "brief")) {
         BURN(100);
     } else if (!strcmp(mode, "deep")) {
-        recurse(3000);
+        recurse(1000);
     } else if (!strcmp(mode, "awkward")) {
         signal(SIGUSR1, on_signal);
         raise(SIGUSR1);

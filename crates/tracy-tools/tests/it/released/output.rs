@@ -86,7 +86,7 @@ fn failures() {
         "tracy-tools recover notes.txt -o new.tracy",
         "tracy-tools recover absent.partial -o new.tracy",
         "tracy-tools record -- ./absent",
-        "tracy-tools record -- true",
+        "tracy-tools record --sampler client -- true",
         "tracy-tools exec merge",
         "tracy-tools install 0.13.1",
         "tracy-tools link absent",
@@ -230,7 +230,7 @@ fn check() {
     let sandbox = with_projects();
     let mut transcript = sandbox.transcript(&CHECKS);
     transcript += &sandbox.transcript(&[
-        "cd none; tracy-tools run",
+        "cd none; tracy-tools run --sampler client",
         "cd two; tracy-tools run",
         "cd asked; tracy-tools run",
         "cd two; tracy-tools which capture",
