@@ -51,8 +51,8 @@ static void waits(void) {
     }
 }
 
-/* A child checks that every word arrives once and in order. */
-static void transfers(int is_socket) {
+/* A child checks that every word arrives once and in order. `may_be_short` counts the calls that may be. */
+static void transfers(int is_socket, int may_be_short) {
     static unsigned words[WORDS];
     unsigned next = 0;
     int ends[2], status, zero = open("/dev/zero", O_RDONLY);
@@ -70,10 +70,13 @@ static void transfers(int is_socket) {
     }
     close(ends[0]);
     while (now() < end) {
-        CHECK(read(zero, words, sizeof words) == sizeof words);
-        CHECK(getrandom(words, 1 << 16, 0) == 1 << 16);
+        CHECK(read(zero, words, sizeof words) == sizeof words || may_be_short--);
+        CHECK(getrandom(words, 1 << 16, 0) == 1 << 16 || may_be_short--);
         for (int at = 0; at < WORDS; at++) words[at] = next++;
-        CHECK(write(ends[1], words, sizeof words) == sizeof words);
+        for (size_t sent = 0; sent < sizeof words;) {
+            sent += write(ends[1], (char *)words + sent, sizeof words - sent);
+            CHECK(sent == sizeof words || may_be_short--);
+        }
     }
     close(ends[1]);
     CHECK(wait(&status) > 0 && status == 0);
@@ -136,8 +139,9 @@ int main(int count, char **arguments) {
     pthread_t thread;
     end = now() + atof(arguments[count - 1]);
     if (!strcmp(mode, "waits")) waits();
-    if (!strcmp(mode, "pipe")) transfers(0);
-    if (!strcmp(mode, "socket")) transfers(1);
+    if (!strcmp(mode, "pipe")) transfers(0, 0);
+    if (!strcmp(mode, "pipe-short-once")) transfers(0, 1);
+    if (!strcmp(mode, "socket")) transfers(1, 0);
     if (!strcmp(mode, "signals")) signalled();
     if (!strcmp(mode, "job-control")) job_control();
     /* A thread other than the main one calls `exec`, while the others are busy. */

@@ -39,7 +39,8 @@ fn long_transfers_are_not_cut_short() {
 fn the_program_runs_on_unharmed_if_we_are_killed() {
     let place = place();
     for round in 0..8 {
-        let mode = ["pipe", "signals"][round % 2];
+        // If we die between a stop and its repair, that one call stays short. Its count must still be true.
+        let mode = ["pipe-short-once", "signals"][round % 2];
         fs::write(
             place.path("job.sh"),
             format!("echo started; ./undisturbed {mode} 0.7; echo $? >status-{round}"),
