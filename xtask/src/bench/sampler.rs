@@ -19,7 +19,9 @@ const REPORT_TURNS: usize = 3;
 const SHORT_ROUNDS: u32 = 2000;
 const MAX_MEGABYTES: f64 = 150.0;
 const METHODS: [&str; 2] = ["perf", "ptrace"];
-const PERF_RECORD: [&str; 7] = ["perf", "record", "-F", "1000", "--call-graph", "dwarf", "--"];
+/// An ordinary user gets no kernel stacks, and newer kernels refuse one who does not say `--user-callchains`.
+const PERF_RECORD: [&str; 8] =
+    ["perf", "record", "-F", "1000", "--call-graph", "dwarf", "--user-callchains", "--"];
 
 struct Programs<'a> {
     bench: &'a Bench<'a>,
