@@ -45,6 +45,15 @@ struct Program {
     seen: Instant,
 }
 
+impl Program {
+    /// Whether its start is over. A client sleeps through most of its own, to calibrate its timer.
+    fn is_settled(&self) -> bool {
+        let age = self.seen.elapsed();
+        let is_at_work = Duration::from_nanos(self.feed.busy_ns()) > age / 2;
+        age > CLIENT_START || is_notable(&self.feed) && is_at_work
+    }
+}
+
 /// A program whose trace is to be saved.
 pub struct Chosen {
     pub feed: Feed,
@@ -157,13 +166,13 @@ impl Sampled {
     pub fn is_settled(&self, process: u32) -> bool {
         let latest =
             self.programs.iter().rfind(|program| program.feed.program().process_id == process);
-        latest.is_some_and(|program| program.seen.elapsed() > CLIENT_START)
+        latest.is_some_and(Program::is_settled)
     }
 
-    /// Whether that holds for every program.
+    /// Whether that holds for every program that runs.
     pub fn are_all_settled(&self) -> bool {
-        self.started.elapsed() > CLIENT_START
-            && self.programs.iter().all(|one| one.seen.elapsed() > CLIENT_START)
+        let has_begun = !self.programs.is_empty() || self.started.elapsed() > CLIENT_START;
+        has_begun && self.programs.iter().all(|one| one.feed.has_ended() || one.is_settled())
     }
 
     /// Whether the process has exited, and runs no other program.

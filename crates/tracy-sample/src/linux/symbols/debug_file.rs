@@ -21,6 +21,11 @@ fn path_for(build_id: &[u8]) -> Option<PathBuf> {
     Some(format!("{SYSTEM_FOLDER}/.build-id/{folder}/{name}.debug").into())
 }
 
+/// Whether a package of the system has its debug information.
+pub fn is_installed(elf: &Elf) -> bool {
+    build_id(elf).as_deref().and_then(path_for).is_some_and(|path| path.exists())
+}
+
 fn checksum(elf: &Elf) -> Option<u32> {
     let mut reader = flate2::CrcReader::new(elf.cursor());
     io::copy(&mut reader, &mut io::sink()).ok()?;

@@ -1,13 +1,19 @@
 use std::io;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::debug_file;
 use super::image::{Image, UNKNOWN};
 use crate::event::{Event, Function, Instruction};
 use crate::feed::Feed;
 use crate::linux::elf::Elf;
+
+/// The system's debug files are large and compressed. Loading them would take a core from a short program, so
+/// they wait this long, or until the trace is saved.
+const SYSTEM_FILES_DELAY: Duration = Duration::from_secs(5);
 
 /// An address to describe.
 pub struct Lookup {
@@ -31,6 +37,7 @@ impl Symbolizer {
         let (sender, requests) = mpsc::channel();
         let work = move || {
             let mut worker = Worker::default();
+            worker.serve_early(&requests);
             requests.into_iter().for_each(|request| worker.serve(request));
         };
         std::thread::Builder::new().name("symbols".into()).spawn(work)?;
@@ -61,6 +68,31 @@ struct Worker {
 }
 
 impl Worker {
+    /// Serves all but what needs the system's debug files, and that at the end.
+    fn serve_early(&mut self, requests: &Receiver<Request>) {
+        let end = Instant::now() + SYSTEM_FILES_DELAY;
+        let time_left = || end.checked_duration_since(Instant::now());
+        let can_wait = |lookup: &Lookup| {
+            lookup.file.as_ref().is_some_and(|(elf, _)| debug_file::is_installed(elf))
+        };
+        let mut later = Vec::new();
+        while let Some(request) = time_left().and_then(|left| requests.recv_timeout(left).ok()) {
+            match request {
+                Request::Describe { key, feed, lookups } => {
+                    let (waiting, lookups) = lookups.into_iter().partition(can_wait);
+                    later.push(Request::Describe { key, feed: feed.clone(), lookups: waiting });
+                    self.serve(Request::Describe { key, feed, lookups });
+                }
+                Request::Forget { .. } => later.push(request),
+                Request::Notify(_) => {
+                    later.push(request);
+                    break;
+                }
+            }
+        }
+        later.into_iter().for_each(|request| self.serve(request));
+    }
+
     fn serve(&mut self, request: Request) {
         match request {
             Request::Describe { feed, .. } if feed.is_closed() => {}
