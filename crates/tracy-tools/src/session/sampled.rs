@@ -169,10 +169,10 @@ impl Sampled {
         latest.is_some_and(Program::is_settled)
     }
 
-    /// Whether that holds for every program that runs.
+    /// Whether that holds for the newest program that runs. Older ones have had longer, or wait for it.
     pub fn are_all_settled(&self) -> bool {
-        let has_begun = !self.programs.is_empty() || self.started.elapsed() > CLIENT_START;
-        has_begun && self.programs.iter().all(|one| one.feed.has_ended() || one.is_settled())
+        let newest = self.programs.iter().rfind(|program| !program.feed.has_ended());
+        newest.map_or(self.started.elapsed() > CLIENT_START, Program::is_settled)
     }
 
     /// Whether the process has exited, and runs no other program.

@@ -94,6 +94,11 @@ impl Process {
         std::mem::take(&mut self.longest_stop_ns)
     }
 
+    /// How many were running at the last look.
+    pub fn running_threads(&self) -> i64 {
+        self.threads.values().filter(|account| account.was_running).count() as i64
+    }
+
     /// Returns whether it still runs.
     pub fn look(&mut self, programs: &mut Programs) -> bool {
         self.finish_sample(programs, 0);

@@ -15,11 +15,14 @@ use crate::linux::source::Source;
 
 /// Looks get rarer if they would keep a program stopped for more than one part in this many.
 const STOP_COST_FACTOR: i64 = 20;
-/// The same if they would take more than half of a CPU, but never by more than this.
+/// The same for our share of the machine, while the program has work for every CPU.
+const CROWDED_COST_FACTOR: i64 = 25;
+/// The same if they would take more than half of a CPU. But they are never further apart than this.
 const MAX_WAIT_NS: i64 = 50_000_000;
 
 pub struct Ptrace {
     period_ns: i64,
+    cpus: i64,
     processes: FxHashMap<u32, Process>,
     /// Varies the intervals, so that they never keep step with the program.
     random: u64,
@@ -39,7 +42,8 @@ impl Ptrace {
             processes.insert(id, Process::running_already(id, period_ns));
             wake_punctually();
         }
-        Ok(Self { period_ns, processes, random: 1 })
+        let cpus = std::thread::available_parallelism().map_or(1, NonZero::get) as i64;
+        Ok(Self { period_ns, cpus, processes, random: 1 })
     }
 
     /// Between half a period and one and a half.
@@ -62,8 +66,11 @@ impl Source for Ptrace {
         let stopped = self.processes.values_mut().map(|process| process.take_longest_stop());
         let for_stops_ns = stopped.max().unwrap_or(0) * STOP_COST_FACTOR;
         let busy_ns = now() - started;
-        let wait_ns =
-            (self.next_interval_ns() - busy_ns).max(for_stops_ns.max(busy_ns).min(MAX_WAIT_NS));
+        let running: i64 = self.processes.values().map(Process::running_threads).sum();
+        let is_crowded = running >= self.cpus;
+        let for_cpus_ns = if is_crowded { busy_ns * CROWDED_COST_FACTOR / self.cpus } else { 0 };
+        let least_ns = for_stops_ns.max(for_cpus_ns).max(busy_ns).min(MAX_WAIT_NS);
+        let wait_ns = (self.next_interval_ns() - busy_ns).max(least_ns);
         Duration::from_nanos(wait_ns as u64)
     }
 

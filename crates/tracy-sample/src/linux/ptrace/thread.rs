@@ -30,7 +30,7 @@ pub struct Account {
     pub settled: Usage,
     pub settled_at: i64,
     /// Whether the thread went on running from there.
-    was_running: bool,
+    pub was_running: bool,
     last_run_end: i64,
     sampled_ns: i64,
     /// In how many tries in a row we could not attach.
