@@ -7,6 +7,7 @@
 
 use std::io::ErrorKind;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -22,12 +23,17 @@ const NEXT_WAIT_TIMEOUT: Duration = Duration::from_millis(100);
 const AGE_PER_INTERVAL: u32 = 2000;
 const MIN_INTERVAL: Duration = Duration::from_micros(500);
 const MAX_INTERVAL: Duration = Duration::from_millis(5);
+/// With nothing to watch, the thread wakes only to see whether it can end.
+const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 /// Keeps the cost of looking at many threads to a small part of one core.
 const INTERVAL_PER_THREAD: Duration = Duration::from_micros(100);
 
 /// Watches processes from a thread of its own, until its last clone is dropped.
 #[derive(Clone, Debug, Default)]
-pub struct ExitWatch(Arc<Mutex<FxHashMap<u32, Watched>>>);
+pub struct ExitWatch {
+    all: Arc<Mutex<FxHashMap<u32, Watched>>>,
+    thread: Option<Thread>,
+}
 
 /// The two looks between which a program began to exit.
 #[derive(Clone, Copy, Debug)]
@@ -48,15 +54,17 @@ struct Watched {
 impl ExitWatch {
     /// Starts the thread. Without one, or on a system other than Linux, no exit is ever known.
     pub fn start() -> Self {
-        let watch = Self::default();
-        let shared = Arc::downgrade(&watch.0);
+        let mut watch = Self::default();
+        let shared = Arc::downgrade(&watch.all);
         let work = move || {
-            while let Some(interval) = shared.upgrade().map(|all| Self(all).look_at_all()) {
-                std::thread::sleep(interval);
+            let look = |all| Self { all, thread: None }.look_at_all();
+            while let Some(interval) = shared.upgrade().map(look) {
+                std::thread::park_timeout(interval);
             }
         };
         if cfg!(target_os = "linux") {
-            let _ = std::thread::Builder::new().name("exit watch".into()).spawn(work);
+            let started = std::thread::Builder::new().name("exit watch".into()).spawn(work);
+            watch.thread = started.ok().map(|handle| handle.thread().clone());
         }
         watch
     }
@@ -64,6 +72,9 @@ impl ExitWatch {
     /// Watches these processes from now on, and no others.
     pub fn follow(&self, processes: &[u32]) {
         let mut all = self.lock();
+        if processes.iter().any(|id| !all.contains_key(id)) {
+            self.thread.iter().for_each(Thread::unpark);
+        }
         let mut known = std::mem::take(&mut *all);
         all.extend(processes.iter().map(|id| (*id, known.remove(id).unwrap_or_else(Watched::new))));
     }
@@ -84,16 +95,16 @@ impl ExitWatch {
     }
 
     fn lock(&self) -> MutexGuard<'_, FxHashMap<u32, Watched>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.all.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Returns how long to wait until the next look.
     fn look_at_all(&self) -> Duration {
-        let mut interval = MAX_INTERVAL;
+        let mut interval = IDLE_INTERVAL;
         let mut threads = 0;
         for (&id, watched) in self.lock().iter_mut().filter(|(_, watched)| !watched.is_settled) {
             threads += watched.look(id);
-            interval = interval.min(watched.since.elapsed() / AGE_PER_INTERVAL);
+            interval = interval.min(MAX_INTERVAL).min(watched.since.elapsed() / AGE_PER_INTERVAL);
         }
         interval.max(MIN_INTERVAL).max(INTERVAL_PER_THREAD * threads)
     }

@@ -20,7 +20,7 @@ const FREE_RING_BYTES: usize = 512 << 10;
 const MIN_RING_BYTES: usize = 128 << 10;
 const MAX_STACK_BYTES: usize = 32 << 10;
 const MIN_STACK_BYTES: usize = 16 << 10;
-const MAX_INTERVAL: Duration = Duration::from_millis(4);
+const MAX_INTERVAL: Duration = Duration::from_millis(20);
 
 struct Cpu {
     number: u32,

@@ -20,6 +20,10 @@ use crate::linux::unwind::Stack;
 const SETTLING_NS: i64 = 500_000;
 /// A longer run is stored in parts, so that a journal has them.
 const MAX_RUN_NS: i64 = 250_000_000;
+/// Deep stacks and new code are read from the process, which goes on changing. For a while after either, polls
+/// are frequent. Otherwise they are rare, since each may put the program off its CPU.
+const URGENT_INTERVAL: Duration = Duration::from_millis(4);
+const URGENT_NS: i64 = 100_000_000;
 const ATTACH_TRIES: usize = 5;
 
 pub struct Perf {
@@ -38,6 +42,7 @@ struct State {
     has_lost: bool,
     /// Set by a loss, until all has been read again from `/proc`.
     is_out_of_date: bool,
+    urgent_until: i64,
 }
 
 struct OnCpu {
@@ -56,7 +61,8 @@ impl Perf {
             Some(process) => attach(process, period_ns as u64)?,
             None => Rings::open(&[], period_ns as u64)?,
         };
-        Ok(Self { rings, attached, state: State::default() })
+        let state = State { urgent_until: now() + URGENT_NS, ..State::default() };
+        Ok(Self { rings, attached, state })
     }
 
     fn drain(&mut self, programs: &mut Programs, until: i64, max_run_ns: i64) {
@@ -105,7 +111,8 @@ fn attach(process: u32, period_ns: u64) -> io::Result<Rings> {
 impl Source for Perf {
     fn poll(&mut self, programs: &mut Programs) -> Duration {
         self.drain(programs, now() - SETTLING_NS, MAX_RUN_NS);
-        self.rings.interval
+        let is_urgent = now() < self.state.urgent_until;
+        if is_urgent { self.rings.interval.min(URGENT_INTERVAL) } else { self.rings.interval }
     }
 
     fn catch_up(&mut self, programs: &mut Programs) {
@@ -150,11 +157,15 @@ impl State {
                 {
                     // The longer ago the copy was taken, the less the rest of the stack has to do with it.
                     let live_thread = (!is_behind).then_some(task.thread);
-                    let stack = Stack::new(registers.stack_pointer(), stack, live_thread);
-                    running.add_sample(task.thread, time, 1, registers, stack);
+                    let mut stack = Stack::new(registers.stack_pointer(), stack, live_thread);
+                    running.add_sample(task.thread, time, 1, registers, &mut stack);
+                    if stack.was_read_live() {
+                        self.urgent_until = time + URGENT_NS;
+                    }
                 }
             }
             Record::Code { task, mapping } => {
+                self.urgent_until = time + URGENT_NS;
                 if mapping.inode != 0
                     && let Some((time, name)) = self.starting.remove(&task.process)
                 {

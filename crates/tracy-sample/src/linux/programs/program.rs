@@ -107,11 +107,10 @@ impl Running {
         time: i64,
         count: u32,
         registers: Registers,
-        mut stack: Stack,
+        stack: &mut Stack,
     ) {
         let mut frames = Vec::new();
-        let is_whole =
-            walk(registers, &mut stack, |address| self.space.code_at(address), &mut frames);
+        let is_whole = walk(registers, stack, |address| self.space.code_at(address), &mut frames);
         let frames: Vec<_> = frames.into_iter().rev().map(|frame| self.in_trace(frame)).collect();
         let thread = self.thread(id);
         let shared = frames.iter().zip(&thread.frames).take_while(|(new, old)| new == old).count();

@@ -270,7 +270,7 @@ impl Process {
                 time,
                 count,
                 registers,
-                Stack::new(start, &copy, Some(tracee.0)),
+                &mut Stack::new(start, &copy, Some(tracee.0)),
             );
         }
         was_let_go.unwrap_or_else(let_go)

@@ -51,6 +51,11 @@ impl<'a> Stack<'a> {
         })
     }
 
+    /// Whether the copy was not enough.
+    pub fn was_read_live(&self) -> bool {
+        self.memory.is_some()
+    }
+
     /// Says that the word that was read last is a return address.
     pub fn note_return_address(&mut self) {
         if self.witnesses[0] != self.last_read {
