@@ -13,7 +13,7 @@ use super::context::Bench;
 use super::figure::Figure;
 use super::measure::{median, start_measured, wait_with_usage};
 
-const TURNS: usize = 15;
+const TURNS: usize = 31;
 /// `perf report` takes seconds.
 const REPORT_TURNS: usize = 3;
 const SHORT_ROUNDS: u32 = 2000;

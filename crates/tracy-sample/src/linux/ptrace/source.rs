@@ -16,7 +16,7 @@ use crate::linux::source::Source;
 /// Looks get rarer if they would keep a program stopped for more than one part in this many.
 const STOP_COST_FACTOR: i64 = 20;
 /// The same for our share of the machine, while the program has work for every CPU.
-const CROWDED_COST_FACTOR: i64 = 25;
+const CROWDED_COST_FACTOR: i64 = 40;
 /// The same if they would take more than half of a CPU. But they are never further apart than this.
 const MAX_WAIT_NS: i64 = 50_000_000;
 
