@@ -52,6 +52,7 @@ impl Counts {
             Event::Ran { run, .. } => {
                 self.running_ns = self.running_ns.saturating_add(run.end.abs_diff(run.start))
             }
+            Event::Unseen(ns) => self.running_ns = self.running_ns.saturating_add(*ns),
             _ => {}
         }
     }

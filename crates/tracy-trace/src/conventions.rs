@@ -29,6 +29,28 @@ pub const NO_SAMPLES_WARNING: &str = "no-samples";
 /// The code of the warning that a sampled program has no line tables, or is stripped.
 pub const NO_LINE_TABLES_WARNING: &str = "no-line-tables";
 
+/// The code of the warning that the sampler fell behind, or that its part of a partial file is damaged.
+pub const LOST_SAMPLES_WARNING: &str = "lost-samples";
+
+/// The code of the warning that much of the running time has no samples.
+pub const UNSAMPLED_TIME_WARNING: &str = "unsampled-time";
+
+/// The code of the warning that the samples begin later than the zones.
+pub const LATE_SAMPLES_WARNING: &str = "late-samples";
+
+/// The code of the warning that many sampled stacks do not reach their thread's start.
+pub const SHORT_STACKS_WARNING: &str = "short-stacks";
+
+/// The codes of the warnings that say nothing about the zones' own times.
+pub const SAMPLE_WARNINGS: [&str; 6] = [
+    NO_SAMPLES_WARNING,
+    NO_LINE_TABLES_WARNING,
+    LOST_SAMPLES_WARNING,
+    UNSAMPLED_TIME_WARNING,
+    LATE_SAMPLES_WARNING,
+    SHORT_STACKS_WARNING,
+];
+
 /// The code of the warning that some zones are filed under their call site, each with its own name.
 pub const FOLDED_WARNING: &str = "too-many-locations";
 /// The dynamic locations after this many are those call sites.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::{NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING};
+use tracy_trace::conventions::SAMPLE_WARNINGS;
 
 use super::matching::{self, Side};
 use super::shared_names::SharedNames;
@@ -162,8 +162,8 @@ fn warnings_about(side: &str, runs: &[Profile]) -> Vec<Warning> {
     let mut seen = HashSet::new();
     for Warning { code, message, .. } in runs.iter().flat_map(Profile::warnings) {
         // A comparison uses neither samples nor the duration.
-        let unused = [NO_SAMPLES_WARNING, NO_LINE_TABLES_WARNING, ESTIMATED_DURATION_WARNING];
-        if !unused.contains(&&**code) && seen.insert(code) {
+        let is_unused = SAMPLE_WARNINGS.contains(&&**code) || code == ESTIMATED_DURATION_WARNING;
+        if !is_unused && seen.insert(code) {
             warnings.push(Warning::new(code, format!("in {side}: {message}")));
         }
     }

@@ -151,6 +151,7 @@ events! {
     8 [Lost(count)] count;
     9 [Refused(reason)] reason;
     10 [Ended(time)] time;
+    11 [Unseen(ns)] ns;
 }
 
 /// Reads events until the bytes end, which may be in the middle of one, or stop making sense.

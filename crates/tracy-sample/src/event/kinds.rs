@@ -23,6 +23,8 @@ pub enum Event {
     Lost(u64),
     /// Why the program, or a thread of it, cannot be sampled.
     Refused(String),
+    /// Threads that were gone before they were looked at have run for this many nanoseconds.
+    Unseen(u64),
     /// The program exited, or its process began another.
     Ended(i64),
 }

@@ -21,6 +21,12 @@ mod numbers {
     };
     /// How Tracy numbers and names this architecture.
     pub const TRACY_ARCHITECTURE: (u8, &str) = (2, "x64");
+    pub const CALL_BYTES: u64 = 5;
+
+    /// If `code` is a call of a fixed address: how far that is from the call's end.
+    pub fn call_distance(code: &[u8]) -> Option<i64> {
+        Some(i32::from_le_bytes(code.strip_prefix(&[0xe8])?.try_into().ok()?).into())
+    }
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -40,6 +46,13 @@ mod numbers {
     ];
     pub const PTRACE_ORDER: [u16; COUNT] = PERF_ORDER;
     pub const TRACY_ARCHITECTURE: (u8, &str) = (4, "ARM64");
+    pub const CALL_BYTES: u64 = 4;
+
+    pub fn call_distance(code: &[u8]) -> Option<i64> {
+        const BL: u32 = 0b10_0101;
+        let word = u32::from_le_bytes(code.try_into().ok()?);
+        (word >> 26 == BL).then(|| i64::from((word << 6) as i32 >> 4) - 4)
+    }
 }
 
 pub use numbers::*;

@@ -5,6 +5,7 @@
 
 mod arch;
 mod elf;
+mod open_files;
 mod perf;
 mod probe;
 mod procfs;

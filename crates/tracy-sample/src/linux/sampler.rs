@@ -13,14 +13,15 @@ use super::ptrace::Ptrace;
 use super::source::Source;
 use super::symbols::Symbolizer;
 use super::worker::{self, Request};
-use super::{probe, procfs};
+use super::{open_files, probe, procfs};
 use crate::feed::Feed;
 use crate::options::{MAX_RATE_HZ, Method, Options, Refusal, Refusals};
 
 /// Loading the debug information of a very large program takes a fraction of this.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Samples a command and all that it starts, or a running process, until it is dropped.
+/// Samples a command and all that it starts, or a running process, until it is dropped. It raises our limit
+/// of open files.
 pub struct Sampler {
     requests: Sender<Request>,
     feeds: Receiver<Feed>,
@@ -41,7 +42,7 @@ impl Sampler {
         Self::start(None, options)
     }
 
-    /// For a process that is running already. This raises our limit of open files.
+    /// For a process that is running already.
     pub fn attach(process: u32, options: Options) -> Result<Self, Refusals> {
         Self::start(Some(process), options)
     }
@@ -51,6 +52,7 @@ impl Sampler {
             let cause = format!("the sampler cannot start its threads: {error}");
             Refusals(vec![Refusal { cause, fix: "raise `ulimit -u`".into() }])
         };
+        open_files::raise_limit();
         let symbolizer = Symbolizer::start().map_err(no_thread)?;
         let (requests, received) = mpsc::channel();
         let (new_feeds, feeds) = mpsc::channel();

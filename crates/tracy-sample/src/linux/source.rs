@@ -1,5 +1,6 @@
 //! What the two ways of sampling have in common.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::programs::Programs;
@@ -12,7 +13,7 @@ pub trait Source {
     fn catch_up(&mut self, programs: &mut Programs);
 
     /// Says that this thread has started a child, whose exit status someone else will collect.
-    fn started(&mut self, _child: u32) {}
+    fn started(&mut self, _child: u32, _command: &Path) {}
 
     /// Lists processes below that child, for a source that is not told of them by the kernel.
     fn follow(&mut self, _processes: &[u32]) {}

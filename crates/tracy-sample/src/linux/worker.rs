@@ -8,6 +8,7 @@ use std::process::{Child, Command};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+use super::open_files;
 use super::programs::Programs;
 use super::source::Source;
 
@@ -30,7 +31,9 @@ pub fn serve(mut source: Box<dyn Source>, mut programs: Programs, requests: Rece
     loop {
         match requests.recv_timeout(next_poll.saturating_duration_since(Instant::now())) {
             Ok(Request::Spawn(mut command, answer)) => {
-                let child = command.spawn().inspect(|child| source.started(child.id()));
+                let child = open_files::with_first_limit(|| command.spawn());
+                let child = child
+                    .inspect(|child| source.started(child.id(), command.get_program().as_ref()));
                 let _ = answer.send(child);
             }
             Ok(Request::Follow(processes)) => source.follow(&processes),

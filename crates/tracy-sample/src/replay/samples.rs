@@ -89,6 +89,9 @@ pub fn add(
             Event::Ran { thread, run } if !catalog.is_profilers(thread) => {
                 adder.add_run(thread, run)
             }
+            Event::Unseen(ns) => {
+                adder.totals.running_ns = adder.totals.running_ns.saturating_add(ns)
+            }
             Event::Ended(time) => {
                 watched_until = time;
                 if is_own {

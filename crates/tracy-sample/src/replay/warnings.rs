@@ -1,7 +1,10 @@
 //! What the samples leave out, with the cause and the fix.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::{NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING};
+use tracy_trace::conventions::{
+    LATE_SAMPLES_WARNING, LOST_SAMPLES_WARNING, NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING,
+    SHORT_STACKS_WARNING, UNSAMPLED_TIME_WARNING,
+};
 
 use super::catalog::Catalog;
 use super::samples::Totals;
@@ -44,7 +47,7 @@ fn no_samples(catalog: &Catalog, totals: &Totals) -> Option<Warning> {
 fn damage(catalog: &Catalog) -> Option<Warning> {
     const MESSAGE: &str =
         "The partial file is damaged, so the samples end early. Record the program again.";
-    catalog.is_damaged.then(|| Warning::new("lost-samples", MESSAGE))
+    catalog.is_damaged.then(|| Warning::new(LOST_SAMPLES_WARNING, MESSAGE))
 }
 
 fn lost(catalog: &Catalog, totals: &Totals) -> Option<Warning> {
@@ -53,7 +56,7 @@ fn lost(catalog: &Catalog, totals: &Totals) -> Option<Warning> {
          Sampled and running times are too low. Lower `--sample-rate`, or raise `ulimit -l`.",
         catalog.lost, totals.samples
     );
-    (catalog.lost > 0).then(|| Warning::new("lost-samples", message))
+    (catalog.lost > 0).then(|| Warning::new(LOST_SAMPLES_WARNING, message))
 }
 
 fn unsampled(program: &Program, catalog: &Catalog, totals: &Totals) -> Option<Warning> {
@@ -64,7 +67,7 @@ fn unsampled(program: &Program, catalog: &Catalog, totals: &Totals) -> Option<Wa
         Some(_) if totals.samples == 0 => return None,
         Some(refusal) => {
             let message = format!("Some of the program's running time has no samples. {refusal}");
-            return Some(Warning::new("unsampled-time", message));
+            return Some(Warning::new(UNSAMPLED_TIME_WARNING, message));
         }
         None if program.sees_kernel => {
             "It was in threads that ran too briefly. Raise `--sample-rate`."
@@ -80,7 +83,7 @@ fn unsampled(program: &Program, catalog: &Catalog, totals: &Totals) -> Option<Wa
         missing_ns / 1_000_000
     );
     let is_noticeable = missing_ns >= MIN_UNSAMPLED_NS && share >= MIN_UNSAMPLED_SHARE;
-    is_noticeable.then(|| Warning::new("unsampled-time", message))
+    is_noticeable.then(|| Warning::new(UNSAMPLED_TIME_WARNING, message))
 }
 
 fn late_start(totals: &Totals) -> Option<Warning> {
@@ -90,7 +93,7 @@ fn late_start(totals: &Totals) -> Option<Warning> {
         totals.late_ns as f64 / 1e9
     );
     (totals.samples > 0 && totals.late_ns >= MIN_UNSAMPLED_NS as i64)
-        .then(|| Warning::new("late-samples", message))
+        .then(|| Warning::new(LATE_SAMPLES_WARNING, message))
 }
 
 fn no_lines(program: &Program, totals: &Totals) -> Option<Warning> {
@@ -116,9 +119,9 @@ fn no_lines(program: &Program, totals: &Totals) -> Option<Warning> {
 fn cut_short(totals: &Totals) -> Option<Warning> {
     let message = format!(
         "{} of the sampled stacks do not reach their thread's start, so their callers' totals are too low. They \
-         run through code with neither unwind tables nor frame pointers, or are very deep. Build with \
-         `-fasynchronous-unwind-tables`, and try `--sampler ptrace` for deep ones.",
+         run through code with neither unwind tables nor frame pointers, or are very large. Build with \
+         `-fasynchronous-unwind-tables`, and try `--sampler ptrace` for large ones.",
         noticeable(totals.cut_short, totals, MIN_CUT_SHARE)?
     );
-    Some(Warning::new("short-stacks", message))
+    Some(Warning::new(SHORT_STACKS_WARNING, message))
 }

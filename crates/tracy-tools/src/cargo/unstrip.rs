@@ -61,6 +61,7 @@ fn without_stripping(flags: &[OsString]) -> Vec<OsString> {
         let joined = || text.strip_prefix("-C").or(text.strip_prefix("--codegen="));
         let option = value.map_or_else(joined, |value| value.to_str());
         match option.map(|option| (option, codegen_option(option))) {
+            Some((option, None)) if option.starts_with("link") => drop_last_xlinker(&mut kept),
             Some((_, None)) => {}
             Some((option, Some(changed))) if changed != option => {
                 kept.push(format!("-C{changed}").into())
@@ -71,6 +72,14 @@ fn without_stripping(flags: &[OsString]) -> Vec<OsString> {
     kept
 }
 
+/// It would take the next argument in place of the one that was left out.
+fn drop_last_xlinker(kept: &mut Vec<OsString>) {
+    let last = kept.pop_if(|flag| flag.to_string_lossy().ends_with("arg=-Xlinker"));
+    if last.is_some_and(|flag| !flag.to_string_lossy().starts_with('-')) {
+        kept.pop();
+    }
+}
+
 /// What is left of it. Cargo's own flag for line tables comes earlier, and so holds.
 fn codegen_option(option: &str) -> Option<String> {
     let Some((name, value)) = option.split_once('=') else { return Some(option.into()) };
@@ -78,10 +87,21 @@ fn codegen_option(option: &str) -> Option<String> {
         ("strip", "symbols" | "debuginfo")
         | ("debuginfo", "0" | "none" | "line-directives-only") => return None,
         ("link-arg", _) => linker_argument(value)?,
-        ("link-args", _) => Vec::from_iter(value.split(' ').filter_map(linker_argument)).join(" "),
+        ("link-args", _) => linker_arguments(value),
         _ => value.into(),
     };
     Some(format!("{name}={left}"))
+}
+
+fn linker_arguments(arguments: &str) -> String {
+    let mut left = Vec::new();
+    for argument in arguments.split_whitespace() {
+        match linker_argument(argument) {
+            Some(argument) => left.push(argument),
+            None => _ = left.pop_if(|last| last == "-Xlinker"),
+        }
+    }
+    left.join(" ")
 }
 
 fn linker_argument(argument: &str) -> Option<String> {
@@ -102,11 +122,13 @@ fn only_what_strips_is_taken_out() {
         &["--codegen=debuginfo=0"],
         &["--codegen", "link-arg=-s"],
         &["-Clink-arg=-Wl,--strip-all"],
+        &["-Clink-arg=-Xlinker", "-Clink-arg=-s"],
+        &["-C", "link-arg=-Xlinker", "-C", "link-arg=-S"],
     ] {
         assert_eq!(left(&[&["--cfg", "a"], stripping, &["-O"]].concat()), ["--cfg", "a", "-O"]);
     }
     assert_eq!(
-        left(&["-C", "link-args=-s -Wl,-z,now,-S -static"]),
+        left(&["-C", "link-args=-s -Wl,-z,now,-S -Xlinker --strip-all -static"]),
         ["-Clink-args=-Wl,-z,now -static"]
     );
     let harmless =

@@ -56,9 +56,13 @@ fn process_to_sample(handshake: &Handshake, address: SocketAddr, plan: &Plan) ->
     let is_here = address.ip().is_loopback()
         && Client::all_in(process).any(|client| !client.is_in_other_network())
         && sockets::has_connection(process, address.port()..=address.port());
-    let samples_itself =
-        plan.sampling.source == SampleSource::Auto && connection.announces_samples();
-    (is_here && !samples_itself).then_some(process)
+    (is_here && !is_left_to_sample(handshake, plan)).then_some(process)
+}
+
+/// Whether the client samples already, and the user has named no sampler.
+pub fn is_left_to_sample(handshake: &Handshake, plan: &Plan) -> bool {
+    plan.sampling.source == SampleSource::Auto
+        && matches!(handshake, Handshake::Supported(connection) if connection.announces_samples())
 }
 
 /// Records a client that has accepted our connection. `sampler` is attached to its process, if to any.

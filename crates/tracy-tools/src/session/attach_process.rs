@@ -5,14 +5,14 @@ use std::time::Duration;
 use tracy_record::{Destination, Ending, Process};
 use tracy_sample::Sampler;
 
-use super::attach::record_client;
+use super::attach::{is_left_to_sample, record_client};
 use super::child::interrupted_twice;
 use super::destination::create_destination;
 use super::handshake::Handshake;
 use super::outcome::Outcome;
-use super::plan::Plan;
+use super::plan::{Plan, SampleSource};
 use super::sampled::{Sampled, Scope};
-use super::sampler;
+use super::sampler::{self, Started};
 use super::saving::Saving;
 use super::{ports, siblings};
 use crate::diagnostic::{Diagnostic, Event, Events, Result, Severity};
@@ -26,8 +26,19 @@ pub fn attach_process(id: u32, plan: Plan, events: &mut dyn Events) -> Result<Ou
     let process = process_of(id)?;
     let interrupts = InterruptGuard::install();
     let destination = create_destination(&plan.output, events)?;
-    let started = sampler::start(&plan, Some(process), destination.folder(), events)?;
-    if let Some(handshake) = connect(process, &plan, events) {
+    let start = |events: &mut dyn Events| {
+        sampler::start(&plan, Some(process), destination.folder(), events)
+    };
+    // A named method may fail, which must not use up the client's only connection.
+    let named =
+        matches!(plan.sampling.source, SampleSource::Own(_)).then(|| start(events)).transpose()?;
+    let handshake = connect(process, &plan, events);
+    let started = match (named, &handshake) {
+        (Some(started), _) => started,
+        (None, Some(handshake)) if is_left_to_sample(handshake, &plan) => Started::NotWanted,
+        (None, _) => start(events)?,
+    };
+    if let Some(handshake) = handshake {
         return record_client(handshake, &started, plan, destination, interrupts, events);
     }
     let Some(sampler) = started.sampler() else {

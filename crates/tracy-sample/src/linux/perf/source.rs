@@ -4,7 +4,6 @@ use std::io;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use rustix::process::{Resource, getrlimit, setrlimit};
 use tracy_builder::Run;
 
 use super::record::{Record, Task};
@@ -90,9 +89,6 @@ impl Perf {
 
 /// Each thread needs an event on each CPU.
 fn attach(process: u32, period_ns: u64) -> io::Result<Rings> {
-    let mut limit = getrlimit(Resource::Nofile);
-    limit.current = limit.maximum;
-    let _ = setrlimit(Resource::Nofile, limit);
     // A thread that starts meanwhile may or may not have inherited them, so the only remedy is to start again.
     let mut tries = 1;
     loop {
@@ -159,7 +155,7 @@ impl State {
                     let live_thread = (!is_behind).then_some(task.thread);
                     let mut stack = Stack::new(registers.stack_pointer(), stack, live_thread);
                     running.add_sample(task.thread, time, 1, registers, &mut stack);
-                    if stack.was_read_live() {
+                    if stack.was_read_later() {
                         self.urgent_until = time + URGENT_NS;
                     }
                 }

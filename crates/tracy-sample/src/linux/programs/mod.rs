@@ -6,3 +6,4 @@ mod program;
 mod space;
 
 pub use all::{Programs, Settings};
+pub use program::Running;

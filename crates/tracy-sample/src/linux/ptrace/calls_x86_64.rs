@@ -62,11 +62,12 @@ pub fn complete(tracee: Tracee, stop: Stop, words: &mut Words, memory: &File) ->
     if stop != Stop::JobControl && must_restart(at_stop[CALL_NUMBER], at_stop[RAX]) {
         repaired[RAX] = ERESTARTNOHAND as u64;
         tracee.set_registers(repaired);
-    } else if let Some(buffer) = short_transfer(tracee.0, &at_stop)
+    } else if let Some(rest) =
+        rest_of_transfer(tracee.0, &at_stop).or_else(|| rest_of_ring_call(&at_stop))
         && stop == Stop::Ours
         && !has_signal_pending(tracee.0)
     {
-        send_through_stub(tracee, &at_stop, words, buffer);
+        send_through_stub(tracee, words, rest);
     }
     if RESTARTS.contains(&(repaired[RAX] as i64)) { Activity::Waiting } else { Activity::InCall }
 }
@@ -105,9 +106,8 @@ fn leave_stub(words: &mut Words, memory: &File) {
     }
 }
 
-/// The registers that have the buffer and its length, if the call has transferred only a part of it, and
-/// would have gone on.
-fn short_transfer(thread: u32, words: &Words) -> Option<(usize, usize)> {
+/// The arguments for the rest, if the call has transferred only a part of its buffer, and would have gone on.
+fn rest_of_transfer(thread: u32, words: &Words) -> Option<Words> {
     let number = words[CALL_NUMBER] as c_long;
     let (buffer, length) = if number == libc::SYS_getrandom { (RDI, RSI) } else { (RSI, RDX) };
     if words[RAX] as i64 <= 0 || words[RAX] >= words[length] {
@@ -132,7 +132,23 @@ fn short_transfer(thread: u32, words: &Words) -> Option<(usize, usize)> {
         }
         _ => false,
     };
-    would_go_on.then_some((buffer, length))
+    let mut rest = *words;
+    rest[buffer] = rest[buffer].wrapping_add(words[RAX]);
+    rest[length] -= words[RAX];
+    would_go_on.then_some(rest)
+}
+
+/// `io_uring_enter` reports what it has submitted, even if its wait was cut short. Waiting again for one
+/// completion, with no timeout, ends at once if there is one.
+fn rest_of_ring_call(words: &Words) -> Option<Words> {
+    const WAITS: u64 = 1;
+    const HAS_TIMEOUT: u64 = 8;
+    let has_submitted_all = words[RAX] as i64 > 0 && words[RAX] as u32 == words[RSI] as u32;
+    let waits_for_one = words[RDX] as u32 == 1 && words[R10] & (WAITS | HAS_TIMEOUT) == WAITS;
+    let mut rest = *words;
+    rest[RSI] = 0;
+    (words[CALL_NUMBER] as c_long == libc::SYS_io_uring_enter && has_submitted_all && waits_for_one)
+        .then_some(rest)
 }
 
 fn is_stream_socket(file: &Path) -> bool {
@@ -142,27 +158,19 @@ fn is_stream_socket(file: &Path) -> bool {
 }
 
 /// `caller` has the registers with which the thread would return to its own code.
-fn send_through_stub(
-    tracee: Tracee,
-    at_stop: &Words,
-    caller: &Words,
-    (buffer, length): (usize, usize),
-) -> Option<()> {
+fn send_through_stub(tracee: Tracee, caller: &Words, mut next: Words) -> Option<()> {
     let memory =
         File::options().read(true).write(true).open(format!("/proc/{}/mem", tracee.0)).ok()?;
     let stub = place_stub(tracee.0, caller[RIP], &memory)?;
     let frame = caller[RSP].checked_sub(FRAME_BYTES)?;
-    let mut next = *at_stop;
     // If it is in the stub already, it must not count twice should we be killed after the next write.
-    if at_stop[RSP] == frame {
+    if next[RSP] == frame {
         tracee.set_registers(*caller)?;
     }
     memory
         .write_all_at(SAVED.map(|register| caller[register].to_ne_bytes()).as_flattened(), frame)
         .ok()?;
-    next[buffer] += at_stop[RAX];
-    next[length] -= at_stop[RAX];
-    next[RAX] = at_stop[CALL_NUMBER];
+    next[RAX] = next[CALL_NUMBER];
     next[CALL_NUMBER] = u64::MAX;
     next[RIP] = stub;
     next[RSP] = frame;

@@ -12,8 +12,11 @@
 #[cfg_attr(target_arch = "aarch64", path = "calls_aarch64.rs")]
 mod calls;
 mod interrupted;
+mod ledger;
 mod process;
+mod process_clock;
 mod source;
+mod suspension;
 mod thread;
 mod tracee;
 

@@ -5,12 +5,11 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-
-use super::calls;
 use super::interrupted::Activity;
+use super::ledger::Ledger;
 use super::thread::{Account, Usage};
 use super::tracee::{State, Stop, Tracee};
+use super::{calls, process_clock};
 use crate::clocks::now;
 use crate::event::Event;
 use crate::linux::arch::{PTRACE_ORDER, Registers};
@@ -45,12 +44,16 @@ pub struct Process {
     period_ns: i64,
     /// Whether someone else in this process collects its exit status.
     is_our_child: bool,
+    /// Stands in for `executable` if the process is gone before the first look.
+    command: Option<PathBuf>,
     /// When it was last looked at, or began.
     last_look: i64,
     executable: Option<PathBuf>,
     mappings: Vec<Mapping>,
     next_maps_reading: i64,
-    threads: FxHashMap<u32, Account>,
+    ledger: Ledger,
+    /// Whether the main thread ended while we were attached. It cannot be collected before the others.
+    holds_main_thread: bool,
     /// One that has not stopped in time. We attach to no other meanwhile: if a third called `exec`, that would
     /// wait for us to collect this one, and we would wait for the `exec`.
     attached: Option<Attached>,
@@ -66,17 +69,19 @@ struct Attached {
 }
 
 impl Process {
-    /// For one that has only just started, so that all of its time counts.
-    pub fn started(id: u32, period_ns: i64, is_our_child: bool) -> Self {
+    /// For one that has only just started, so that all of its time counts. Our own child has a `command`.
+    pub fn started(id: u32, period_ns: i64, command: Option<PathBuf>) -> Self {
         Self {
             id,
             period_ns,
-            is_our_child,
+            is_our_child: command.is_some(),
+            command,
             last_look: now() - Usage::read(id, id).map_or(0, |usage| usage.running_ns),
             executable: None,
             mappings: Vec::new(),
             next_maps_reading: 0,
-            threads: FxHashMap::default(),
+            ledger: Ledger::default(),
+            holds_main_thread: false,
             attached: None,
             longest_stop_ns: 0,
         }
@@ -84,9 +89,15 @@ impl Process {
 
     pub fn running_already(id: u32, period_ns: i64) -> Self {
         let time = now();
-        let account = |thread| Some((thread, Account::new(Usage::read(id, thread)?, time)));
-        let threads = procfs::threads(id).into_iter().filter_map(account).collect();
-        Self { last_look: time, threads, ..Self::started(id, period_ns, false) }
+        Self {
+            last_look: time,
+            ledger: Ledger::starting_at(id, time),
+            ..Self::started(id, period_ns, None)
+        }
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.attached.is_some()
     }
 
     /// The longest that we have kept a thread stopped since the last call.
@@ -96,30 +107,45 @@ impl Process {
 
     /// How many were running at the last look.
     pub fn running_threads(&self) -> i64 {
-        self.threads.values().filter(|account| account.was_running).count() as i64
+        self.ledger.threads.values().filter(|account| account.was_running).count() as i64
     }
 
     /// Returns whether it still runs.
     pub fn look(&mut self, programs: &mut Programs) -> bool {
         self.finish_sample(programs, 0);
         let Some(live_thread) = procfs::live_thread(self.id) else {
-            programs.end(self.id, now());
-            return self.attached.is_some();
+            return self.end(programs);
         };
         self.follow_exec(programs, live_thread);
         let ids = procfs::threads(self.id);
-        if ids.len() != self.threads.len() {
-            self.threads.retain(|id, _| ids.contains(id));
-            programs.get(self.id).into_iter().for_each(|running| running.keep_threads(&ids));
-        }
+        let total_ns = process_clock::running_ns(self.id).unwrap_or(0);
         let started = now();
-        for thread in ids {
+        for &thread in &ids {
             if self.attached.is_none() {
                 self.look_at_thread(programs, thread);
             }
         }
+        // Until then, some threads have not been looked at.
+        if let Some(running) = programs.get(self.id).filter(|_| self.attached.is_none()) {
+            self.ledger.close_ended(running, &ids, total_ns, started);
+        }
         self.last_look = started;
         true
+    }
+
+    /// Returns whether a thread is still to be collected.
+    fn end(&mut self, programs: &mut Programs) -> bool {
+        if let Some(command) = self.command.take().filter(|_| self.executable.is_none()) {
+            programs.start(self.id, &command, self.last_look);
+        }
+        programs.end(self.id, now());
+        if self.holds_main_thread && !self.is_our_child {
+            match Tracee(self.id).state() {
+                State::Running => return true,
+                _ => Tracee(self.id).collect(),
+            }
+        }
+        self.attached.is_some()
     }
 
     fn follow_exec(&mut self, programs: &mut Programs, thread: u32) {
@@ -139,6 +165,7 @@ impl Process {
         let usage = Usage::read(self.id, thread)?;
         let time = now();
         let account = self
+            .ledger
             .threads
             .entry(thread)
             .or_insert_with(|| Account::new(Usage::default(), self.last_look));
@@ -159,7 +186,7 @@ impl Process {
             running.add_run(thread, account.settle(usage, time, false, state.cpu)?);
         } else if !is_young && let Err(reason) = self.interrupt(programs, thread, state.cpu, usage)
         {
-            let account = self.threads.get_mut(&thread)?;
+            let account = self.ledger.threads.get_mut(&thread)?;
             account.refusals += 1;
             let running = programs.get(self.id)?;
             if account.refusals == MAX_REFUSALS {
@@ -228,6 +255,11 @@ impl Process {
                 }
                 State::Gone => return,
                 State::Running if timeout_ns == 0 && !procfs::is_traced(tracee.0) => return,
+                State::Running
+                    if timeout_ns == 0 && self.has_exited(tracee) && tracee.0 == self.id =>
+                {
+                    return self.holds_main_thread = true;
+                }
                 _ if waited_ns >= timeout_ns => return self.attached = Some(attached),
                 _ if waited_ns > SPIN_NS => {
                     std::thread::sleep(Duration::from_nanos(waited_ns as u64 / 4))
@@ -236,6 +268,10 @@ impl Process {
             }
             self.attached = Some(attached);
         }
+    }
+
+    fn has_exited(&self, tracee: Tracee) -> bool {
+        ThreadState::read(self.id, tracee.0).is_some_and(|state| state.has_exited())
     }
 
     /// Returns whether the thread was let go. If not, it has been killed, and is about to exit.
@@ -286,7 +322,7 @@ impl Process {
     ) -> Option<u32> {
         let Attached { tracee: Tracee(thread), cpu, since, usage_before, .. } = *attached;
         let usage = Usage::read(self.id, thread)?;
-        let account = self.threads.get_mut(&thread)?;
+        let account = self.ledger.threads.get_mut(&thread)?;
         account.refusals = 0;
         let is_waking = activity == Activity::InCall
             && usage.running_ns - account.settled.running_ns < WAKING_NS;

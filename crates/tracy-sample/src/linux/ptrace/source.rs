@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io;
 use std::num::NonZero;
+use std::path::Path;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::process::Process;
+use super::suspension::Suspension;
 use crate::clocks::now;
 use crate::linux::procfs;
 use crate::linux::programs::Programs;
@@ -26,6 +28,8 @@ pub struct Ptrace {
     processes: FxHashMap<u32, Process>,
     /// Varies the intervals, so that they never keep step with the program.
     random: u64,
+    /// Ctrl-Z stops a command along with us, but not a process that we have attached to.
+    suspension: Option<Suspension>,
 }
 
 impl Ptrace {
@@ -43,7 +47,8 @@ impl Ptrace {
             wake_punctually();
         }
         let cpus = std::thread::available_parallelism().map_or(1, NonZero::get) as i64;
-        Ok(Self { period_ns, cpus, processes, random: 1 })
+        let suspension = process.and_then(|_| Suspension::catch());
+        Ok(Self { period_ns, cpus, processes, random: 1, suspension })
     }
 
     /// Between half a period and one and a half.
@@ -71,6 +76,9 @@ impl Source for Ptrace {
         let for_cpus_ns = if is_crowded { busy_ns * CROWDED_COST_FACTOR / self.cpus } else { 0 };
         let least_ns = for_stops_ns.max(for_cpus_ns).max(busy_ns).min(MAX_WAIT_NS);
         let wait_ns = (self.next_interval_ns() - busy_ns).max(least_ns);
+        if !self.processes.values().any(Process::is_attached) {
+            self.suspension.iter().for_each(Suspension::allow);
+        }
         Duration::from_nanos(wait_ns as u64)
     }
 
@@ -78,14 +86,14 @@ impl Source for Ptrace {
         self.processes.retain(|_, process| process.look(programs));
     }
 
-    fn started(&mut self, child: u32) {
-        self.processes.insert(child, Process::started(child, self.period_ns, true));
+    fn started(&mut self, child: u32, command: &Path) {
+        self.processes.insert(child, Process::started(child, self.period_ns, Some(command.into())));
         wake_punctually();
     }
 
     fn follow(&mut self, processes: &[u32]) {
         for &id in processes {
-            self.processes.entry(id).or_insert_with(|| Process::started(id, self.period_ns, false));
+            self.processes.entry(id).or_insert_with(|| Process::started(id, self.period_ns, None));
         }
     }
 

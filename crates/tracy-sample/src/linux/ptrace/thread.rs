@@ -32,6 +32,7 @@ pub struct Account {
     /// Whether the thread went on running from there.
     pub was_running: bool,
     last_run_end: i64,
+    cpu: u8,
     sampled_ns: i64,
     /// In how many tries in a row we could not attach.
     pub refusals: u32,
@@ -45,6 +46,7 @@ impl Account {
             settled_at: time,
             was_running: false,
             last_run_end: time,
+            cpu: 0,
             sampled_ns: usage.running_ns,
             refusals: 0,
         }
@@ -66,7 +68,20 @@ impl Account {
         let end = (start + ran_ns).min(time);
         (end > start).then(|| {
             self.last_run_end = end;
+            self.cpu = cpu;
             Run { start, end, cpu, then_waits: !is_running }
+        })
+    }
+
+    /// For a thread that has ended since, and may have used up to `unseen_ns` more.
+    pub fn last_run(&self, unseen_ns: i64, time: i64) -> Option<Run> {
+        let start = self.settled_at.max(self.last_run_end);
+        let end = (start + unseen_ns).min(time);
+        (self.was_running && end > start).then_some(Run {
+            start,
+            end,
+            cpu: self.cpu,
+            then_waits: true,
         })
     }
 

@@ -12,6 +12,8 @@ use crate::linux::elf::Bytes;
 const MAX_STEPS: u32 = 100;
 
 pub struct Rule {
+    /// Where the function starts, in its file's own terms, if its tables say so.
+    pub function: Option<u64>,
     /// The caller's stack pointer, which DWARF calls the canonical frame address.
     pub frame: Place,
     pub saved: Vec<(u16, Place)>,
@@ -38,7 +40,14 @@ pub enum Place {
 impl Rule {
     fn plain(frame: Place, saved: Vec<(u16, Place)>) -> Self {
         let return_register = LINK_REGISTER.unwrap_or(PROGRAM_COUNTER);
-        Self { frame, saved, return_register, is_outermost: false, is_signal_frame: false }
+        Self {
+            function: None,
+            frame,
+            saved,
+            return_register,
+            is_outermost: false,
+            is_signal_frame: false,
+        }
     }
 
     /// For a function that has put nothing on the stack, such as a stub that only jumps.

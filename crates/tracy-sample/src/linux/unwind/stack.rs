@@ -51,9 +51,9 @@ impl<'a> Stack<'a> {
         })
     }
 
-    /// Whether the copy was not enough.
-    pub fn was_read_live(&self) -> bool {
-        self.memory.is_some()
+    /// Whether there is a copy and it was not enough, so that a part is from a later moment.
+    pub fn was_read_later(&self) -> bool {
+        !self.copy.is_empty() && self.memory.is_some()
     }
 
     /// Says that the word that was read last is a return address.

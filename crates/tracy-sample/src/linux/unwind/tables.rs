@@ -121,6 +121,7 @@ impl<S: UnwindSection<Bytes>> Table<S> {
         let general = row.registers().filter(|(register, _)| usize::from(register.0) < COUNT);
         let return_register = entry.cie().return_address_register();
         Some(Rule {
+            function: Some(entry.initial_address()),
             frame,
             saved: general
                 .filter_map(|(register, rule)| Some((register.0, place(rule)?)))

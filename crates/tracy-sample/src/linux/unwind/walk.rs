@@ -4,13 +4,15 @@ use super::rule::Rule;
 use super::stack::Stack;
 use super::tables::Tables;
 use crate::event::Frame;
-use crate::linux::arch::{FRAME_POINTER, Registers};
+use crate::linux::arch::{CALL_BYTES, FRAME_POINTER, Registers, call_distance};
 use crate::linux::elf::Elf;
 
 /// Walking more would take longer than the time between two samples.
 const MAX_WALKED: usize = 100_000;
 /// Of a deeper stack, this many frames are kept at each end.
 const KEPT_AT_EACH_END: usize = 256;
+/// The return addresses before a frame of this size say little about whether the one after it has changed.
+const LARGE_FRAME_BYTES: u64 = 4096;
 
 /// What lies at an address that holds code.
 pub struct Code<'a> {
@@ -53,6 +55,8 @@ fn walk_all<'a>(
         }
         let rule = file.and_then(|(elf, tables, address)| tables.rule(elf, address));
         let is_signal_frame = rule.as_ref().is_some_and(|rule| rule.is_signal_frame);
+        let function = rule.as_ref().and_then(|rule| rule.function);
+        let was_read_later = stack.was_read_later();
         let caller = match rule {
             Some(rule) if rule.is_outermost => return true,
             Some(rule) => rule.apply(&registers, stack),
@@ -72,8 +76,26 @@ fn walk_all<'a>(
         if !has_advanced && !is_signal_frame {
             return false;
         }
+        let size = caller.stack_pointer().wrapping_sub(registers.stack_pointer());
+        if stack.was_read_later() && !was_read_later && size >= LARGE_FRAME_BYTES {
+            let callee = file.map(|(elf, ..)| elf).zip(function);
+            let call = code_at(caller.program_counter().wrapping_sub(CALL_BYTES));
+            if callee.zip(call).is_some_and(|(callee, call)| calls_another(call, callee)) {
+                return false;
+            }
+        }
         registers = caller;
         is_return = !is_signal_frame;
     }
     false
+}
+
+/// Whether the instruction is seen to call something other than this function of this file.
+fn calls_another(call: Code, (file, function): (&Elf, u64)) -> bool {
+    let Some((elf, _, address)) = call.file else { return false };
+    let distance = elf.code(address, CALL_BYTES).and_then(|code| call_distance(&code));
+    distance.is_some_and(|distance| {
+        !std::ptr::eq(elf, file)
+            || address.wrapping_add(CALL_BYTES).wrapping_add_signed(distance) != function
+    })
 }

@@ -77,6 +77,31 @@ static NOINLINE void large_frame(int size) {
     sink = aligned[0];
 }
 
+/* Its return address lies beyond that copy, in the very place where `small_frame` has its own. */
+static NOINLINE void lone_large_frame(void) {
+    volatile char bytes[70000];
+    for (int n = 0; n < 1000000; n++) bytes[n & 63] = bytes[0] + 1;
+}
+
+static NOINLINE void small_frame(void) {
+    for (int n = 0; n < 1000000; n++) sink = sink * 31 + n;
+}
+
+static NOINLINE void calls_large(void) {
+    lone_large_frame();
+    sink++;
+}
+
+static NOINLINE void calls_small(void) {
+    small_frame();
+    sink++;
+}
+
+static void *brief_worker(void *unused) {
+    FOR_MS(0.5, 10000, sink = sink * 31 + n);
+    return unused;
+}
+
 static void *worker(void *name) {
     pthread_setname_np(pthread_self(), name);
     BURN(200); /* worker */
@@ -108,6 +133,19 @@ int main(int count, char **arguments) {
         raise(SIGUSR1);
         large_frame(count);
         usleep(50000);
+    } else if (!strcmp(mode, "frames")) {
+        FOR_MS(600, 1, calls_large(); calls_small());
+    } else if (!strcmp(mode, "brief-threads")) {
+        pthread_t thread;
+        BURN(100);
+        for (int started = 0; started < 1000; started++) {
+            pthread_create(&thread, NULL, brief_worker, NULL);
+            pthread_join(thread, NULL);
+        }
+    } else if (!strcmp(mode, "libraries")) {
+        printf("%ld\n", sysconf(_SC_OPEN_MAX));
+        for (int at = 2; at < count; at++) dlopen(arguments[at], RTLD_NOW);
+        holds_inlined();
     } else if (!strcmp(mode, "threads")) {
         pthread_t threads[2];
         usleep(100000);

@@ -3,14 +3,17 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -82,6 +85,23 @@ static void transfers(int is_socket, int may_be_short) {
     CHECK(wait(&status) > 0 && status == 0);
 }
 
+/* Submits a timer and waits for it, in one call. */
+static void ring(void) {
+    struct io_uring_params layout = {0};
+    struct __kernel_timespec brief = {0, 50000};
+    int file = syscall(SYS_io_uring_setup, 1, &layout);
+    CHECK(file >= 0);
+    volatile unsigned *fields = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *entry = mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, file, IORING_OFF_SQES);
+    *entry = (struct io_uring_sqe){.opcode = IORING_OP_TIMEOUT, .addr = (size_t)&brief, .len = 1};
+    while (now() < end) {
+        for (int n = 0; n < 10; n++) work();
+        fields[layout.sq_off.tail / 4]++;
+        CHECK(syscall(SYS_io_uring_enter, file, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) == 1);
+        CHECK(++fields[layout.cq_off.head / 4] == fields[layout.cq_off.tail / 4]);
+    }
+}
+
 static void count_signal(int signal, siginfo_t *info, void *context) {
     (void)signal, (void)context;
     CHECK(info->si_value.sival_int == signals);
@@ -142,6 +162,7 @@ int main(int count, char **arguments) {
     if (!strcmp(mode, "pipe")) transfers(0, 0);
     if (!strcmp(mode, "pipe-short-once")) transfers(0, 1);
     if (!strcmp(mode, "socket")) transfers(1, 0);
+    if (!strcmp(mode, "ring")) ring();
     if (!strcmp(mode, "signals")) signalled();
     if (!strcmp(mode, "job-control")) job_control();
     /* A thread other than the main one calls `exec`, while the others are busy. */

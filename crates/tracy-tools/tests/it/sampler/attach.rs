@@ -1,10 +1,11 @@
 //! `record --pid`, and `--connect` to a client on this machine.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use super::place::{METHODS, Place, ms};
-use crate::support::{Running, program, run};
+use crate::support::{Running, program, run, wait_until};
 
 #[test]
 fn a_running_process_is_sampled_from_now_on_and_left_running() {
@@ -67,4 +68,38 @@ fn a_running_client_gives_zones_and_samples_by_its_id_or_its_port() {
         report.assert_about("phases.cpp", "worker", 300.0);
         assert!(ms(&report.named("zones", "join")["cpu_ns"]) < 20.0);
     }
+}
+
+#[test]
+fn a_client_that_samples_already_is_left_to_do_so() {
+    let place = Place::empty();
+    let old = program("phases", "0.12.2", &[]);
+    let (mut client, _) = Running::start_client(Command::new(old).arg("3"));
+    client.wait_for_listener();
+    run(&mut place.tools(&format!("record -o out.tracy --pid {}", client.id()))).exits(0);
+    client.finish().exits(0);
+    // Only our sampler tells running times here.
+    assert!(place.report("out.tracy").named("zones", "work")["cpu_ns"].is_null());
+}
+
+#[test]
+fn ctrl_z_on_the_recorder_does_not_stop_the_process() {
+    let place = Place::new();
+    let mut program = Running::start(&mut place.command("./sampled", &["until", "stop"]));
+    program.wait_for_output("ready");
+    let line =
+        format!("record -o out.tracy --sampler ptrace --sample-rate 10000 --pid {}", program.id());
+    // The kernel drops the signal in a group that no shell could resume.
+    let mut recorder = Running::start(place.tools(&line).process_group(0));
+    recorder.wait_for_output("Recording");
+    let status = |id: u32| fs::read_to_string(format!("/proc/{id}/status")).unwrap();
+    for _ in 0..40 {
+        recorder.signal("TSTP");
+        wait_until("the recorder has stopped", || status(recorder.id()).contains("State:\tT"));
+        assert!(status(program.id()).contains("TracerPid:\t0\n"));
+        recorder.signal("CONT");
+    }
+    fs::write(place.path("stop"), "").unwrap();
+    recorder.finish().exits(0);
+    program.finish().exits(0);
 }

@@ -3,6 +3,7 @@
 use test_support::SampledStack;
 
 use super::place::{METHODS, Place, line_of, ms, share};
+use crate::support::{run, wrapped};
 
 const FILE: &str = "sampled.c";
 
@@ -165,5 +166,31 @@ fn time_in_the_kernel_goes_to_its_line_or_is_named_as_missing() {
         ran.says("has no samples").says("`--sampler ptrace`");
     } else {
         place.report("out.tracy").assert_about(FILE, "kernel", 400.0);
+    }
+}
+
+#[test]
+fn a_frame_beyond_the_copy_is_never_given_a_caller_that_did_not_call_it() {
+    let place = Place::new();
+    place.record("perf", "./sampled frames").exits(0);
+    let stacks = place.stacks();
+    let under = |caller| share(&stacks, |stack| stack.has("lone_large_frame") && stack.has(caller));
+    assert_eq!(under("calls_small"), 0.0);
+    assert!(under("calls_large") > 0.0);
+    assert!(place.report("out.tracy").warnings().contains(&"short-stacks"));
+}
+
+#[test]
+fn a_program_may_have_more_libraries_than_its_limit_of_open_files_and_keeps_that_limit() {
+    let place = Place::new();
+    place.shell("echo 'int f(void) { return 1; }' >f.c; cc -shared f.c -o f; for n in $(seq 150); do cp f $n.so; done");
+    let libraries: String = (1..=150).map(|n| format!(" ./{n}.so")).collect();
+    for method in METHODS {
+        let record = place.tools(&format!(
+            "record -o out.tracy --no-summary --sampler {method} -- ./sampled libraries{libraries}"
+        ));
+        let ran = run(&mut wrapped(&["prlimit", "--nofile=100:"], &record)).exits(0);
+        assert_eq!(ran.stdout, "100\n");
+        place.report("out.tracy").assert_about(FILE, "inlined", 200.0);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::place::{Place, restricted};
+use super::place::{METHODS, Place, restricted};
 use crate::support::{Running, program, run, wait_until};
 
 #[test]
@@ -123,4 +123,26 @@ fn what_the_kernel_drops_while_we_are_stopped_is_counted() {
             .unwrap();
     let dropped: u64 = message.split(' ').nth(3).unwrap().parse().unwrap();
     assert!(dropped >= 300, "{message}");
+}
+
+#[test]
+fn the_time_of_threads_too_brief_for_a_sample_is_reported() {
+    let place = Place::new();
+    for method in METHODS {
+        let ran = place.record(method, "./sampled brief-threads").exits(0).says("ran too briefly");
+        let missing = ran.stderr.split_once("running time (").unwrap().1.split_once(' ').unwrap().0;
+        // The threads plant 500 ms, and starting them takes more.
+        assert!((350..1200).contains(&missing.parse::<u32>().unwrap()), "{ran:?}");
+        assert_eq!(place.report("out.tracy").warnings(), ["unsampled-time"]);
+    }
+    let diff = run(&mut place.tools("diff out.tracy out.tracy"));
+    assert!(diff.stderr.contains("no zones") && !diff.stderr.contains("too briefly"), "{diff:?}");
+}
+
+#[test]
+fn a_command_that_ends_before_the_first_look_still_succeeds() {
+    let place = Place::empty();
+    for _ in 0..5 {
+        place.record("ptrace", "true").exits(0).says("too briefly");
+    }
 }

@@ -30,8 +30,8 @@ fn waits_signals_job_control_exec_and_the_status_are_as_without_us() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn long_transfers_are_not_cut_short() {
-    assert_undisturbed(&["pipe", "socket"]);
+fn long_transfers_and_waits_for_a_ring_are_not_cut_short() {
+    assert_undisturbed(&["pipe", "socket", "ring"]);
 }
 
 #[test]
