@@ -64,9 +64,7 @@ pub struct Refusals(pub Vec<Refusal>);
 
 impl fmt::Display for Refusals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut texts = Vec::from_iter(self.0.iter().map(Refusal::to_string));
-        texts.dedup();
-        f.write_str(&texts.join(", and "))
+        f.write_str(&Vec::from_iter(self.0.iter().map(Refusal::to_string)).join(", and "))
     }
 }
 

@@ -137,6 +137,7 @@ fn choose(process: Option<u32>, options: &Options) -> Result<(Box<dyn Source>, C
             Err(refusal) => refusals.push(refusal),
         }
     }
+    refusals.dedup_by_key(|refusal| refusal.to_string());
     Err(Refusals(refusals))
 }
 

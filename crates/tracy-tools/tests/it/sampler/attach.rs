@@ -74,7 +74,7 @@ fn a_running_client_gives_zones_and_samples_by_its_id_or_its_port() {
 fn a_client_that_samples_already_is_left_to_do_so() {
     let place = Place::empty();
     let old = program("phases", "0.12.2", &[]);
-    let (mut client, _) = Running::start_client(Command::new(old).arg("3"));
+    let (mut client, _) = Running::start_client(&mut place.command(&old, &["3"]));
     client.wait_for_listener();
     run(&mut place.tools(&format!("record -o out.tracy --pid {}", client.id()))).exits(0);
     client.finish().exits(0);

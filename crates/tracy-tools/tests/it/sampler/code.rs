@@ -171,7 +171,8 @@ fn time_in_the_kernel_goes_to_its_line_or_is_named_as_missing() {
 
 #[test]
 fn a_frame_beyond_the_copy_is_never_given_a_caller_that_did_not_call_it() {
-    let place = Place::new();
+    let place = Place::empty();
+    place.compile(FILE, "-g -O0 -o sampled");
     place.record("perf", "./sampled frames").exits(0);
     let stacks = place.stacks();
     let under = |caller| share(&stacks, |stack| stack.has("lone_large_frame") && stack.has(caller));

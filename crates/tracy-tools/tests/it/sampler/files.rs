@@ -61,7 +61,7 @@ fn a_program_too_brief_to_sample_succeeds_and_one_that_fails_at_once_replaces_no
     place.record("perf --sample-rate 1", "./sampled").exits(0).says("too briefly");
     assert_eq!(place.report("out.tracy").warnings(), ["no-samples"]);
     let before = fs::read(place.path("out.tracy")).unwrap();
-    place.record("perf --sample-rate 1", "false").exits(1).says("before its first sample");
+    place.record("perf --sample-rate 1", "false").exits(1).says("too soon for samples");
     assert_eq!(fs::read(place.path("out.tracy")).unwrap(), before);
     assert_eq!(place.files(), ["out.tracy"]);
 }
