@@ -194,6 +194,7 @@ impl Feed {
         }
     }
 
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a sampler ends one"))]
     pub(crate) fn end(&self, time: i64) {
         self.state().end_ns = Some(time);
     }

@@ -18,6 +18,7 @@ pub struct Task {
     pub thread: u32,
 }
 
+#[allow(clippy::large_enum_variant, reason = "only one exists at a time")]
 pub enum Record<'a> {
     /// `stack` starts at the stack pointer. It may end early, at a page that was never touched.
     Sample {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::place::Place;
-use crate::support::{Running, run, wait_until};
+use crate::support::{Running, run};
 
 /// Twelve times the usual rate, so that a stop often meets each moment that could go wrong.
 const OFTEN: &str = "ptrace --sample-rate 5000 --no-summary";
@@ -54,7 +54,7 @@ fn the_program_runs_on_unharmed_if_we_are_killed() {
         recorder.signal("KILL");
         let status =
             || fs::read_to_string(place.path(&format!("status-{round}"))).unwrap_or_default();
-        wait_until("the program has ended", || status().ends_with('\n'));
+        crate::support::wait_until("the program has ended", || status().ends_with('\n'));
         assert_eq!(status(), "42\n", "{}", recorder.stdout());
     }
 }
