@@ -50,6 +50,7 @@ pub fn record(
         control,
         started: Instant::now(),
         received_bytes: 0,
+        earlier_sample_bytes: sample_bytes(options),
         silence: Duration::ZERO,
         is_disconnected: false,
         pace: Pace::default(),
@@ -99,6 +100,8 @@ struct Receiver<'a> {
     control: &'a Control,
     started: Instant,
     received_bytes: u64,
+    /// Those of the client's start-up, which do not count against the size limit.
+    earlier_sample_bytes: u64,
     /// Counted in reads that timed out, so that time spent suspended with the program is not silence.
     silence: Duration,
     is_disconnected: bool,
@@ -210,8 +213,7 @@ impl Receiver<'_> {
     fn limit_reached(&self) -> Option<Ending> {
         let is_too_long =
             self.options.duration.is_some_and(|limit| self.started.elapsed() >= limit);
-        let sample_bytes =
-            if let Samples::FromFeed(feed) = &self.options.samples { feed.size() } else { 0 };
+        let sample_bytes = sample_bytes(self.options) - self.earlier_sample_bytes;
         let is_too_large =
             self.options.max_bytes.is_some_and(|limit| self.received_bytes + sample_bytes >= limit);
         if self.translator.is_terminated() {
@@ -244,4 +246,8 @@ impl Receiver<'_> {
             }
         }
     }
+}
+
+fn sample_bytes(options: &Options) -> u64 {
+    if let Samples::FromFeed(feed) = &options.samples { feed.size() } else { 0 }
 }

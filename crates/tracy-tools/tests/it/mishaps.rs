@@ -399,5 +399,7 @@ fn a_client_that_finds_no_port_is_reported_with_namespaces() {
     fs::remove_file(running).unwrap();
     recorder.finish().exits(0);
     assert_eq!(Contents::read(folder.path().join("out.tracy")).count(&["zone", "three"]), 3);
-    assert!(!folder.path().join("out.2-zones.tracy").exists());
+    // It has a trace of its samples if it ran for long enough.
+    let other = folder.path().join("out.2-zones.tracy");
+    assert!(!other.exists() || Contents::read(other).count(&["zone", "three"]) == 0);
 }

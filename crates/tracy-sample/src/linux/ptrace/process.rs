@@ -5,11 +5,15 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+#[cfg(target_arch = "aarch64")]
+use super::calls_aarch64 as calls;
+#[cfg(target_arch = "x86_64")]
+use super::calls_x86_64 as calls;
 use super::interrupted::Activity;
 use super::ledger::Ledger;
+use super::process_clock;
 use super::thread::{Account, Usage};
 use super::tracee::{State, Stop, Tracee};
-use super::{calls, process_clock};
 use crate::clocks::now;
 use crate::event::Event;
 use crate::linux::arch::{PTRACE_ORDER, Registers};

@@ -9,6 +9,7 @@
 //   drops-handshake  closes each connection that the client accepts
 //   naps             sleeps for seven seconds, and has the status 8 if a thread ended meanwhile
 //   waits            runs for as long as the file `running` exists
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -30,11 +31,14 @@ static bool has(const char* habit) {
     return false;
 }
 
-// The recorder writes its partial file once the handshake is over.
-static bool is_connected() {
-    struct stat partial;
-    return stat("out.tracy.partial", &partial) == 0 && partial.st_size > 0;
-}
+#ifdef TRACY_ON_DEMAND
+static const int handshake_sends = 3;
+#else
+static const int handshake_sends = 2;
+#endif
+static std::atomic<int> sends;
+
+static bool is_connected() { return sends >= handshake_sends; }
 
 static void before_the_client(int, char** arguments, char**) {
     habits = arguments;
@@ -52,6 +56,12 @@ extern "C" int accept(int socket, sockaddr* address, socklen_t* size) {
     if (connection < 0 || !has("drops-handshake")) return connection;
     close(connection);
     return -1;
+}
+
+extern "C" ssize_t send(int socket, const void* buffer, size_t size, int flags) {
+    const ssize_t sent = syscall(SYS_sendto, socket, buffer, size, flags, nullptr, 0);
+    sends++;
+    return sent;
 }
 
 extern "C" ssize_t recv(int socket, void* buffer, size_t size, int flags) {
