@@ -62,7 +62,7 @@ impl<'a> Programs<'a> {
             "--package=raytracer",
         ]);
         build
-            .arg("--config=profile.release.debug='line-tables-only'")
+            .arg("--config=profile.release.debug='limited'")
             .arg("--target-dir")
             .arg(&target)
             .run()?;

@@ -32,7 +32,8 @@ pub fn short_function(name: &str) -> String {
     }
     let mut short = String::new();
     let mut depth = 0usize;
-    for c in name.chars() {
+    // The arrow of a function type closes no bracket.
+    for c in name.replace("->", "→").chars() {
         // A bracket that opens a Rust path, as in `<T as Trait>::method`, holds what matters.
         let opens = matches!(c, '<' | '(')
             && (depth > 0
@@ -45,4 +46,12 @@ pub fn short_function(name: &str) -> String {
         depth = if opens { depth + 1 } else { depth.saturating_sub(matches!(c, '>' | ')').into()) };
     }
     brief(&short)
+}
+
+#[test]
+fn the_arrow_of_a_function_type_closes_no_bracket() {
+    assert_eq!(
+        short_function("in_worker<fn(rayon_core::FnContext) -> (), ((), ()), u8>"),
+        "in_worker<…>"
+    );
 }

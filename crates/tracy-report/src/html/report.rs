@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::budget::Shown;
 use super::names::brief;
 use super::scale::{HEATS, Scale};
-use crate::model::{File, Heat, HotSpot, Profile};
+use crate::model::{Heat, HotSpot, Profile, short_paths};
 
 pub struct Report<'a> {
     pub profile: &'a Profile,
@@ -64,19 +64,4 @@ impl<'a> Report<'a> {
             @else { span.place.muted title=(path) { (text) } }
         }
     }
-}
-
-/// For each file, the shortest ending of its path that no other file's path has.
-fn short_paths(files: &[File]) -> Vec<&str> {
-    fn endings(file: &File) -> impl Iterator<Item = &str> {
-        file.path
-            .rmatch_indices('/')
-            .map(|(slash, _)| &file.path[slash + 1..])
-            .chain([&file.path[..]])
-    }
-    let mut uses = rustc_hash::FxHashMap::<&str, usize>::default();
-    files.iter().flat_map(endings).for_each(|ending| *uses.entry(ending).or_default() += 1);
-    // Every folder of a Rust crate has one of these.
-    let is_distinctive = |ending: &&str| uses[ending] == 1 && *ending != "mod.rs";
-    files.iter().map(|file| endings(file).find(is_distinctive).unwrap_or(&file.path)).collect()
 }

@@ -5,6 +5,7 @@ mod place;
 mod profile;
 mod rest;
 mod sampled;
+mod short_paths;
 mod tree;
 
 pub(crate) use options::Filter;
@@ -17,4 +18,5 @@ pub(crate) use profile::{
 };
 pub(crate) use rest::{OTHER, Rest, sum};
 pub(crate) use sampled::{Caller, Function, MAX_PARTS_OF_LINE, MIN_SAMPLES, RanIn};
+pub(crate) use short_paths::short_paths;
 pub(crate) use tree::{Node, NodeLabel, Tree};

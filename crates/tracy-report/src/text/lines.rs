@@ -3,7 +3,7 @@
 use std::io;
 
 use super::printer::{Printer, place_column};
-use crate::model::{File, Heat, HotSpot, Profile, RanIn, Rest};
+use crate::model::{File, Heat, HotSpot, Profile, RanIn, Rest, short_paths};
 use crate::terminal::{Column, DIM, Ellipsis};
 use crate::units;
 
@@ -43,7 +43,8 @@ pub fn write(printer: &mut Printer) -> io::Result<()> {
     if !rows.iter().any(|row| row.spot.heat == Heat::Samples || row.file.source.is_some()) {
         return Ok(());
     }
-    let mut cells: Vec<_> = rows.iter().map(|row| row.cells(profile)).collect();
+    let short_paths = short_paths(&profile.files);
+    let mut cells: Vec<_> = rows.iter().map(|row| row.cells(profile, &short_paths)).collect();
     let lineless_ns = profile.lineless_samples.amount;
     if profile.main_heat == Heat::Samples && lineless_ns > 0 && printer.options.filter.is_none() {
         let rank = cells.partition_point(|cells| cells.amount >= lineless_ns);
@@ -81,13 +82,12 @@ impl Row<'_> {
                 .any(|(_, centre)| printer.matches_centre(centre))
     }
 
-    fn cells(&self, profile: &Profile) -> Cells {
+    fn cells(&self, profile: &Profile, short_paths: &[&str]) -> Cells {
         let HotSpot { amount, ref zones, ref callers, .. } = *self.spot;
         let zone = zones.first().filter(|&&first| first != (RanIn::NoZone, amount));
         let zone = zone.map(|&(zone, ns)| units::with_part(profile.zone_name(zone), ns, amount));
         let caller = callers.first().map(|caller| {
-            let path = &profile.files[caller.site.file].path;
-            let file_name = path.rsplit('/').next().unwrap_or_default();
+            let file_name = short_paths[caller.site.file];
             units::with_part(&format!("{file_name}:{}", caller.site.line), caller.ns, amount)
         });
         Cells {

@@ -7,6 +7,7 @@ use crate::model::{Centre, Node, NodeLabel, Rest, Tree};
 use crate::terminal::{Column, DIM, Ellipsis};
 use crate::units;
 
+/// Deeper rows give their level as a number.
 const MAX_INDENT_DEPTH: usize = 12;
 
 struct Row<'a> {
@@ -101,9 +102,10 @@ fn draw_children<'a>(
 ) {
     let mut children = parent.children.iter().filter(|&&child| is_shown[child]).peekable();
     while let Some(&child) = children.next() {
+        let number = format!("({depth}) ");
         let (branch, below) = match depth {
             1 => ("", ""),
-            _ if depth > MAX_INDENT_DEPTH => ("… ", ""),
+            _ if depth > MAX_INDENT_DEPTH => (&*number, ""),
             _ if children.peek().is_none() => ("└ ", "  "),
             _ => ("├ ", "│ "),
         };

@@ -19,7 +19,7 @@ const MIN_UNSAMPLED_NS: u64 = 100_000_000;
 
 pub fn find(program: &Program, catalog: &Catalog, totals: &Totals) -> Vec<Warning> {
     let found = [
-        no_samples(catalog, totals),
+        no_samples(program, catalog, totals),
         damage(catalog)
             .or_else(|| lost(catalog, totals))
             .or_else(|| unsampled(program, catalog, totals)),
@@ -36,12 +36,30 @@ fn noticeable(part: u64, totals: &Totals, min_share: f64) -> Option<String> {
     (part >= MIN_SAMPLES && share >= min_share).then(|| format!("{:.0}%", share * 100.0))
 }
 
-fn no_samples(catalog: &Catalog, totals: &Totals) -> Option<Warning> {
+fn no_samples(program: &Program, catalog: &Catalog, totals: &Totals) -> Option<Warning> {
     const TOO_SHORT: &str = "The program was on a CPU too briefly to be caught. Give it more work, or raise \
                              `--sample-rate`.";
-    let message =
-        format!("There are no samples. {}", catalog.refusal.as_deref().unwrap_or(TOO_SHORT));
-    (totals.samples == 0).then(|| Warning::new(NO_SAMPLES_WARNING, message))
+    let was_busy = totals.running_ns >= MIN_SAMPLES.saturating_mul(program.period_ns as u64);
+    let cause = match &catalog.refusal {
+        Some(refusal) => refusal.clone(),
+        None if was_busy => format!(
+            "The program ran for {} ms. {}",
+            totals.running_ns / 1_000_000,
+            why_unsampled(program)
+        ),
+        None => TOO_SHORT.into(),
+    };
+    (totals.samples == 0)
+        .then(|| Warning::new(NO_SAMPLES_WARNING, format!("There are no samples. {cause}")))
+}
+
+fn why_unsampled(program: &Program) -> &'static str {
+    if program.sees_kernel {
+        "It was in threads that ran too briefly. Raise `--sample-rate`."
+    } else {
+        "It was in the kernel, which `perf_event_open` hides from an ordinary user, or in threads that ran \
+         too briefly. `--sampler ptrace` gives the kernel's time to the lines that caused it."
+    }
 }
 
 fn damage(catalog: &Catalog) -> Option<Warning> {
@@ -64,18 +82,12 @@ fn unsampled(program: &Program, catalog: &Catalog, totals: &Totals) -> Option<Wa
     let missing_ns = totals.running_ns.saturating_sub(sampled_ns);
     let share = missing_ns as f64 / totals.running_ns.max(1) as f64;
     let cause = match &catalog.refusal {
-        Some(_) if totals.samples == 0 => return None,
+        _ if totals.samples == 0 => return None,
         Some(refusal) => {
             let message = format!("Some of the program's running time has no samples. {refusal}");
             return Some(Warning::new(UNSAMPLED_TIME_WARNING, message));
         }
-        None if program.sees_kernel => {
-            "It was in threads that ran too briefly. Raise `--sample-rate`."
-        }
-        None => {
-            "It was in the kernel, which `perf_event_open` hides from an ordinary user, or in threads that ran \
-             too briefly. `--sampler ptrace` gives the kernel's time to the lines that caused it."
-        }
+        None => why_unsampled(program),
     };
     let message = format!(
         "{:.0}% of the program's running time ({} ms) has no samples, so the lines leave it out. {cause}",
@@ -104,7 +116,7 @@ fn no_lines(program: &Program, totals: &Totals) -> Option<Warning> {
         format!(
             "`{name}` is stripped, or runs only in system libraries, so {share} of the samples have no function \
              or line of its own. Build it with `-g` and without `-s` or `strip`, as `cargo tracy run` does, or \
-             install its debug package."
+             install the debug packages of it and its libraries."
         )
     } else {
         let share = noticeable(totals.without_line, totals, MIN_LINELESS_SHARE)?;
@@ -124,4 +136,14 @@ fn cut_short(totals: &Totals) -> Option<Warning> {
         noticeable(totals.cut_short, totals, MIN_CUT_SHARE)?
     );
     Some(Warning::new(SHORT_STACKS_WARNING, message))
+}
+
+#[test]
+fn a_program_that_is_always_in_the_kernel_is_not_called_brief() {
+    let program = Program { period_ns: 1_000_000, ..Program::default() };
+    let totals = Totals { running_ns: 1_580_000_000, ..Totals::default() };
+    let [warning] = &find(&program, &Catalog::default(), &totals)[..] else {
+        panic!("not one warning")
+    };
+    assert!(warning.message.contains("ran for 1580 ms. It was in the kernel"), "{warning:?}");
 }

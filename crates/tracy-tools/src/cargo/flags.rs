@@ -23,7 +23,8 @@ pub fn add_line_tables(command: &mut Command, profile: &str, has_more: bool) {
         set_config(command, &format!("profile.{}.{key}", quoted(profile)), &quoted(value));
     };
     if !has_more {
-        set("debug", "line-tables-only");
+        // With `line-tables-only`, inlined functions have no paths, and a file's closures share a few names.
+        set("debug", "limited");
     }
     set("strip", "none");
     // The client reads neither `.dwo` files nor loose object files.

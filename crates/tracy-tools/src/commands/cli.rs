@@ -31,7 +31,7 @@ enum Command {
     Test(Box<suite::Args>),
     /// Record a Cargo project's benchmarks, one trace for each executable
     Bench(Box<suite::Args>),
-    /// Record any instrumented command, or a program that is already running
+    /// Record any command, or a program that is already running
     Record(record::Args),
     /// Pack an instrumented program with a recorder, for someone else to run
     Bundle(Box<bundle::Args>),

@@ -13,7 +13,7 @@ use crate::ui::SessionReporter;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to save the trace [default: NAME.tracy, after the command]
+    /// Where to save the trace [default: NAME.tracy after a command, else trace.tracy]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Record the program that listens here instead of starting one

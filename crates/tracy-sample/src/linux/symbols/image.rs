@@ -129,10 +129,14 @@ impl Image {
 /// A compiler's copies and parts of one function, such as `parse.constprop.0` or `parse.cold`, are that function.
 fn without_suffix(mut name: &str) -> &str {
     const NUMBERED: [&str; 6] = ["llvm", "constprop", "isra", "part", "lto_priv", "cold"];
+    let has_kind =
+        |rest: &str| rest.rsplit('.').next().is_some_and(|kind| NUMBERED.contains(&kind));
     // Go's names have dots too.
     while let Some((rest, last)) = name.rsplit_once('.') {
         name = match rest.rsplit_once('.') {
             _ if last == "cold" => rest,
+            // Link-time optimisation numbers the copies of a mangled name.
+            _ if rest.starts_with("_Z") && last.parse::<u64>().is_ok() && !has_kind(rest) => rest,
             Some((rest, kind)) if NUMBERED.contains(&kind) && last.parse::<u64>().is_ok() => rest,
             _ => break,
         };
@@ -147,6 +151,7 @@ fn a_copy_of_a_function_has_the_function_s_name() {
     {
         assert_eq!(without_suffix(name), "parse");
     }
+    assert_eq!(without_suffix("_ZN1a1bE.1683.llvm.7"), "_ZN1a1bE");
     for name in ["main.coldStart", "main.part.run", "main.init.0"] {
         assert_eq!(without_suffix(name), name);
     }

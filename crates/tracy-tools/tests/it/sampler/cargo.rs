@@ -28,6 +28,14 @@ fn assert_leads_with_the_hot_line(ran: &Ran) {
 }
 
 #[test]
+fn an_inlined_closure_is_named_after_the_function_that_has_it() {
+    let package = program("closure", &[]);
+    run(&mut package.tools(&["run", "-o", "out.tracy"])).exits(0);
+    let report = run(&mut package.tools(&["report", "out.tracy", "--format", "folded"])).exits(0);
+    assert!(report.stdout.contains("closure::grind::{"), "{report:?}");
+}
+
+#[test]
 fn run_test_and_bench_print_the_hottest_line_of_an_untouched_project() {
     let package = program(
         "untouched",

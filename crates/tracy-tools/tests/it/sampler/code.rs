@@ -163,7 +163,7 @@ fn time_in_the_kernel_goes_to_its_line_or_is_named_as_missing() {
     let ran = place.record("perf", "./sampled kernel").exits(0);
     let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap();
     if level.trim() == "2" {
-        ran.says("has no samples").says("`--sampler ptrace`");
+        ran.says("no samples").says("`--sampler ptrace`");
     } else {
         place.report("out.tracy").assert_about(FILE, "kernel", 400.0);
     }
