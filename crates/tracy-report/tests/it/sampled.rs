@@ -246,3 +246,14 @@ fn without_line_tables_functions_lead_and_one_warning_is_enough() {
     assert!(tree.contains("  game::main\n") && !tree.contains("backtrace"), "{tree}");
     assert_in_order(&page(&profile), &["Hottest functions", "game::spin", "id=\"functions\""]);
 }
+
+#[test]
+fn deep_rows_give_their_level_and_callers_the_folder_that_tells_their_file_apart() {
+    let mut trace = without_client();
+    let hot = ("spin", "src/spin.rs:1", "/bin/game");
+    let caller = ("decode", "src/png/mod.rs:7", "/bin/game");
+    let stack = trace.stack(&[&[hot][..], &[caller; 12], &[MAIN, START]].concat());
+    (0..100).for_each(|time| trace.sample(time * MS, stack));
+    let text = text(&profile(&trace.save()), |options| options.tree = true);
+    assert_in_order(&text, &["png/mod.rs:7", "└ decode\n", "(13) decode\n", "(14) spin\n"]);
+}
