@@ -143,6 +143,6 @@ fn the_time_of_threads_too_brief_for_a_sample_is_reported() {
 fn a_command_that_ends_before_the_first_look_still_succeeds() {
     let place = Place::empty();
     for _ in 0..5 {
-        place.record("ptrace", "true").exits(0).says("too briefly");
+        place.record("ptrace", "true").exits(0).says("Saved out.tracy");
     }
 }
