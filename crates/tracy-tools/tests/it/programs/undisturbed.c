@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -121,19 +122,18 @@ static void signalled(void) {
 /* A busy child must stop, stay stopped, go on and die as its parent says. */
 static void job_control(void) {
     int status;
-    clockid_t clock;
-    struct timespec before, after;
+    volatile unsigned long *steps = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
-    while (child == 0) work();
-    clock_getcpuclockid(child, &clock);
+    /* After a failure, it must not keep the test's pipes open. */
+    if (child == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (child == 0) ++*steps;
     while (now() < end) {
         usleep(3000);
         kill(child, SIGSTOP);
         CHECK(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status) && WSTOPSIG(status) == SIGSTOP);
-        clock_gettime(clock, &before);
+        unsigned long before = *steps;
         usleep(3000);
-        clock_gettime(clock, &after);
-        CHECK((after.tv_sec - before.tv_sec) * 1e3 + (after.tv_nsec - before.tv_nsec) / 1e6 < 2);
+        CHECK(*steps == before);
         kill(child, SIGCONT);
         CHECK(waitpid(child, &status, WCONTINUED) == child && WIFCONTINUED(status));
     }
