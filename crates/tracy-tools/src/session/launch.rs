@@ -227,7 +227,8 @@ impl Supervisor<'_> {
     fn search(&mut self) {
         self.tree = platform::descendants();
         if let Some(watch) = &self.plan.options.exit_watch {
-            let is_starting = |id| !self.sampled.is_settled(id) && !self.sampled.are_all_settled();
+            let has_settled = self.sampled.are_all_settled();
+            let is_starting = |id| !has_settled && !self.sampled.is_settled(id);
             let may_have_client = |&id: &u32| is_starting(id) || self.finder.has_seen(id);
             watch.follow(&Vec::from_iter(self.tree.iter().copied().filter(may_have_client)));
         }

@@ -46,9 +46,7 @@ const NOT_64_BIT: &str =
 pub struct Process {
     id: u32,
     period_ns: i64,
-    /// Whether someone else in this process collects its exit status.
-    is_our_child: bool,
-    /// Stands in for `executable` if the process is gone before the first look.
+    /// Only our own child has one. It stands in for `executable` if the process is gone before the first look.
     command: Option<PathBuf>,
     /// When it was last looked at, or began.
     last_look: i64,
@@ -78,7 +76,6 @@ impl Process {
         Self {
             id,
             period_ns,
-            is_our_child: command.is_some(),
             command,
             last_look: now() - Usage::read(id, id).map_or(0, |usage| usage.running_ns),
             executable: None,
@@ -98,6 +95,11 @@ impl Process {
             ledger: Ledger::starting_at(id, time),
             ..Self::started(id, period_ns, None)
         }
+    }
+
+    /// Whether someone else in this process collects its exit status.
+    fn is_our_child(&self) -> bool {
+        self.command.is_some()
     }
 
     pub fn is_attached(&self) -> bool {
@@ -139,11 +141,11 @@ impl Process {
 
     /// Returns whether a thread is still to be collected.
     fn end(&mut self, programs: &mut Programs) -> bool {
-        if let Some(command) = self.command.take().filter(|_| self.executable.is_none()) {
-            programs.start(self.id, &command, self.last_look);
+        if let Some(command) = self.command.as_ref().filter(|_| self.executable.is_none()) {
+            programs.start(self.id, command, self.last_look);
         }
         programs.end(self.id, now());
-        if self.holds_main_thread && !self.is_our_child {
+        if self.holds_main_thread && !self.is_our_child() {
             match Tracee(self.id).state() {
                 State::Running => return true,
                 _ => Tracee(self.id).collect(),
@@ -251,7 +253,7 @@ impl Process {
             let waited_ns = now() - started;
             match tracee.state() {
                 State::Stopped(stop) if self.sample(programs, &attached, stop) => return,
-                State::Exited if self.is_our_child && tracee.0 == self.id => return,
+                State::Exited if self.is_our_child() && tracee.0 == self.id => return,
                 State::Exited => return tracee.collect(),
                 // A thread that calls `exec` takes over the main thread's id.
                 State::Gone if tracee.0 != self.id && procfs::is_traced(self.id) => {
@@ -260,7 +262,7 @@ impl Process {
                 State::Gone => return,
                 State::Running if timeout_ns == 0 && !procfs::is_traced(tracee.0) => return,
                 State::Running
-                    if timeout_ns == 0 && self.has_exited(tracee) && tracee.0 == self.id =>
+                    if timeout_ns == 0 && tracee.0 == self.id && self.has_exited(tracee) =>
                 {
                     return self.holds_main_thread = true;
                 }

@@ -129,15 +129,14 @@ impl Image {
 /// A compiler's copies and parts of one function, such as `parse.constprop.0` or `parse.cold`, are that function.
 fn without_suffix(mut name: &str) -> &str {
     const NUMBERED: [&str; 6] = ["llvm", "constprop", "isra", "part", "lto_priv", "cold"];
-    let has_kind =
-        |rest: &str| rest.rsplit('.').next().is_some_and(|kind| NUMBERED.contains(&kind));
     // Go's names have dots too.
     while let Some((rest, last)) = name.rsplit_once('.') {
         name = match rest.rsplit_once('.') {
             _ if last == "cold" => rest,
+            _ if last.parse::<u64>().is_err() => break,
+            Some((rest, kind)) if NUMBERED.contains(&kind) => rest,
             // Link-time optimisation numbers the copies of a mangled name.
-            _ if rest.starts_with("_Z") && last.parse::<u64>().is_ok() && !has_kind(rest) => rest,
-            Some((rest, kind)) if NUMBERED.contains(&kind) && last.parse::<u64>().is_ok() => rest,
+            _ if rest.starts_with("_Z") => rest,
             _ => break,
         };
     }
