@@ -1,42 +1,48 @@
-# What the stand-in projects share. They answer to the same options and look for the same
-# pkg-config modules as upstream's projects of the version in public/, but never use the network:
-# a "download" makes an empty folder in CPM's cache.
+# What the stand-in projects share. They answer to the same options, look for the same pkg-config
+# modules and ask for the same kinds of download as upstream's projects of the version in public/.
+# The downloads come from the folder in UPSTREAM, which upstream.cmake sets.
 #
 # Each project lists what it decided in `decisions.txt` in its build folder.
 # -DREAL_CAPTURE=PATH makes tracy-capture run that program; without it, it can only shake hands.
 
-set(ROOT "${CMAKE_CURRENT_LIST_DIR}/..")
+get_filename_component(ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 set(CMAKE_CXX_STANDARD 20)
 file(STRINGS "${ROOT}/public/common/TracyVersion.hpp" minor_line REGEX "Minor")
 string(REGEX MATCH "[0-9]+" MINOR "${minor_line}")
-find_package(PkgConfig)
+include(FindPkgConfig)
+include("${ROOT}/cmake/upstream.cmake")
+include("${ROOT}/cmake/CPM.cmake")
 
 file(WRITE "${CMAKE_BINARY_DIR}/decisions.txt" "")
 function(decide what)
     file(APPEND "${CMAKE_BINARY_DIR}/decisions.txt" "${what}\n")
 endfunction()
 
-function(download name)
-    message(STATUS "CPM: Adding package ${name}@ (stand-in)")
-    if(DEFINED CPM_${name}_SOURCE OR EXISTS "${CPM_SOURCE_CACHE}/${name}")
-        decide("${name}: reused")
-    elseif(FETCHCONTENT_FULLY_DISCONNECTED)
-        message(FATAL_ERROR "${name} has not been downloaded")
-    else()
-        file(MAKE_DIRECTORY "${CPM_SOURCE_CACHE}/${name}")
-        decide("${name}: downloaded")
+macro(download name)
+    CPMAddPackage(NAME ${name} GIT_REPOSITORY "${UPSTREAM}/${name}.git" GIT_TAG v1 ${ARGN})
+    if(EXISTS "${${name}_SOURCE_DIR}/${name}.h")
+        decide("${name}: source")
     endif()
-endfunction()
+endmacro()
 
-function(system_or_download name module)
+# A tool includes the header of each library that it uses, so an absent one fails only then.
+macro(use name)
+    include_directories("${${name}_SOURCE_DIR}")
+    add_compile_options("SHELL:-include ${name}.h")
+endmacro()
+
+macro(system_or_download name module)
     string(TOUPPER ${name} upper)
     pkg_check_modules(${upper} ${module})
     if(${upper}_FOUND AND NOT DOWNLOAD_${upper})
         decide("${name}: system")
     else()
         download(${name})
+        if("${ARGN}" STREQUAL "USED")
+            use(${name})
+        endif()
     endif()
-endfunction()
+endmacro()
 
 function(add_tool source)
     add_executable(${PROJECT_NAME} ${source})
@@ -44,6 +50,16 @@ function(add_tool source)
     # 0.11 has no install target.
     if(MINOR GREATER 11)
         install(TARGETS ${PROJECT_NAME})
+    endif()
+    # Without .git this prints `fatal: not a git repository`. Only 0.12.0 then stops.
+    find_package(Git)
+    file(STRINGS "${ROOT}/public/common/TracyVersion.hpp" is_first_patch REGEX "Patch = 0")
+    if(MINOR GREATER 12 OR NOT is_first_patch OR MINOR EQUAL 11)
+        set(otherwise || true)
+    endif()
+    if(Git_FOUND)
+        add_custom_target(git-ref COMMAND ${GIT_EXECUTABLE} -C "${ROOT}" log -1 ${otherwise} VERBATIM)
+        add_dependencies(${PROJECT_NAME} git-ref)
     endif()
 endfunction()
 
@@ -58,11 +74,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT LEGACY)
 endif()
 
 option(DOWNLOAD_CAPSTONE "Ignore the system's capstone" ON)
-system_or_download(capstone capstone)
+system_or_download(capstone capstone USED)
 if(MINOR EQUAL 11)
-    system_or_download(tbb tbb)
+    system_or_download(tbb tbb USED)
 else()
-    download(zstd)
+    download(PPQSort PATCHES "${ROOT}/cmake/first.patch" "${ROOT}/cmake/second.patch")
+    use(PPQSort)
 endif()
 
 if(VENDOR_GUI OR MINOR LESS 14)
@@ -70,6 +87,13 @@ if(VENDOR_GUI OR MINOR LESS 14)
         system_or_download(glfw glfw3)
     endif()
     system_or_download(freetype freetype2)
+    if(MINOR GREATER 11)
+        download(ImGui DOWNLOAD_ONLY TRUE)
+        add_library(TracyImGui STATIC EXCLUDE_FROM_ALL "${ImGui_SOURCE_DIR}/imgui.cpp")
+        if(NOT NO_FILESELECTOR)
+            download(nfd)
+        endif()
+    endif()
     if(GTK_FILESELECTOR AND NOT NO_FILESELECTOR)
         pkg_check_modules(GTK REQUIRED gtk+-3.0)
         decide("gtk")

@@ -1,0 +1,1 @@
+// A stand-in for sources that Tracy compiles itself.

@@ -1,0 +1,2 @@
+// A stand-in for a library that Tracy patches twice.
+#error this library needs its patches

@@ -1,0 +1,2 @@
+function(packageProject)
+endfunction()

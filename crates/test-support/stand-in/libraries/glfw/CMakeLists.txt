@@ -1,0 +1,5 @@
+option(GLFW_BUILD_WAYLAND "Support Wayland" ON)
+if(GLFW_BUILD_WAYLAND)
+    pkg_check_modules(WAYLAND REQUIRED wayland-client)
+endif()
+pkg_check_modules(X11 REQUIRED xrandr xinerama xcursor xi)
