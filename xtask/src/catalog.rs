@@ -72,6 +72,10 @@ impl Catalog {
         })
     }
 
+    pub fn releases(&self) -> &[Release] {
+        &self.release
+    }
+
     pub fn pinned(&self) -> Result<&Release> {
         self.release(self.pin.0).context(FILE)
     }
@@ -117,6 +121,11 @@ impl Catalog {
 impl Release {
     pub fn version(&self) -> Version {
         self.version.0
+    }
+
+    pub fn asset_digest(&self, platform: tracy_versions::Platform) -> Option<&str> {
+        let is_it = |ours: &Platform| format!("{ours:?}") == format!("{platform:?}");
+        self.asset_sha256.iter().find(|(ours, _)| is_it(ours)).map(|(_, digest)| digest.as_str())
     }
 
     /// The crates to require, and their exact versions, when this release is the pin.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use cargo_metadata::{Metadata, Package};
+use cargo_metadata::Package;
 use tracy_install::ClientHeaders;
 use xshell::cmd;
 
@@ -102,8 +102,7 @@ impl Check<'_> {
     fn manifests(&mut self) -> Result<()> {
         let root = RootManifest(self.repo.read_toml("Cargo.toml")?);
         let version = root.version().context("Cargo.toml has no `workspace.package.version`")?;
-        let arguments = ["metadata", "--format-version=1", "--no-deps"];
-        let members: Metadata = serde_json::from_str(&self.repo.cargo().args(arguments).read()?)?;
+        let members = self.repo.members()?;
 
         // Whoever depends on a client crate or on a published crate of ours needs exactly this.
         let mut exact: Vec<(&str, String)> =

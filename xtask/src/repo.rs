@@ -1,7 +1,6 @@
 //! The checkout: its files, its submodule and what Cargo knows about it.
 
 use std::env;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,7 +8,6 @@ use cargo_metadata::Metadata;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tracy_install::HOST_TARGET;
-use tracy_trace::PendingFile;
 use xshell::{Cmd, Shell, cmd};
 
 pub const SUBMODULE: &str = "vendor/tracy";
@@ -59,6 +57,12 @@ impl Repo {
         serde_json::from_str(&json).context("cannot parse the output of `cargo metadata`")
     }
 
+    /// The workspace's own packages. This needs no lock file and downloads nothing.
+    pub fn members(&self) -> Result<Metadata> {
+        let json = self.cargo().args(["metadata", "--format-version=1", "--no-deps"]).read()?;
+        serde_json::from_str(&json).context("cannot parse the output of `cargo metadata`")
+    }
+
     /// Every version of the package `name` in Cargo.lock.
     pub fn locked_versions(&self, name: &str) -> Result<Vec<String>> {
         #[derive(Deserialize)]
@@ -94,19 +98,4 @@ pub fn client_crate(metadata: &Metadata) -> Result<(String, PathBuf)> {
     let package = (metadata.packages.iter().find(|package| package.name == "tracy-client-sys"))
         .context("no crate of this workspace depends on `tracy-client-sys`")?;
     Ok((package.version.to_string(), package.manifest_path.with_file_name("tracy").into()))
-}
-
-/// Makes `path` hold `contents`, atomically. If it does already, its modification time stays.
-pub fn write_if_changed(path: &Path, contents: &[u8]) -> Result<()> {
-    if std::fs::read(path).is_ok_and(|old| old == contents) {
-        return Ok(());
-    }
-    let write = || -> Result<()> {
-        let folder = path.parent().context("it is not a file")?;
-        std::fs::create_dir_all(folder)?;
-        let mut file = PendingFile::create(path)?;
-        file.write_all(contents)?;
-        Ok(file.commit()?)
-    };
-    write().with_context(|| format!("cannot write `{}`", path.display()))
 }

@@ -14,6 +14,15 @@ use sha2::{Digest as _, Sha256};
 pub struct Digest(String);
 
 impl Digest {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        Self(format!("{:x}", Sha256::digest(bytes)))
+    }
+
+    /// Enough of it to name a file or a folder.
+    pub(crate) fn short(&self) -> String {
+        format!("{self:.16}")
+    }
+
     /// The digest of a file's contents.
     pub fn of_file(path: &Path) -> io::Result<Self> {
         let mut hasher = Sha256::new();

@@ -5,6 +5,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 /// The target triple of this program, which is also the one that tools are built for.
 pub const HOST_TARGET: &str = env!("TRACY_INSTALL_TARGET");
@@ -21,6 +22,8 @@ pub const TRACY_TOOLS_OFFLINE: &str = "TRACY_TOOLS_OFFLINE";
 pub const CARGO_NET_OFFLINE: &str = "CARGO_NET_OFFLINE";
 /// The seconds that a download may receive nothing before it is retried.
 pub const TRACY_TOOLS_HTTP_TIMEOUT: &str = "TRACY_TOOLS_HTTP_TIMEOUT";
+/// A token for GitHub's API, which raises its rate limit.
+pub const TRACY_TOOLS_GITHUB_TOKEN: &str = "TRACY_TOOLS_GITHUB_TOKEN";
 /// When it is `1`, a shim prints `tracy-tools shim` and exits with status 0.
 pub const TRACY_TOOLS_IDENTIFY: &str = "TRACY_TOOLS_IDENTIFY";
 /// What a shim answers to [`TRACY_TOOLS_IDENTIFY`].
@@ -29,6 +32,8 @@ pub const SHIM_IDENTITY: &str = "tracy-tools shim";
 pub const TRACY_TOOLS_DISPATCHED: &str = "TRACY_TOOLS_DISPATCHED";
 /// Turns colour off when it is not empty.
 pub const NO_COLOR: &str = "NO_COLOR";
+
+const DEFAULT_HTTP_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The variables that probes and builds see: this process's own, with overrides.
 ///
@@ -69,6 +74,28 @@ impl Environment {
         } else {
             (self.var("DISPLAY").is_some() || session == "x11").then_some(WindowSystem::X11)
         }
+    }
+
+    /// How long a server may send nothing.
+    pub(crate) fn http_timeout(&self) -> Result<Duration, String> {
+        let Some(text) = self.var(TRACY_TOOLS_HTTP_TIMEOUT) else {
+            return Ok(DEFAULT_HTTP_TIMEOUT);
+        };
+        match text.to_string_lossy().trim().parse::<u32>() {
+            Ok(seconds @ 1..) => Ok(Duration::from_secs(seconds.into())),
+            _ => Err(format!("`{TRACY_TOOLS_HTTP_TIMEOUT}` must be a whole number of seconds")),
+        }
+    }
+
+    /// Sets what CMake, and the Git that it starts, need to run unattended.
+    pub(crate) fn prepare_for_cmake(&self, command: &mut Command) {
+        let only_ninja =
+            self.find_program("make").is_none() && self.find_program("ninja").is_some();
+        if cfg!(unix) && only_ninja && self.var("CMAKE_GENERATOR").is_none() {
+            command.env("CMAKE_GENERATOR", "Ninja");
+        }
+        // Nobody could answer a prompt, and the output is searched for English errors.
+        command.env("GIT_TERMINAL_PROMPT", "0").env("LANGUAGE", "en");
     }
 
     pub(crate) fn is_overridden(&self, name: &str) -> bool {

@@ -3,7 +3,7 @@ use std::{fmt, io};
 
 use tracy_versions::{Version, describe_protocol};
 
-use crate::{Digest, Probe, Tool};
+use crate::{Digest, Shortfall, Tool};
 
 /// Why a tool could not be obtained or trusted.
 #[derive(Debug, thiserror::Error)]
@@ -53,13 +53,71 @@ pub enum Error {
         /// That release's protocol.
         expected_protocol: u32,
     },
-    /// The probe found that something the tool requires is missing.
-    #[error("`{tool}` cannot be built without {}", missing.join(", "))]
-    MissingRequirements {
-        /// The tool.
-        tool: Tool,
-        /// The names of what is missing.
-        missing: Vec<&'static str>,
+    /// The user's copy of a dependency is not there.
+    #[error("the copy of {name} in `{}` is not a folder with files in it", path.display())]
+    NoCopy {
+        /// The dependency.
+        name: String,
+        /// What the user named.
+        path: PathBuf,
+    },
+    /// One of Tracy's patches does not fit a dependency.
+    #[error(
+        "Tracy's patch `{}` does not apply to `{from}`, which should be {name}:\n{}",
+        patch.file_name().unwrap_or_default().display(),
+        quote(output)
+    )]
+    PatchFailed {
+        /// The dependency, with the version that Tracy asks for.
+        name: String,
+        /// Where its files came from.
+        from: String,
+        /// The patch.
+        patch: PathBuf,
+        /// What `patch` printed.
+        output: String,
+    },
+    /// There is no compiler for the client.
+    #[error("the client cannot be built: {reason}")]
+    NoCompiler {
+        /// What happened.
+        reason: String,
+    },
+    /// The compiler failed on the client, or on a program that uses it.
+    #[error(
+        "`{program}` failed:\n{}\n  note: the full output is in `{}`",
+        quote(first_error),
+        log.display()
+    )]
+    CompilerFailed {
+        /// The compiler.
+        program: String,
+        /// The first error in the log.
+        first_error: String,
+        /// The file with its whole output.
+        log: PathBuf,
+    },
+    /// A file is not a pack, or is a damaged one.
+    #[error("`{name}` cannot be used as a pack: {reason}")]
+    BadPack {
+        /// The file.
+        name: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A pack has a later format.
+    #[error("`{name}` is a pack of format {schema}, from a newer tracy-tools")]
+    NewerPack {
+        /// The file.
+        name: String,
+        /// Its format's version.
+        schema: u32,
+    },
+    /// The tools did not configure from a new pack, so it was not saved.
+    #[error("the pack was not written, because it would not build without a network: {reason}")]
+    IncompletePack {
+        /// The first failure.
+        reason: String,
     },
     /// CMake or the compiler failed.
     #[error(
@@ -74,33 +132,32 @@ pub enum Error {
         first_error: String,
         /// The file with the build's whole output.
         log: PathBuf,
-        /// Whether a signal ended the build, so that it could not clean up.
-        was_killed: bool,
     },
     /// The program builds tools, but its `main` does not call [`crate::run_worker_if_asked`].
     #[error("this program must call `tracy_install::run_worker_if_asked` at the start of `main`")]
     NoWorker,
     /// Every method of obtaining some of the tools failed.
-    #[error(
-        "cannot install {} {version}",
-        tools.iter().map(|tool| format!("`{tool}`")).collect::<Vec<_>>().join(", ")
-    )]
+    #[error("cannot {verb} {} {version}", Tool::quoted(tools))]
     Unavailable {
+        /// `install` or `pack`.
+        verb: &'static str,
         /// The version.
         version: Version,
         /// The tools that were not installed.
         tools: Vec<Tool>,
         /// Why each method failed.
         reasons: Vec<String>,
-        /// What this machine lacks, if that stopped a build.
-        probe: Option<Box<Probe>>,
+        /// What a build lacks, if anything.
+        shortfall: Option<Box<Shortfall>>,
+        /// Whether Tracy's source could not be had.
+        lacks_source: bool,
     },
     /// An archive is not the one that was expected.
     #[error("`{url}` has the wrong SHA-256 digest\nexpected {expected}\n   found {found}")]
     WrongDigest {
         /// Where it came from.
         url: String,
-        /// The catalog's digest, or the user's.
+        /// The digest from the catalog, GitHub or the user.
         expected: Digest,
         /// The archive's digest.
         found: Digest,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::tool::Tool;
+use crate::{Shortfall, Tool, Voucher};
 
 /// A step of a change to the store.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +34,34 @@ pub enum Event<'a> {
         /// Why.
         reason: &'a str,
     },
+    /// The prebuilt archive has the right digest.
+    Vouched {
+        /// Its file name.
+        archive: &'a str,
+        /// Who gave the digest.
+        voucher: Voucher,
+    },
+    /// Some tools cannot be built, and the installation goes on with the others.
+    Lacking(&'a Shortfall),
+    /// A tool could not be configured, and the installation goes on with the others.
+    NotConfigured {
+        /// The tool.
+        tool: Tool,
+        /// Why.
+        reason: &'a str,
+    },
+    /// The client is being compiled.
+    CompilingClient {
+        /// All that it is compiled with.
+        defines: &'a [String],
+    },
+    /// A pack is being written.
+    Packing {
+        /// Its path.
+        archive: &'a str,
+    },
+    /// The tools are being configured from the new pack.
+    TryingPack,
     /// An archive is being unpacked.
     Unpacking {
         /// Its file name.
@@ -56,7 +84,7 @@ pub enum Progress<'a> {
         /// The log file.
         log: &'a Path,
     },
-    /// CMake is fetching a dependency, from the cache or the network.
+    /// A dependency is being downloaded.
     Fetching {
         /// The dependency's name and version.
         package: &'a str,

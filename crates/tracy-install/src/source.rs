@@ -26,20 +26,7 @@ impl SourceTree {
         let path = path::absolute(root).map_err(failed_to(Action::Open, root))?;
         fs::read_dir(&path).map_err(failed_to(Action::Open, &path))?;
         let headers = ClientHeaders::read(&path.join("public"))?;
-        if headers.version != expected {
-            return Err(Error::WrongVersion { path, found: headers.version, expected });
-        }
-        // Commits between two releases keep the older version number.
-        if let Some(release) = tracy_versions::release(expected)
-            && headers.protocol != release.protocol
-        {
-            return Err(Error::WrongProtocol {
-                path,
-                found: headers.protocol,
-                expected,
-                expected_protocol: release.protocol,
-            });
-        }
+        headers.check(&path, expected)?;
         Ok(Self { root: path, headers })
     }
 
@@ -86,6 +73,26 @@ impl ClientHeaders {
             version: Version::new(part("Major")?, part("Minor")?, part("Patch")?),
             protocol: constant(client_dir, Self::PROTOCOL_FILE, "ProtocolVersion")?,
         })
+    }
+
+    /// Refuses the source at `path` unless it is the release `expected`.
+    pub(crate) fn check(self, path: &Path, expected: Version) -> Result<(), Error> {
+        let path = path.to_owned();
+        if self.version != expected {
+            return Err(Error::WrongVersion { path, found: self.version, expected });
+        }
+        // Commits between two releases keep the older version number.
+        match tracy_versions::release(expected).map(|release| release.protocol) {
+            Some(expected_protocol) if self.protocol != expected_protocol => {
+                Err(Error::WrongProtocol {
+                    path,
+                    found: self.protocol,
+                    expected,
+                    expected_protocol,
+                })
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -1,11 +1,11 @@
-//! The list of Tracy's executables.
+//! The list of Tracy's parts.
 
 use std::fmt;
 use std::str::FromStr;
 
 use tracy_versions::Version;
 
-/// One of upstream's executables. It displays as its name, such as `tracy-capture`.
+/// One of upstream's executables, or its client. It displays as its name, such as `tracy-capture`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Tool {
@@ -25,10 +25,12 @@ pub enum Tool {
     CaptureDaemon,
     /// The GUI.
     Profiler,
+    /// The library that programs link.
+    Client,
 }
 
 impl Tool {
-    /// Every tool, the capture program first and the GUI last.
+    /// Every executable, the capture program first and the GUI last.
     pub const ALL: &[Tool] = &[
         Tool::Capture,
         Tool::CsvExport,
@@ -39,6 +41,26 @@ impl Tool {
         Tool::CaptureDaemon,
         Tool::Profiler,
     ];
+
+    /// Every executable, and then the client.
+    pub fn with_client() -> impl Iterator<Item = Tool> {
+        Tool::ALL.iter().copied().chain([Tool::Client])
+    }
+
+    /// As [`str::parse`], for a command that also takes the client.
+    pub fn parse_with_client(name: &str) -> Result<Tool, String> {
+        let is_client = [Tool::Client.name(), Tool::Client.short_name()].contains(&name.trim());
+        if is_client {
+            Ok(Tool::Client)
+        } else {
+            name.parse().map_err(|error| format!("{error}, client"))
+        }
+    }
+
+    /// `` `tracy-capture`, `tracy-csvexport` ``, for a message.
+    pub fn quoted(tools: &[Tool]) -> String {
+        tools.iter().map(|tool| format!("`{tool}`")).collect::<Vec<_>>().join(", ")
+    }
 
     /// The name of the executable and of its CMake target.
     pub fn name(self) -> &'static str {
@@ -51,6 +73,7 @@ impl Tool {
             Tool::ImportFuchsia => "tracy-import-fuchsia",
             Tool::CaptureDaemon => "tracy-capture-daemon",
             Tool::Profiler => "tracy-profiler",
+            Tool::Client => "tracy-client",
         }
     }
 
@@ -59,7 +82,7 @@ impl Tool {
         &self.name()["tracy-".len()..]
     }
 
-    /// The tool called `name`, with or without the `tracy-` prefix.
+    /// The executable called `name`, with or without the `tracy-` prefix.
     pub fn from_name(name: &str) -> Option<Tool> {
         let name = name.strip_prefix("tracy-").unwrap_or(name);
         Tool::ALL.iter().copied().find(|tool| tool.short_name() == name)

@@ -10,6 +10,7 @@ use bytesize::{ByteSize, GIB, MIB};
 use tar::EntryType;
 
 use crate::error::{Action, Error, failed_to};
+use crate::files;
 
 const MAX_ENTRIES: usize = 100_000;
 /// An archive may expand to this many times its size, within the two limits below.
@@ -21,12 +22,46 @@ const MAX_SIZE_LIMIT: u64 = 2 * GIB;
 pub(crate) fn unpack(archive: &Path, name: &str, into: &Path) -> Result<PathBuf, Error> {
     let file = File::open(archive).map_err(failed_to(Action::Read, archive))?;
     let size = file.metadata().map_err(failed_to(Action::Read, archive))?.len();
-    let size_limit = size.saturating_mul(MAX_RATIO).clamp(MIN_SIZE_LIMIT, MAX_SIZE_LIMIT);
+    let size_limit = size_limit(size);
     let extractor = Extractor { root: into, size_limit, written: 0, entries: 0, links: Vec::new() };
     extractor
         .extract(file, name)
         .and_then(|()| top_folder(into))
         .map_err(failed_to(Action::Unpack, Path::new(name)))
+}
+
+/// Makes `root` the archive's top folder, unless it exists. `check` can refuse it first.
+pub(crate) fn unpack_once(
+    archive: &Path,
+    name: &str,
+    root: &Path,
+    check: impl FnOnce(&Path) -> Result<(), Error>,
+) -> Result<(), Error> {
+    files::create_whole(root, |draft| {
+        let top = unpack(archive, name, &draft.with_file_name("archive"))?;
+        check(&top)?;
+        fs::rename(top, draft).map_err(failed_to(Action::Write, root))
+    })
+}
+
+/// The start of the file `name` in the top folder of a `.tar.gz`.
+pub(crate) fn read_top_file(archive: File, name: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let size_limit = size_limit(archive.metadata()?.len());
+    let stream = flate2::read::MultiGzDecoder::new(archive).take(2 * size_limit);
+    for entry in tar::Archive::new(stream).entries()? {
+        let entry = entry?;
+        let path = normalize(&entry.path()?).unwrap_or_default();
+        if path.ends_with(name) && path.iter().count() <= 2 {
+            let mut bytes = Vec::new();
+            entry.take(limit).read_to_end(&mut bytes)?;
+            return Ok(Some(bytes));
+        }
+    }
+    Ok(None)
+}
+
+fn size_limit(archive_size: u64) -> u64 {
+    archive_size.saturating_mul(MAX_RATIO).clamp(MIN_SIZE_LIMIT, MAX_SIZE_LIMIT)
 }
 
 /// The only folder in `root`, unless that is an app bundle. Otherwise `root` itself.

@@ -36,10 +36,34 @@ pub struct Asset {
 pub enum Platform {
     /// Linux on x86-64.
     Linux,
-    /// macOS.
+    /// macOS on Apple silicon.
     MacOs,
     /// Windows on x86-64 with AVX2.
     Windows,
+}
+
+impl Platform {
+    /// Every platform.
+    pub const ALL: [Self; 3] = [Self::Linux, Self::MacOs, Self::Windows];
+
+    /// Its name in the catalog and in the names of archives.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Linux => "linux",
+            Self::MacOs => "macos",
+            Self::Windows => "windows",
+        }
+    }
+
+    /// The file name of its archive of `version`.
+    pub fn archive_name(self, version: Version) -> String {
+        format!("{}-{version}.zip", self.name())
+    }
+
+    /// Whether upstream publishes that archive.
+    pub fn has_archive(self, version: Version) -> bool {
+        self == Self::Windows || version >= Version::new(0, 14, 0)
+    }
 }
 
 /// The versions of the Rust client crates that belong to one release.

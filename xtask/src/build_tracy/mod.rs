@@ -1,13 +1,10 @@
 //! `cargo xtask build-tracy`: the pinned client and its tools, checked against each other.
 //!
-//! The task finds Tracy's `source`, compiles the `client`, and builds the `tools` with
+//! The task finds Tracy's `source`, and builds the client and the `tools` with
 //! `tracy-install`. Then it links a `trial` program with the client and records it with each
 //! recorder. The `summary` lists the results. Without Tracy's source, the client comes from
 //! `tracy-client-sys` and only the tools are skipped, so the task also works offline.
 
-mod client;
-mod compiler;
-mod defines;
 mod install;
 mod options;
 mod progress;
@@ -19,15 +16,13 @@ mod trial;
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use cargo_metadata::Metadata;
-use tracy_install::{SourceTree, Tool};
+use anyhow::{Context, Result, anyhow, bail};
+use tracy_install::{ClientLibrary, Error, Tool, defines};
 use tracy_versions::Release;
 
-use crate::repo::{self, Repo, SUBMODULE};
-use client::Client;
+use crate::repo::{self, Repo};
 pub use options::Options;
-use source::Fetch;
+use source::{Fetch, Source};
 use summary::{Outcome, Summary};
 use tools::{Plan, ToolResult, Verified};
 use trial::Trial;
@@ -42,29 +37,35 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
         options.capture.as_deref().map(|path| tools::given_capture(path, release)).transpose()?;
     let given_tree =
         options.source.as_deref().map(|dir| source::given(dir, release)).transpose()?;
-    let may_fetch = needs_source && given_tree.is_none() && !options.is_offline();
+    options.from.iter().try_for_each(|file| source::check_pack(file, release))?;
+    let is_given = given_tree.is_some() || options.from.is_some();
+    let may_fetch = needs_source && !is_given && !options.is_offline();
     let submodule =
         source::submodule(repo, release, if may_fetch { Fetch::IfMissing } else { Fetch::Never });
-    let tree = given_tree.as_ref().map_or(submodule.as_ref(), Ok);
     if needs_source
+        && !is_given
         && options.require_upstream
-        && let Err(reason) = tree
+        && let Err(reason) = &submodule
     {
         bail!("Tracy's source is not available: {reason}\n  hint: {}", source::HINT);
     }
 
-    let metadata = repo.metadata()?;
-    let default_out = || metadata.target_directory.join("tracy").into();
-    let out = path::absolute(options.out_dir.clone().unwrap_or_else(default_out))?;
+    let out = match &options.out_dir {
+        Some(out) => path::absolute(out)?,
+        None => repo.members()?.target_directory.join("tracy").into(),
+    };
     let _lock = lock(&out)?;
+    let packed =
+        options.from.as_deref().map(|file| source::packed(file, release, &out)).transpose()?;
+    let tree = given_tree.as_ref().or(packed.as_ref()).map_or(submodule.as_ref(), Ok);
     let plan = match tree {
-        Ok(tree) if needs_source => Some(Plan::new(tree, &out, options)?),
+        Ok(tree) if needs_source => Some(Plan::new(tree.clone(), &out, options)?),
         _ => None,
     };
 
-    let (client_dir, client_origin) = client_source(submodule.as_ref().ok(), &metadata)?;
-    let defines = defines::resolve(&options.defines, &options.undefines);
-    let client = Client::build(&client_dir, release, &out, defines)?;
+    let (client_dir, client_origin) =
+        client_source(packed.as_ref().or(submodule.as_ref().ok()), repo)?;
+    let client = build_client(&client_dir, release, &out, options)?;
     let tools = build_tools(capture, &to_build, plan.as_ref())?;
     tools::warn_of_stale_tools(&out, release);
 
@@ -74,7 +75,10 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     check_client(&mut summary, &trial, &client, &client_origin, release);
     check_tools(&mut summary, &trial, &tools);
     summary.print()?;
-    eprintln!("\nThe client is in {0}; pkg-config finds it in {0}/lib/pkgconfig.", out.display());
+    eprintln!(
+        "\nThe client is in {}, for CMAKE_PREFIX_PATH; pkg-config finds it in lib/pkgconfig there.",
+        out.display()
+    );
     if needs_source {
         report_tools(tree.err(), &tools, &out)?;
     }
@@ -83,12 +87,35 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
 }
 
 /// The client's folder, and its origin for the summary.
-fn client_source(submodule: Option<&SourceTree>, metadata: &Metadata) -> Result<(PathBuf, String)> {
-    if let Some(tree) = submodule {
-        return Ok((tree.client_dir(), SUBMODULE.into()));
+fn client_source(source: Option<&Source>, repo: &Repo) -> Result<(PathBuf, String)> {
+    if let Some(source) = source {
+        return Ok((source.tree.client_dir(), source.label.into()));
     }
-    let (version, folder) = repo::client_crate(metadata)?;
+    let (version, folder) = repo::client_crate(&repo.metadata()?)?;
     Ok((folder, format!("tracy-client-sys {version}")))
+}
+
+fn build_client(
+    source: &Path,
+    release: &Release,
+    out: &Path,
+    options: &Options,
+) -> Result<ClientLibrary> {
+    let defines = defines::resolve(&options.defines, &options.undefines);
+    let mut announce = || eprintln!("Building the client with {}", defines.join(" "));
+    let log = out.join("build/client.log");
+    ClientLibrary::build(source, release.version, out, &defines, &log, &mut announce).map_err(
+        |error| {
+            let hint = match error {
+                Error::NoCompiler { .. } => "install a C++ compiler, or set `CXX`",
+                Error::WrongVersion { .. } | Error::WrongProtocol { .. } => {
+                    "run `cargo xtask check-versions`"
+                }
+                _ => return error.into(),
+            };
+            anyhow!("{error}\n  hint: {hint}")
+        },
+    )
 }
 
 fn lock(out: &Path) -> Result<File> {
@@ -121,7 +148,7 @@ fn build_tools(
 fn check_client(
     summary: &mut Summary,
     trial: &Trial,
-    client: &Client,
+    client: &ClientLibrary,
     origin: &str,
     release: &Release,
 ) {

@@ -3,9 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use tracy_install::{Environment, Tool};
-
-use super::defines;
+use tracy_install::{Environment, Tool, defines};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -15,11 +13,15 @@ pub struct Options {
     /// Build the tools from this copy of Tracy's source in place of the submodule
     #[arg(long, value_name = "DIR")]
     pub(super) source: Option<PathBuf>,
+    /// Build from a file that `cargo tracy install --pack` wrote, with no network
+    #[arg(long, value_name = "FILE", conflicts_with = "source")]
+    pub(super) from: Option<PathBuf>,
     /// The tools to build
     #[arg(
         long,
         value_name = "LIST",
         value_delimiter = ',',
+        value_parser = Tool::parse_with_client,
         default_value = "capture,csvexport,profiler"
     )]
     pub(super) tools: Vec<Tool>,

@@ -6,14 +6,14 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use tracy_install::{
-    Builder, Environment, Identity, InstallCommand, Need, Origin, PackageManager, Probe,
-    SourceTree, Tool,
+    Builder, Configured, Environment, Identity, Origin, PackageManager, Prepared, Probe, Shortfall,
+    Tool,
 };
 use tracy_versions::Release;
 
 use super::options::Options;
 use super::progress::ProgressDisplay;
-use crate::repo::SUBMODULE;
+use super::source::Source;
 
 /// A tool, or why it was skipped.
 pub type ToolResult = Result<Verified, String>;
@@ -34,63 +34,64 @@ pub fn given_capture(path: &Path, release: &Release) -> Result<Verified> {
     Ok(Verified { path: path::absolute(path)?, identity, origin: "--capture".into(), build: None })
 }
 
-/// A build for which this machine has all that the command-line tools require.
+/// The tools, configured. This machine has all that the command-line tools require.
 pub struct Plan {
     builder: Builder,
-    probe: Probe,
+    prepared: Prepared,
     bin: PathBuf,
-    origin: String,
+    source: Source,
 }
 
 impl Plan {
-    pub fn new(tree: &SourceTree, out: &Path, options: &Options) -> Result<Self> {
-        let mut builder = Builder::new(tree.clone(), &out.join("build"));
+    pub fn new(source: Source, out: &Path, options: &Options) -> Result<Self> {
+        let mut builder = Builder::new(source.tree.clone(), &out.join("build"));
+        builder.pack = source.pack.clone();
         builder.download_cache = out.join("downloads");
-        let desktop = builder.environment.window_system();
-        builder.cmake_args.extend(desktop.map(|system| system.cmake_argument().into()));
-        builder.cmake_args.extend(options.cmake_args.iter().cloned());
+        builder.cmake_args = options.cmake_args.clone();
         builder.offline = options.is_offline();
 
         let tools = options.tools_to_build();
-        let manager = PackageManager::detect(&Environment::default());
         let mut probe = builder.probe(&tools);
-        report_missing(&probe, manager);
         if options.install_deps && probe.missing().next().is_some() {
-            let manager =
-                manager.context("`--install-deps` needs apt, dnf, pacman, apk or brew")?;
-            if let Some(install) = probe.install_command(manager) {
-                install_packages(&install)?;
-                probe = builder.probe(&tools);
-                report_missing(&probe, Some(manager));
-            }
+            install_packages(&probe)?;
+            probe = builder.probe(&tools);
         }
-        let blocked =
-            |&&tool: &&Tool| tool != Tool::Profiler && probe.blockers(tool).next().is_some();
-        if let Some(tool) = tools.iter().find(blocked) {
-            bail!("`{tool}` cannot be built until what it requires is installed");
+        let mut prepared = builder
+            .prepare(&tools, &probe, &mut |tool, step| ProgressDisplay::new(tool).show(step))?;
+        report_missing(&probe, &prepared.shortfall);
+        if let Some(tool) =
+            prepared.shortfall.blocked().into_iter().find(|&tool| tool != Tool::Profiler)
+        {
+            bail!("`{tool}` cannot be built until it has what is listed above");
         }
-        let origin = if options.source.is_some() { "--source" } else { SUBMODULE }.to_owned();
-        Ok(Self { builder, probe, bin: out.join("bin"), origin })
+        // The GUI comes last.
+        if let Some((tool, error)) = prepared.failed.drain(..).next() {
+            ensure!(tool == Tool::Profiler, error);
+            eprintln!("warning: continuing without the GUI: {:#}", anyhow::Error::from(error));
+        }
+        Ok(Self { builder, prepared, bin: out.join("bin"), source })
     }
 
     /// Builds and verifies `tool`. Only the GUI is optional, and can be skipped.
     pub fn build(&self, tool: Tool) -> Result<ToolResult> {
-        let missing: Vec<_> = self.probe.blockers(tool).map(|dependency| dependency.name).collect();
+        let missing = self.prepared.shortfall.missing_for(tool);
         if !missing.is_empty() {
             return Ok(Err(format!("needs {}", missing.join(", "))));
         }
-        match self.build_and_copy(tool) {
-            Err(error) if tool == Tool::Profiler => {
-                eprintln!("warning: continuing without the GUI: {error:#}");
-                Ok(Err("its build failed".into()))
-            }
-            result => result.map(Ok),
+        let configured = self.prepared.ready.iter().find(|configured| configured.tool() == tool);
+        match configured.map(|configured| self.build_and_copy(configured)) {
+            Some(Ok(verified)) => return Ok(Ok(verified)),
+            Some(Err(error)) if tool != Tool::Profiler => return Err(error),
+            Some(Err(error)) => eprintln!("warning: continuing without the GUI: {error:#}"),
+            None => {}
         }
+        Ok(Err("its build failed".into()))
     }
 
-    fn build_and_copy(&self, tool: Tool) -> Result<Verified> {
+    fn build_and_copy(&self, configured: &Configured) -> Result<Verified> {
+        let tool = configured.tool();
         let mut display = ProgressDisplay::new(tool);
-        let built = self.builder.build(tool, &self.probe, &mut |step| display.show(step));
+        let built = self.builder.compile(configured, &mut |step| display.show(step));
         display.end_line();
         let built = built?;
         let identity = tracy_install::verify(tool, &built.executable, tracy_versions::pinned())?;
@@ -99,17 +100,22 @@ impl Plan {
         copy_if_changed(&built.executable, &path)
             .with_context(|| format!("cannot write `{}`", path.display()))?;
         let origin =
-            format!("{}{}", self.origin, if built.unchanged { ", up to date" } else { "" });
-        let tree = Origin::SourceTree { path: self.builder.source.root().display().to_string() };
-        Ok(Verified { path, identity, origin, build: Some((tree, built.options)) })
+            format!("{}{}", self.source.label, if built.unchanged { ", up to date" } else { "" });
+        let build = Some((self.source.origin.clone(), built.options));
+        Ok(Verified { path, identity, origin, build })
     }
 }
 
-fn install_packages(install: &InstallCommand) -> Result<()> {
+fn install_packages(probe: &Probe) -> Result<()> {
+    let manager = PackageManager::detect(&Environment::default())
+        .context("`--install-deps` needs apt, dnf, pacman, apk or brew")?;
+    let Some(install) = probe.install_command(manager) else { return Ok(()) };
     eprintln!("Running `{install}`");
-    let status = install.to_command().stdout(io::stderr()).status();
-    let status = status.with_context(|| format!("cannot run `{install}`"))?;
-    ensure!(status.success(), "`{install}` failed ({status})");
+    for mut command in install.to_commands() {
+        let status = command.stdout(io::stderr()).status();
+        let status = status.with_context(|| format!("cannot run `{install}`"))?;
+        ensure!(status.success(), "`{install}` failed ({status})");
+    }
     Ok(())
 }
 
@@ -136,22 +142,17 @@ pub fn warn_of_stale_tools(out: &Path, release: &Release) {
     }
 }
 
-fn report_missing(probe: &Probe, manager: Option<PackageManager>) {
-    for (need, heading) in [
-        (Need::Required, "Missing, and required:"),
-        (Need::SavesDownload, "Missing, but CMake can download a copy:"),
-    ] {
-        for (index, dependency) in
-            probe.missing().filter(|dependency| dependency.need == need).enumerate()
-        {
-            if index == 0 {
-                eprintln!("{heading}");
-            }
-            let tools: Vec<_> = dependency.tools.iter().map(|tool| tool.name()).collect();
-            eprintln!("  {}, for {}", dependency.name, tools.join(", "));
-        }
+fn report_missing(probe: &Probe, shortfall: &Shortfall) {
+    for problem in shortfall.problems() {
+        eprintln!("warning: {problem}");
     }
-    if let Some(install) = manager.and_then(|manager| probe.install_command(manager)) {
-        eprintln!("  hint: run `{install}`, or pass `--install-deps`");
+    for advice in shortfall.advice() {
+        eprintln!("  hint: {advice}");
+    }
+    let manager = PackageManager::detect(&Environment::default());
+    if !shortfall.blocked().is_empty()
+        && manager.is_some_and(|manager| probe.install_command(manager).is_some())
+    {
+        eprintln!("  note: `--install-deps` installs the system's packages");
     }
 }

@@ -11,12 +11,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 use tracy_install::process::{ChildGuard, POLL_INTERVAL};
+use tracy_install::{ClientLibrary, command_line, run_compiler, write_if_changed};
 use tracy_record::{ConnectError, Connection, Control, Destination};
 use tracy_trace::{Names, Record};
-
-use super::client::Client;
-use super::compiler::{command_line, run_compiler};
-use crate::repo::write_if_changed;
 
 const SOURCE: &str = include_str!("trial.cpp");
 const ZONE_NAME: &str = "trial";
@@ -30,7 +27,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn link(client: &Client, out: &Path) -> Result<Self> {
+    pub fn link(client: &ClientLibrary, out: &Path) -> Result<Self> {
         let folder = out.join("build/trial");
         write_if_changed(&folder.join("trial.cpp"), SOURCE.as_bytes())?;
         let mut programs = Vec::new();

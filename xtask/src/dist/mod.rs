@@ -89,8 +89,8 @@ fn add_upstream_tools(tracy: &Path, prefix: &str, files: &mut Files) -> Result<(
 
 fn write_with_checksum(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
     let checksum = format!("{:x}  {name}\n", Sha256::digest(bytes));
-    repo::write_if_changed(&folder.join(name), bytes)?;
-    repo::write_if_changed(&folder.join(format!("{name}.sha256")), checksum.as_bytes())?;
+    tracy_install::write_if_changed(&folder.join(name), bytes)?;
+    tracy_install::write_if_changed(&folder.join(format!("{name}.sha256")), checksum.as_bytes())?;
     print!("{checksum}");
     Ok(())
 }

@@ -4,7 +4,10 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::SystemTime;
 
-use test_support::{CudaToolkit, upstream_capture, write_pkg_config_file, write_stand_in_tree};
+use test_support::{
+    CudaToolkit, upstream_capture, write_pkg_config_file, write_stand_in_library,
+    write_stand_in_tree,
+};
 use tracy_versions::pinned;
 
 use crate::checkout::{Checkout, assert_contains, exits_with, succeeds};
@@ -43,12 +46,21 @@ impl Build {
         if !self.checkout.path(tree).exists() {
             write_stand_in_tree(&self.checkout.path(tree), pinned());
         }
-        for module in ["capstone", "freetype2", "x11", "dbus-1", "openssl"] {
+        for module in ["capstone", "freetype2", "x11", "xrandr", "dbus-1", "openssl"] {
             write_pkg_config_file(&self.checkout.path("pkgconfig"), module, "6.0");
         }
+        let manager = self.out.join("downloads/cpm/CPM_0.1.cmake");
+        let single_file = self.checkout.path(format!("{tree}.upstream/CPM.cmake"));
+        tracy_install::write_if_changed(&manager, &fs::read(single_file).unwrap()).unwrap();
         let real = format!("-DREAL_CAPTURE={}", upstream_capture(pinned().protocol).display());
-        let mut command =
-            self.command(&["--cmake-arg", &real, "--cmake-arg", "-DCPM_zstd_SOURCE=."]);
+        let mut command = self.command(&["--cmake-arg", &real]);
+        // The build is offline.
+        for name in ["PPQSort", "PackageProject.cmake", "ImGui", "nfd"] {
+            if !self.checkout.path(name).exists() {
+                write_stand_in_library(name, &self.checkout.path(name));
+            }
+            command.args(["--cmake-arg", &format!("-DCPM_{name}_SOURCE={name}")]);
+        }
         command.arg("--require-upstream").args(arguments);
         command
     }
@@ -93,10 +105,12 @@ fn builds_a_tree_once_and_a_missing_glfw_costs_only_the_gui() {
     let command =
         || build.command_with_tree("tree", &["--source", "tree", "--cmake-arg", "-DLEGACY=ON"]);
     let output = succeeds(&mut command());
-    assert_contains(&output, "GLFW, for tracy-profiler");
-    assert_contains(&output, "glfw has not been downloaded");
+    assert_contains(&output, "cannot get glfw v1");
     assert_contains(&output, "--source ok: 100 zones recorded and read back");
-    assert_contains(&output, "tracy-profiler - - skipped: its build failed");
+    assert_contains(
+        &output,
+        "tracy-profiler - - skipped: needs Xinerama, Xcursor, XInput, glfw v1",
+    );
 
     write_pkg_config_file(&build.checkout.path("pkgconfig"), "glfw3", "3.4");
     let output = succeeds(&mut command());
@@ -157,7 +171,10 @@ fn refuses_another_version_and_a_machine_without_cmake() {
 
     let mut command = build.command_with_tree("tree", &["--source", "tree"]);
     let output = exits_with(1, command.env("CMAKE", "false"));
-    assert_contains(&output, "CMake 3.16 or later, for tracy-capture, tracy-csvexport");
+    assert_contains(
+        &output,
+        "`tracy-capture`, `tracy-csvexport` cannot be built without CMake 3.16",
+    );
 }
 
 #[test]
@@ -178,12 +195,47 @@ fn pkg_config_gives_c_programs_the_defines_and_the_libraries() {
 }
 
 #[test]
+fn a_pack_serves_the_client_and_the_tools_and_cmake_finds_the_client() {
+    let build = Build::new();
+    let upstream = write_stand_in_tree(&build.checkout.path("tree"), pinned());
+    let mut installer =
+        tracy_install::Installer::new(pinned().version, &[tracy_install::Tool::CsvExport]);
+    installer.source = Some(build.checkout.path("tree"));
+    installer.worker_args =
+        ["worker", "--exact", "--ignored", "--nocapture"].map(Into::into).into();
+    installer.environment.set("CMAKE", test_support::cmake()).set("CPM_SOURCE_CACHE", "");
+    installer.environment.set("TRACY_TOOLS_OFFLINE", "").set("CARGO_NET_OFFLINE", "");
+    let store = tracy_install::Store::at(&build.checkout.path("other store")).unwrap();
+    installer.write_pack(&build.checkout.path("pack"), &store, &mut |_| {}).unwrap();
+    for folder in [upstream, build.checkout.path("tree"), store.root().into()] {
+        fs::remove_dir_all(folder).unwrap();
+    }
+
+    let output = succeeds(&mut build.command(&["--from", "pack", "--tools", "csvexport"]));
+    assert_contains(&output, &format!("tracy-csvexport {} --from ok", pinned().version));
+    assert_contains(&output, &format!("(protocol {}) --from", pinned().protocol));
+
+    let project = "cmake_minimum_required(VERSION 3.16)\nproject(a CXX)\nfind_package(Tracy REQUIRED)\n\
+                   add_executable(a a.cpp)\ntarget_link_libraries(a Tracy::TracyClient)\n";
+    build.checkout.write("game/CMakeLists.txt", project);
+    build
+        .checkout
+        .write("game/a.cpp", "#include <tracy/Tracy.hpp>\nint main() { tracy::GetProfiler(); }");
+    let cmake = test_support::cmake().display().to_string();
+    build
+        .checkout
+        .run(&cmake, &["game", "-Bb", &format!("-DCMAKE_PREFIX_PATH={}", build.out.display())]);
+    build.checkout.run(&cmake, &["--build", "b"]);
+}
+
+#[test]
 fn install_deps_runs_the_package_manager_and_probes_again() {
     let build = Build::new();
     // `sudo` and `apt-get` are scripts that "install" GLFW by writing its pkg-config file.
     write_pkg_config_file(&build.checkout.path("archive"), "glfw3", "3.4");
     for (name, script) in [
         ("bin/sudo", "exec \"$@\""),
+        ("bin/apt-cache", "echo 'Candidate: 99.0'"),
         ("bin/apt-get", "case \"$*\" in *libglfw3-dev*) cp archive/glfw3.pc pkgconfig/;; esac"),
     ] {
         build.checkout.write(name, &format!("#!/bin/sh\n{script}\n"));

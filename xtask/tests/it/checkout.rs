@@ -66,7 +66,7 @@ impl Checkout {
 
     pub fn xtask(&self, arguments: &[&str]) -> Command {
         let mut command = isolated(env!("CARGO_BIN_EXE_xtask"));
-        command.arg("--root").arg(self.dir.path()).args(arguments);
+        command.arg("--root").arg(self.dir.path()).args(arguments).env("TRACY_TOOLS_OFFLINE", "1");
         command
     }
 }

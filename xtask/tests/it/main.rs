@@ -9,3 +9,10 @@ mod imports;
 #[cfg(target_os = "linux")]
 mod system_packages;
 mod versions;
+
+/// A test that makes a pack starts this executable again with this test's name.
+#[test]
+#[ignore = "the entry point of the CMake worker, not a test"]
+fn worker() {
+    tracy_install::run_worker_if_asked();
+}

@@ -84,6 +84,68 @@ fn bump_moves_everything_and_back() {
 }
 
 #[test]
+fn bump_leaves_out_the_features_that_a_client_lacks_and_brings_them_back() {
+    let checkout = Checkout::new();
+    // Those that the real library names, as it names them.
+    let real = std::fs::read_to_string(
+        test_support::workspace_root().join("crates/tracy-instrument/Cargo.toml"),
+    );
+    let real = real.unwrap();
+    let features = real[real.find("[features]").unwrap()..].split("[dependencies]").next().unwrap();
+    let optional = checkout.read("app/Cargo.toml").replace(
+        "tracy-client.workspace = true\ntracy-client-sys.workspace = true",
+        "tracy-client = { workspace = true, optional = true }\n\
+         tracy-client-sys = { workspace = true, optional = true }",
+    );
+    let manifest = optional + features;
+    checkout.write("app/Cargo.toml", &manifest);
+    for release in tracy_versions::releases().iter().filter(|release| release.crates.is_some()) {
+        let output = succeeds(&mut checkout.xtask(&["bump-tracy", &release.version.to_string()]));
+        assert_contains(&output, &format!("Everything agrees on Tracy {}", release.version));
+        if release.version.to_string() == "0.14.0" {
+            assert_contains(&output, "no feature `wait-stacks`");
+            assert_eq!(
+                checkout.read("app/Cargo.toml").matches("# Not in the pinned client").count(),
+                1
+            );
+        }
+    }
+    succeeds(&mut checkout.xtask(&["bump-tracy", &pinned().version.to_string()]));
+    assert_eq!(checkout.read("app/Cargo.toml"), manifest);
+}
+
+#[test]
+fn bump_fills_in_the_digests_that_the_catalog_lacks() {
+    let checkout = Checkout::new();
+    let catalog = checkout.read("versions.toml");
+    let is_kept = |line: &&str| {
+        !line.starts_with("asset-sha256.linux") && !line.starts_with("asset-sha256.macos")
+    };
+    let before: String = catalog.split_inclusive('\n').filter(is_kept).collect();
+    checkout.write("versions.toml", &before);
+    let github = test_support::GitHub::start();
+    let bump = || succeeds(github.connect(&mut checkout.xtask(&["bump-tracy"])));
+
+    let pin = pinned().version.to_string();
+    github.answer_for(&pin, 403, "{}");
+    assert_contains(&bump(), "rate limit");
+    assert_eq!(checkout.read("versions.toml"), before);
+
+    let [linux, windows] = ["a", "b"].map(|digit| digit.repeat(64));
+    github.publish(
+        &pin,
+        &[(&format!("linux-{pin}.zip"), &linux), (&format!("windows-{pin}.zip"), &windows)],
+    );
+    assert_contains(&bump(), "the catalog's digest stays");
+    let added = format!("asset-sha256.linux = \"{linux}\" # from GitHub's API\n");
+    assert_eq!(checkout.read("versions.toml").replace(&added, ""), before);
+    assert_contains(
+        &checkout.read(TABLE),
+        &format!("name: \"linux-{pin}.zip\", sha256: \"{linux}\""),
+    );
+}
+
+#[test]
 fn a_bump_that_fails_changes_nothing() {
     let checkout = Checkout::new();
     // A feature that the client lacks makes Cargo refuse the new lock file.

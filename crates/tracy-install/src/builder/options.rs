@@ -6,7 +6,7 @@ use std::path::Path;
 use tracy_versions::Version;
 
 use crate::probe::{BuildSettings, Probe};
-use crate::tool::Tool;
+use crate::{SourceTree, Tool};
 
 /// Variables that CMake reads only while it configures.
 pub(super) const CONFIGURING_VARIABLES: [&str; 11] = [
@@ -25,6 +25,7 @@ pub(super) const CONFIGURING_VARIABLES: [&str; 11] = [
 
 pub(super) fn cmake_arguments(
     settings: &BuildSettings<'_>,
+    source: &SourceTree,
     tool: Tool,
     probe: &Probe,
     download_cache: &Path,
@@ -40,16 +41,19 @@ pub(super) fn cmake_arguments(
         // Link-time optimisation breaks some toolchains.
         defaults.push("-DNO_LTO=ON");
     }
-    if settings.offline {
-        defaults.push("-DFETCHCONTENT_FULLY_DISCONNECTED=ON");
+    let needs_its_commit =
+        (Version::new(0, 12, 0)..Version::new(0, 12, 2)).contains(&settings.version);
+    if needs_its_commit && !source.root().join(".git").exists() {
+        // These fail when Git knows no commit, but not when there is no Git.
+        defaults.push("-DCMAKE_DISABLE_FIND_PACKAGE_Git=ON");
     }
     defaults.extend(probe.cmake_arguments(tool));
 
     let mut arguments: Vec<OsString> = defaults.into_iter().map(OsString::from).collect();
     let mut cache = OsString::from("-DCPM_SOURCE_CACHE:PATH=");
     cache.push(download_cache);
-    arguments.push(cache);
     arguments.extend(settings.cmake_args.iter().cloned());
+    arguments.push(cache);
     if tool != Tool::Profiler {
         // Up to 0.13 every project configures the GUI's libraries too. These come last, so that a
         // choice meant for the GUI cannot make a command-line tool need D-Bus, X11 or GLFW.

@@ -10,6 +10,18 @@ pub(crate) enum FetchError {
     Abort(Error),
 }
 
+impl FetchError {
+    pub(crate) fn into_reason(self) -> String {
+        match self {
+            Self::NotFound(reason) | Self::Unavailable(reason) => reason,
+            Self::Abort(error) => error.to_string(),
+        }
+    }
+}
+
+/// The reason for every download that is not allowed.
+pub(crate) const OFFLINE: &str = "offline mode is on";
+
 impl From<Error> for FetchError {
     fn from(error: Error) -> Self {
         Self::Abort(error)

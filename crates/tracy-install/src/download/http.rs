@@ -1,4 +1,4 @@
-//! One download over HTTP, with retries that resume.
+//! HTTP: one download with retries that resume, or one question.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -15,11 +15,12 @@ use ureq::{Agent, Body, Proxy, ProxyProtocol};
 
 use super::error::FetchError;
 use super::proxy;
-use crate::environment::{Environment, TRACY_TOOLS_HTTP_TIMEOUT};
+use crate::environment::Environment;
 use crate::error::{Action, failed_to};
 use crate::event::Event;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+/// The longest wait for a server that is only asked a question.
+pub(crate) const PROBE_TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_ATTEMPTS: u32 = 100;
 /// Attempts in a row that get no further than an earlier one.
 const MAX_ATTEMPTS_WITHOUT_PROGRESS: u32 = 4;
@@ -65,13 +66,42 @@ pub(super) fn download(
     environment: &Environment,
     events: &mut dyn FnMut(Event<'_>),
 ) -> Result<(), FetchError> {
+    let timeout = environment.http_timeout().map_err(FetchError::Unavailable)?;
+    with_agent(url, timeout, environment, |agent| retry(agent, url, part, events))
+}
+
+/// Makes one request with no retry, for an answer that we can do without.
+pub(super) fn ask(
+    url: &str,
+    headers: &[(&str, String)],
+    environment: &Environment,
+) -> Result<Response<Body>, FetchError> {
+    let timeout = environment.http_timeout().map_err(FetchError::Unavailable)?.min(PROBE_TIMEOUT);
+    with_agent(url, timeout, environment, |agent| {
+        let config = agent.get(url).config().https_only(url.starts_with("https:"));
+        let request = config.timeout_global(Some(4 * timeout)).build();
+        let request =
+            headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        request.call().map_err(|error| match error.into() {
+            AttemptError::Retryable(reason) => FetchError::Unavailable(reason),
+            AttemptError::Fatal(error) => error,
+        })
+    })
+}
+
+/// A failure of `work` names the proxy, if there is one.
+fn with_agent<T>(
+    url: &str,
+    timeout: Duration,
+    environment: &Environment,
+    work: impl FnOnce(&Agent) -> Result<T, FetchError>,
+) -> Result<T, FetchError> {
     let not_a_url = |error| FetchError::Unavailable(format!("it is not a URL: {error}"));
     let uri: Uri = url.parse().map_err(not_a_url)?;
     let named = proxy::for_uri(&uri, environment).map_err(FetchError::Unavailable)?;
     let proxy = named.as_ref().map(|named| named.proxy.clone());
-    let agent = agent(&uri, proxy, environment).map_err(FetchError::Unavailable)?;
-    let result = retry(&agent, url, part, events);
-    match (result, named.filter(|named| !named.proxy.is_no_proxy(&uri))) {
+    let agent = agent(&uri, proxy, timeout).map_err(FetchError::Unavailable)?;
+    match (work(&agent), named.filter(|named| !named.proxy.is_no_proxy(&uri))) {
         (Err(FetchError::Unavailable(reason)), Some(named)) => Err(FetchError::Unavailable(
             format!("{reason}, through the proxy in `{}`", named.variable),
         )),
@@ -176,13 +206,13 @@ fn save_body(
     }
 }
 
-fn agent(uri: &Uri, proxy: Option<Proxy>, environment: &Environment) -> Result<Agent, String> {
+fn agent(uri: &Uri, proxy: Option<Proxy>, timeout: Duration) -> Result<Agent, String> {
     // SOCKS4 has no room for another kind of address.
     let is_socks4 =
         |proxy: &Proxy| proxy.protocol() == ProxyProtocol::Socks4 && !proxy.is_no_proxy(uri);
     let family =
         if proxy.as_ref().is_some_and(is_socks4) { IpFamily::Ipv4Only } else { IpFamily::Any };
-    let timeout = Some(timeout(environment)?);
+    let timeout = Some(timeout);
     let config = Agent::config_builder()
         .tls_config(tls_config(uri)?)
         .proxy(proxy)
@@ -195,14 +225,6 @@ fn agent(uri: &Uri, proxy: Option<Proxy>, environment: &Environment) -> Result<A
         .timeout_recv_response(timeout)
         .timeout_per_read(timeout);
     Ok(config.build().into())
-}
-
-fn timeout(environment: &Environment) -> Result<Duration, String> {
-    let Some(text) = environment.var(TRACY_TOOLS_HTTP_TIMEOUT) else { return Ok(DEFAULT_TIMEOUT) };
-    match text.to_string_lossy().trim().parse::<u32>() {
-        Ok(seconds @ 1..) => Ok(Duration::from_secs(seconds.into())),
-        _ => Err(format!("`{TRACY_TOOLS_HTTP_TIMEOUT}` must be a whole number of seconds")),
-    }
 }
 
 fn tls_config(uri: &Uri) -> Result<TlsConfig, String> {

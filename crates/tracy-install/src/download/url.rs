@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 
 /// `url` as it may be shown: with `***` in place of the user name and password.
-pub(super) fn redact(url: &str) -> String {
+pub(crate) fn redact(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
     match rest.split('/').next().and_then(|host| host.rfind('@')) {
         Some(at) => format!("{scheme}://***{}", &rest[at..]),

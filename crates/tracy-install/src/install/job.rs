@@ -1,73 +1,88 @@
 //! The state that the methods of installing share.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-use tracy_versions::Version;
-
+use super::request::Installer;
 use crate::download::{Archive, FetchError, Fetcher};
-use crate::unpack::unpack;
-use crate::{Digest, Environment, Error, Event, LockedVersion, Probe, Tool, WindowSystem};
+use crate::{Digest, Error, Event, LockedVersion, Shortfall, Store, Tool};
 
 /// An installation in progress.
 pub(super) struct Job<'a> {
-    pub(super) version: Version,
-    pub(super) cmake_args: &'a [OsString],
-    pub(super) window_system: Option<WindowSystem>,
-    pub(super) offline: bool,
-    pub(super) environment: &'a Environment,
+    pub(super) request: &'a Installer,
     pub(super) locked: LockedVersion<'a>,
     /// The tools that are not installed yet.
     pub(super) remaining: Vec<Tool>,
-    /// The digest that the user gave, until an archive has matched it.
+    /// The digest that the user gave, until a prebuilt archive has matched it.
     pub(super) user_digest: Option<Digest>,
+    /// An archive's mismatch with that digest. It is the error if no other archive turns up.
+    pub(super) digest_mismatch: Option<Error>,
     /// Why each method failed.
     pub(super) failures: Vec<String>,
-    /// The probe, if it found that something required is missing.
-    pub(super) failed_probe: Option<Box<Probe>>,
+    lacks_source: bool,
+    /// What a build lacks.
+    pub(super) shortfall: Option<Box<Shortfall>>,
     pub(super) events: &'a mut dyn FnMut(Event<'_>),
 }
 
-/// An archive's files. Dropping this removes them.
-pub(super) struct Unpacked {
-    pub(super) top: PathBuf,
-    _dir: TempDir,
-}
-
-impl Job<'_> {
-    pub(super) fn is_done(&self) -> bool {
-        self.remaining.is_empty()
+impl<'a> Job<'a> {
+    pub(super) fn start(
+        request: &'a Installer,
+        store: &'a Store,
+        events: &'a mut dyn FnMut(Event<'_>),
+    ) -> Result<Self, Error> {
+        let version = request.version;
+        if tracy_versions::release(version).is_none() && !request.is_user_supplied() {
+            return Err(Error::NotInCatalog { version });
+        }
+        Ok(Self {
+            request,
+            locked: store.lock(version, events)?,
+            remaining: request.requested().collect(),
+            user_digest: request.sha256.clone(),
+            digest_mismatch: None,
+            failures: Vec::new(),
+            lacks_source: false,
+            shortfall: None,
+            events,
+        })
     }
 
-    pub(super) fn fetch_and_unpack(&mut self, archive: &Archive) -> Result<Unpacked, FetchError> {
+    /// The remaining tools without the client.
+    pub(super) fn executables(&self) -> Vec<Tool> {
+        self.remaining.iter().copied().filter(|&tool| tool != Tool::Client).collect()
+    }
+
+    pub(super) fn fetch(&mut self, archive: &Archive) -> Result<PathBuf, FetchError> {
         let mut fetcher = Fetcher {
             cache: self.locked.cache()?,
-            offline: self.offline,
-            environment: self.environment,
+            offline: self.request.is_offline(),
+            environment: &self.request.environment,
             events: self.events,
         };
-        let file = fetcher.fetch(archive)?;
-        let dir = self.locked.create_work_dir()?;
-        (self.events)(Event::Unpacking { archive: &archive.name });
-        let top = unpack(&file, &archive.name, &dir.path().join("archive"))?;
-        Ok(Unpacked { top, _dir: dir })
+        fetcher.fetch(archive)
     }
 
-    pub(super) fn mark_installed(&mut self, tool: Tool, executable: &Path) {
+    pub(super) fn mark_installed(&mut self, tool: Tool, path: &Path) {
         self.remaining.retain(|&other| other != tool);
-        (self.events)(Event::Installed(tool, executable));
+        (self.events)(Event::Installed(tool, path));
     }
 
-    pub(super) fn into_result(self) -> Result<(), Error> {
-        if self.is_done() {
-            return Ok(());
-        }
-        Err(Error::Unavailable {
-            version: self.version,
+    /// Adds what a build would lack besides the source, so that one message has it all.
+    pub(super) fn add_shortfall_without_source(&mut self) {
+        self.lacks_source = true;
+        let tools = self.executables();
+        let shortfall = Shortfall::new(self.request.version, self.request.probe(&tools), &tools);
+        self.shortfall = Some(Box::new(shortfall));
+    }
+
+    pub(super) fn into_error(self, verb: &'static str) -> Error {
+        Error::Unavailable {
+            verb,
+            lacks_source: self.lacks_source,
+            version: self.request.version,
             tools: self.remaining,
             reasons: self.failures,
-            probe: self.failed_probe,
-        })
+            shortfall: self.shortfall.filter(|shortfall| !shortfall.blocked().is_empty()),
+        }
     }
 }

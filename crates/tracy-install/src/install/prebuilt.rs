@@ -3,59 +3,67 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use tracy_versions::Platform;
-
+use super::choose::{choose_archive, remember};
 use super::job::Job;
 use crate::discover::find_tool;
 use crate::download::{Archive, FetchError};
 use crate::error::{Action, Error, failed_to};
-use crate::{Event, Origin, Tool, WindowSystem};
-
-/// This system in the catalog, and the start of its archive's name.
-const HOST: Option<(Platform, &str)> = if cfg!(target_os = "linux") {
-    Some((Platform::Linux, "linux"))
-} else if cfg!(target_os = "macos") {
-    Some((Platform::MacOs, "macos"))
-} else if cfg!(windows) {
-    Some((Platform::Windows, "windows"))
-} else {
-    None
-};
+use crate::unpack::unpack;
+use crate::{Event, Origin, Tool, Voucher, WindowSystem};
 
 const NO_X11: &str = "its GUI needs Wayland, not X11";
 
 /// Installs the tools that the archive has and that run here.
-///
-/// The user's digest may be meant for the source archive, so a mismatch with it is returned as a
-/// value, and does not end the installation.
-pub(super) fn install(job: &mut Job<'_>) -> Result<Option<Error>, Error> {
-    let archive = match choose_archive(job) {
-        Ok(archive) => archive,
+pub(super) fn install(job: &mut Job<'_>) -> Result<(), Error> {
+    let choice = if !job.request.cmake_args.is_empty() {
+        Err("CMake arguments require a source build".into())
+    } else if job.executables().iter().all(|&tool| needs_x11(job, tool)) {
+        Err(NO_X11.into())
+    } else {
+        choose_archive(job)
+    };
+    let (archive, voucher) = match choice {
+        Ok(choice) => choice,
         Err(reason) => {
             report_failure(job, &reason);
-            return Ok(None);
+            return Ok(());
         }
     };
-    let unpacked = match job.fetch_and_unpack(&archive) {
-        Ok(unpacked) => unpacked,
-        Err(FetchError::NotFound(reason) | FetchError::Unavailable(reason)) => {
-            report_failure(job, &reason);
-            return Ok(None);
-        }
+    let Some(file) = fetch(job, &archive)? else { return Ok(()) };
+    (job.events)(Event::Vouched { archive: &archive.name, voucher });
+    if voucher == Voucher::GitHub {
+        remember(job, &archive)?;
+    }
+    job.user_digest = None;
+    let work = job.locked.create_work_dir()?;
+    (job.events)(Event::Unpacking { archive: &archive.name });
+    let top = unpack(&file, &archive.name, &work.path().join("archive"))?;
+    job.executables()
+        .into_iter()
+        .try_for_each(|tool| install_one(job, tool, &archive, voucher, &top))
+}
+
+fn fetch(job: &mut Job<'_>, archive: &Archive) -> Result<Option<PathBuf>, Error> {
+    match job.fetch(archive) {
+        Ok(file) => return Ok(Some(file)),
+        // The user's digest may be meant for a pack or for the source archive.
         Err(FetchError::Abort(error @ Error::WrongDigest { .. })) if job.user_digest.is_some() => {
             report_failure(job, &format!("`{}` does not have the digest given", archive.name));
-            return Ok(Some(error));
+            job.digest_mismatch = Some(error);
         }
         Err(FetchError::Abort(error)) => return Err(error),
-    };
-    job.user_digest = None;
-    for tool in job.remaining.clone() {
-        install_one(job, tool, &archive, &unpacked.top)?;
+        Err(error) => report_failure(job, &error.into_reason()),
     }
     Ok(None)
 }
 
-fn install_one(job: &mut Job<'_>, tool: Tool, archive: &Archive, top: &Path) -> Result<(), Error> {
+fn install_one(
+    job: &mut Job<'_>,
+    tool: Tool,
+    archive: &Archive,
+    voucher: Voucher,
+    top: &Path,
+) -> Result<(), Error> {
     let Some(found) = find_tool(top, tool) else {
         report_failure(job, &format!("`{}` has no `{tool}`", archive.name));
         return Ok(());
@@ -68,7 +76,11 @@ fn install_one(job: &mut Job<'_>, tool: Tool, archive: &Archive, top: &Path) -> 
     let folder = dir.path().to_owned();
     let executable = move_with_libraries(top, &found, dir.path())
         .map_err(failed_to(Action::WriteTo, dir.path()))?;
-    let origin = Origin::Prebuilt { archive: archive.name.clone(), sha256: archive.sha256.clone() };
+    let origin = Origin::Prebuilt {
+        archive: archive.name.clone(),
+        sha256: archive.sha256.clone(),
+        vouched_by: Some(voucher),
+    };
     (job.events)(Event::Checking(tool));
     let cause = match job.locked.add_dir(tool, dir, &executable, origin, Vec::new()) {
         Ok(executable) => {
@@ -83,48 +95,15 @@ fn install_one(job: &mut Job<'_>, tool: Tool, archive: &Archive, top: &Path) -> 
     Ok(())
 }
 
-/// The archive for this machine, or why none can be used.
-fn choose_archive(job: &Job<'_>) -> Result<Archive, String> {
-    let version = job.version;
-    let (platform, prefix) = HOST.ok_or("upstream publishes none for this system")?;
-    if !job.cmake_args.is_empty() {
-        return Err("CMake arguments require a source build".into());
-    }
-    if job.remaining.iter().all(|&tool| needs_x11(job, tool)) {
-        return Err(NO_X11.into());
-    }
-    if let Some(sha256) = &job.user_digest {
-        return Ok(Archive::prebuilt(version, format!("{prefix}-{version}.zip"), sha256.clone()));
-    }
-    let assets = tracy_versions::release(version).map_or(&[][..], |release| release.assets);
-    let asset = (assets.iter().find(|asset| asset.platform == platform))
-        .ok_or(format!("the catalog has no digest for one of {version} for this system"))?;
-    if !cpu_is_supported(platform) {
-        return Err(format!("`{}` is built for another processor", asset.name));
-    }
-    let sha256 = asset.sha256.parse().expect("the catalog holds digests");
-    Ok(Archive::prebuilt(version, asset.name.to_owned(), sha256))
-}
-
 fn needs_x11(job: &Job<'_>, tool: Tool) -> bool {
-    cfg!(target_os = "linux")
-        && tool == Tool::Profiler
-        && job.window_system == Some(WindowSystem::X11)
+    let window_system =
+        job.request.window_system.or_else(|| job.request.environment.window_system());
+    cfg!(target_os = "linux") && tool == Tool::Profiler && window_system == Some(WindowSystem::X11)
 }
 
 fn report_failure(job: &mut Job<'_>, reason: &str) {
     (job.events)(Event::NoPrebuilt { reason });
     job.failures.push(format!("prebuilt archive: {reason}"));
-}
-
-#[cfg(target_arch = "x86_64")]
-fn cpu_is_supported(platform: Platform) -> bool {
-    platform != Platform::Windows || is_x86_feature_detected!("avx2")
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn cpu_is_supported(platform: Platform) -> bool {
-    platform == Platform::MacOs
 }
 
 /// Moves an executable or its app bundle to `into`, with copies of the libraries beside it.

@@ -14,6 +14,8 @@ pub(super) struct Dependency {
     pub(super) name: &'static str,
     search: Search,
     pub(super) packages: Packages,
+    /// Advice that is better than installing it by hand.
+    alternative: &'static str,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +40,46 @@ pub(super) enum Search {
 
 impl Dependency {
     pub(super) const fn new(name: &'static str, search: Search, packages: Packages) -> Self {
-        Self { name, search, packages }
+        Self { name, search, packages, alternative: "" }
+    }
+
+    /// The oldest version that will do, as major and minor numbers.
+    pub(super) fn minimum(&self) -> Option<(u32, u32)> {
+        match self.search {
+            Search::CMake { minimum } => Some(minimum),
+            Search::Modules(modules) => major_and_minor(modules.split_once(">= ")?.1),
+            _ => None,
+        }
+    }
+
+    /// For one that was not found: whether another version is there.
+    pub(super) fn is_too_old(&self, environment: &Environment) -> bool {
+        let search = match self.search {
+            Search::CMake { .. } => Search::CMake { minimum: (0, 0) },
+            Search::Modules(modules) if self.minimum().is_some() => {
+                Search::Modules(modules.split(' ').next().unwrap_or(modules))
+            }
+            _ => return false,
+        };
+        Self { search, ..*self }.find(environment).is_some()
+    }
+
+    /// How to get it where no package helps.
+    pub(super) fn other_way(&self) -> &'static str {
+        match self.search {
+            _ if !self.alternative.is_empty() => self.alternative,
+            Search::Compiler => "install GCC 11, Clang 15 or a later one, and name it in `CXX`",
+            Search::CMake { .. } => {
+                "get it from cmake.org or with `pipx install cmake`, and name it in `CMAKE`"
+            }
+            Search::PkgConfig => "name one in `PKG_CONFIG`",
+            Search::Modules(_) => "make pkg-config find it, through `PKG_CONFIG_PATH`",
+            _ => "put one that works on `PATH`",
+        }
+    }
+
+    pub(super) const fn or_else(self, alternative: &'static str) -> Self {
+        Self { alternative, ..self }
     }
 
     /// The version or path of what was found.
@@ -78,10 +119,14 @@ fn find_program(environment: &Environment, names: &[&str], start: &str) -> Optio
 fn find_cmake(environment: &Environment, minimum: (u32, u32)) -> Option<String> {
     let line = first_line(environment.command("CMAKE", "cmake").arg("--version"))?;
     let (_, version) = line.strip_prefix("cmake")?.split_once(" version ")?;
-    let mut numbers = version.split('.');
-    let major: u32 = numbers.next()?.parse().ok()?;
-    let minor: u32 = numbers.next()?.parse().ok()?;
-    ((major, minor) >= minimum).then(|| version.to_owned())
+    (major_and_minor(version)? >= minimum).then(|| version.to_owned())
+}
+
+/// Reads `3.25.1-1` or `4`.
+pub(super) fn major_and_minor(version: &str) -> Option<(u32, u32)> {
+    let numeric = version.split(|c: char| c != '.' && !c.is_ascii_digit()).next()?;
+    let mut numbers = numeric.split('.');
+    Some((numbers.next()?.parse().ok()?, numbers.next().unwrap_or("0").parse().ok()?))
 }
 
 /// The first line that `command` prints, if it succeeds.

@@ -43,47 +43,58 @@ impl PackageManager {
     }
 }
 
-/// A command that installs system packages. It displays as it would be typed.
+/// What to install.
+pub(super) struct Wanted {
+    pub(super) packages: Vec<Packages>,
+    /// Whether apt must fetch its lists first, as in a new container.
+    pub(super) needs_lists: bool,
+}
+
+/// A command line that installs system packages. It displays as it would be typed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InstallCommand {
-    words: Vec<&'static str>,
+    steps: Vec<Vec<&'static str>>,
 }
 
 impl InstallCommand {
     pub(super) fn new(
         manager: PackageManager,
-        wanted: impl Iterator<Item = Packages>,
+        wanted: &Wanted,
         environment: &Environment,
     ) -> Option<Self> {
         let mut packages: Vec<_> =
-            wanted.flat_map(|names| names[manager as usize].split_whitespace()).collect();
+            wanted.packages.iter().map(|names| names[manager as usize]).collect();
         packages.sort_unstable();
         packages.dedup();
         if packages.is_empty() {
             return None;
         }
-        let mut words = Vec::new();
+        let mut as_root = Vec::new();
         if manager != PackageManager::Brew && !is_root() {
             let only_doas = environment.find_program("sudo").is_none()
                 && environment.find_program("doas").is_some();
-            words.push(if only_doas { "doas" } else { "sudo" });
+            as_root.push(if only_doas { "doas" } else { "sudo" });
         }
-        words.extend(manager.install_words());
-        words.extend(packages);
-        Some(Self { words })
+        let update = wanted.needs_lists.then(|| [&as_root[..], &["apt-get", "update"]].concat());
+        let install = [&as_root, manager.install_words(), &packages].concat();
+        Some(Self { steps: update.into_iter().chain([install]).collect() })
     }
 
-    /// The command, ready to run.
-    pub fn to_command(&self) -> Command {
-        let mut command = Command::new(self.words[0]);
-        command.args(&self.words[1..]);
-        command
+    /// The commands, ready to run in this order.
+    pub fn to_commands(&self) -> Vec<Command> {
+        let to_command = |words: &Vec<&str>| {
+            let mut command = Command::new(words[0]);
+            command.args(&words[1..]);
+            command
+        };
+        self.steps.iter().map(to_command).collect()
     }
 }
 
 impl fmt::Display for InstallCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.words.join(" "))
+        let steps: Vec<_> = self.steps.iter().map(|words| words.join(" ")).collect();
+        f.write_str(&steps.join(" && "))
     }
 }
 

@@ -8,9 +8,12 @@ use std::ffi::OsString;
 use tracy_versions::Version;
 
 use super::dependency::Dependency;
+use super::offer::Offer;
+use super::packages::PackageManager;
 use super::status::{DependencyStatus, Need};
 use super::table::*;
-use crate::{Environment, Tool};
+use crate::cmake_args::{cmake_value, names_a_copy};
+use crate::{Environment, Tool, WindowSystem};
 
 const LINUX: bool = cfg!(target_os = "linux");
 const GUI: Tool = Tool::Profiler;
@@ -53,19 +56,24 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn toolchain(&mut self, tool: Tool) {
         self.check(tool, Need::Required, COMPILER);
-        let newer_cmake = tool == GUI && self.since(13);
-        self.check(tool, Need::Required, if newer_cmake { CMAKE_FOR_GUI } else { CMAKE });
+        let cmake = match tool {
+            GUI if self.since(13) => CMAKE_3_25,
+            GUI if self.since(12) => CMAKE_3_21,
+            _ => CMAKE,
+        };
+        self.check(tool, Need::Required, cmake);
         if cfg!(unix) {
             self.check(tool, Need::Required, MAKE);
             let need = if LINUX && tool == GUI { Need::Required } else { Need::SavesDownload };
             self.check(tool, need, PKG_CONFIG);
         }
-        // Dependencies are cloned, and from 0.12 some are patched.
+        // Dependencies are cloned, and from 0.12 some are patched, also the user's own copies.
         if !self.settings.offline {
             self.check(tool, Need::Required, GIT);
-            if cfg!(unix) && self.since(12) {
-                self.check(tool, Need::Required, PATCH);
-            }
+        }
+        let has_copies = self.settings.cmake_args.iter().any(names_a_copy);
+        if cfg!(unix) && self.since(12) && (!self.settings.offline || has_copies) {
+            self.check(tool, Need::Required, PATCH);
         }
     }
 
@@ -77,23 +85,20 @@ impl Checker<'_> {
         if LINUX && !self.since(12) && self.option("NO_PARALLEL_STL") != Some(true) {
             self.check(tool, Need::SavesDownload, TBB);
         }
-        // Before 0.14 every project configures the GUI's libraries.
-        if tool == GUI || !self.since(14) {
-            self.check(tool, Need::SavesDownload, FREETYPE);
-            if !LINUX {
-                self.check(tool, Need::SavesDownload, GLFW);
-            }
-            if self.since(13) {
-                self.check(tool, Need::SavesDownload, PUGIXML);
-                // A downloaded curl does not configure without a TLS library.
-                if !self.check(tool, Need::SavesDownload, CURL) && LINUX {
-                    self.check(tool, Need::Required, OPENSSL);
-                }
-            }
-        }
     }
 
     fn gui(&mut self) {
+        self.check(GUI, Need::SavesDownload, FREETYPE);
+        if !LINUX {
+            self.check(GUI, Need::SavesDownload, GLFW);
+        }
+        if self.since(13) {
+            self.check(GUI, Need::SavesDownload, PUGIXML);
+            // A downloaded curl does not configure without a TLS library.
+            if !self.check(GUI, Need::SavesDownload, CURL) && LINUX {
+                self.check(GUI, Need::Required, OPENSSL);
+            }
+        }
         if self.since(15) {
             self.check(GUI, Need::Required, PYTHON);
             self.check(GUI, Need::SavesDownload, PANDOC);
@@ -109,15 +114,38 @@ impl Checker<'_> {
         if !self.since(12) {
             wayland.push(WAYLAND_PROTOCOLS);
         }
-        let x11 = self.option("LEGACY").unwrap_or_else(|| {
-            !wayland.iter().all(|&library| self.has(library)) && self.has(GLFW) && self.has(X11)
-        });
-        if x11 {
-            self.result.cmake_arguments.push((GUI, "-DLEGACY=ON"));
-            self.check(GUI, Need::Required, X11);
-            self.check(GUI, Need::SavesDownload, GLFW);
-        } else {
-            for library in wayland {
+        if self.option("LEGACY").unwrap_or_else(|| self.prefers_x11(&wayland)) {
+            return self.x11();
+        }
+        for library in wayland {
+            self.check(GUI, Need::Required, library);
+        }
+    }
+
+    fn prefers_x11(&mut self, wayland: &[Dependency]) -> bool {
+        let environment = self.settings.environment;
+        let desktop = environment.window_system();
+        if desktop == Some(WindowSystem::X11) {
+            return true;
+        }
+        // An X11 GUI also runs on a Wayland desktop, and Debian 12 has no new enough protocols.
+        let offer =
+            || Offer::of(&WAYLAND_PROTOCOLS, PackageManager::detect(environment), environment);
+        if !self.since(12) && !self.has(WAYLAND_PROTOCOLS) && matches!(offer(), Offer::None(_)) {
+            return true;
+        }
+        let has_wayland = wayland.iter().all(|&library| self.has(library));
+        desktop.is_none() && !has_wayland && self.has(GLFW) && self.has(X11)
+    }
+
+    fn x11(&mut self) {
+        // The file dialog and a downloaded GLFW would both ask for Wayland too.
+        let arguments = ["-DLEGACY=ON", "-DNFD_WAYLAND=OFF", "-DGLFW_BUILD_WAYLAND=OFF"];
+        self.result.cmake_arguments.extend(arguments.map(|argument| (GUI, argument)));
+        self.check(GUI, Need::Required, X11);
+        self.check(GUI, Need::Required, XRANDR);
+        if !self.check(GUI, Need::SavesDownload, GLFW) {
+            for library in [XINERAMA, XCURSOR, XI] {
                 self.check(GUI, Need::Required, library);
             }
         }
@@ -140,7 +168,8 @@ impl Checker<'_> {
     }
 
     fn option(&self, name: &str) -> Option<bool> {
-        cmake_option(self.settings.cmake_args, name)
+        let value = cmake_value(self.settings.cmake_args, name)?;
+        Some(["ON", "1", "TRUE", "YES", "Y"].iter().any(|on| value.eq_ignore_ascii_case(on)))
     }
 
     fn find(&mut self, dependency: Dependency) -> Option<String> {
@@ -154,27 +183,16 @@ impl Checker<'_> {
 
     /// Records that `tool` needs `dependency`, and returns whether it is there.
     fn check(&mut self, tool: Tool, need: Need, dependency: Dependency) -> bool {
-        let Dependency { name, packages, .. } = dependency;
+        let name = dependency.name;
         let found = self.find(dependency);
         let present = found.is_some();
         let statuses = &mut self.result.dependencies;
         match statuses.iter_mut().find(|status| (status.name, status.need) == (name, need)) {
             Some(status) => status.tools.push(tool),
             None => {
-                statuses.push(DependencyStatus { name, need, tools: vec![tool], found, packages })
+                statuses.push(DependencyStatus { name, need, tools: vec![tool], found, dependency })
             }
         }
         present
     }
-}
-
-/// The last value that `arguments` give to the CMake option `name`.
-fn cmake_option(arguments: &[OsString], name: &str) -> Option<bool> {
-    arguments.iter().rev().find_map(|argument| {
-        let argument = argument.to_str()?;
-        // `-D` may be an argument of its own, and the name may carry a type.
-        let (key, value) = argument.strip_prefix("-D").unwrap_or(argument).split_once('=')?;
-        let on = ["ON", "1", "TRUE", "YES", "Y"].iter().any(|on| value.eq_ignore_ascii_case(on));
-        (key.trim().split(':').next() == Some(name)).then_some(on)
-    })
 }

@@ -1,6 +1,6 @@
 //! What a probe found out about one dependency.
 
-use super::packages::Packages;
+use super::dependency::Dependency;
 use crate::tool::Tool;
 
 /// One program or library that the build looks for, and whether it was found.
@@ -15,7 +15,7 @@ pub struct DependencyStatus {
     pub tools: Vec<Tool>,
     /// The version or path that was found; `None` when it is missing.
     pub found: Option<String>,
-    pub(super) packages: Packages,
+    pub(super) dependency: Dependency,
 }
 
 /// How much a build depends on something.

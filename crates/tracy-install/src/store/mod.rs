@@ -3,8 +3,9 @@
 //! ```text
 //! v1/VERSION/TOOL.json      the receipt; an entry exists exactly when this does
 //! v1/VERSION/TOOL.RANDOM/   the entry's files, unless it is a link
+//! v1/VERSION/tracy-client-KEY/  a client's prefix, for one set of defines
 //! v1/VERSION/work.RANDOM/   an installation in progress
-//! v1/VERSION/cache/         downloads and logs
+//! v1/VERSION/cache/         downloads, logs, and builds that can be resumed
 //! v1/VERSION.lock           held by whoever writes
 //! ```
 //!
@@ -46,7 +47,7 @@ pub struct Entry {
     pub tool: Tool,
     /// Its receipt, if that can be read.
     pub receipt: Option<Receipt>,
-    /// The executable, or why it cannot be used.
+    /// The executable or the client's prefix, or why it cannot be used.
     pub executable: Result<PathBuf, String>,
 }
 
@@ -88,7 +89,12 @@ impl Store {
     pub fn entry(&self, version: Version, tool: Tool) -> Option<Entry> {
         let (receipt, executable) = match Receipt::read(&self.receipt_path(version, tool))? {
             Ok(receipt) => {
-                let executable = receipt.locate(&self.folder(version));
+                let mut executable = receipt.locate(&self.folder(version));
+                if let (Tool::Client, Ok(path)) = (tool, &mut executable) {
+                    // From `PREFIX/lib/LIBRARY`.
+                    path.pop();
+                    path.pop();
+                }
                 (Some(receipt), executable)
             }
             Err(reason) => (None, Err(reason)),
@@ -99,7 +105,7 @@ impl Store {
     /// Every entry, oldest version first.
     pub fn entries(&self) -> Vec<Entry> {
         let entries_of =
-            |version| Tool::ALL.iter().filter_map(move |&tool| self.entry(version, tool));
+            |version| Tool::with_client().filter_map(move |tool| self.entry(version, tool));
         self.versions().into_iter().flat_map(entries_of).collect()
     }
 
@@ -111,6 +117,15 @@ impl Store {
         versions.sort_unstable();
         versions.dedup();
         versions
+    }
+
+    pub(crate) fn cache_dir(&self, version: Version) -> PathBuf {
+        self.folder(version).join("cache")
+    }
+
+    /// The libraries that builds of `version` have downloaded.
+    pub(crate) fn dependencies_dir(&self, version: Version) -> PathBuf {
+        self.cache_dir(version).join("dependencies")
     }
 
     fn folder(&self, version: Version) -> PathBuf {

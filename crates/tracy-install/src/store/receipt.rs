@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Digest, Voucher};
 
 /// The version of the receipt's format.
 pub(super) const SCHEMA: u32 = 1;
@@ -23,9 +23,9 @@ pub struct Receipt {
     pub protocol: Option<u32>,
     /// Where the executable came from.
     pub origin: Origin,
-    /// The arguments that CMake got, if it was built here.
+    /// The arguments that CMake got, if it was built here. For the client, its defines.
     pub build_options: Vec<String>,
-    /// The digest of the executable.
+    /// The digest of the executable, or of the client's static library.
     pub sha256: Digest,
     /// Relative to the version's folder, so that a store can be moved. Absolute for a link.
     pub(super) executable: PathBuf,
@@ -44,6 +44,23 @@ pub enum Origin {
         archive: String,
         /// The archive's digest.
         sha256: Digest,
+        /// Who gave that digest. The first release did not record it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        vouched_by: Option<Voucher>,
+    },
+    /// A build of a pack.
+    Pack {
+        /// The pack's file name.
+        archive: String,
+        /// The pack's digest.
+        sha256: Digest,
+    },
+    /// A build of the client in a crate.
+    Crate {
+        /// The crate's name.
+        name: String,
+        /// The crate's version.
+        version: String,
     },
     /// A build of a source archive.
     SourceArchive {

@@ -15,9 +15,8 @@ use super::receipt::{Origin, Receipt, SCHEMA};
 use super::{LAYOUT, Store};
 use crate::error::{Action, Error, failed_to};
 use crate::verify::verify_as;
-use crate::{Digest, Event, Tool};
+use crate::{Digest, Event, Tool, files};
 
-const CACHE: &str = "cache";
 const WORK: &str = "work";
 
 /// The exclusive lock on one version in the store. Dropping it removes unused files.
@@ -77,7 +76,7 @@ impl Store {
             }
         }
         // These succeed only when they are empty.
-        let _ = fs::remove_dir(folder.join(CACHE));
+        let _ = fs::remove_dir(self.cache_dir(version));
         let _ = fs::remove_dir(folder);
     }
 
@@ -114,25 +113,53 @@ impl LockedVersion<'_> {
             .map_err(|error| error.renaming(&copy, tool.name().as_ref()))
     }
 
+    /// Makes the client with this static library the entry.
+    pub(crate) fn add_client(
+        &self,
+        library: &Path,
+        protocol: u32,
+        origin: Origin,
+        defines: Vec<String>,
+    ) -> Result<(), Error> {
+        self.commit(Tool::Client, library, Some(protocol), origin, defines)
+    }
+
+    /// Programs and build folders remember a prefix, so each stays until the client is removed.
+    pub(crate) fn client_prefix(&self, variant: &str) -> PathBuf {
+        self.store.folder(self.version).join(format!("{}-{variant}", Tool::Client))
+    }
+
     /// Removes an entry, and returns whether there was one. A linked executable is left alone.
     pub fn remove(&self, tool: Tool) -> Result<bool, Error> {
         let receipt = self.store.receipt_path(self.version, tool);
-        match fs::remove_file(&receipt) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            outcome => outcome.map(|()| true).map_err(failed_to(Action::Remove, &receipt)),
+        let existed = receipt.exists();
+        files::remove(&receipt)?;
+        if tool == Tool::Client {
+            let items =
+                fs::read_dir(self.store.folder(self.version)).into_iter().flatten().flatten();
+            for item in
+                items.filter(|item| item.file_name().to_string_lossy().starts_with(tool.name()))
+            {
+                files::remove(&item.path())?;
+            }
         }
+        Ok(existed)
     }
 
-    /// Removes the version's downloads and logs.
+    /// Removes the version's downloads, logs and unfinished builds.
     pub fn remove_cache(&self) -> Result<(), Error> {
         let cache = self.cache()?;
         fs::remove_dir_all(&cache).map_err(failed_to(Action::Remove, &cache))
     }
 
     pub(crate) fn cache(&self) -> Result<PathBuf, Error> {
-        let cache = self.store.folder(self.version).join(CACHE);
+        let cache = self.store.cache_dir(self.version);
         fs::create_dir_all(&cache).map_err(failed_to(Action::Create, &cache))?;
         Ok(cache)
+    }
+
+    pub(crate) fn dependencies_dir(&self) -> PathBuf {
+        self.store.dependencies_dir(self.version)
     }
 
     pub(crate) fn create_work_dir(&self) -> Result<TempDir, Error> {
@@ -144,7 +171,7 @@ impl LockedVersion<'_> {
         self.create_unique_dir(tool.name())
     }
 
-    /// Names are never reused, because the compiler of a killed run may still be writing.
+    /// Names are never reused, because a tool that a killed run was checking may still be running.
     fn create_unique_dir(&self, stem: &str) -> Result<TempDir, Error> {
         let folder = self.store.folder(self.version);
         let prefix = format!("{stem}.");

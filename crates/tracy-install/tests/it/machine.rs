@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use tracy_install::{Builder, Built, Error, SourceTree, Tool};
+use tracy_install::{Builder, Built, Error, Progress, Shortfall, SourceTree, Tool};
 use tracy_versions::Release;
 
 pub fn release(version: &str) -> &'static Release {
@@ -30,11 +30,45 @@ impl Machine {
             ["worker", "--exact", "--ignored", "--nocapture"].map(Into::into).into();
         builder.environment.set("CMAKE", test_support::cmake()).set("CPM_SOURCE_CACHE", "");
         builder.environment.set("PKG_CONFIG_LIBDIR", pkg_config).set("PKG_CONFIG_PATH", "");
-        Self { builder, dir }
+        for name in ["DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"] {
+            builder.environment.set(name, "");
+        }
+        let mut machine = Self { builder, dir };
+        let path = format!("{}:{}", machine.dir.path().display(), std::env::var("PATH").unwrap());
+        machine.builder.environment.set("PATH", path);
+        machine.apt_offers("*) echo 'Candidate: 99.0-1';;");
+        machine
     }
 
     pub fn build(&self, tool: Tool) -> Result<Built, Error> {
-        self.builder.build(tool, &self.builder.probe(&[tool]), &mut |_| {})
+        self.build_with_progress(tool, &mut |_| {})
+    }
+
+    /// Panics if the tool lacks something.
+    pub fn build_with_progress(
+        &self,
+        tool: Tool,
+        progress: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<Built, Error> {
+        let probe = self.builder.probe(&[tool]);
+        let mut prepared = self.builder.prepare(&[tool], &probe, &mut |_, step| progress(step))?;
+        assert_eq!(prepared.shortfall.problems(), [""; 0]);
+        match prepared.failed.pop() {
+            Some((_, error)) => Err(error),
+            None => self.builder.compile(&prepared.ready[0], progress),
+        }
+    }
+
+    pub fn shortfall(&self, tools: &[Tool]) -> Shortfall {
+        self.builder.prepare(tools, &self.builder.probe(tools), &mut |_, _| {}).unwrap().shortfall
+    }
+
+    /// Makes apt the package manager. `cases` are those of a shell's `case` on a package's name.
+    pub fn apt_offers(&self, cases: &str) {
+        let script = format!("#!/bin/sh\ncase $2 in {cases} esac\n");
+        for program in ["apt-cache", "apt-get"] {
+            test_support::write_executable(&self.dir.path().join(program), &script);
+        }
     }
 
     /// Builds and verifies `tool`, and returns what its project decided.

@@ -6,6 +6,7 @@
 //! `cargo run` would give them. Cargo's output is parsed here and nowhere else.
 
 mod build;
+mod client_crate;
 mod compile;
 mod config;
 mod flags;
@@ -23,6 +24,7 @@ mod unstrip;
 mod update;
 
 pub use build::{Build, Executable, build};
+pub use client_crate::find_client_crate;
 pub use flags::CLIENT_FLAGS_VARIABLE;
 pub use graph::{CLIENT_CRATE, Client, Origin, WRAPPER_CRATE};
 pub use home::unpacked_crate_folders;

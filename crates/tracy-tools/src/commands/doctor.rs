@@ -1,6 +1,7 @@
 //! `doctor`: what this machine can do, and the command for each thing that it cannot.
 
 mod answer;
+mod build;
 mod cuda;
 #[cfg(target_os = "linux")]
 mod display;
@@ -9,12 +10,13 @@ use std::env;
 use std::net::{Ipv4Addr, TcpListener};
 
 use serde_json::json;
-use tracy_install::{Environment, PackageManager, Probe, Store, Tool};
+use tracy_install::{Environment, Store, Tool};
 use tracy_report::Escaped;
 use tracy_sample::Method;
 use tracy_versions::Version;
 
 use self::answer::Answer;
+use self::build::Outlook;
 use super::format::Format;
 use super::tools::VersionArg;
 use crate::cargo::{Cargo, CargoOptions};
@@ -51,6 +53,7 @@ pub fn doctor(args: Args) -> Result<u8> {
     let loopback = try_loopback();
     let status = if loopback.is_ok() { 0 } else { 1 };
     let environment = Environment::default();
+    let outlook = Outlook::of(tracy.version);
     let checks = [
         ("lockstep", "project in lockstep", lockstep),
         ("record", "record", loopback.and_then(|()| can_record(&tracy))),
@@ -58,8 +61,8 @@ pub fn doctor(args: Args) -> Result<u8> {
         ("timer", "use the CPU's timer", check_timer()),
         ("sample", "sample", can_sample(&tracy)),
         ("cuda", "profile CUDA", cuda::can_profile()),
-        ("build-tools", "build Tracy's tools", can_build(&tracy, Tool::Capture, &environment)),
-        ("gui", "show the GUI", can_show_gui(&tracy, &environment)),
+        ("build-tools", "build Tracy's tools", outlook.can_build(Tool::Capture)),
+        ("gui", "show the GUI", can_show_gui(&tracy, &outlook)),
         ("path", "shims first on PATH", shims_come_first()),
     ];
     let checks = checks.map(|(code, title, answer)| Check { code, title, answer });
@@ -180,24 +183,7 @@ fn can_client_sample(tracy: &Resolved) -> Answer {
     }
 }
 
-fn can_build(tracy: &Resolved, tool: Tool, environment: &Environment) -> Answer {
-    let probe = Probe::for_version(tracy.version, &[tool], environment);
-    let missing: Vec<_> = probe.blockers(tool).map(|finding| finding.name).collect();
-    if missing.is_empty() {
-        return Ok(format!(
-            "`cargo tracy install` has all that it needs for `{tool}` {}, apart from its downloads",
-            tracy.version
-        ));
-    }
-    let command =
-        PackageManager::detect(environment).and_then(|manager| probe.install_command(manager));
-    let fix = command.map_or("Install them with this system's package manager".into(), |command| {
-        format!("Run `{command}`")
-    });
-    Err(format!("Missing: {}. {fix}.", missing.join(", ")))
-}
-
-fn can_show_gui(tracy: &Resolved, environment: &Environment) -> Answer {
+fn can_show_gui(tracy: &Resolved, outlook: &Outlook) -> Answer {
     let installed = Store::from_env().ok().and_then(|store| {
         store.find(tracy.version, Tool::Profiler).or_else(|| {
             Some(toolchain::find_by_protocol(&store, Tool::Profiler, tracy.protocol?)?.1)
@@ -211,10 +197,10 @@ fn can_show_gui(tracy: &Resolved, environment: &Environment) -> Answer {
                 Diagnostic::from(error).message
             )),
         },
-        None => can_build(tracy, Tool::Profiler, environment),
+        None => outlook.can_build(Tool::Profiler),
     };
     #[cfg(target_os = "linux")]
-    if let Some(problem) = display::problem(environment) {
+    if let Some(problem) = display::problem(&Environment::default()) {
         let more = available.err().map(|problem| format!(" {problem}")).unwrap_or_default();
         return Err(format!(
             "{problem} Use `ssh -X`, or run `cargo tracy view TRACE` on a desktop.{more}"

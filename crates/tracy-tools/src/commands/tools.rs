@@ -19,8 +19,8 @@ pub struct VersionArg {
 
 #[derive(clap::Args)]
 pub struct WhichArgs {
-    /// A tool, such as `capture` or `tracy-profiler`
-    #[arg(value_parser = parse_tool)]
+    /// A tool, such as `capture` or `tracy-profiler`, or `client` for the prefix of that library
+    #[arg(value_parser = Tool::parse_with_client)]
     tool: Tool,
     /// A trace that it must read
     trace: Option<OsString>,

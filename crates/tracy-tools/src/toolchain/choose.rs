@@ -167,9 +167,9 @@ impl Choice {
     pub fn not_installed_error(&self, tool: Tool) -> Diagnostic {
         let version = self.version;
         let short_name = tool.name().trim_start_matches("tracy-");
-        let hint = format!(
-            "run `cargo tracy install {version} --tools {short_name}`, or adopt one with `cargo tracy link PATH`"
-        );
+        let or_link =
+            if tool == Tool::Client { "" } else { ", or adopt one with `cargo tracy link PATH`" };
+        let hint = format!("run `cargo tracy install {version} --tools {short_name}`{or_link}");
         Diagnostic::error(format!("`{tool}` {version} is not installed"))
             .note(self.origin())
             .hint(hint)

@@ -1,20 +1,30 @@
 //! Installing tools with progress, and the hints for when that fails.
 
 use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use tracy_install::{Installer, PackageManager, Probe, Store, Tool};
+use tracy_install::{Installer, Packed, Store, Tool};
 use tracy_versions::Version;
 
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::platform;
 use crate::ui::{self, InstallReporter};
 
+const RESUMES: &str = "once that is fixed, the same command goes on from where it stopped";
+
 pub fn install(installer: &Installer, store: &Store) -> Result<()> {
     let mut reporter = InstallReporter::new(installer.version);
     // A build starts CMake, which must not outlive us.
     platform::forward_interrupts(|| installer.run(store, &mut |event| reporter.show(event)))
         .map_err(store_error)
+}
+
+pub fn write_pack(installer: &Installer, to: &Path, store: &Store) -> Result<Packed> {
+    let mut reporter = InstallReporter::new(installer.version);
+    platform::forward_interrupts(|| {
+        installer.write_pack(to, store, &mut |event| reporter.show(event))
+    })
+    .map_err(store_error)
 }
 
 /// Returns the tool's executable, after installing it if need be.
@@ -35,8 +45,12 @@ pub fn store_error(cause: tracy_install::Error) -> Diagnostic {
     use tracy_install::Error::*;
     let error = Diagnostic::from(&cause);
     match cause {
-        Unavailable { version, reasons, probe, .. } => {
-            error.notes(reasons).hint(unavailable_hint(version, probe.as_deref()))
+        Unavailable { version, tools, reasons, shortfall, lacks_source, .. } => {
+            let mut error = error.notes(reasons);
+            if let Some(shortfall) = &shortfall {
+                error = ui::with_shortfall(error, shortfall);
+            }
+            if lacks_source { with_source_hints(error, version, &tools) } else { error }
         }
         WrongDigest { .. } => error.note("nothing from it was used").hint(
             "check the mirror or proxy; to accept an archive of your own, pass its digest to `--sha256`",
@@ -52,24 +66,31 @@ pub fn store_error(cause: tracy_install::Error) -> Diagnostic {
         NoTools { .. } => error.hint("name the executable itself, and say what it is with `--tool`"),
         Shim { .. } => error.hint("link the executable from your package manager or Tracy's archive"),
         UnknownVersion { .. } => error.hint("give its version with `--as VERSION`"),
-        BuildFailed { .. } => error.hint("`cargo tracy doctor` lists what the build needs"),
+        BuildFailed { first_error, .. } if first_error.contains("Killed signal") => {
+            error.hint("memory may have run out; set `CMAKE_BUILD_PARALLEL_LEVEL=1`").hint(RESUMES)
+        }
+        BuildFailed { .. } => error.hint(RESUMES),
+        NoCompiler { .. } => error.hint("install a C++ compiler, or name one in `CXX`"),
+        NoCopy { .. } | PatchFailed { .. } => {
+            error.hint("name a copy of the version that Tracy asks for, or none to have it downloaded")
+        }
+        BadPack { .. } => error.hint("copy it again, or make one with `cargo tracy install --pack FILE`"),
+        NewerPack { .. } => error.hint("update with `cargo install tracy-tools`"),
         _ => error,
     }
 }
 
-/// `probe` is what this machine lacks, if that stopped a build.
-fn unavailable_hint(version: Version, probe: Option<&Probe>) -> String {
-    let Some(probe) = probe else {
-        return format!(
-            "set `TRACY_TOOLS_MIRROR` to a place that has the archive, or run\n\
-             `cargo tracy install {version} --source DIR` or `cargo tracy link PATH`"
-        );
-    };
-    let manager = PackageManager::detect(&Default::default());
-    match manager.and_then(|manager| probe.install_command(manager)) {
-        Some(command) => format!("run `{command}`"),
-        None => "install what is missing, or run `cargo tracy link PATH`".into(),
-    }
+fn with_source_hints(error: Diagnostic, version: Version, tools: &[Tool]) -> Diagnostic {
+    let tools: Vec<_> = tools.iter().map(|tool| tool.short_name()).collect();
+    let install = format!("cargo tracy install {version} --tools {}", tools.join(","));
+    error
+        .hint(format!(
+            "on a machine with a network, run `{install} --pack FILE`,\nand here `{install} --from FILE`"
+        ))
+        .hint(format!(
+            "or set `TRACY_TOOLS_MIRROR` to a place that has the archive, or run\n\
+             `{install} --source DIR` or `cargo tracy link PATH`"
+        ))
 }
 
 /// `0.11.0, 0.11.1, ...`, for a message.

@@ -11,5 +11,5 @@ mod protocol;
 
 pub use choose::{Choice, choose};
 pub use command::command;
-pub use install::{catalogued_versions, install, install_on_first_use, store_error};
+pub use install::{catalogued_versions, install, install_on_first_use, store_error, write_pack};
 pub use protocol::{find_by_protocol, newest_release_with, require_by_protocol};

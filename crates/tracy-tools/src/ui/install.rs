@@ -1,12 +1,18 @@
 //! An installation's progress.
 
-use tracy_install::{Event, Progress};
+use tracy_install::{Event, Progress, Shortfall, Tool};
 use tracy_versions::Version;
 
-use super::stderr::{ProgressLine, note, status};
+use super::stderr::{ProgressLine, diagnostic, note, status};
+use crate::diagnostic::Diagnostic;
 
 /// How often a download of unknown size gets a line, where lines cannot be rewritten.
 const BYTES_PER_LINE: u64 = 10_000_000;
+
+/// Adds a note for each thing that a build lacks, and the ways to get them.
+pub fn with_shortfall(diagnostic: Diagnostic, shortfall: &Shortfall) -> Diagnostic {
+    shortfall.advice().into_iter().fold(diagnostic.notes(shortfall.problems()), Diagnostic::hint)
+}
 
 /// Amounts count up in place on a terminal, and in a few separate lines elsewhere.
 pub struct InstallReporter {
@@ -44,12 +50,30 @@ impl InstallReporter {
             Event::Downloading { url } => status("Downloading", url),
             Event::Retrying { reason } => status("Retrying", reason),
             Event::NoPrebuilt { reason } => note(format!("no prebuilt archive: {reason}")),
+            Event::Vouched { archive, voucher } => {
+                status("Verified", format!("{archive} with the digest from {voucher}"));
+            }
+            Event::Lacking(shortfall) => {
+                let message = format!("going on without {}", Tool::quoted(&shortfall.blocked()));
+                diagnostic(&with_shortfall(Diagnostic::warning(message), shortfall));
+            }
+            Event::NotConfigured { tool, reason } => {
+                diagnostic(&Diagnostic::warning(format!("going on without `{tool}`: {reason}")));
+            }
+            Event::CompilingClient { defines } => {
+                status("Building", format!("{} with {}", Tool::Client, defines.join(" ")));
+            }
+            Event::Packing { archive } => status("Packing", archive),
+            Event::TryingPack => status("Checking", "that it configures with no network"),
             Event::Unpacking { archive } => status("Unpacking", archive),
             Event::Building(tool, Progress::Configuring { log }) => {
                 status("Configuring", format!("{tool} (log: {})", log.display()));
             }
             Event::Building(_, Progress::Fetching { package }) => status("Fetching", package),
             Event::Checking(tool) => status("Checking", tool),
+            Event::Installed(tool @ Tool::Client, prefix) => {
+                status("Installed", format!("{tool} {version} in {}", prefix.display()));
+            }
             Event::Installed(tool, _) => status("Installed", format!("{tool} {version}")),
             _ => {}
         }

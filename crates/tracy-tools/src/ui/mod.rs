@@ -11,7 +11,7 @@ mod stderr;
 mod stdout;
 mod text_options;
 
-pub use install::InstallReporter;
+pub use install::{InstallReporter, with_shortfall};
 pub use session::{SessionReporter, saved_trace};
 pub use stderr::{diagnostic, note, status, to_stderr, usage_error, warning};
 pub use stdout::{print_line, to_output, to_stdout};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use test_support::{CudaToolkit, Requirement, write_executable};
+use test_support::{CudaToolkit, GitHub, Requirement, write_executable};
 
 use self::Expected::{Fails, Passes};
 use crate::support::{run, tools};
@@ -103,8 +103,29 @@ fn a_build_tool_must_run() {
     write_executable(&folder.path().join("git"), "#!/bin/sh\nexit 1");
     let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
     let mut doctor = doctor(&folder);
-    doctor.env("PATH", path).env_remove("TRACY_TOOLS_OFFLINE").env_remove("CARGO_NET_OFFLINE");
+    let github = GitHub::start();
+    github.connect(doctor.env("PATH", path));
     assert_answer(&mut doctor, "build-tools", Fails(&["Missing", "git"]));
+}
+
+#[test]
+fn a_build_needs_its_downloads() {
+    let folder = TempDir::new().unwrap();
+    let mut doctor = doctor(&folder);
+    doctor.env("CMAKE", test_support::cmake()).env_remove("TRACY_TOOLS_MIRROR");
+    assert_answer(&mut doctor, "build-tools", Fails(&["Tracy's source", "offline", "--pack FILE"]));
+
+    let github = GitHub::start();
+    github.connect(&mut doctor);
+    assert_answer(&mut doctor, "build-tools", Fails(&["Tracy's source", "404"]));
+    let pin = tracy_versions::pinned().version;
+    github.serve(&format!("github.com/wolfpld/tracy/archive/refs/tags/v{pin}.tar.gz"), 200, b"");
+    // Git is led to a folder in place of GitHub.
+    doctor.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_VALUE_0", "https://github.com/wolfpld");
+    doctor.env("GIT_CONFIG_KEY_0", format!("url.{}.insteadOf", folder.path().display()));
+    assert_answer(&mut doctor, "build-tools", Fails(&["Missing: the libraries"]));
+    run(Command::new("git").args(["init", "--bare"]).arg(folder.path().join("tracy"))).exits(0);
+    assert_answer(&mut doctor, "build-tools", Passes(&["can download"]));
 }
 
 #[test]

@@ -1,11 +1,17 @@
 //! The store: `install`, `link`, `list` and `uninstall`.
 
 mod archives;
+mod client;
+mod dependencies;
 mod downloads;
+mod failures;
 mod interruptions;
 mod links;
+mod packs;
 mod server;
 mod socks;
+#[cfg(target_arch = "x86_64")]
+mod vouching;
 
 use std::fs;
 use std::io::{Cursor, Write};
@@ -22,12 +28,15 @@ use crate::support::{run, tools};
 const PREBUILT: &str = "linux-0.15.0.zip";
 const SOURCE: &str = "v0.15.0.tar.gz";
 
-/// A user with an empty store, no desktop and no proxy.
+/// A user with an empty store, no desktop and no network.
 struct User(TempDir);
 
 impl User {
     fn new() -> Self {
-        Self(TempDir::with_prefix("store é ").unwrap())
+        let user = Self(TempDir::with_prefix("store é ").unwrap());
+        fs::create_dir(user.path("bin")).unwrap();
+        user.script("bin/wayland-scanner", "");
+        user
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -39,10 +48,14 @@ impl User {
         for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
             command.env_remove(name).env_remove(name.to_uppercase());
         }
+        // Nothing listens there, so no request leaves this machine.
+        command.env("https_proxy", "http://127.0.0.1:1");
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("XDG_SESSION_TYPE");
         command.env_remove("CPM_SOURCE_CACHE").env_remove("TRACY_TOOLS_MIRROR");
         command.env("PKG_CONFIG_LIBDIR", self.path("pkgconfig")).env_remove("PKG_CONFIG_PATH");
-        command.env("CMAKE", test_support::cmake());
+        // The stand-in needs no `wayland-scanner`, but the probe does.
+        let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
+        command.env("CMAKE", test_support::cmake()).env("PATH", path);
         command
     }
 
@@ -58,6 +71,21 @@ impl User {
     fn install(&self, mirror: &str, archive: &[u8]) -> Command {
         let digest = digest(archive);
         self.online(mirror, &["install", "0.15.0", "--tools", "capture", "--sha256", &digest])
+    }
+
+    /// Builds the folder `tree`, which may download from the repositories beside it.
+    fn build(&self, tools: &str) -> Command {
+        self.online("file:///", &["install", "--source", "tree", "--tools", tools])
+    }
+
+    fn cut_off_upstream(&self) {
+        fs::remove_dir_all(self.path("tree.upstream")).unwrap();
+    }
+
+    fn has_libraries(&self, modules: &[&str]) {
+        for module in modules {
+            test_support::write_pkg_config_file(&self.path("pkgconfig"), module, "6.0");
+        }
     }
 
     fn list(&self) -> Vec<Value> {

@@ -1,28 +1,34 @@
-//! `install`: download or build Tracy's own tools.
+//! `install`: download or build Tracy's own tools and its client.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use tracy_install::{ClientHeaders, Digest, Installer, Store, Tool, WindowSystem};
+use tracy_install::{ClientHeaders, Digest, Installer, Pack, Store, Tool, WindowSystem, defines};
+use tracy_report::Escaped;
 use tracy_versions::Version;
 
-use crate::diagnostic::Result;
-use crate::{resolve, toolchain, ui};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::{cargo, resolve, toolchain, ui};
 
 #[derive(clap::Args)]
 #[group(id = "install")]
 pub struct Args {
-    /// The Tracy version [default: that of --source, or else the project's]
+    /// The Tracy version [default: that of --source or --from, or else the project's]
     version: Option<Version>,
-    /// `all`, or some of capture, csvexport, profiler, update, merge, import-chrome,
-    /// import-fuchsia and capture-daemon
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_tool,
-          default_value = "capture,csvexport")]
+    /// `all` executables, or some of capture, csvexport, profiler, update, merge, import-chrome,
+    /// import-fuchsia, capture-daemon and client [default: capture,csvexport, or those of --from]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_tool)]
     tools: Vec<ToolArg>,
     /// Build this copy of Tracy's source in place of an archive
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
-    /// Accept the prebuilt or source archive with this digest, in place of the catalog's
+    /// Build from a file that --pack wrote, with no network
+    #[arg(long, value_name = "FILE", conflicts_with = "source")]
+    from: Option<PathBuf>,
+    /// Install nothing, but write Tracy's source and all that its build downloads to one file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["defines", "undefines"])]
+    pack: Option<PathBuf>,
+    /// Accept the prebuilt archive, pack or source archive with this digest, in place of the catalog's
     #[arg(long, value_name = "DIGEST", conflicts_with = "source")]
     sha256: Option<Digest>,
     /// Use only earlier downloads and a file:// mirror
@@ -31,6 +37,12 @@ pub struct Args {
     /// Build from source, and pass an argument to CMake (repeatable)
     #[arg(long = "cmake-arg", value_name = "ARG", allow_hyphen_values = true)]
     cmake_args: Vec<OsString>,
+    /// Compile the client with an option, such as TRACY_FIBERS (repeatable)
+    #[arg(long = "define", value_name = "NAME[=VALUE]", value_parser = defines::parse)]
+    defines: Vec<String>,
+    /// Drop one of the client's default options, such as TRACY_ONLY_LOCALHOST (repeatable)
+    #[arg(long = "undefine", value_name = "NAME", value_parser = defines::OPTIONAL)]
+    undefines: Vec<String>,
     /// Replace tools that are already installed
     #[arg(long)]
     force: bool,
@@ -52,11 +64,14 @@ fn parse_tool(text: &str) -> Result<ToolArg, String> {
     if text == "all" {
         return Ok(ToolArg::All);
     }
-    text.parse().map(ToolArg::One).map_err(|error| format!("{error}, or `all`"))
+    Tool::parse_with_client(text).map(ToolArg::One).map_err(|error| format!("{error}, or `all`"))
 }
 
 pub fn install(args: Args) -> Result<()> {
-    let version = match (args.version, &args.source) {
+    let packed =
+        args.from.as_deref().map(Pack::describe).transpose().map_err(toolchain::store_error)?;
+    let (packed_version, packed_tools) = packed.unzip();
+    let version = match (args.version.or(packed_version), &args.source) {
         (Some(version), _) => version,
         (None, Some(tree)) => ClientHeaders::read(&tree.join("public"))?.version,
         (None, None) => {
@@ -68,18 +83,51 @@ pub fn install(args: Args) -> Result<()> {
     };
     let is_chosen = |tool: &Tool| {
         args.tools.iter().any(|choice| match choice {
-            ToolArg::All => tool.is_in(version),
+            ToolArg::All => Tool::ALL.contains(tool) && tool.is_in(version),
             ToolArg::One(one) => one == tool,
         })
     };
-    let tools: Vec<_> = Tool::ALL.iter().copied().filter(is_chosen).collect();
+    let tools = match packed_tools {
+        _ if !args.tools.is_empty() => Tool::with_client().filter(is_chosen).collect(),
+        Some(tools) if tools.is_empty() => vec![Tool::Client],
+        Some(tools) => tools,
+        None => vec![Tool::Capture, Tool::CsvExport],
+    };
+    let has_defines = !(args.defines.is_empty() && args.undefines.is_empty());
+    if has_defines && !tools.contains(&Tool::Client) {
+        return Err(Diagnostic::usage("`--define` and `--undefine` are options of the client")
+            .hint("add `--tools client`"));
+    }
     let mut installer = Installer::new(version, &tools);
     installer.source = args.source;
+    installer.pack = args.from;
     installer.sha256 = args.sha256;
     installer.offline = args.offline;
     installer.cmake_args = args.cmake_args;
+    installer.defines = defines::resolve(&args.defines, &args.undefines);
+    installer.find_crate = Some(cargo::find_client_crate);
     installer.force = args.force;
     installer.window_system =
         args.wayland.then_some(WindowSystem::Wayland).or(args.x11.then_some(WindowSystem::X11));
-    toolchain::install(&installer, &Store::from_env()?)
+    match &args.pack {
+        Some(file) => write_pack(&installer, file),
+        None => toolchain::install(&installer, &Store::from_env()?),
+    }
+}
+
+/// Prints the digest as `sha256sum` does.
+fn write_pack(installer: &Installer, file: &Path) -> Result<()> {
+    let packed = toolchain::write_pack(installer, file, &Store::from_env()?)?;
+    for (package, reason) in &packed.left_out {
+        let warning = Diagnostic::warning(format!("the pack lacks {package}: {reason}"));
+        ui::diagnostic(&warning.note("this machine does without it, but another may not"));
+    }
+    let version = installer.version;
+    let parts = [format!("Tracy {version}")].into_iter().chain(packed.packages);
+    ui::status("Packed", parts.collect::<Vec<_>>().join(", "));
+    ui::note(format!(
+        "`cargo tracy install --from FILE` builds it; a mirror serves it as `{}`, to `--sha256` with this digest",
+        tracy_install::mirror_name_of_pack(version)
+    ));
+    ui::print_line(format_args!("{}  {}", packed.sha256, Escaped(&file.to_string_lossy())))
 }

@@ -46,8 +46,14 @@ fn describe(entry: &Entry) -> String {
         (Ok(_), Some(receipt)) => receipt,
     };
     let origin = match &receipt.origin {
+        Origin::Prebuilt { archive, vouched_by: Some(voucher), .. } => {
+            format!("from {archive}, with the digest from {voucher}")
+        }
         Origin::Prebuilt { archive, .. } => format!("from {archive}"),
-        Origin::SourceArchive { archive: source, .. } | Origin::SourceTree { path: source } => {
+        Origin::Crate { name, version } => format!("built from {name} {version}"),
+        Origin::SourceArchive { archive: source, .. }
+        | Origin::Pack { archive: source, .. }
+        | Origin::SourceTree { path: source } => {
             format!("built from {source}")
         }
         Origin::Link { path } => format!("linked to {path}"),

@@ -12,7 +12,7 @@ pub struct Args {
     /// The Tracy version. Linked executables are forgotten, never deleted
     version: Version,
     /// Remove only these tools, and keep the version's downloads
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = Tool::parse_with_client)]
     tools: Vec<Tool>,
 }
 
@@ -30,7 +30,7 @@ pub fn uninstall(Args { version, tools }: &Args) -> Result<()> {
         return Err(not_installed(format!("`{tool}`")));
     }
     let locked = store.lock(version, &mut |event| InstallReporter::new(version).show(event))?;
-    for &tool in if tools.is_empty() { Tool::ALL } else { tools } {
+    for tool in Tool::with_client().filter(|tool| tools.is_empty() || tools.contains(tool)) {
         if locked.remove(tool)? {
             ui::status("Removed", format!("{tool} {version}"));
         }

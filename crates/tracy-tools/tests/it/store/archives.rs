@@ -101,15 +101,13 @@ fn a_link_inside_an_archive_works_and_a_failed_build_keeps_its_log() {
 fn a_local_tree_is_built_for_the_desktop_in_use() {
     let user = User::new();
     user.tree("0.11.1");
-    let install =
-        |tools| user.online("file:///", &["install", "--source", "tree", "--tools", tools]);
-    test_support::write_pkg_config_file(&user.path("pkgconfig"), "x11", "1");
-    test_support::write_pkg_config_file(&user.path("pkgconfig"), "dbus-1", "1");
+    let install = |tools| user.build(tools);
+    user.has_libraries(&["x11", "xrandr", "glfw3", "dbus-1"]);
 
     // The missing library costs only the GUI.
-    run(install("csvexport,profiler").env("DISPLAY", ":9").arg("--wayland"))
-        .exits(1)
-        .says("`tracy-profiler` cannot be built without Wayland");
+    let ran = run(install("csvexport,profiler").env("DISPLAY", ":9").arg("--wayland")).exits(1);
+    let (before_compiling, _) = ran.stderr.split_once("Building").unwrap();
+    assert!(before_compiling.contains("`tracy-profiler` cannot be built without Wayland"));
     assert_eq!(user.installed(), ["0.11.1 tracy-csvexport"]);
     run(install("profiler").env("DISPLAY", ":9").args(["--cmake-arg", "-DMINE=1"])).exits(0);
     let options = user.list()[1]["build_options"].to_string();

@@ -37,7 +37,7 @@ fn a_failed_install_reports_why_each_method_failed() {
     assert!(!ran.stderr.contains("secret"));
     run(&mut user.online(&server.url, &["install", "0.13.1"]))
         .exits(1)
-        .says("prebuilt archive: the catalog has no digest")
+        .says("prebuilt archive: upstream publishes none of 0.13.1")
         .says("tracy-0.13.1.tar.gz`: the server answered 404");
     assert!(user.contents("0.15.0").is_empty());
 }

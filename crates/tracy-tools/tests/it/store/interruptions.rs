@@ -94,21 +94,3 @@ fn a_write_that_fails_leaves_the_store_as_it_was() {
     assert_eq!(user.list(), before);
     assert_eq!(user.contents("0.15.0"), ["tracy-capture.json"]);
 }
-
-/// Ctrl-C reaches the build as well as the command, and can end the build first.
-#[test]
-fn a_dependency_is_fetched_again_after_the_build_was_killed_while_fetching() {
-    let user = User::new();
-    let archive = source_archive(&user.tree("0.15.0"));
-    let server = Server::new(SOURCE, &archive, &[Complete]);
-    let half_fetched = user.path("store/v1/0.15.0/cache/dependencies/half");
-    let script = format!(
-        "[ \"$1\" = --version ] && exec '{}' \"$@\"\n: > '{}'\nkill -9 $PPID",
-        test_support::cmake().display(),
-        half_fetched.display()
-    );
-    run(user.install(&server.url, &archive).env("CMAKE", user.script("cmake", &script))).exits(1);
-    assert!(half_fetched.exists());
-    run(&mut user.install(&server.url, &archive)).exits(0);
-    assert!(!half_fetched.exists());
-}

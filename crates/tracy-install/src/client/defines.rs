@@ -10,6 +10,7 @@ pub const OPTIONAL: [&str; 4] = [
     "TRACY_TIMER_FALLBACK",
 ];
 
+/// Checks one `NAME` or `NAME=VALUE`.
 pub fn parse(text: &str) -> Result<String, &'static str> {
     let name = define_name(text);
     let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())

@@ -1,0 +1,133 @@
+//! Getting Tracy's source: the user's tree or pack, a mirror's pack, or the source archive.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::job::Job;
+use crate::download::{Archive, FetchError};
+use crate::environment::TRACY_TOOLS_MIRROR;
+use crate::error::{Action, Error, failed_to};
+use crate::unpack::unpack_once;
+use crate::{Builder, Digest, Event, Origin, Pack, SourceTree, Tool};
+
+/// Tracy's source, at a place that is the same on the next try.
+///
+/// Dropping it removes that place, unless it holds a build to resume.
+pub(super) struct Sources {
+    pub(super) tree: SourceTree,
+    pub(super) origin: Origin,
+    pack: Option<Pack>,
+    dir: BuildDir,
+}
+
+struct BuildDir(PathBuf);
+
+impl Drop for BuildDir {
+    fn drop(&mut self) {
+        if !Tool::ALL.iter().any(|tool| self.0.join(tool.short_name()).exists()) {
+            let _ = fs::remove_dir_all(&self.0);
+            // This succeeds only when it is empty.
+            let _ = fs::remove_dir(self.0.with_file_name(""));
+        }
+    }
+}
+
+impl Sources {
+    /// `None` if there is none to be had. The job then has the reasons.
+    pub(super) fn obtain(job: &mut Job<'_>) -> Result<Option<Self>, Error> {
+        let request = job.request;
+        if let Some(root) = &request.source {
+            let tree = SourceTree::open_version(root, request.version)?;
+            let dir = build_dir(job, &Digest::of(tree.root().as_os_str().as_encoded_bytes()))?;
+            let origin = Origin::SourceTree { path: tree.root().display().to_string() };
+            return Ok(Some(Self { tree, origin, pack: None, dir }));
+        }
+        if let Some(file) = &request.pack {
+            if let Some(sha256) = job.user_digest.clone() {
+                Archive::pack(request.version, sha256).check(file, &file.display().to_string())?;
+            }
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            return Self::from_pack(job, file, &name).map(Some);
+        }
+        match Self::from_mirrored_pack(job)? {
+            Some(sources) => Ok(Some(sources)),
+            None => Self::from_archive(job),
+        }
+    }
+
+    /// A builder that keeps its build folders beside the source.
+    pub(super) fn builder(&self, job: &Job<'_>) -> Result<Builder, Error> {
+        let builder =
+            job.request.builder(self.tree.clone(), &self.dir.0, job.locked.dependencies_dir());
+        // The messages name the log, so it must outlive the build folder.
+        Ok(Builder { pack: self.pack.clone(), log_dir: job.locked.cache()?, ..builder })
+    }
+
+    fn from_pack(job: &mut Job<'_>, file: &Path, name: &str) -> Result<Self, Error> {
+        (job.events)(Event::Unpacking { archive: name });
+        let sha256 = Digest::of_file(file).map_err(failed_to(Action::Read, file))?;
+        let dir = build_dir(job, &sha256)?;
+        let pack = Pack::open(file, name, &dir.0)?;
+        let origin = Origin::Pack { archive: name.into(), sha256 };
+        Ok(Self { tree: pack.tree(job.request.version)?, origin, pack: Some(pack), dir })
+    }
+
+    /// A pack's manifest is the mirror's own word, so only the user's digest admits one.
+    fn from_mirrored_pack(job: &mut Job<'_>) -> Result<Option<Self>, Error> {
+        let request = job.request;
+        if request.environment.var(TRACY_TOOLS_MIRROR).is_none() {
+            return Ok(None);
+        }
+        let Some(sha256) = job.user_digest.clone() else {
+            let any = Archive::pack(request.version, Digest::of(b""));
+            if any.reach(request.is_offline(), &request.environment).is_ok() {
+                job.failures.push(format!(
+                    "pack: the mirror has `{}`, but cannot vouch for it; \
+                     pass `--sha256` with the digest that `--pack` printed",
+                    any.name
+                ));
+            }
+            return Ok(None);
+        };
+        let archive = Archive::pack(request.version, sha256);
+        match job.fetch(&archive) {
+            Ok(file) => return Self::from_pack(job, &file, &archive.name).map(Some),
+            Err(FetchError::Abort(error @ Error::WrongDigest { .. })) => {
+                job.digest_mismatch = Some(error)
+            }
+            Err(FetchError::Abort(error)) => return Err(error),
+            Err(error) => job.failures.push(format!("pack: {}", error.into_reason())),
+        }
+        Ok(None)
+    }
+
+    fn from_archive(job: &mut Job<'_>) -> Result<Option<Self>, Error> {
+        let version = job.request.version;
+        let Some(sha256) = job.user_digest.clone().or_else(|| Archive::source_digest(version))
+        else {
+            job.failures.push("source archive: the catalog has no digest for it".into());
+            return Ok(None);
+        };
+        let archive = Archive::source(version, sha256);
+        let file = match job.fetch(&archive) {
+            Ok(file) => file,
+            Err(FetchError::Abort(error)) => return Err(error),
+            Err(error) => {
+                job.failures.push(format!("source archive: {}", error.into_reason()));
+                return job.digest_mismatch.take().map_or(Ok(None), Err);
+            }
+        };
+        (job.events)(Event::Unpacking { archive: &archive.name });
+        let dir = build_dir(job, &archive.sha256)?;
+        let root = dir.0.join("source");
+        unpack_once(&file, &archive.name, &root, |_| Ok(()))?;
+        let tree = SourceTree::open_version(&root, version)
+            .map_err(|error| error.renaming(&root, archive.name.as_ref()))?;
+        let origin = Origin::SourceArchive { archive: archive.name, sha256: archive.sha256 };
+        Ok(Some(Self { tree, origin, pack: None, dir }))
+    }
+}
+
+fn build_dir(job: &Job<'_>, id: &Digest) -> Result<BuildDir, Error> {
+    Ok(BuildDir(job.locked.cache()?.join("build").join(id.short())))
+}
