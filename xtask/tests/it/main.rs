@@ -7,6 +7,8 @@ mod checkout;
 mod dist;
 mod imports;
 #[cfg(target_os = "linux")]
+mod older_pins;
+#[cfg(target_os = "linux")]
 mod system_packages;
 mod versions;
 

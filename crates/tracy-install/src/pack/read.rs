@@ -75,8 +75,9 @@ impl Pack {
             return Ok(());
         }
         // CMake configures again when a file that it included is newer.
-        let copy =
-            |file| files::write_if_changed(&cache.join(&file), &files::read(&from.join(&file))?);
+        let copy = |file: &PathBuf| {
+            files::write_if_changed(&cache.join(file), &files::read(&from.join(file))?)
+        };
         files::list_sources(&from)?.iter().try_for_each(copy)
     }
 }

@@ -3,15 +3,13 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ffi::c_void;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use super::client::{self, Location, Zone};
 use super::library::Cupti;
-use super::lock::lock_ignoring_poison;
 use super::records::field;
 
 const DRIVER: u32 = 1;
@@ -64,7 +62,6 @@ pub struct Calls {
     open_launches: AtomicUsize,
     /// For a driver call inside a runtime call: its own id, then the outer call's.
     outer_ids: Box<[AtomicU64]>,
-    allocations: Mutex<BTreeSet<u64>>,
 }
 
 impl Calls {
@@ -77,7 +74,6 @@ impl Calls {
             run: AtomicU64::new(0),
             open_launches: AtomicUsize::new(0),
             outer_ids: (0..=u16::MAX).map(|_| AtomicU64::new(0)).collect(),
-            allocations: Mutex::default(),
         }
     }
 
@@ -130,23 +126,6 @@ impl Calls {
         OPEN.set(None);
         self.open_launches.fetch_sub(1, SeqCst);
     }
-
-    // Tracy ends a recording at a second allocation of an address, or a free of an unknown one.
-
-    fn allocated(&self, address: u64, size: usize) {
-        let mut allocations = lock_ignoring_poison(&self.allocations);
-        if !allocations.insert(address) {
-            client::freed(address);
-        }
-        client::allocated(address, size);
-    }
-
-    fn freed(&self, address: u64) {
-        let mut allocations = lock_ignoring_poison(&self.allocations);
-        if allocations.remove(&address) {
-            client::freed(address);
-        }
-    }
 }
 
 fn role(name: &str) -> Option<Role> {
@@ -190,7 +169,7 @@ pub unsafe extern "system" fn on_call(
         }
         // On entry, before another thread can be given the same address.
         // SAFETY: the parameters are as the role says.
-        Role::Free if entering => calls.freed(unsafe { field(call.parameters, 0) }),
+        Role::Free if entering => client::freed(unsafe { field(call.parameters, 0) }),
         // SAFETY: the parameters are as the role says, and a call that succeeded wrote its outputs.
         Role::Allocate | Role::AllocatePitched if !entering => unsafe {
             if *call.result != 0 {
@@ -203,7 +182,7 @@ pub unsafe extern "system" fn on_call(
                     .saturating_mul(field(call.parameters, 24)),
             };
             if address != 0 {
-                calls.allocated(address, size);
+                client::allocated(address, size);
             }
         },
         _ => {}

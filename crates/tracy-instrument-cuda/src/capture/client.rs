@@ -6,10 +6,11 @@ use std::ffi::{CStr, CString};
 
 use tracy_client_sys as sys;
 use tracy_instrument::gpu::Api;
+use tracy_instrument::memory::Pool;
 
 /// The report knows launches and their work by this file name.
 const FILE: &CStr = c"<cuda>";
-const POOL: &CStr = c"CUDA device memory";
+const POOL: Pool = Pool::new("CUDA device memory");
 const MAX_NAME_BYTES: usize = 4096;
 
 macro_rules! call {
@@ -49,8 +50,8 @@ fn truncated(name: &str) -> &str {
 pub fn is_recording() -> bool {
     // Any crate can turn the mode on. It adds the connection to a zone's context.
     let on_demand = size_of::<Zone>() > 8;
-    tracy_client::Client::start();
-    !on_demand || tracy_client::Client::is_connected()
+    let is_connected = call!(___tracy_connected()) != 0;
+    !on_demand || is_connected
 }
 
 pub fn begin_launch(location: Location, number: u16) -> Zone {
@@ -64,11 +65,11 @@ pub fn end_launch(zone: Zone) {
 }
 
 pub fn allocated(address: u64, size: usize) {
-    call!(___tracy_emit_memory_alloc_named(address as _, size, POOL.as_ptr()))
+    POOL.allocated(address as usize, size);
 }
 
 pub fn freed(address: u64) {
-    call!(___tracy_emit_memory_free_named(address as _, POOL.as_ptr()))
+    POOL.freed(address as usize);
 }
 
 pub fn warn(code: &str, message: &str) {

@@ -1,16 +1,40 @@
 //! The client's own demangler knows only C++. This one replaces it, so it serves both languages.
 
+use std::ffi::{CStr, c_char};
 use std::fmt::{self, Write};
+use std::sync::Mutex;
 
-tracy_client::register_demangler!(demangle);
+/// The client calls this. The result is null, or a name that lasts until the next call.
+///
+/// `tracy-client` has a macro that defines it, but its oldest versions take no demangler of ours.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ___tracy_demangle(symbol: *const c_char) -> *const c_char {
+    static NAME: Mutex<String> = Mutex::new(String::new());
+    if symbol.is_null() {
+        return std::ptr::null();
+    }
+    // SAFETY: the client passes a C string.
+    let symbol = unsafe { CStr::from_ptr(symbol) };
+    let mut name = crate::lock_ignoring_poison(&NAME);
+    name.clear();
+    if !symbol.to_str().is_ok_and(|symbol| demangle(symbol, &mut *name).is_ok()) {
+        return std::ptr::null();
+    }
+    name.push('\0');
+    name.as_ptr().cast()
+}
 
 fn demangle(symbol: &str, out: &mut impl Write) -> fmt::Result {
-    tracy_client::demangle::default(symbol, out).or_else(|_| demangle_cpp(symbol, out))
+    match rustc_demangle::try_demangle(symbol) {
+        // This leaves out the hash.
+        Ok(name) => write!(out, "{name:#}"),
+        Err(_) => demangle_cpp(symbol, out),
+    }
 }
 
 #[cfg(unix)]
 fn demangle_cpp(symbol: &str, out: &mut impl Write) -> fmt::Result {
-    use std::ffi::{CStr, c_char, c_int, c_void};
+    use std::ffi::{c_int, c_void};
     use std::ptr::null_mut;
 
     unsafe extern "C" {

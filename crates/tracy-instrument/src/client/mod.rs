@@ -8,6 +8,8 @@
 mod demangle;
 pub mod locks;
 #[cfg(feature = "tracy-remote")]
+mod older;
+#[cfg(feature = "tracy-remote")]
 pub mod zones;
 
 use std::ffi::{CStr, CString};
@@ -26,9 +28,15 @@ macro_rules! call {
         let result = {
             // Free, unless another crate turned on `manual-lifetime`.
             tracy_client::Client::start();
+            #[allow(unused_imports)]
+            use $crate::client::older::*;
             // SAFETY: the client is running. What it keeps a pointer to is `'static` or one of its
             // own handles, and what it copies comes with its true length.
-            unsafe { tracy_client_sys::$function($($argument),*) }
+            unsafe {
+                #[allow(unused_imports)]
+                use tracy_client_sys::*;
+                $function($($argument),*)
+            }
         };
         #[cfg(not(feature = "tracy-remote"))]
         let result = $crate::client::default_result();
@@ -97,9 +105,10 @@ pub fn recording_id() -> Option<u64> {
     #[cfg(feature = "tracy-remote")]
     {
         static GAPS: AtomicU64 = AtomicU64::new(0);
-        // Any crate can turn the mode on. It adds the connection to a zone's context.
-        let on_demand = size_of::<sys::___tracy_c_zone_context>() > 8;
-        if !on_demand || tracy_client::Client::is_connected() {
+        // Any crate can turn the mode on. Newer clients then add the connection to a zone's context.
+        let on_demand =
+            cfg!(feature = "on-demand") || size_of::<sys::___tracy_c_zone_context>() > 8;
+        if !on_demand || call!(___tracy_connected()) != 0 {
             return Some(GAPS.load(Relaxed));
         }
         GAPS.fetch_add(1, Relaxed);
@@ -184,25 +193,20 @@ pub fn leave_section(id: u32) {
 
 #[inline]
 pub fn allocated(address: usize, size: usize, stack: u16) {
-    call!(___tracy_emit_memory_alloc_callstack(address as _, size, depth(stack)))
+    call!(emit_alloc(address as _, size, depth(stack)))
 }
 
 #[inline]
 pub fn freed(address: usize, stack: u16) {
-    call!(___tracy_emit_memory_free_callstack(address as _, depth(stack)))
+    call!(emit_free(address as _, depth(stack)))
 }
 
 pub fn allocated_in(pool: &'static CStr, address: usize, size: usize, stack: u16) {
-    call!(___tracy_emit_memory_alloc_callstack_named(
-        address as _,
-        size,
-        depth(stack),
-        pool.as_ptr()
-    ))
+    call!(emit_alloc_named(address as _, size, depth(stack), pool.as_ptr()))
 }
 
 pub fn freed_in(pool: &'static CStr, address: usize, stack: u16) {
-    call!(___tracy_emit_memory_free_callstack_named(address as _, depth(stack), pool.as_ptr()))
+    call!(emit_free_named(address as _, depth(stack), pool.as_ptr()))
 }
 
 // GPU events all take the serial queue, which keeps their order across threads.
