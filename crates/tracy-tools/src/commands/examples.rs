@@ -21,6 +21,8 @@ pub const EXAMPLES: &[(&str, &str)] = &[
     ("doctor", "each \"no\" comes with its fix"),
     ("install", "capture and csvexport, for this project's Tracy"),
     ("install 0.13.1 --tools profiler", "the GUI of another version"),
+    ("install --tools client", "the library for C, C++ and CUDA"),
+    ("install --pack tracy.tar.gz", "for `--from` on a machine with no network"),
     ("link /opt/tracy/bin", "use the tools in that folder"),
     ("list", "what is installed"),
     ("uninstall 0.13.1", "every tool of that version"),
