@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use tracy_versions::{ParseVersionError, Version};
+use tracy_versions::{ParseVersionError, Platform, Version};
 
 use crate::repo::Repo;
 
@@ -31,7 +31,7 @@ pub struct Release {
     client_sys: Option<[VersionField; 2]>,
     client: Option<[VersionField; 2]>,
     #[serde(default)]
-    asset_sha256: BTreeMap<Platform, String>,
+    asset_sha256: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -39,14 +39,6 @@ pub struct Release {
 struct OlderProtocol {
     protocol: u32,
     releases: Vec<VersionField>,
-}
-
-#[derive(Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(rename_all = "lowercase")]
-enum Platform {
-    Linux,
-    MacOs,
-    Windows,
 }
 
 /// A version in the file. It displays as a Rust expression.
@@ -123,9 +115,8 @@ impl Release {
         self.version.0
     }
 
-    pub fn asset_digest(&self, platform: tracy_versions::Platform) -> Option<&str> {
-        let is_it = |ours: &Platform| format!("{ours:?}") == format!("{platform:?}");
-        self.asset_sha256.iter().find(|(ours, _)| is_it(ours)).map(|(_, digest)| digest.as_str())
+    pub fn asset_digest(&self, platform: Platform) -> Option<&str> {
+        self.asset_sha256.get(platform.name()).map(String::as_str)
     }
 
     /// The crates to require, and their exact versions, when this release is the pin.
@@ -139,6 +130,10 @@ impl Release {
     fn validate(&self) -> Result<()> {
         let version = self.version();
         ensure!(is_hex(&self.commit, 40), "{version}: a commit is 40 lower-case hex digits");
+        for name in self.asset_sha256.keys() {
+            let is_known = Platform::ALL.iter().any(|platform| platform.name() == name);
+            ensure!(is_known, "{version}: `{name}` is not one of `linux`, `macos` and `windows`");
+        }
         let mut digests = self.asset_sha256.values().chain([&self.source_sha256]);
         ensure!(
             digests.all(|digest| is_hex(digest, 64)),
@@ -160,8 +155,9 @@ impl Release {
         writeln!(out, "        commit: {:?},", self.commit)?;
         writeln!(out, "        source_sha256: {:?},", self.source_sha256)?;
         writeln!(out, "        assets: &[")?;
-        for (platform, digest) in &self.asset_sha256 {
-            let name = format!("{platform:?}-{}.zip", self.version()).to_lowercase();
+        for platform in Platform::ALL {
+            let Some(digest) = self.asset_digest(platform) else { continue };
+            let name = platform.archive_name(self.version());
             let fields =
                 format!("platform: Platform::{platform:?}, name: {name:?}, sha256: {digest:?}");
             writeln!(out, "            Asset {{ {fields} }},")?;

@@ -16,6 +16,16 @@ pub(crate) fn names_a_copy(argument: &OsString) -> bool {
     })
 }
 
+/// The generator of `-GNAME` or `-G NAME`.
+pub(crate) fn generator_argument(arguments: &[OsString]) -> Option<&str> {
+    let words: Vec<_> = arguments.iter().filter_map(|argument| argument.to_str()).collect();
+    let place = words.iter().rposition(|word| word.starts_with("-G"))?;
+    words[place]
+        .strip_prefix("-G")
+        .filter(|name| !name.is_empty())
+        .or(words.get(place + 1).copied())
+}
+
 fn definition(argument: &OsString) -> Option<(&str, &str)> {
     let argument = argument.to_str()?;
     // `-D` may be an argument of its own, and the name may carry a type.

@@ -87,13 +87,16 @@ impl Environment {
         }
     }
 
+    /// CMake's generator, unless it is CMake's default.
+    pub(crate) fn cmake_generator(&self) -> Option<OsString> {
+        let only_ninja =
+            || self.find_program("make").is_none() && self.find_program("ninja").is_some();
+        self.var("CMAKE_GENERATOR").or_else(|| (cfg!(unix) && only_ninja()).then(|| "Ninja".into()))
+    }
+
     /// Sets what CMake, and the Git that it starts, need to run unattended.
     pub(crate) fn prepare_for_cmake(&self, command: &mut Command) {
-        let only_ninja =
-            self.find_program("make").is_none() && self.find_program("ninja").is_some();
-        if cfg!(unix) && only_ninja && self.var("CMAKE_GENERATOR").is_none() {
-            command.env("CMAKE_GENERATOR", "Ninja");
-        }
+        command.envs(self.cmake_generator().map(|generator| ("CMAKE_GENERATOR", generator)));
         // Nobody could answer a prompt, and the output is searched for English errors.
         command.env("GIT_TERMINAL_PROMPT", "0").env("LANGUAGE", "en");
     }

@@ -11,9 +11,23 @@ use crate::error::{Action, Error, failed_to};
 
 /// Returns the folder's absolute path, because CMake runs in another folder.
 pub(crate) fn create_dir(path: &Path) -> Result<PathBuf, Error> {
-    fs::create_dir_all(path)
-        .and_then(|()| path::absolute(path))
-        .map_err(failed_to(Action::Create, path))
+    fs::create_dir_all(path).map_err(failed_to(Action::Create, path))?;
+    absolute(path)
+}
+
+/// An absolute path without `..`, which CMake would drop from the paths that it reports.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    let mut plain = PathBuf::new();
+    for part in path::absolute(path).map_err(failed_to(Action::Find, path))?.components() {
+        if part == path::Component::ParentDir {
+            // The parent of a link is that of its target.
+            plain = plain.canonicalize().unwrap_or(plain);
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    Ok(plain)
 }
 
 /// Removes a file or a folder, if there is one.

@@ -13,6 +13,8 @@ pub struct Shortfall {
     tools: Vec<Tool>,
     probe: Probe,
     downloads: Vec<(MissingDownload, Vec<Tool>)>,
+    /// The tools whose project could not say what it downloads.
+    unchecked: Vec<Tool>,
 }
 
 /// A download that cannot be made.
@@ -39,7 +41,11 @@ pub(crate) enum Substitute {
 
 impl Shortfall {
     pub(crate) fn new(version: Version, probe: Probe, tools: &[Tool]) -> Self {
-        Self { version, tools: tools.to_vec(), probe, downloads: Vec::new() }
+        Self { version, tools: tools.to_vec(), probe, downloads: Vec::new(), unchecked: Vec::new() }
+    }
+
+    pub(crate) fn mark_unchecked(&mut self, tool: Tool) {
+        self.unchecked.push(tool);
     }
 
     pub(crate) fn add_downloads(&mut self, tool: Tool, downloads: Vec<MissingDownload>) {
@@ -105,7 +111,13 @@ impl Shortfall {
             };
             format!("cannot get {title} from `{url}`{for_some}: {reason}")
         });
-        required.chain(downloads).collect()
+        let unchecked = (!self.unchecked.is_empty()).then(|| {
+            let tools = Tool::quoted(&self.unchecked);
+            format!(
+                "the downloads for {tools} can be checked only once CMake and the compiler work"
+            )
+        });
+        required.chain(downloads).chain(unchecked).collect()
     }
 
     /// What to do, in order. Each starts in lower case.

@@ -18,19 +18,30 @@ const MAX_RATIO: u64 = 100;
 const MIN_SIZE_LIMIT: u64 = 32 * MIB;
 const MAX_SIZE_LIMIT: u64 = 2 * GIB;
 
-/// Unpacks a `.zip` or `.tar.gz` into the new folder `into`, and returns its top folder.
-pub(crate) fn unpack(archive: &Path, name: &str, into: &Path) -> Result<PathBuf, Error> {
+#[derive(Clone, Copy)]
+pub(crate) enum Format {
+    Zip,
+    TarGz,
+}
+
+/// Unpacks an archive into the new folder `into`, and returns its top folder.
+pub(crate) fn unpack(
+    archive: &Path,
+    name: &str,
+    format: Format,
+    into: &Path,
+) -> Result<PathBuf, Error> {
     let file = File::open(archive).map_err(failed_to(Action::Read, archive))?;
     let size = file.metadata().map_err(failed_to(Action::Read, archive))?.len();
     let size_limit = size_limit(size);
     let extractor = Extractor { root: into, size_limit, written: 0, entries: 0, links: Vec::new() };
     extractor
-        .extract(file, name)
+        .extract(file, format)
         .and_then(|()| top_folder(into))
         .map_err(failed_to(Action::Unpack, Path::new(name)))
 }
 
-/// Makes `root` the archive's top folder, unless it exists. `check` can refuse it first.
+/// Makes `root` the top folder of a `.tar.gz`, unless it exists. `check` can refuse it first.
 pub(crate) fn unpack_once(
     archive: &Path,
     name: &str,
@@ -38,7 +49,7 @@ pub(crate) fn unpack_once(
     check: impl FnOnce(&Path) -> Result<(), Error>,
 ) -> Result<(), Error> {
     files::create_whole(root, |draft| {
-        let top = unpack(archive, name, &draft.with_file_name("archive"))?;
+        let top = unpack(archive, name, Format::TarGz, &draft.with_file_name("archive"))?;
         check(&top)?;
         fs::rename(top, draft).map_err(failed_to(Action::Write, root))
     })
@@ -90,12 +101,11 @@ struct Extractor<'a> {
 }
 
 impl Extractor<'_> {
-    fn extract(mut self, file: File, name: &str) -> io::Result<()> {
+    fn extract(mut self, file: File, format: Format) -> io::Result<()> {
         fs::create_dir(self.root)?;
-        if name.ends_with(".zip") {
-            self.extract_zip(file)?;
-        } else {
-            self.extract_tar(file)?;
+        match format {
+            Format::Zip => self.extract_zip(file)?,
+            Format::TarGz => self.extract_tar(file)?,
         }
         self.copy_links()
     }

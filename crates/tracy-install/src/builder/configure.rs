@@ -6,11 +6,13 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tracy_versions::Version;
+
 use super::file_downloads::{FileDownload, FileDownloads};
 use super::options;
 use super::setup::Builder;
 use super::worker::{Job, Step};
-use crate::cmake_args::cmake_value;
+use crate::cmake_args::{cmake_value, generator_argument};
 use crate::cpm::{Hook, Package, Supply, Survey};
 use crate::download::redact;
 use crate::error::{Action, Error, failed_to};
@@ -86,12 +88,12 @@ impl<'a> Project<'a> {
         Ok(Self { builder, probe, job, hook, downloads })
     }
 
-    /// The packages that the project itself asks for. Nothing is downloaded.
+    /// The packages that the project itself asks for, unless CMake stops at once. Nothing is downloaded.
     pub(super) fn survey(
         mut self,
         survey: Survey,
         options: &[&str],
-    ) -> Result<Vec<Package>, Error> {
+    ) -> Result<Option<Vec<Package>>, Error> {
         self.job.log = self.job.out_dir.join("log");
         self.job.options.extend(options.iter().map(OsString::from));
         self.job.options.push(format!("-DTRACY_TOOLS_SURVEY={survey:?}").into());
@@ -99,7 +101,9 @@ impl<'a> Project<'a> {
         builder.offline = true;
         // With no package added, it is expected to fail in the end.
         match self.job.run(&builder, Step::Configure, &mut |_| {}) {
-            Ok(()) | Err(Error::BuildFailed { .. }) => Ok(self.packages()),
+            Ok(()) | Err(Error::BuildFailed { .. }) => {
+                Ok(self.hook.has_run().then(|| self.packages()))
+            }
             Err(error) => Err(error),
         }
     }
@@ -156,29 +160,40 @@ impl<'a> Project<'a> {
     /// What the last configure asked for and the tool needs.
     fn packages(&self) -> Vec<Package> {
         let mut packages = self.hook.packages();
-        if self.job.tool != Tool::Profiler && self.probe.has_cmake(RECENT_CMAKE) {
+        let asks_for_all = self.builder.source.version() < Version::new(0, 14, 0);
+        if asks_for_all && self.job.tool != Tool::Profiler && self.probe.has_cmake(RECENT_CMAKE) {
             packages.retain(|package| !package.is_only_for_the_gui());
         }
         packages
     }
 
-    /// Drops CMake's cache if it was made with other settings, and returns whether it did.
-    ///
-    /// The cache remembers arguments that are no longer given, and failed searches. Objects stay.
+    /// Drops what CMake made with other settings, and returns whether there was any change.
     fn reset_if_changed(&self) -> Result<bool, Error> {
-        let variables =
-            options::CONFIGURING_VARIABLES.map(|name| self.builder.environment.var(name));
+        let Builder { environment, cmake_args, .. } = self.builder;
+        let build_dir = &self.downloads.build_dir;
+        // The projects inside a build folder have caches of their own, which are tied to these.
+        let generator = (environment.cmake_generator(), generator_argument(cmake_args));
+        let place = format!("{:?}", (&self.job.project, &self.job.out_dir, generator));
+        self.remove_unless_stamped(build_dir, "place", &place)?;
+
+        // The cache remembers arguments that are no longer given, and failed searches. Objects stay.
+        let variables = options::CONFIGURING_VARIABLES.map(|name| environment.var(name));
         let found: Vec<_> = (self.probe.dependencies().iter())
             .filter(|dependency| dependency.tools.contains(&self.job.tool))
             .filter_map(|dependency| Some((dependency.name, dependency.found.as_ref()?)))
             .collect();
-        let stamp = format!("{:?}\n{variables:?}\n{found:?}\n", self.job);
-        let stamp_file = self.job.out_dir.join("configuration");
-        if fs::read_to_string(&stamp_file).is_ok_and(|old| old == stamp) {
+        let settings = format!("{place}\n{:?}\n{variables:?}\n{found:?}\n", self.job);
+        self.remove_unless_stamped(&build_dir.join("CMakeCache.txt"), "configuration", &settings)
+    }
+
+    /// Removes `path` unless the stamp file `name` holds `text`, and returns whether it did.
+    fn remove_unless_stamped(&self, path: &Path, name: &str, text: &str) -> Result<bool, Error> {
+        let stamp = self.job.out_dir.join(name);
+        if fs::read_to_string(&stamp).is_ok_and(|old| old == text) {
             return Ok(false);
         }
-        files::remove(&self.downloads.build_dir.join("CMakeCache.txt"))?;
-        fs::write(&stamp_file, stamp).map_err(failed_to(Action::Write, &stamp_file))?;
+        files::remove(path)?;
+        fs::write(&stamp, text).map_err(failed_to(Action::Write, &stamp))?;
         Ok(true)
     }
 

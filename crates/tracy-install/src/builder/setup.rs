@@ -1,11 +1,12 @@
 //! What a build is given, and the folders that follow from it.
 
 use std::ffi::OsString;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::cmake_args::cmake_value;
 use crate::cpm::Supply;
-use crate::error::{Action, Error, failed_to};
+use crate::error::Error;
+use crate::files::absolute;
 use crate::probe::{BuildSettings, Probe};
 use crate::{Environment, Pack, SourceTree, Tool};
 
@@ -97,8 +98,4 @@ impl Builder {
         let named = argument.map(OsString::from).or(self.environment.var("CPM_SOURCE_CACHE"));
         absolute(&named.map_or(self.download_cache.clone(), PathBuf::from))
     }
-}
-
-fn absolute(path: &Path) -> Result<PathBuf, Error> {
-    path::absolute(path).map_err(failed_to(Action::Find, path))
 }

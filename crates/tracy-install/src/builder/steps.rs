@@ -97,7 +97,10 @@ impl Builder {
         supply: &mut Supply<'_>,
         shortfall: &mut Shortfall,
     ) -> Result<(), Error> {
-        let packages = self.survey(tool, probe, Survey::ThisMachine, &[])?;
+        let Some(packages) = self.survey(tool, probe, Survey::ThisMachine, &[])? else {
+            shortfall.mark_unchecked(tool);
+            return Ok(());
+        };
         supply.check(&packages)?;
         shortfall.add_downloads(tool, missing_packages(&packages, supply));
         Ok(())
@@ -116,7 +119,9 @@ impl Builder {
         };
         let mut packages = Vec::new();
         for options in variants {
-            packages.extend(self.survey(tool, probe, Survey::BareMachine, options)?);
+            packages.extend(
+                self.survey(tool, probe, Survey::BareMachine, options)?.unwrap_or_default(),
+            );
         }
         Ok(packages)
     }
@@ -127,7 +132,7 @@ impl Builder {
         probe: &Probe,
         survey: Survey,
         options: &[&str],
-    ) -> Result<Vec<Package>, Error> {
+    ) -> Result<Option<Vec<Package>>, Error> {
         let work_dir = files::create_dir(&self.work_dir)?;
         let scratch =
             tempfile::tempdir_in(&work_dir).map_err(failed_to(Action::WriteTo, &work_dir))?;

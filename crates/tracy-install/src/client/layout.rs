@@ -56,15 +56,19 @@ pub(super) fn pkg_config_files(
     let default_flags = shared_link_flags("${prefix}").unwrap_or_else(static_flags);
     [("tracy", default_flags), ("tracy-static", static_flags())].map(|(name, link_flags)| {
         let text = format!(
-            "prefix={}\n\nName: {name}\nDescription: The Tracy profiler's client\n\
+            "{}\nName: {name}\nDescription: The Tracy profiler's client\n\
              Version: {version}\nCflags: {}\nLibs: {}\nLibs.private: {}\n",
-            escape(prefix),
+            prefix_line(prefix),
             words(compile_flags("${prefix}", defines)),
             words(link_flags),
             SYSTEM_LIBRARIES.join(" "),
         );
         (format!("lib/pkgconfig/{name}.pc"), text)
     })
+}
+
+pub(super) fn prefix_line(prefix: &str) -> String {
+    format!("prefix={}\n", escape(prefix))
 }
 
 /// Escapes what would split a word in a pkg-config file.

@@ -19,6 +19,7 @@ use crate::error::{Action, Error, failed_to};
 use crate::files::{self, write_if_changed};
 use crate::{ClientHeaders, Digest};
 
+const STAMP: &str = "lib/.fingerprint";
 const SMALLEST_PROGRAM: &str = "#include <tracy/Tracy.hpp>\nint main() { ZoneScoped; }\n";
 
 /// The contents of files, by their relative paths.
@@ -54,9 +55,8 @@ impl ClientLibrary {
         let sources = read_tree(source)?;
         client.fingerprint = client.compute_fingerprint(&sources)?;
 
-        let stamp = client.prefix.join("lib/.fingerprint");
-        client.unchanged = fs::read_to_string(&stamp).is_ok_and(|old| old == client.fingerprint)
-            && client.libraries().all(|library| library.is_file());
+        let stamp = client.prefix.join(STAMP);
+        client.unchanged = fs::read_to_string(&stamp).is_ok_and(|old| old == client.stamp());
         if !client.unchanged {
             on_compile();
             let staging = client.prefix.join(".staging");
@@ -72,7 +72,7 @@ impl ClientLibrary {
         }
         client.write_headers(&sources)?;
         client.write_packages(version)?;
-        write_if_changed(&stamp, client.fingerprint.as_bytes())?;
+        write_if_changed(&stamp, client.stamp().as_bytes())?;
         Ok(client)
     }
 
@@ -87,6 +87,25 @@ impl ClientLibrary {
         let mut linkages = vec![("static", layout::static_link_flags(&prefix))];
         linkages.extend(layout::shared_link_flags(&prefix).map(|flags| ("shared", flags)));
         linkages
+    }
+
+    /// Makes the next build into `prefix` compile, whatever is there.
+    pub(crate) fn invalidate(prefix: &Path) -> Result<(), Error> {
+        files::remove(&prefix.join(STAMP))
+    }
+
+    /// False once `prefix` has been moved, since its pkg-config files name their place.
+    pub(crate) fn was_built_in(prefix: &Path) -> bool {
+        let text = fs::read_to_string(prefix.join("lib/pkgconfig/tracy.pc")).unwrap_or_default();
+        let prefix = files::absolute(prefix).map(|path| files::with_slashes(&path));
+        prefix.is_ok_and(|prefix| text.starts_with(&layout::prefix_line(&prefix)))
+    }
+
+    /// With the sizes, a library that is gone or cut short is built again.
+    fn stamp(&self) -> String {
+        let size = |library| fs::metadata(library).map(|file| file.len()).ok();
+        let sizes: Vec<_> = self.libraries().map(size).collect();
+        format!("{} {sizes:?}", self.fingerprint)
     }
 
     pub(crate) fn static_library(&self) -> PathBuf {

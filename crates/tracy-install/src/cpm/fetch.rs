@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::package::Package;
 use crate::environment::Environment;
-use crate::files::{cmake_word, with_slashes};
+use crate::files::{cmake_word, copy_sources, with_slashes};
 use crate::first_error::download_error;
 use crate::process;
 
@@ -68,25 +68,56 @@ pub(crate) fn reach_repository(
     run(&mut git, timeout).map(drop)
 }
 
-/// A checkout of the package's tag that CPM itself has left in `dir`, patched or not.
-pub(super) fn find_checkout(
+/// A clone with the package's tag that CPM itself has left in `dir`.
+pub(super) fn find_clone(
     package: &Package,
     dir: &Path,
     environment: &Environment,
 ) -> Option<PathBuf> {
     let commit = format!("{}^{{commit}}", package.tag()?);
-    let is_whole = |folder: &PathBuf| {
-        let git = |arguments: &[&str]| {
-            let mut git = environment.apply(Command::new("git"));
-            run(git.arg("--git-dir=.git").args(arguments).current_dir(folder), LOCAL_TIMEOUT).ok()
-        };
-        // A clone that was interrupted has no index, or lacks some of its files.
-        folder.join(".git/index").is_file()
-            && git(&["rev-parse", &commit])
-                .is_some_and(|at| git(&["rev-parse", "HEAD"]) == Some(at))
-            && git(&["--work-tree=.", "ls-files", "--deleted"]).is_some_and(|list| list.is_empty())
+    let has_tag = |clone: &PathBuf| {
+        clone.join(".git").is_dir()
+            && run(
+                git_in(clone, environment).args(["rev-parse", "--verify", &commit]),
+                LOCAL_TIMEOUT,
+            )
+            .is_ok()
     };
-    fs::read_dir(dir).ok()?.flatten().map(|entry| entry.path()).find(is_whole)
+    fs::read_dir(dir).ok()?.flatten().map(|entry| entry.path()).find(has_tag)
+}
+
+/// Creates `into` with the files of the tag. Those in the clone may have any project's patches.
+pub(super) fn export(
+    package: &Package,
+    clone: &Path,
+    into: &Path,
+    environment: &Environment,
+) -> Result<(), String> {
+    fs::create_dir(into).map_err(|error| error.to_string())?;
+    let mut git = git_in(clone, environment);
+    git.env("GIT_INDEX_FILE", into.with_file_name("index")).env("GIT_WORK_TREE", into);
+    run(
+        git.args(["read-tree", "--reset", "-u", package.tag().unwrap_or_default()]),
+        LOCAL_TIMEOUT,
+    )?;
+
+    // Git leaves an empty folder for each submodule.
+    let is_empty = |dir: &Path| fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none());
+    let entries = walkdir::WalkDir::new(into).into_iter().flatten();
+    let submodules: Vec<_> = entries.filter(|entry| is_empty(entry.path())).collect();
+    submodules.iter().try_for_each(|submodule| {
+        let from = clone.join(submodule.path().strip_prefix(into).unwrap_or(submodule.path()));
+        if is_empty(&from) {
+            return Err("a submodule is not checked out".into());
+        }
+        copy_sources(&from, submodule.path()).map_err(|error| error.to_string())
+    })
+}
+
+fn git_in(clone: &Path, environment: &Environment) -> Command {
+    let mut git = environment.apply(Command::new("git"));
+    git.env("GIT_DIR", clone.join(".git"));
+    git
 }
 
 fn run(command: &mut Command, timeout: Duration) -> Result<String, String> {

@@ -51,6 +51,10 @@ impl Hook {
         })
     }
 
+    pub(crate) fn has_run(&self) -> bool {
+        self.dir.join("packages.txt").exists()
+    }
+
     /// What the last configure asked for.
     pub(crate) fn packages(&self) -> Vec<Package> {
         let text = fs::read(self.dir.join("packages.txt")).unwrap_or_default();

@@ -11,7 +11,7 @@ use crate::{Environment, files, process};
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// Fails on a patch that is applied already, and asks nothing.
 const FORWARD: &[&str] = &["-N", "-t"];
-const BACKWARD: &[&str] = &["-R", "-f", "-F", "0"];
+const BACKWARD: &[&str] = &["-R", "-f"];
 
 /// Applies all of the package's patches to `dir`. `from` says where its files came from.
 pub(super) fn apply(

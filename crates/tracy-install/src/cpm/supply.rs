@@ -35,11 +35,13 @@ pub(crate) struct Supply<'a> {
 /// Where a package is on this machine.
 enum Local {
     Ready(PathBuf),
-    /// It is ready once it has been copied and patched.
-    Unpatched {
+    /// The user's folder, which must be copied and patched.
+    UserCopy {
         from: PathBuf,
         to: PathBuf,
     },
+    /// A clone that CPM made.
+    Clone(PathBuf),
 }
 
 impl Supply<'_> {
@@ -91,11 +93,17 @@ impl Supply<'_> {
     pub(crate) fn provide_locally(&mut self, package: &Package) -> Result<bool, Error> {
         let folder = match self.find_local(package)? {
             Some(Local::Ready(folder)) => folder,
-            Some(Local::Unpatched { from, to }) => {
+            Some(Local::UserCopy { from, to }) => {
                 let fill =
                     |draft: &Path| patch::copy_and_apply(package, &from, draft, self.environment);
                 files::create_whole(&to, fill)?;
                 to
+            }
+            Some(Local::Clone(clone)) => {
+                let export = |draft: &Path| fetch::export(package, &clone, draft, self.environment);
+                // If that fails, a download will do.
+                let Ok(folder) = self.fill_cache(package, export) else { return Ok(false) };
+                folder
             }
             None => return Ok(false),
         };
@@ -140,8 +148,7 @@ impl Supply<'_> {
         if to.is_dir() {
             return Ok(Some(Local::Ready(to)));
         }
-        let checkout = fetch::find_checkout(package, &to.with_file_name(""), self.environment);
-        Ok(checkout.map(|from| Local::Unpatched { from, to }))
+        Ok(fetch::find_clone(package, &to.with_file_name(""), self.environment).map(Local::Clone))
     }
 
     fn user_copy(&self, package: &Package, copy: &Path) -> Result<Local, Error> {
@@ -160,7 +167,7 @@ impl Supply<'_> {
             let _ = writeln!(contents, "{digest} {}", file.display());
         }
         let to = self.copies.join(format!("{}-{}", package.name, package.key(&contents)?));
-        Ok(Local::Unpatched { from, to })
+        Ok(Local::UserCopy { from, to })
     }
 
     fn cached(&self, package: &Package) -> Result<PathBuf, Error> {
@@ -169,9 +176,18 @@ impl Supply<'_> {
     }
 
     fn download(&self, package: &Package) -> Result<PathBuf, FetchError> {
+        self.fill_cache(package, |draft| fetch::download(package, draft, self.environment))
+    }
+
+    /// `get` creates a folder with the package's files, unpatched.
+    fn fill_cache(
+        &self,
+        package: &Package,
+        get: impl FnOnce(&Path) -> Result<(), String>,
+    ) -> Result<PathBuf, FetchError> {
         let folder = self.cached(package)?;
         files::create_whole(&folder, |draft| {
-            fetch::download(package, draft, self.environment).map_err(FetchError::Unavailable)?;
+            get(draft).map_err(FetchError::Unavailable)?;
             patch::apply(package, draft, package.url(), self.environment).map_err(FetchError::Abort)
         })?;
         Ok(folder)

@@ -35,6 +35,9 @@ fn install(job: &mut Job<'_>, source: &Path, origin: Origin) -> Result<(), Error
     let request = job.request;
     let prefix = job.locked.client_prefix(&ClientLibrary::variant_name(&request.defines));
     let is_new = !prefix.exists();
+    if request.force {
+        ClientLibrary::invalidate(&prefix)?;
+    }
     let result = build_and_check(job, source, &prefix);
     if result.is_err() && is_new {
         files::remove(&prefix)?;

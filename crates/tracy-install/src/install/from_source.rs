@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use super::sources::Sources;
-use crate::{Error, Event, Prepared, Progress, files};
+use crate::{Error, Event, Prepared, Progress};
 
 pub(super) fn install(job: &mut Job<'_>, sources: &Sources) -> Result<(), Error> {
     job.locked.protocol = Some(sources.tree.protocol());
@@ -30,7 +30,6 @@ pub(super) fn install(job: &mut Job<'_>, sources: &Sources) -> Result<(), Error>
         let executable =
             job.locked.add(tool, &built.executable, sources.origin.clone(), built.options)?;
         job.mark_installed(tool, &executable);
-        files::remove(&builder.work_dir.join(tool.short_name()))?;
     }
     failed.into_iter().next().map_or(Ok(()), |(_, error)| Err(error))
 }

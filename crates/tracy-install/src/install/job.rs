@@ -64,6 +64,7 @@ impl<'a> Job<'a> {
 
     pub(super) fn mark_installed(&mut self, tool: Tool, path: &Path) {
         self.remaining.retain(|&other| other != tool);
+        self.locked.remove_builds_of(tool);
         (self.events)(Event::Installed(tool, path));
     }
 

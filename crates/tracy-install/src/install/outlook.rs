@@ -7,7 +7,7 @@ use crate::cpm::reach_repository;
 use crate::download::{Archive, PROBE_TIMEOUT, UPSTREAM};
 use crate::error::{Action, Error, failed_to};
 use crate::shortfall::{MissingDownload, Substitute};
-use crate::unpack::unpack;
+use crate::unpack::{Format, unpack};
 use crate::{Probe, Shortfall, SourceTree, Store};
 
 impl Installer {
@@ -17,17 +17,18 @@ impl Installer {
     /// known whether the archive and Git's host can be reached.
     pub fn outlook(&self, store: &Store) -> Result<Shortfall, Error> {
         let version = self.version;
-        let offline = self.is_offline();
-        let sha256 = self.sha256.clone().or_else(|| Archive::source_digest(version));
-        let archive = Archive::source(version, sha256.ok_or(Error::NotInCatalog { version })?);
         let probe = self.probe(&self.tools);
         let mut shortfall = Shortfall::new(version, probe.clone(), &self.tools);
-
+        // For a version that the catalog lacks, the user brings the source.
+        let Some(sha256) = self.sha256.clone().or_else(|| Archive::source_digest(version)) else {
+            return Ok(shortfall);
+        };
+        let archive = Archive::source(version, sha256);
         let cached = archive.path_in(&store.cache_dir(version));
         let found = if archive.matches(&cached) {
             Ok(Some(cached))
         } else {
-            archive.reach(offline, &self.environment)
+            archive.reach(self.is_offline(), &self.environment)
         };
         let missing = match found {
             Ok(Some(file)) => {
@@ -67,7 +68,7 @@ impl Installer {
     ) -> Result<(), Error> {
         let scratch =
             tempfile::tempdir().map_err(failed_to(Action::WriteTo, &std::env::temp_dir()))?;
-        let root = unpack(file, name, &scratch.path().join("source"))?;
+        let root = unpack(file, name, Format::TarGz, &scratch.path().join("source"))?;
         let tree = SourceTree::open_version(&root, self.version)?;
         let builder = self.builder(tree, scratch.path(), store.dependencies_dir(self.version));
         let mut supply = builder.supply()?;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tracy_trace::PendingFile;
 
@@ -24,6 +24,8 @@ pub struct Packed {
     pub packages: Vec<String>,
     /// Each library that this machine has installed and could not download, with the reason.
     pub left_out: Vec<(String, String)>,
+    /// The files that were left out, because they are links to a place outside their folder.
+    pub outside: Vec<PathBuf>,
 }
 
 impl Installer {
@@ -56,8 +58,7 @@ fn write(job: &mut Job<'_>, to: &Path) -> Result<Option<Packed>, Error> {
     builder.work_dir = work.path().join("make");
     let Some(ready) = configure(job, &builder)? else { return Ok(None) };
 
-    let tools = job.executables();
-    let mut contents = Contents::new(&sources.tree, &tools)?;
+    let mut contents = Contents::new(&sources.tree, &job.remaining, to)?;
     for configured in &ready {
         for (package, folder) in &configured.packages {
             contents.add_package(package, folder)?;
@@ -80,7 +81,12 @@ fn write(job: &mut Job<'_>, to: &Path) -> Result<Option<Packed>, Error> {
         file.commit()
     };
     copy().map_err(failed_to(Action::Write, to))?;
-    Ok(Some(Packed { sha256, packages: contents.package_names(), left_out }))
+    Ok(Some(Packed {
+        sha256,
+        packages: contents.package_names(),
+        left_out,
+        outside: contents.outside,
+    }))
 }
 
 fn configure(job: &mut Job<'_>, builder: &Builder) -> Result<Option<Vec<Configured>>, Error> {

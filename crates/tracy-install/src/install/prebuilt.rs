@@ -8,7 +8,7 @@ use super::job::Job;
 use crate::discover::find_tool;
 use crate::download::{Archive, FetchError};
 use crate::error::{Action, Error, failed_to};
-use crate::unpack::unpack;
+use crate::unpack::{Format, unpack};
 use crate::{Event, Origin, Tool, Voucher, WindowSystem};
 
 const NO_X11: &str = "its GUI needs Wayland, not X11";
@@ -37,7 +37,7 @@ pub(super) fn install(job: &mut Job<'_>) -> Result<(), Error> {
     job.user_digest = None;
     let work = job.locked.create_work_dir()?;
     (job.events)(Event::Unpacking { archive: &archive.name });
-    let top = unpack(&file, &archive.name, &work.path().join("archive"))?;
+    let top = unpack(&file, &archive.name, Format::Zip, &work.path().join("archive"))?;
     job.executables()
         .into_iter()
         .try_for_each(|tool| install_one(job, tool, &archive, voucher, &top))

@@ -4,7 +4,7 @@ use super::job::Job;
 use super::request::{CrateSearch, Installer};
 use super::sources::Sources;
 use super::{client, from_source, prebuilt};
-use crate::{Error, Event, Store, Tool, try_client_compiler};
+use crate::{ClientLibrary, Entry, Error, Event, Store, Tool, try_client_compiler};
 
 impl Installer {
     /// Installs the tools one by one. Those that succeed stay, whatever happens to the others.
@@ -29,10 +29,14 @@ impl Installer {
     }
 
     fn is_present(&self, store: &Store, tool: Tool) -> bool {
-        let entry = store.entry(self.version, tool).filter(|entry| entry.executable.is_ok());
-        let receipt = entry.and_then(|entry| entry.receipt).filter(|_| !self.force);
+        let Some(Entry { executable: Ok(path), receipt: Some(receipt), .. }) =
+            store.entry(self.version, tool)
+        else {
+            return false;
+        };
         // A client with other defines would not link with the user's program.
-        receipt.is_some_and(|receipt| tool != Tool::Client || receipt.build_options == self.defines)
+        let fits = || receipt.build_options == self.defines && ClientLibrary::was_built_in(&path);
+        !self.force && (tool != Tool::Client || fits())
     }
 
     fn try_each_method(&self, job: &mut Job<'_>) -> Result<(), Error> {

@@ -1,6 +1,5 @@
 //! Getting Tracy's source: the user's tree or pack, a mirror's pack, or the source archive.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::job::Job;
@@ -8,28 +7,14 @@ use crate::download::{Archive, FetchError};
 use crate::environment::TRACY_TOOLS_MIRROR;
 use crate::error::{Action, Error, failed_to};
 use crate::unpack::unpack_once;
-use crate::{Builder, Digest, Event, Origin, Pack, SourceTree, Tool};
+use crate::{Builder, Digest, Event, Origin, Pack, SourceTree};
 
 /// Tracy's source, at a place that is the same on the next try.
-///
-/// Dropping it removes that place, unless it holds a build to resume.
 pub(super) struct Sources {
     pub(super) tree: SourceTree,
     pub(super) origin: Origin,
     pack: Option<Pack>,
-    dir: BuildDir,
-}
-
-struct BuildDir(PathBuf);
-
-impl Drop for BuildDir {
-    fn drop(&mut self) {
-        if !Tool::ALL.iter().any(|tool| self.0.join(tool.short_name()).exists()) {
-            let _ = fs::remove_dir_all(&self.0);
-            // This succeeds only when it is empty.
-            let _ = fs::remove_dir(self.0.with_file_name(""));
-        }
-    }
+    dir: PathBuf,
 }
 
 impl Sources {
@@ -38,7 +23,7 @@ impl Sources {
         let request = job.request;
         if let Some(root) = &request.source {
             let tree = SourceTree::open_version(root, request.version)?;
-            let dir = build_dir(job, &Digest::of(tree.root().as_os_str().as_encoded_bytes()))?;
+            let dir = job.locked.build_dir(&Digest::of(tree.root().as_os_str().as_encoded_bytes()));
             let origin = Origin::SourceTree { path: tree.root().display().to_string() };
             return Ok(Some(Self { tree, origin, pack: None, dir }));
         }
@@ -58,7 +43,7 @@ impl Sources {
     /// A builder that keeps its build folders beside the source.
     pub(super) fn builder(&self, job: &Job<'_>) -> Result<Builder, Error> {
         let builder =
-            job.request.builder(self.tree.clone(), &self.dir.0, job.locked.dependencies_dir());
+            job.request.builder(self.tree.clone(), &self.dir, job.locked.dependencies_dir());
         // The messages name the log, so it must outlive the build folder.
         Ok(Builder { pack: self.pack.clone(), log_dir: job.locked.cache()?, ..builder })
     }
@@ -66,8 +51,8 @@ impl Sources {
     fn from_pack(job: &mut Job<'_>, file: &Path, name: &str) -> Result<Self, Error> {
         (job.events)(Event::Unpacking { archive: name });
         let sha256 = Digest::of_file(file).map_err(failed_to(Action::Read, file))?;
-        let dir = build_dir(job, &sha256)?;
-        let pack = Pack::open(file, name, &dir.0)?;
+        let dir = job.locked.build_dir(&sha256);
+        let pack = Pack::open(file, name, &dir)?;
         let origin = Origin::Pack { archive: name.into(), sha256 };
         Ok(Self { tree: pack.tree(job.request.version)?, origin, pack: Some(pack), dir })
     }
@@ -118,16 +103,12 @@ impl Sources {
             }
         };
         (job.events)(Event::Unpacking { archive: &archive.name });
-        let dir = build_dir(job, &archive.sha256)?;
-        let root = dir.0.join("source");
+        let dir = job.locked.build_dir(&archive.sha256);
+        let root = dir.join("source");
         unpack_once(&file, &archive.name, &root, |_| Ok(()))?;
         let tree = SourceTree::open_version(&root, version)
             .map_err(|error| error.renaming(&root, archive.name.as_ref()))?;
         let origin = Origin::SourceArchive { archive: archive.name, sha256: archive.sha256 };
         Ok(Some(Self { tree, origin, pack: None, dir }))
     }
-}
-
-fn build_dir(job: &Job<'_>, id: &Digest) -> Result<BuildDir, Error> {
-    Ok(BuildDir(job.locked.cache()?.join("build").join(id.short())))
 }

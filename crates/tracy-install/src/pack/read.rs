@@ -35,7 +35,10 @@ impl Pack {
         let manifest = Manifest::parse(bytes.as_deref(), &name)?;
         let version = manifest.tracy_version.parse();
         let version = version.map_err(|error| bad(format!("its manifest is damaged: {error}")))?;
-        Ok((version, manifest.tools.iter().filter_map(|name| Tool::from_name(name)).collect()))
+        Ok((
+            version,
+            manifest.tools.iter().filter_map(|name| Tool::parse_with_client(name).ok()).collect(),
+        ))
     }
 
     /// Unpacks `file` into `dir`, unless that was done before. So each pack needs a folder of its own.

@@ -19,10 +19,14 @@ pub(crate) struct Contents {
     manifest: Manifest,
     /// Each file on this machine, by its path in the pack.
     files: BTreeMap<String, PathBuf>,
+    /// An earlier pack of this name may lie in the tree.
+    output: Option<PathBuf>,
+    /// The files that were left out, because a link leads to them from their folder.
+    pub(crate) outside: Vec<PathBuf>,
 }
 
 impl Contents {
-    pub(crate) fn new(tree: &SourceTree, tools: &[Tool]) -> Result<Self, Error> {
+    pub(crate) fn new(tree: &SourceTree, tools: &[Tool], output: &Path) -> Result<Self, Error> {
         let manifest = Manifest {
             schema: manifest::SCHEMA,
             tracy_version: tree.version().to_string(),
@@ -30,7 +34,12 @@ impl Contents {
             packages: Vec::new(),
             files: BTreeMap::new(),
         };
-        let mut contents = Self { manifest, files: BTreeMap::new() };
+        let mut contents = Self {
+            manifest,
+            files: BTreeMap::new(),
+            output: output.canonicalize().ok(),
+            outside: Vec::new(),
+        };
         contents.add_folder(SOURCE_DIR.as_ref(), tree.root())?;
         Ok(contents)
     }
@@ -63,8 +72,18 @@ impl Contents {
     }
 
     fn add_folder(&mut self, place: &Path, folder: &Path) -> Result<(), Error> {
-        let add = |file: &PathBuf| self.add_file(&place.join(file), folder.join(file));
-        files::list_sources(folder)?.iter().try_for_each(add)
+        let real = |path: &Path| path.canonicalize().map_err(failed_to(Action::Read, path));
+        let root = real(folder)?;
+        for file in files::list_sources(folder)? {
+            let path = real(&folder.join(&file))?;
+            if !path.starts_with(&root) {
+                // A pack is handed to others.
+                self.outside.push(folder.join(file));
+            } else if Some(&path) != self.output.as_ref() {
+                self.add_file(&place.join(file), path)?;
+            }
+        }
+        Ok(())
     }
 
     fn add_file(&mut self, place: &Path, file: PathBuf) -> Result<(), Error> {

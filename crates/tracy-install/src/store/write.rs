@@ -17,6 +17,7 @@ use crate::error::{Action, Error, failed_to};
 use crate::verify::verify_as;
 use crate::{Digest, Event, Tool, files};
 
+const BUILDS: &str = "build";
 const WORK: &str = "work";
 
 /// The exclusive lock on one version in the store. Dropping it removes unused files.
@@ -75,9 +76,20 @@ impl Store {
                 let _ = fs::remove_dir_all(item.path());
             }
         }
+        let can_resume =
+            |dir: &PathBuf| Tool::ALL.iter().any(|tool| dir.join(tool.short_name()).exists());
+        for dir in self.build_dirs(version).filter(|dir| !can_resume(dir)) {
+            let _ = fs::remove_dir_all(dir);
+        }
         // These succeed only when they are empty.
+        let _ = fs::remove_dir(self.cache_dir(version).join(BUILDS));
         let _ = fs::remove_dir(self.cache_dir(version));
         let _ = fs::remove_dir(folder);
+    }
+
+    fn build_dirs(&self, version: Version) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(self.cache_dir(version).join(BUILDS)).into_iter().flatten();
+        entries.flatten().map(|entry| entry.path())
     }
 
     /// Whether `name`, in the version's folder, is one of ours that nothing refers to.
@@ -156,6 +168,19 @@ impl LockedVersion<'_> {
         let cache = self.store.cache_dir(self.version);
         fs::create_dir_all(&cache).map_err(failed_to(Action::Create, &cache))?;
         Ok(cache)
+    }
+
+    /// The place for the source with this `id`, and for a folder of each tool that is built from it.
+    ///
+    /// It stays while it has such a folder.
+    pub(crate) fn build_dir(&self, id: &Digest) -> PathBuf {
+        self.store.cache_dir(self.version).join(BUILDS).join(id.short())
+    }
+
+    pub(crate) fn remove_builds_of(&self, tool: Tool) {
+        for dir in self.store.build_dirs(self.version) {
+            let _ = fs::remove_dir_all(dir.join(tool.short_name()));
+        }
     }
 
     pub(crate) fn dependencies_dir(&self) -> PathBuf {

@@ -156,6 +156,11 @@ fn tar(fill: impl FnOnce(&mut tar::Builder<GzEncoder<Vec<u8>>>)) -> Vec<u8> {
     builder.into_inner().unwrap().finish().unwrap()
 }
 
+fn add_to_capture_project(tree: &Path, lines: &str) {
+    let project = tree.join("capture/CMakeLists.txt");
+    fs::write(&project, fs::read_to_string(&project).unwrap() + lines).unwrap();
+}
+
 fn source_archive(tree: &Path) -> Vec<u8> {
     tar(|builder| builder.append_dir_all("tracy-0.15.0", tree).unwrap())
 }

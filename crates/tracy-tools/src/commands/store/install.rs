@@ -89,7 +89,6 @@ pub fn install(args: Args) -> Result<()> {
     };
     let tools = match packed_tools {
         _ if !args.tools.is_empty() => Tool::with_client().filter(is_chosen).collect(),
-        Some(tools) if tools.is_empty() => vec![Tool::Client],
         Some(tools) => tools,
         None => vec![Tool::Capture, Tool::CsvExport],
     };
@@ -121,6 +120,12 @@ fn write_pack(installer: &Installer, file: &Path) -> Result<()> {
     for (package, reason) in &packed.left_out {
         let warning = Diagnostic::warning(format!("the pack lacks {package}: {reason}"));
         ui::diagnostic(&warning.note("this machine does without it, but another may not"));
+    }
+    if let Some(first) = packed.outside.first() {
+        ui::warning(format!(
+            "the pack lacks what links lead to outside their folder, such as `{}`",
+            first.display()
+        ));
     }
     let version = installer.version;
     let parts = [format!("Tracy {version}")].into_iter().chain(packed.packages);

@@ -70,6 +70,7 @@ fn failures() {
     sandbox.write("empty.tracy", "");
     sandbox.write("cut.tracy", &sandbox.read("game.tracy")[..3000]);
     sandbox.write("future.json", r#"{"tracy_timings": 999}"#);
+    sandbox.write_script("cmake", "echo cmake version 4.0.0");
     let transcript = sandbox.transcript(&[
         "tracy-tools report absent.tracy",
         "tracy-tools report notes.txt",
@@ -88,7 +89,7 @@ fn failures() {
         "tracy-tools record -- ./absent",
         "tracy-tools record --sampler client -- true",
         "tracy-tools exec merge",
-        "tracy-tools install 0.13.1",
+        "CMAKE=$ROOT/cmake tracy-tools install 0.13.1",
         "tracy-tools link absent",
         "tracy-tools uninstall 0.13.1",
         "tracy-capture -o game.tracy",

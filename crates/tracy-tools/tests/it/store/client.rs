@@ -65,6 +65,13 @@ fn a_cmake_project_finds_the_client_from_the_crate_and_is_recorded() {
         assert_eq!(report["zones"][0]["name"], name);
         assert_eq!(report["zones"][0]["count"], 7);
     }
+
+    // A store that was moved gets pkg-config files for its new place.
+    fs::rename(user.path("store"), user.path("moved")).unwrap();
+    let mut moved = user.tools(&["install", "--tools", "client"]);
+    run(moved.env("TRACY_TOOLS_HOME", "moved")).exits(0).says("Installed");
+    fs::rename(user.path("moved"), user.path("store")).unwrap();
+
     run(&mut user.tools(&["uninstall", "0.13.1", "--tools", "client"])).exits(0);
     assert_eq!(user.contents("0.13.1"), ["cache"]);
 }

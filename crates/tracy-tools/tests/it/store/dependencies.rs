@@ -35,6 +35,7 @@ fn all_that_is_missing_is_reported_at_once_and_nothing_compiles() {
         .exits(1)
         .says("v0.14.0.tar.gz`: offline mode is on")
         .says("cannot be built without CMake 3.16 or later");
+    run(user.build("capture").env("CXX", "false")).exits(1).says("can be checked only once");
 }
 
 #[test]
@@ -91,6 +92,12 @@ fn a_copy_may_have_the_patches_already_but_must_fit_them() {
         assert!(!fetched(&build(variable, "mine").exits(0)).contains(&"PPQSort"));
         assert_eq!(fs::read_to_string(&header).unwrap(), text);
     }
+    // With this, CPM itself would take the copy and patch it.
+    let mut local_only = user.build("csvexport");
+    local_only.arg(format!("--cmake-arg=-DCPM_PPQSort_SOURCE={}", user.path("mine").display()));
+    run(local_only.args(["--force", "--cmake-arg", "-DCPM_LOCAL_PACKAGES_ONLY=ON"])).exits(0);
+    assert_eq!(fs::read_to_string(&header).unwrap(), original);
+
     fs::write(&header, "// Another version.\n").unwrap();
     build("CPM_PPQSort_SOURCE", "mine")
         .exits(1)
@@ -122,7 +129,7 @@ fn each_library_is_downloaded_once_and_the_guis_only_for_the_gui() {
 }
 
 #[test]
-fn a_cache_that_cpm_filled_serves_offline_unless_a_checkout_is_incomplete() {
+fn a_cache_that_cpm_filled_serves_offline_whatever_was_done_to_its_files() {
     let user = User::new();
     user.tree("0.14.0");
     let mut cmake = Command::new(test_support::cmake());
@@ -132,8 +139,10 @@ fn a_cache_that_cpm_filled_serves_offline_unless_a_checkout_is_incomplete() {
     let checkout = fs::read_dir(user.path("cpm/capstone")).unwrap().next().unwrap().unwrap().path();
     let install = || run(user.build("csvexport").arg("--offline").env("CPM_SOURCE_CACHE", "cpm"));
 
-    fs::remove_file(checkout.join("capstone.h")).unwrap();
+    fs::write(checkout.join("capstone.h"), "#error the patch of another project\n").unwrap();
+    let hidden = user.path("hidden");
+    fs::rename(checkout.join(".git/objects"), &hidden).unwrap();
     install().exits(1).says("cannot get capstone");
-    fs::write(checkout.join("capstone.h"), "").unwrap();
+    fs::rename(hidden, checkout.join(".git/objects")).unwrap();
     install().exits(0);
 }

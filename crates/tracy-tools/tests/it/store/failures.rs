@@ -11,9 +11,7 @@ fn a_failed_build_quotes_its_cause_and_the_next_one_resumes() {
     let user = User::new();
     let tree = user.tree("0.15.0");
     fs::write(tree.join("capture/late.cpp"), "#include <from_the_system.h>\n").unwrap();
-    let project = tree.join("capture/CMakeLists.txt");
-    let more = "target_sources(tracy-capture PRIVATE late.cpp)\n";
-    fs::write(&project, fs::read_to_string(&project).unwrap() + more).unwrap();
+    add_to_capture_project(&tree, "target_sources(tracy-capture PRIVATE late.cpp)\n");
     let archive = source_archive(&tree);
     let server = Server::new(SOURCE, &archive, &[Complete]);
     let install = || run(user.install(&server.url, &archive).env("CPATH", user.path("")));
@@ -27,6 +25,25 @@ fn a_failed_build_quotes_its_cause_and_the_next_one_resumes() {
     install().exits(0);
     assert!(log().contains("late.cpp.o") && !log().contains("capture.cpp.o"), "{}", log());
     assert!(!user.path("store/v1/0.15.0/cache/build").exists());
+}
+
+#[test]
+fn a_failed_build_does_not_tie_the_store_to_its_place() {
+    let user = User::new();
+    let tree = user.tree("0.11.1");
+    // As the real GUI's project does, it builds a helper that has a cache of its own.
+    fs::write(
+        tree.join("CMakeLists.txt"),
+        "cmake_minimum_required(VERSION 3.16)\nproject(helper NONE)\n",
+    )
+    .unwrap();
+    let more = "execute_process(COMMAND ${CMAKE_COMMAND} -S ${ROOT} -B helper\n\
+                WORKING_DIRECTORY ${CMAKE_BINARY_DIR} COMMAND_ERROR_IS_FATAL ANY)\nfile(READ ${ROOT}/needed x)\n";
+    add_to_capture_project(&tree, more);
+    run(&mut user.build("capture")).exits(1).says("needed");
+    fs::write(tree.join("needed"), "").unwrap();
+    fs::rename(user.path("store"), user.path("moved")).unwrap();
+    run(user.build("capture").env("TRACY_TOOLS_HOME", "moved")).exits(0);
 }
 
 #[test]

@@ -19,15 +19,14 @@ fn pack(version: &str, tools: &str, modules: &[&str]) -> Vec<u8> {
                 file(READ ${tool_SOURCE_DIR}/capture.cpp ignored)\n\
                 file(DOWNLOAD ${UPSTREAM_URL}/CPM.cmake ${CMAKE_BINARY_DIR}/data/file EXPECTED_HASH MD5=";
     let md5 = run(Command::new("md5sum").arg(maker.path("tree.upstream/CPM.cmake"))).stdout;
-    let project = tree.join("capture/CMakeLists.txt");
-    fs::write(
-        &project,
-        format!("{}{more}{})\n", fs::read_to_string(&project).unwrap(), &md5[..32]),
-    )
-    .unwrap();
+    add_to_capture_project(&tree, &format!("{more}{})\n", &md5[..32]));
     maker.has_libraries(modules);
 
-    let ran = run(maker.build(tools).args(["--pack", "out é.tar.gz"])).exits(0);
+    let ran = run(maker
+        .build(tools)
+        .args(["--pack", "out é.tar.gz"])
+        .env("TRACY_TOOLS_HOME", "tree/../store"))
+    .exits(0);
     let bytes = fs::read(maker.path("out é.tar.gz")).unwrap();
     assert_eq!(ran.stdout, format!("{}  out é.tar.gz\n", digest(&bytes)));
     assert!(maker.list().is_empty());
@@ -51,10 +50,10 @@ fn a_pack_builds_on_a_machine_with_other_libraries_and_no_network() {
 
     let user = User::new();
     user.has_libraries(&["x11", "xrandr", "xinerama", "xcursor", "xi", "dbus-1", "openssl"]);
-    fs::write(user.path("p"), &pack).unwrap();
-    run(&mut user.online("file:///", &["install", "--from", "p", "--x11"])).exits(0);
+    fs::write(user.path("p.zip"), &pack).unwrap();
+    run(&mut user.online("file:///", &["install", "--from", "p.zip", "--x11"])).exits(0);
     assert_eq!(user.installed(), ["0.14.0 tracy-capture", "0.14.0 tracy-profiler"]);
-    let origin = serde_json::json!({"kind": "pack", "archive": "p", "sha256": digest(&pack)});
+    let origin = serde_json::json!({"kind": "pack", "archive": "p.zip", "sha256": digest(&pack)});
     assert_eq!(user.list()[0]["origin"], origin);
 
     edited(&pack, |top| {
@@ -62,7 +61,7 @@ fn a_pack_builds_on_a_machine_with_other_libraries_and_no_network() {
             serde_json::from_slice(&fs::read(top.join("manifest.json")).unwrap()).unwrap();
         assert_eq!(manifest["schema"], 1);
         let header = fs::read(top.join("packages/PPQSort/PPQSort.h")).unwrap();
-        assert!(header.ends_with(b"// It is patched.\n"));
+        assert!(String::from_utf8_lossy(&header).contains("// It is patched."));
         assert_eq!(manifest["files"]["packages/PPQSort/PPQSort.h"], digest(&header));
     });
 }
@@ -115,12 +114,13 @@ fn a_pack_is_written_only_if_it_needs_no_network() {
         test_support::write_pkg_config_file(&user.path("pkgconfig"), module, "5.0");
     }
     let first = pack("p").exits(0).says("warning: the pack lacks capstone v1");
-    assert_eq!(pack("p").exits(0).stdout, first.stdout, "the same contents give the same bytes");
+    std::os::unix::fs::symlink(user.path("pkgconfig"), tree.join("private")).unwrap();
+    fs::write(tree.join("p"), "an older pack").unwrap();
+    let second = pack("tree/p").exits(0).says("outside their folder, such as").says("private");
+    assert_eq!(second.stdout[..64], first.stdout[..64], "the same contents give the same bytes");
 
     // This stands for a download by some means that we do not see.
-    let project = tree.join("capture/CMakeLists.txt");
-    let more = "file(READ ${ROOT}/../p ignored)\n";
-    fs::write(&project, fs::read_to_string(&project).unwrap() + more).unwrap();
+    add_to_capture_project(&tree, "file(READ ${ROOT}/../p ignored)\n");
     pack("q").exits(1).says("would not build without a network");
     assert!(!user.path("q").exists());
 }
