@@ -149,8 +149,8 @@ pub enum Error {
         reasons: Vec<String>,
         /// What a build lacks, if anything.
         shortfall: Option<Box<Shortfall>>,
-        /// Whether Tracy's source could not be had.
-        lacks_source: bool,
+        /// Set if Tracy's source could not be had.
+        no_source: Option<NoSource>,
     },
     /// An archive is not the one that was expected.
     #[error("`{url}` has the wrong SHA-256 digest\nexpected {expected}\n   found {found}")]
@@ -265,6 +265,15 @@ impl Error {
             other => other,
         }
     }
+}
+
+/// Why an installation had no source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoSource {
+    /// None was found.
+    Nowhere,
+    /// The mirror has a pack, and the user gave no digest for it.
+    UnvouchedPack,
 }
 
 /// The operation in an [`Error::Io`]. It displays as a verb.

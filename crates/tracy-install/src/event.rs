@@ -55,6 +55,11 @@ pub enum Event<'a> {
         /// All that it is compiled with.
         defines: &'a [String],
     },
+    /// A define has no effect on this client.
+    UnknownDefine {
+        /// Its name.
+        name: &'a str,
+    },
     /// A pack is being written.
     Packing {
         /// Its path.

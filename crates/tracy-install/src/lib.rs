@@ -45,7 +45,7 @@ pub use client::{ClientLibrary, command_line, defines, run_compiler};
 pub use digest::{Digest, ParseDigestError};
 pub use download::{mirror_name_of_pack, published_digests};
 pub use environment::{Environment, HOST_TARGET, WindowSystem};
-pub use error::{Action, Error};
+pub use error::{Action, Error, NoSource};
 pub use event::{Event, Progress};
 pub use files::write_if_changed;
 pub use install::{CrateSearch, FindCrate, Installer, Packed};
@@ -53,7 +53,7 @@ pub use pack::Pack;
 pub use probe::{
     DependencyStatus, InstallCommand, Need, PackageManager, Probe, try_client_compiler,
 };
-pub use shortfall::Shortfall;
+pub use shortfall::{Shortfall, UNVOUCHED_PACK};
 pub use source::{ClientHeaders, SourceTree};
 pub use store::{Entry, LinkOptions, Linked, LockedVersion, Origin, Receipt, Store};
 pub use tool::{ParseToolError, Tool};

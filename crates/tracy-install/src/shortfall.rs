@@ -6,6 +6,10 @@ use tracy_versions::Version;
 
 use crate::{Probe, Tool};
 
+/// The advice when the mirror has a pack.
+pub const UNVOUCHED_PACK: &str = "the mirror has a pack, but cannot vouch for it; \
+    give `install` the digest that `--pack` printed, with `--sha256`";
+
 /// What this machine lacks and cannot download, for some tools of one version.
 #[derive(Clone, Debug)]
 pub struct Shortfall {
@@ -36,6 +40,8 @@ pub(crate) enum Substitute {
     File(PathBuf),
     /// Tracy's own source, from a mirror or a folder.
     Source,
+    /// The digest of the pack that the mirror has.
+    Digest,
     None,
 }
 
@@ -78,13 +84,15 @@ impl Shortfall {
         Self { downloads, ..Self::new(self.version, self.probe.clone(), &[tool]) }
     }
 
-    /// Why the downloads failed, with each reason once.
-    pub fn reasons(&self) -> Vec<&str> {
-        let mut reasons: Vec<_> =
-            self.downloads.iter().map(|(one, _)| one.reason.as_str()).collect();
-        reasons.sort_unstable();
-        reasons.dedup();
-        reasons
+    /// Why the downloads failed. It names only the first for each reason.
+    pub fn reasons(&self) -> Vec<String> {
+        let mut downloads: Vec<_> = self.downloads.iter().map(|(download, _)| download).collect();
+        downloads.sort_by_key(|download| &download.reason);
+        downloads.dedup_by_key(|download| download.reason.clone());
+        downloads
+            .iter()
+            .map(|download| format!("`{}`: {}", download.url, download.reason))
+            .collect()
     }
 
     /// One sentence for each problem.
@@ -120,8 +128,8 @@ impl Shortfall {
         required.chain(downloads).chain(unchecked).collect()
     }
 
-    /// What to do, in order. Each starts in lower case.
-    pub fn advice(&self) -> Vec<String> {
+    /// What to do, in order. Each starts in lower case. `command` is the one that builds.
+    pub fn advice(&self, command: &str) -> Vec<String> {
         let blocked = self.blocked();
         let mut advice = self.probe.only(&blocked).advice();
         if self.downloads.is_empty() {
@@ -130,7 +138,7 @@ impl Shortfall {
         let tools: Vec<_> = self.tools.iter().map(|tool| tool.short_name()).collect();
         advice.push(format!(
             "{}on a machine with a network, run `cargo tracy install {} --tools {} --pack FILE`, \
-             and here give `--from FILE` as the source",
+             and here `{command} --from FILE`",
             if advice.is_empty() { "" } else { "for any download that is still missing: " },
             self.version,
             tools.join(","),
@@ -147,6 +155,7 @@ impl Shortfall {
                 Substitute::Source => advice.push(
                     "or set `TRACY_TOOLS_MIRROR` to a place that has the archive, or pass `--source DIR`".into(),
                 ),
+                Substitute::Digest => advice.insert(0, UNVOUCHED_PACK.into()),
                 Substitute::None => {}
             }
         }

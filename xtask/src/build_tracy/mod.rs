@@ -66,6 +66,9 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     let (client_dir, client_origin) =
         client_source(packed.as_ref().or(submodule.as_ref().ok()), repo)?;
     let client = build_client(&client_dir, release, &out, options)?;
+    for name in &client.unknown_defines {
+        eprintln!("warning: Tracy {} has no option `{name}`", release.version);
+    }
     let tools = build_tools(capture, &to_build, plan.as_ref())?;
     tools::warn_of_stale_tools(&out, release);
 

@@ -146,7 +146,7 @@ fn report_missing(probe: &Probe, shortfall: &Shortfall) {
     for problem in shortfall.problems() {
         eprintln!("warning: {problem}");
     }
-    for advice in shortfall.advice() {
+    for advice in shortfall.advice("cargo xtask build-tracy") {
         eprintln!("  hint: {advice}");
     }
     let manager = PackageManager::detect(&Environment::default());

@@ -32,3 +32,30 @@ pub fn resolve(added: &[String], removed: &[String]) -> Vec<String> {
     let by_name: BTreeMap<_, _> = all.map(|define| (define_name(define), define)).collect();
     by_name.into_values().map(String::from).collect()
 }
+
+/// The flags of `install` that give `defines`.
+pub fn as_flags(defines: &[String]) -> Vec<(&'static str, String)> {
+    let defaults = resolve(&[], &[]);
+    let added = defines.iter().filter(|define| !defaults.contains(define));
+    let dropped = OPTIONAL
+        .into_iter()
+        .filter(|&name| defines.iter().all(|define| define_name(define) != name));
+    let added = added.map(|define| ("--define", define.clone()));
+    added.chain(dropped.map(|name| ("--undefine", name.to_owned()))).collect()
+}
+
+/// The names that look like Tracy's and are in none of `files`, as after a typing mistake.
+pub(super) fn unknown<'a>(
+    defines: &[String],
+    files: impl Iterator<Item = &'a Vec<u8>>,
+) -> Vec<String> {
+    let names = defines.iter().map(|define| define_name(define));
+    let mut names: Vec<_> = names.filter(|name| name.starts_with("TRACY_")).collect();
+    for file in files {
+        let text = String::from_utf8_lossy(file);
+        names.retain(|name| {
+            !text.split(|c: char| c != '_' && !c.is_ascii_alphanumeric()).any(|word| word == *name)
+        });
+    }
+    names.into_iter().map(String::from).collect()
+}

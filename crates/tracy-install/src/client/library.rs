@@ -34,6 +34,8 @@ pub struct ClientLibrary {
     pub unchanged: bool,
     /// Changes whenever programs must be linked again.
     pub fingerprint: String,
+    /// The `TRACY_` defines that this client's source never mentions.
+    pub unknown_defines: Vec<String>,
 }
 
 impl ClientLibrary {
@@ -51,8 +53,10 @@ impl ClientLibrary {
         ClientHeaders::read(source)?.check(source, version)?;
         let prefix = files::create_dir(prefix)?;
         let defines = defines.to_vec();
-        let mut client = Self { prefix, defines, unchanged: false, fingerprint: String::new() };
         let sources = read_tree(source)?;
+        let unknown_defines = super::defines::unknown(&defines, sources.values());
+        let mut client =
+            Self { prefix, defines, unchanged: false, fingerprint: String::new(), unknown_defines };
         client.fingerprint = client.compute_fingerprint(&sources)?;
 
         let stamp = client.prefix.join(STAMP);

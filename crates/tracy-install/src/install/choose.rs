@@ -4,34 +4,57 @@ use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::path::PathBuf;
 
-use tracy_versions::Platform;
+use tracy_versions::{Platform, Version};
 
 use super::job::Job;
+use super::request::Installer;
 use crate::download::{Archive, OFFLINE, published_digests};
-use crate::{Digest, Error, Voucher, files};
+use crate::{Digest, Error, Tool, Voucher, WindowSystem, files};
+
+pub(super) const NO_X11: &str = "its GUI needs Wayland, not X11";
+
+impl Installer {
+    /// Whether upstream publishes `tool` for this machine. It may still fail to download or to run.
+    pub fn has_prebuilt(&self, tool: Tool) -> bool {
+        let fits = host().is_ok_and(|platform| check_published(platform, self.version).is_ok());
+        fits && !self.needs_x11(tool)
+    }
+
+    pub(super) fn needs_x11(&self, tool: Tool) -> bool {
+        let window_system = self.window_system.or_else(|| self.environment.window_system());
+        cfg!(target_os = "linux")
+            && tool == Tool::Profiler
+            && window_system == Some(WindowSystem::X11)
+    }
+}
+
+fn host() -> Result<Platform, String> {
+    let host = Platform::ALL.into_iter().find(|platform| platform.name() == OS);
+    host.ok_or("upstream publishes none for this system".into())
+}
+
+fn check_published(platform: Platform, version: Version) -> Result<(), String> {
+    if !platform.has_archive(version) {
+        return Err(format!("upstream publishes none of {version} for this system"));
+    }
+    other_processor(platform, ARCH, has_avx2()).map_or(Ok(()), |needed| {
+        let name = platform.archive_name(version);
+        Err(format!("`{name}` is built for {needed}, which this processor is not"))
+    })
+}
 
 /// The archive for this machine, or why none can be used.
 ///
 /// The user's digest comes first, then the catalog's. GitHub is asked only when there is neither.
 pub(super) fn choose_archive(job: &Job<'_>) -> Result<(Archive, Voucher), String> {
     let version = job.request.version;
-    let platform = match OS {
-        "linux" => Platform::Linux,
-        "macos" => Platform::MacOs,
-        "windows" => Platform::Windows,
-        _ => return Err("upstream publishes none for this system".into()),
-    };
+    let platform = host()?;
     let name = platform.archive_name(version);
     let archive = |sha256| Archive::prebuilt(version, name.clone(), sha256);
     if let Some(sha256) = &job.user_digest {
         return Ok((archive(sha256.clone()), Voucher::User));
     }
-    if !platform.has_archive(version) {
-        return Err(format!("upstream publishes none of {version} for this system"));
-    }
-    if let Some(needed) = other_processor(platform, ARCH, has_avx2()) {
-        return Err(format!("`{name}` is built for {needed}, which this processor is not"));
-    }
+    check_published(platform, version)?;
     let assets = tracy_versions::release(version).map_or(&[][..], |release| release.assets);
     if let Some(asset) = assets.iter().find(|asset| asset.platform == platform) {
         return Ok((

@@ -60,6 +60,7 @@ fn build_and_check(
     let mut on_compile = || (job.events)(Event::CompilingClient { defines });
     let client =
         ClientLibrary::build(source, request.version, prefix, defines, &log, &mut on_compile)?;
+    client.unknown_defines.iter().for_each(|name| (job.events)(Event::UnknownDefine { name }));
     (job.events)(Event::Checking(Tool::Client));
     client.try_linking(job.locked.create_work_dir()?.path(), &log)?;
     Ok(client)

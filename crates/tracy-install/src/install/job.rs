@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::request::Installer;
 use crate::download::{Archive, FetchError, Fetcher};
-use crate::{Digest, Error, Event, LockedVersion, Shortfall, Store, Tool};
+use crate::{Digest, Error, Event, LockedVersion, NoSource, Shortfall, Store, Tool};
 
 /// An installation in progress.
 pub(super) struct Job<'a> {
@@ -18,7 +18,7 @@ pub(super) struct Job<'a> {
     pub(super) digest_mismatch: Option<Error>,
     /// Why each method failed.
     pub(super) failures: Vec<String>,
-    lacks_source: bool,
+    no_source: Option<NoSource>,
     /// What a build lacks.
     pub(super) shortfall: Option<Box<Shortfall>>,
     pub(super) events: &'a mut dyn FnMut(Event<'_>),
@@ -41,7 +41,7 @@ impl<'a> Job<'a> {
             user_digest: request.sha256.clone(),
             digest_mismatch: None,
             failures: Vec::new(),
-            lacks_source: false,
+            no_source: None,
             shortfall: None,
             events,
         })
@@ -70,7 +70,9 @@ impl<'a> Job<'a> {
 
     /// Adds what a build would lack besides the source, so that one message has it all.
     pub(super) fn add_shortfall_without_source(&mut self) {
-        self.lacks_source = true;
+        let is_unvouched = self.request.sha256.is_none() && self.request.mirror_has_pack();
+        self.no_source =
+            Some(if is_unvouched { NoSource::UnvouchedPack } else { NoSource::Nowhere });
         let tools = self.executables();
         let shortfall = Shortfall::new(self.request.version, self.request.probe(&tools), &tools);
         self.shortfall = Some(Box::new(shortfall));
@@ -79,7 +81,7 @@ impl<'a> Job<'a> {
     pub(super) fn into_error(self, verb: &'static str) -> Error {
         Error::Unavailable {
             verb,
-            lacks_source: self.lacks_source,
+            no_source: self.no_source,
             version: self.request.version,
             tools: self.remaining,
             reasons: self.failures,

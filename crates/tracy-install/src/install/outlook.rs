@@ -39,11 +39,13 @@ impl Installer {
             Ok(None) => self.try_git(),
             Err((url, reason)) => {
                 let title = "Tracy's source".into();
-                Some(MissingDownload { title, url, reason, substitute: Substitute::Source })
+                let substitute =
+                    if self.mirror_has_pack() { Substitute::Digest } else { Substitute::Source };
+                Some(MissingDownload { title, url, reason, substitute })
             }
         };
         for &tool in &self.tools {
-            let is_source = |one: &MissingDownload| matches!(one.substitute, Substitute::Source);
+            let is_source = |one: &MissingDownload| !matches!(one.substitute, Substitute::None);
             let needed =
                 missing.clone().filter(|one| is_source(one) || probe.may_download(version, tool));
             shortfall.add_downloads(tool, Vec::from_iter(needed));

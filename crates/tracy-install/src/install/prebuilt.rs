@@ -3,21 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::choose::{choose_archive, remember};
+use super::choose::{NO_X11, choose_archive, remember};
 use super::job::Job;
 use crate::discover::find_tool;
 use crate::download::{Archive, FetchError};
 use crate::error::{Action, Error, failed_to};
 use crate::unpack::{Format, unpack};
-use crate::{Event, Origin, Tool, Voucher, WindowSystem};
-
-const NO_X11: &str = "its GUI needs Wayland, not X11";
+use crate::{Event, Origin, Tool, Voucher};
 
 /// Installs the tools that the archive has and that run here.
 pub(super) fn install(job: &mut Job<'_>) -> Result<(), Error> {
     let choice = if !job.request.cmake_args.is_empty() {
         Err("CMake arguments require a source build".into())
-    } else if job.executables().iter().all(|&tool| needs_x11(job, tool)) {
+    } else if job.executables().iter().all(|&tool| job.request.needs_x11(tool)) {
         Err(NO_X11.into())
     } else {
         choose_archive(job)
@@ -68,7 +66,7 @@ fn install_one(
         report_failure(job, &format!("`{}` has no `{tool}`", archive.name));
         return Ok(());
     };
-    if needs_x11(job, tool) {
+    if job.request.needs_x11(tool) {
         report_failure(job, NO_X11);
         return Ok(());
     }
@@ -93,12 +91,6 @@ fn install_one(
     };
     report_failure(job, &format!("its `{tool}` does not run here: {cause}"));
     Ok(())
-}
-
-fn needs_x11(job: &Job<'_>, tool: Tool) -> bool {
-    let window_system =
-        job.request.window_system.or_else(|| job.request.environment.window_system());
-    cfg!(target_os = "linux") && tool == Tool::Profiler && window_system == Some(WindowSystem::X11)
 }
 
 fn report_failure(job: &mut Job<'_>, reason: &str) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tracy_versions::{Version, VersionRange};
 
 use crate::client::defines;
+use crate::download::Archive;
 use crate::probe::BuildSettings;
 use crate::{Builder, Digest, Environment, Error, Probe, SourceTree, Tool, WindowSystem};
 
@@ -93,6 +94,11 @@ impl Installer {
     /// The tools, each once and in the order of building.
     pub(super) fn requested(&self) -> impl Iterator<Item = Tool> {
         Tool::with_client().filter(|tool| self.tools.contains(tool))
+    }
+
+    pub(super) fn mirror_has_pack(&self) -> bool {
+        let any = Archive::pack(self.version, Digest::of(b""));
+        any.reach(self.is_offline(), &self.environment).is_ok()
     }
 
     /// A builder with this request's settings.

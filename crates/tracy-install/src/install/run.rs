@@ -57,10 +57,11 @@ impl Installer {
         }
         let Some(sources) = Sources::obtain(job)? else {
             job.add_shortfall_without_source();
-            if wants_client(job) {
-                let search =
-                    if self.is_offline() { CrateSearch::Offline } else { CrateSearch::Online };
-                client::install_from_crate(job, search)?;
+            let last = if self.is_offline() { CrateSearch::Offline } else { CrateSearch::Online };
+            for search in [CrateSearch::Unpacked, last] {
+                if wants_client(job) {
+                    client::install_from_crate(job, search)?;
+                }
             }
             return Ok(());
         };

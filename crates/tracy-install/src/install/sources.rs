@@ -63,17 +63,7 @@ impl Sources {
         if request.environment.var(TRACY_TOOLS_MIRROR).is_none() {
             return Ok(None);
         }
-        let Some(sha256) = job.user_digest.clone() else {
-            let any = Archive::pack(request.version, Digest::of(b""));
-            if any.reach(request.is_offline(), &request.environment).is_ok() {
-                job.failures.push(format!(
-                    "pack: the mirror has `{}`, but cannot vouch for it; \
-                     pass `--sha256` with the digest that `--pack` printed",
-                    any.name
-                ));
-            }
-            return Ok(None);
-        };
+        let Some(sha256) = job.user_digest.clone() else { return Ok(None) };
         let archive = Archive::pack(request.version, sha256);
         match job.fetch(&archive) {
             Ok(file) => return Self::from_pack(job, &file, &archive.name).map(Some),

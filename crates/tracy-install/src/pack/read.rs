@@ -49,7 +49,20 @@ impl Pack {
         let read = |root: &Path| {
             Manifest::parse(fs::read(root.join(manifest::FILE)).ok().as_deref(), name)
         };
-        unpack_once(file, name, &root, |draft| read(draft)?.check(draft, name))?;
+        unpack_once(file, name, &root, |draft| read(draft)?.check(draft, name)).map_err(
+            |error| match error {
+                // A full disk has an error number.
+                Error::Io { action: Action::Unpack, source, .. }
+                    if source.raw_os_error().is_none() =>
+                {
+                    Error::BadPack {
+                        name: name.into(),
+                        reason: format!("it is damaged or cut short ({source})"),
+                    }
+                }
+                other => other,
+            },
+        )?;
         let packages = read(&root)?.packages.into_iter().map(|package| package.name).collect();
         Ok(Self { name: name.into(), root, packages })
     }

@@ -36,7 +36,7 @@ fn a_missing_glfw_costs_only_the_gui() {
     machine.builder.cmake_args = vec!["-DLEGACY=ON".into()];
     let shortfall = machine.shortfall(&[Tool::Capture, Tool::Profiler]);
     assert_eq!(shortfall.missing_for(Tool::Profiler), ["Xinerama", "Xcursor", "XInput", "glfw v1"]);
-    assert!(shortfall.advice()[0].contains("libglfw3-dev"));
+    assert!(shortfall.advice("")[0].contains("libglfw3-dev"));
     assert_eq!(
         machine.decisions(Tool::Capture),
         "lto, capstone: system, tbb: system, freetype: system"

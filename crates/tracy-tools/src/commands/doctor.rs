@@ -197,7 +197,7 @@ fn can_show_gui(tracy: &Resolved, outlook: &Outlook) -> Answer {
                 Diagnostic::from(error).message
             )),
         },
-        None => outlook.can_build(Tool::Profiler),
+        None => outlook.can_get_gui(),
     };
     #[cfg(target_os = "linux")]
     if let Some(problem) = display::problem(&Environment::default()) {

@@ -170,9 +170,15 @@ impl Choice {
         let or_link =
             if tool == Tool::Client { "" } else { ", or adopt one with `cargo tracy link PATH`" };
         let hint = format!("run `cargo tracy install {version} --tools {short_name}`{or_link}");
-        Diagnostic::error(format!("`{tool}` {version} is not installed"))
+        let error = Diagnostic::error(format!("`{tool}` {version} is not installed"))
             .note(self.origin())
-            .hint(hint)
+            .hint(hint);
+        let others = Store::from_env().map(|store| store.versions_with(tool)).unwrap_or_default();
+        match others.last().filter(|_| tool == Tool::Client) {
+            Some(other) => error
+                .hint(format!("or use {other}, which is installed: put it in `.tracy-version`")),
+            None => error,
+        }
     }
 }
 

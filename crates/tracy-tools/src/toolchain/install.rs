@@ -3,10 +3,11 @@
 use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
 use std::path::{Path, PathBuf};
 
-use tracy_install::{Installer, Packed, Store, Tool};
+use tracy_install::{Installer, NoSource, Origin, Packed, Store, Tool, UNVOUCHED_PACK, defines};
 use tracy_versions::Version;
 
 use crate::diagnostic::{Context, Diagnostic, Result};
+use crate::fs::shell_word;
 use crate::platform;
 use crate::ui::{self, InstallReporter};
 
@@ -16,7 +17,7 @@ pub fn install(installer: &Installer, store: &Store) -> Result<()> {
     let mut reporter = InstallReporter::new(installer.version);
     // A build starts CMake, which must not outlive us.
     platform::forward_interrupts(|| installer.run(store, &mut |event| reporter.show(event)))
-        .map_err(store_error)
+        .map_err(|error| install_error(error, installer, store))
 }
 
 pub fn write_pack(installer: &Installer, to: &Path, store: &Store) -> Result<Packed> {
@@ -24,7 +25,7 @@ pub fn write_pack(installer: &Installer, to: &Path, store: &Store) -> Result<Pac
     platform::forward_interrupts(|| {
         installer.write_pack(to, store, &mut |event| reporter.show(event))
     })
-    .map_err(store_error)
+    .map_err(|error| install_error(error, installer, store))
 }
 
 /// Returns the tool's executable, after installing it if need be.
@@ -45,15 +46,12 @@ pub fn store_error(cause: tracy_install::Error) -> Diagnostic {
     use tracy_install::Error::*;
     let error = Diagnostic::from(&cause);
     match cause {
-        Unavailable { version, tools, reasons, shortfall, lacks_source, .. } => {
-            let mut error = error.notes(reasons);
-            if let Some(shortfall) = &shortfall {
-                error = ui::with_shortfall(error, shortfall);
-            }
-            if lacks_source { with_source_hints(error, version, &tools) } else { error }
+        Unavailable { reasons, shortfall: Some(shortfall), .. } => {
+            ui::with_shortfall(error.notes(reasons), &shortfall)
         }
+        Unavailable { reasons, .. } => error.notes(reasons),
         WrongDigest { .. } => error.note("nothing from it was used").hint(
-            "check the mirror or proxy; to accept an archive of your own, pass its digest to `--sha256`",
+            "check the file, mirror or proxy; to accept an archive of your own, pass its digest to `--sha256`",
         ),
         NotInCatalog { .. } => error
             .note(format!("the catalog has {}", catalogued_versions()))
@@ -74,23 +72,49 @@ pub fn store_error(cause: tracy_install::Error) -> Diagnostic {
         NoCopy { .. } | PatchFailed { .. } => {
             error.hint("name a copy of the version that Tracy asks for, or none to have it downloaded")
         }
-        BadPack { .. } => error.hint("copy it again, or make one with `cargo tracy install --pack FILE`"),
+        BadPack { .. } => error.hint("copy it again, or make one with `cargo tracy install --pack FILE`").hint("if it is Tracy's own source archive, unpack it and pass `--source DIR`"),
         NewerPack { .. } => error.hint("update with `cargo install tracy-tools`"),
         _ => error,
     }
 }
 
-fn with_source_hints(error: Diagnostic, version: Version, tools: &[Tool]) -> Diagnostic {
-    let tools: Vec<_> = tools.iter().map(|tool| tool.short_name()).collect();
-    let install = format!("cargo tracy install {version} --tools {}", tools.join(","));
-    error
-        .hint(format!(
-            "on a machine with a network, run `{install} --pack FILE`,\nand here `{install} --from FILE`"
-        ))
-        .hint(format!(
-            "or set `TRACY_TOOLS_MIRROR` to a place that has the archive, or run\n\
-             `{install} --source DIR` or `cargo tracy link PATH`"
-        ))
+/// As [`store_error`], with the ways to get the source if that is what failed.
+fn install_error(cause: tracy_install::Error, installer: &Installer, store: &Store) -> Diagnostic {
+    let tracy_install::Error::Unavailable { no_source: Some(no_source), tools, .. } = &cause else {
+        return store_error(cause);
+    };
+    let hints = match no_source {
+        NoSource::UnvouchedPack => vec![UNVOUCHED_PACK.to_owned()],
+        NoSource::Nowhere => source_hints(installer, tools, store),
+    };
+    hints.into_iter().fold(store_error(cause), Diagnostic::hint)
+}
+
+fn source_hints(installer: &Installer, tools: &[Tool], store: &Store) -> Vec<String> {
+    let version = installer.version;
+    let names: Vec<_> = tools.iter().map(|tool| tool.short_name()).collect();
+    let install = format!("cargo tracy install {version} --tools {}", names.join(","));
+    let flags =
+        defines::as_flags(&installer.defines).into_iter().filter(|_| tools.contains(&Tool::Client));
+    let here = flags.fold(install.clone(), |line, (flag, value)| {
+        format!("{line} {flag} {}", shell_word(value.as_ref()))
+    });
+
+    let pack_of = |tool| match store.entry(version, tool)?.receipt?.origin {
+        Origin::Pack { archive, .. } => Some(archive),
+        _ => None,
+    };
+    // Any pack has the client's source.
+    let from_pack = match Tool::with_client().find_map(pack_of).filter(|_| tools == [Tool::Client])
+    {
+        Some(pack) => format!("run `{here} --from FILE` with the pack that you have, `{pack}`"),
+        None => format!(
+            "on a machine with a network, run `{install} --pack FILE`,\nand here `{here} --from FILE`"
+        ),
+    };
+    let or_link = if tools == [Tool::Client] { "" } else { " or `cargo tracy link PATH`" };
+    let mirror = "or set `TRACY_TOOLS_MIRROR` to a place that has the archive";
+    vec![from_pack, format!("{mirror}, or run\n`{here} --source DIR`{or_link}")]
 }
 
 /// `0.11.0, 0.11.1, ...`, for a message.

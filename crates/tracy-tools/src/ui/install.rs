@@ -11,7 +11,10 @@ const BYTES_PER_LINE: u64 = 10_000_000;
 
 /// Adds a note for each thing that a build lacks, and the ways to get them.
 pub fn with_shortfall(diagnostic: Diagnostic, shortfall: &Shortfall) -> Diagnostic {
-    shortfall.advice().into_iter().fold(diagnostic.notes(shortfall.problems()), Diagnostic::hint)
+    shortfall
+        .advice("cargo tracy install")
+        .into_iter()
+        .fold(diagnostic.notes(shortfall.problems()), Diagnostic::hint)
 }
 
 /// Amounts count up in place on a terminal, and in a few separate lines elsewhere.
@@ -62,6 +65,9 @@ impl InstallReporter {
             }
             Event::CompilingClient { defines } => {
                 status("Building", format!("{} with {}", Tool::Client, defines.join(" ")));
+            }
+            Event::UnknownDefine { name } => {
+                diagnostic(&Diagnostic::warning(format!("Tracy {version} has no option `{name}`")));
             }
             Event::Packing { archive } => status("Packing", archive),
             Event::TryingPack => status("Checking", "that it configures with no network"),

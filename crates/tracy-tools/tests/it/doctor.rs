@@ -114,6 +114,9 @@ fn a_build_needs_its_downloads() {
     let mut doctor = doctor(&folder);
     doctor.env("CMAKE", test_support::cmake()).env_remove("TRACY_TOOLS_MIRROR");
     assert_answer(&mut doctor, "build-tools", Fails(&["Tracy's source", "offline", "--pack FILE"]));
+    if cfg!(target_arch = "x86_64") {
+        assert_answer(doctor.env("WAYLAND_DISPLAY", "absent"), "gui", Fails(&["prebuilt GUI"]));
+    }
 
     let github = GitHub::start();
     github.connect(&mut doctor);

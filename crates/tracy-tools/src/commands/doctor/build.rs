@@ -20,6 +20,15 @@ impl Outlook {
         Self { version, shortfall: shortfall.map_err(toolchain::store_error) }
     }
 
+    /// As [`Self::can_build`], but it also tells of the way that needs no build.
+    pub fn can_get_gui(&self) -> Answer {
+        let has_prebuilt = Installer::new(self.version, &[]).has_prebuilt(Tool::Profiler);
+        let or_prebuilt =
+            " `cargo tracy view` first tries upstream's prebuilt GUI, which needs no build.";
+        self.can_build(Tool::Profiler)
+            .map_err(|problem| if has_prebuilt { problem + or_prebuilt } else { problem })
+    }
+
     pub fn can_build(&self, tool: Tool) -> Answer {
         let version = self.version;
         let shortfall = match &self.shortfall {
@@ -37,11 +46,14 @@ impl Outlook {
             ));
         }
         let mut parts = vec![format!("missing: {}", missing.join(", "))];
+        if Store::from_env().is_ok_and(|store| store.find(version, tool).is_some()) {
+            parts.insert(0, format!("`{tool}` is installed, so this matters only for other tools"));
+        }
         let reasons = shortfall.reasons();
         parts.extend(
             (!reasons.is_empty()).then(|| format!("downloads fail: {}", reasons.join("; "))),
         );
-        Err(sentences(parts.into_iter().chain(shortfall.advice())))
+        Err(sentences(parts.into_iter().chain(shortfall.advice("cargo tracy install"))))
     }
 }
 

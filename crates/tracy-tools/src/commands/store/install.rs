@@ -7,7 +7,7 @@ use tracy_install::{ClientHeaders, Digest, Installer, Pack, Store, Tool, WindowS
 use tracy_report::Escaped;
 use tracy_versions::Version;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::{cargo, resolve, toolchain, ui};
 
 #[derive(clap::Args)]
@@ -110,7 +110,26 @@ pub fn install(args: Args) -> Result<()> {
         args.wayland.then_some(WindowSystem::Wayland).or(args.x11.then_some(WindowSystem::X11));
     match &args.pack {
         Some(file) => write_pack(&installer, file),
-        None => toolchain::install(&installer, &Store::from_env()?),
+        None => {
+            toolchain::install(&installer, &Store::from_env()?)?;
+            if tools.contains(&Tool::Client) {
+                note_other_version(version);
+            }
+            Ok(())
+        }
+    }
+}
+
+/// Otherwise `which client` would give another client in silence.
+fn note_other_version(installed: Version) {
+    if let Some(resolved) =
+        resolve::resolve(None).ok().filter(|resolved| resolved.version != installed)
+    {
+        let note =
+            Diagnostic::new(Severity::Note, format!("in this folder, {}", resolved.origin()));
+        ui::diagnostic(&note.hint(format!(
+            "for `which client` to give {installed}, put that in the project's `.tracy-version`"
+        )));
     }
 }
 
@@ -131,7 +150,7 @@ fn write_pack(installer: &Installer, file: &Path) -> Result<()> {
     let parts = [format!("Tracy {version}")].into_iter().chain(packed.packages);
     ui::status("Packed", parts.collect::<Vec<_>>().join(", "));
     ui::note(format!(
-        "`cargo tracy install --from FILE` builds it; a mirror serves it as `{}`, to `--sha256` with this digest",
+        "build it with `cargo tracy install --from FILE`.\nOn a mirror, name it `{}`, and pass this digest to `--sha256`",
         tracy_install::mirror_name_of_pack(version)
     ));
     ui::print_line(format_args!("{}  {}", packed.sha256, Escaped(&file.to_string_lossy())))

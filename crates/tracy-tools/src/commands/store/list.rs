@@ -1,7 +1,7 @@
 //! `list`: what the store contains.
 
 use serde_json::{Value, json};
-use tracy_install::{Entry, Origin, Store};
+use tracy_install::{Entry, Origin, Store, Tool, defines};
 use tracy_report::Escaped;
 
 use crate::commands::format::Format;
@@ -59,7 +59,17 @@ fn describe(entry: &Entry) -> String {
         Origin::Link { path } => format!("linked to {path}"),
         _ => "installed".to_owned(),
     };
-    receipt.protocol.map_or(origin.clone(), |protocol| format!("{origin} (protocol {protocol})"))
+    let mut text = receipt
+        .protocol
+        .map_or(origin.clone(), |protocol| format!("{origin} (protocol {protocol})"));
+    if entry.tool == Tool::Client {
+        text.extend(
+            defines::as_flags(&receipt.build_options)
+                .iter()
+                .map(|(flag, value)| format!(" {flag} {value}")),
+        );
+    }
+    text
 }
 
 fn as_json(entry: &Entry) -> Value {

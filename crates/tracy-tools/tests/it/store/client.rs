@@ -56,7 +56,8 @@ fn a_cmake_project_finds_the_client_from_the_crate_and_is_recorded() {
 
     // Other defines get another prefix, and what was linked with the first goes on working.
     user.tree("0.13.1");
-    run(&mut user.tools(&["install", "--tools", "client", "--source", "tree"])).exits(0);
+    let typo = ["install", "--tools", "client", "--define", "TRACY_FIBER"];
+    run(user.tools(&typo).args(["--source", "tree"])).exits(0).says("has no option `TRACY_FIBER`");
     assert_ne!(which().stdout.trim_end(), prefix);
     for program in ["build/static", "build/shared"] {
         run(&mut record(&user.path(""), &["--sampler", "none", "-o", "t.tracy", "--", program]))
@@ -68,9 +69,16 @@ fn a_cmake_project_finds_the_client_from_the_crate_and_is_recorded() {
 
     // A store that was moved gets pkg-config files for its new place.
     fs::rename(user.path("store"), user.path("moved")).unwrap();
-    let mut moved = user.tools(&["install", "--tools", "client"]);
-    run(moved.env("TRACY_TOOLS_HOME", "moved")).exits(0).says("Installed");
+    run(user.tools(&typo).env("TRACY_TOOLS_HOME", "moved")).exits(0).says("Installed");
     fs::rename(user.path("moved"), user.path("store")).unwrap();
+
+    fs::remove_file(user.path(".tracy-version")).unwrap();
+    which().exits(1).says("or use 0.13.1, which is installed");
+    let mut with_capture = user.tools(&["install", "0.13.1", "--tools", "capture,client"]);
+    run(with_capture.args(options).env("CARGO", "false")).exits(1).says("Installed tracy-client");
+    run(user.tools(&["install", "0.13.1", "--tools", "client"]).args(options))
+        .exits(0)
+        .says("`.tracy-version`");
 
     run(&mut user.tools(&["uninstall", "0.13.1", "--tools", "client"])).exits(0);
     assert_eq!(user.contents("0.13.1"), ["cache"]);

@@ -86,7 +86,7 @@ fn a_pack_is_checked_and_a_mirror_cannot_vouch_for_one() {
     from(&write("manifest.json", "{"), &[]).says("its manifest is damaged");
     from(&source_archive(&user.tree("0.14.0")), &[]).says("it has no `manifest.json`");
     from(b"<html>", &[]).says("it is not a whole `.tar.gz` archive");
-    from(&pack[..pack.len() / 2], &[]).says("cannot unpack `p`");
+    from(&pack[..pack.len() / 2], &[]).says("it is damaged or cut short");
     from(&pack, &["0.13.1"]).says("`p` is Tracy 0.14.0, but 0.13.1 is needed");
     from(&pack, &["--sha256", &digest(b"")]).says("has the wrong SHA-256 digest");
     from(&pack, &["--tools", "profiler"]).says("ImGui.git`: `p` does not hold it");
@@ -94,9 +94,14 @@ fn a_pack_is_checked_and_a_mirror_cannot_vouch_for_one() {
 
     let server = Server::new(NAME, &pack, &[Complete]);
     let mut install = user.online(&server.url, &["install", "0.14.0", "--tools", "capture"]);
-    run(&mut install).exits(1).says(&format!("the mirror has `{NAME}`, but cannot vouch for it"));
+    run(&mut install).exits(1).says("hint: the mirror has a pack, but cannot vouch for it");
     run(install.args(["--sha256", &digest(&pack)])).exits(0);
     assert_eq!(user.list()[0]["origin"]["archive"], NAME);
+
+    let mut client = user.tools(&["install", "0.14.0", "--tools", "client", "--define", "A=b c"]);
+    run(client.env("CARGO_HOME", user.path("empty")))
+        .exits(1)
+        .says(&format!("--define 'A=b c' --from FILE` with the pack that you have, `{NAME}`"));
 }
 
 #[test]
