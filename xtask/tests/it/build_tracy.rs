@@ -173,7 +173,7 @@ fn refuses_another_version_and_a_machine_without_cmake() {
     let output = exits_with(1, command.env("CMAKE", "false"));
     assert_contains(
         &output,
-        "`tracy-capture`, `tracy-csvexport` cannot be built without CMake 3.16",
+        "`tracy-capture`, `tracy-csvexport` cannot be built without CMake 3.19",
     );
 }
 

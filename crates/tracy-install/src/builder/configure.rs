@@ -20,8 +20,8 @@ use crate::event::Progress;
 use crate::shortfall::{MissingDownload, Substitute};
 use crate::{Probe, Tool, files};
 
-/// The hook cannot leave packages out before this, and the trace has no JSON.
-const RECENT_CMAKE: (u32, u32) = (3, 19);
+/// The first CMake whose trace can be JSON.
+const TRACING_CMAKE: (u32, u32) = (3, 17);
 
 /// A tool that can be compiled with no further download.
 #[derive(Debug)]
@@ -68,7 +68,7 @@ impl<'a> Project<'a> {
         };
         let mut internal =
             hook.arguments(cmake_value(&builder.cmake_args, "CMAKE_PROJECT_INCLUDE"));
-        if probe.has_cmake(RECENT_CMAKE) {
+        if probe.has_cmake(TRACING_CMAKE) {
             internal.extend(downloads.trace_arguments());
         }
         let job = Job {
@@ -161,7 +161,7 @@ impl<'a> Project<'a> {
     fn packages(&self) -> Vec<Package> {
         let mut packages = self.hook.packages();
         let asks_for_all = self.builder.source.version() < Version::new(0, 14, 0);
-        if asks_for_all && self.job.tool != Tool::Profiler && self.probe.has_cmake(RECENT_CMAKE) {
+        if asks_for_all && self.job.tool != Tool::Profiler {
             packages.retain(|package| !package.is_only_for_the_gui());
         }
         packages

@@ -47,6 +47,7 @@ function(tracy_tools_create_absent_files)
         endforeach()
     endforeach()
 endfunction()
+# Only 0.11 builds with an older CMake, and it has no such target.
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.19)
     cmake_language(DEFER CALL tracy_tools_create_absent_files)
 endif()

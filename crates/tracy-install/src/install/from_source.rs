@@ -12,12 +12,13 @@ pub(super) fn install(job: &mut Job<'_>, sources: &Sources) -> Result<(), Error>
     let Prepared { ready, shortfall, failed } =
         builder.prepare(&tools, &builder.probe(&tools), &mut on_step)?;
 
-    // The error comes only after minutes of compiling, and then names one cause.
-    let has_shortfall = !shortfall.blocked().is_empty();
-    if has_shortfall && !(ready.is_empty() && failed.is_empty()) {
+    // What the final error would tell only after minutes of compiling, or not at all, is told now.
+    let ends_with_shortfall = ready.is_empty() && failed.is_empty();
+    if !shortfall.blocked().is_empty() && !ends_with_shortfall {
         (job.events)(Event::Lacking(&shortfall));
     }
-    for (tool, error) in failed.iter().skip(usize::from(ready.is_empty())) {
+    let told_at_once = if ready.is_empty() { 1 } else { 0 };
+    for (tool, error) in failed.iter().skip(told_at_once) {
         (job.events)(Event::NotConfigured { tool: *tool, reason: &error.to_string() });
     }
     job.shortfall = Some(Box::new(shortfall));

@@ -59,6 +59,8 @@ impl Checker<'_> {
         let cmake = match tool {
             GUI if self.since(13) => CMAKE_3_25,
             GUI if self.since(12) => CMAKE_3_21,
+            // The projects ask for 3.16, but PPQSort does not configure with it.
+            _ if self.since(12) => CMAKE_3_19,
             _ => CMAKE,
         };
         self.check(tool, Need::Required, cmake);

@@ -6,6 +6,7 @@ use super::dependency::Search::{CMake, Compiler, ExactVersion, Modules, PkgConfi
 // Packages: apt, dnf, pacman, apk, brew.
 pub const COMPILER: Dependency = Dependency::new("a C++20 compiler", Compiler, ["g++", "gcc-c++", "gcc", "g++", ""]);
 pub const CMAKE: Dependency = Dependency::new("CMake 3.16 or later", CMake { minimum: (3, 16) }, ["cmake"; 5]);
+pub const CMAKE_3_19: Dependency = Dependency::new("CMake 3.19 or later", CMake { minimum: (3, 19) }, ["cmake"; 5]);
 pub const CMAKE_3_21: Dependency = Dependency::new("CMake 3.21 or later", CMake { minimum: (3, 21) }, ["cmake"; 5]);
 pub const CMAKE_3_25: Dependency = Dependency::new("CMake 3.25 or later", CMake { minimum: (3, 25) }, ["cmake"; 5]);
 pub const MAKE: Dependency = Dependency::new("make or ninja", Program(&["make", "gmake", "ninja"]), ["make", "make", "make", "make", "ninja"]);

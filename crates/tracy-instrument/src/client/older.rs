@@ -1,7 +1,7 @@
 //! What clients older than the newest lack, in terms of what they have.
 //!
-//! Each function is named after the newest client's. `call!` imports the client's own functions in
-//! a block inside these, so one of these is used only where the client has none of that name.
+//! These functions have the names of the newest client's. `call!` imports the client's own in an
+//! inner block, which hides these, so one is used only where the client has none of that name.
 
 #![allow(dead_code, non_snake_case, unused_imports, reason = "it depends on the client")]
 

@@ -72,7 +72,9 @@ pub fn store_error(cause: tracy_install::Error) -> Diagnostic {
         NoCopy { .. } | PatchFailed { .. } => {
             error.hint("name a copy of the version that Tracy asks for, or none to have it downloaded")
         }
-        BadPack { .. } => error.hint("copy it again, or make one with `cargo tracy install --pack FILE`").hint("if it is Tracy's own source archive, unpack it and pass `--source DIR`"),
+        BadPack { .. } => error
+            .hint("copy it again, or make one with `cargo tracy install --pack FILE`")
+            .hint("if it is Tracy's own source archive, unpack it and pass `--source DIR`"),
         NewerPack { .. } => error.hint("update with `cargo install tracy-tools`"),
         _ => error,
     }

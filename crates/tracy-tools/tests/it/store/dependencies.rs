@@ -34,7 +34,7 @@ fn all_that_is_missing_is_reported_at_once_and_nothing_compiles() {
     run(user.tools(&["install", "0.14.0"]).env("CMAKE", "false"))
         .exits(1)
         .says("v0.14.0.tar.gz`: offline mode is on")
-        .says("cannot be built without CMake 3.16 or later");
+        .says("cannot be built without CMake 3.19 or later");
     run(user.build("capture").env("CXX", "false")).exits(1).says("can be checked only once");
 }
 
