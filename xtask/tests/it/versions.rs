@@ -97,7 +97,7 @@ fn bump_leaves_out_the_features_that_a_client_lacks_and_brings_them_back() {
         "tracy-client = { workspace = true, optional = true }\n\
          tracy-client-sys = { workspace = true, optional = true }",
     );
-    let manifest = optional + features;
+    let manifest = optional + "rustc-demangle = { version = '0.1', optional = true }\n" + features;
     checkout.write("app/Cargo.toml", &manifest);
     for release in tracy_versions::releases().iter().filter(|release| release.crates.is_some()) {
         let output = succeeds(&mut checkout.xtask(&["bump-tracy", &release.version.to_string()]));
