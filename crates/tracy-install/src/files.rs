@@ -7,6 +7,7 @@ use std::path::{self, Path, PathBuf};
 use tracy_trace::PendingFile;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::digest::Digest;
 use crate::error::{Action, Error, failed_to};
 
 /// Returns the folder's absolute path, because CMake runs in another folder.
@@ -41,6 +42,10 @@ pub(crate) fn remove(path: &Path) -> Result<(), Error> {
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(failed_to(Action::Read, path))
+}
+
+pub(crate) fn digest(path: &Path) -> Result<Digest, Error> {
+    Digest::of_file(path).map_err(failed_to(Action::Read, path))
 }
 
 /// Makes `path` hold `contents`, atomically. If it does already, its modification time stays.
@@ -99,7 +104,7 @@ pub(crate) fn copy_sources(from: &Path, to: &Path) -> Result<(), Error> {
     list_sources(from)?.iter().try_for_each(|file| copy_file(&from.join(file), &to.join(file)))
 }
 
-pub(crate) fn copy_file(from: &Path, to: &Path) -> Result<(), Error> {
+fn copy_file(from: &Path, to: &Path) -> Result<(), Error> {
     create_dir(&to.with_file_name(""))?;
     fs::copy(from, to).map(drop).map_err(failed_to(Action::Write, to))
 }

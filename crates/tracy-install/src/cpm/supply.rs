@@ -10,7 +10,7 @@ use super::{fetch, patch};
 use crate::download::{FetchError, OFFLINE, PROBE_TIMEOUT};
 use crate::error::{Action, Error, failed_to};
 use crate::event::Progress;
-use crate::{Digest, Environment, files};
+use crate::{Environment, files};
 
 /// The folder of each package, patched, by the package's id.
 pub(crate) type Folders = BTreeMap<String, PathBuf>;
@@ -91,6 +91,9 @@ impl Supply<'_> {
 
     /// Adds the package to `folders` if that needs no download, and returns whether it did.
     pub(crate) fn provide_locally(&mut self, package: &Package) -> Result<bool, Error> {
+        if self.folders.contains_key(&package.id) {
+            return Ok(true);
+        }
         let folder = match self.find_local(package)? {
             Some(Local::Ready(folder)) => folder,
             Some(Local::UserCopy { from, to }) => {
@@ -163,7 +166,7 @@ impl Supply<'_> {
         let mut contents = String::new();
         for file in files::list_sources(&from)? {
             let path = from.join(&file);
-            let digest = Digest::of_file(&path).map_err(failed_to(Action::Read, &path))?;
+            let digest = files::digest(&path)?;
             let _ = writeln!(contents, "{digest} {}", file.display());
         }
         let to = self.copies.join(format!("{}-{}", package.name, package.key(&contents)?));

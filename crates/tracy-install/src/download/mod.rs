@@ -19,6 +19,7 @@ use crate::digest::Digest;
 use crate::environment::{Environment, TRACY_TOOLS_MIRROR};
 use crate::error::{Action, Error, failed_to};
 use crate::event::Event;
+use crate::files;
 pub(crate) use error::{FetchError, OFFLINE};
 pub use github::published_digests;
 pub(crate) use http::PROBE_TIMEOUT;
@@ -109,7 +110,7 @@ impl Archive {
 
     /// Checks the digest of `file`, which came from `url`.
     pub(crate) fn check(&self, file: &Path, url: &str) -> Result<(), Error> {
-        let found = Digest::of_file(file).map_err(failed_to(Action::Read, file))?;
+        let found = files::digest(file)?;
         if found != self.sha256 {
             return Err(Error::WrongDigest {
                 url: redact(url),

@@ -25,12 +25,11 @@ impl Installer {
         };
         let archive = Archive::source(version, sha256);
         let cached = archive.path_in(&store.cache_dir(version));
-        let found = if archive.matches(&cached) {
-            Ok(Some(cached))
-        } else {
-            archive.reach(self.is_offline(), &self.environment)
-        };
-        let missing = match found {
+        if archive.matches(&cached) {
+            self.check_downloads(&cached, &archive.name, store, &probe, &mut shortfall)?;
+            return Ok(shortfall);
+        }
+        let missing = match archive.reach(self.is_offline(), &self.environment) {
             Ok(Some(file)) => {
                 archive.check(&file, &file.display().to_string())?;
                 self.check_downloads(&file, &archive.name, store, &probe, &mut shortfall)?;

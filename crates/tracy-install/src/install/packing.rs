@@ -12,7 +12,7 @@ use super::request::Installer;
 use super::sources::Sources;
 use crate::error::{Action, Error, failed_to};
 use crate::pack::Contents;
-use crate::{Builder, Configured, Digest, Event, Pack, Progress, Store, Tool};
+use crate::{Builder, Configured, Digest, Event, Pack, Progress, Store, Tool, files};
 
 /// A pack that was written.
 #[derive(Clone, Debug)]
@@ -148,6 +148,6 @@ fn try_pack(
     let failures = prepared.failed.iter().map(|(_, error)| error.to_string());
     match prepared.shortfall.problems().into_iter().chain(failures).next() {
         Some(reason) => Err(Error::IncompletePack { reason }),
-        None => Digest::of_file(file).map_err(failed_to(Action::Read, file)),
+        None => files::digest(file),
     }
 }

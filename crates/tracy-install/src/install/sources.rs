@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::job::Job;
 use crate::download::{Archive, FetchError};
 use crate::environment::TRACY_TOOLS_MIRROR;
-use crate::error::{Action, Error, failed_to};
+use crate::error::Error;
 use crate::unpack::unpack_once;
-use crate::{Builder, Digest, Event, Origin, Pack, SourceTree};
+use crate::{Builder, Digest, Event, Origin, Pack, SourceTree, files};
 
 /// Tracy's source, at a place that is the same on the next try.
 pub(super) struct Sources {
@@ -50,7 +50,7 @@ impl Sources {
 
     fn from_pack(job: &mut Job<'_>, file: &Path, name: &str) -> Result<Self, Error> {
         (job.events)(Event::Unpacking { archive: name });
-        let sha256 = Digest::of_file(file).map_err(failed_to(Action::Read, file))?;
+        let sha256 = files::digest(file)?;
         let dir = job.locked.build_dir(&sha256);
         let pack = Pack::open(file, name, &dir)?;
         let origin = Origin::Pack { archive: name.into(), sha256 };

@@ -72,7 +72,7 @@ impl Manifest {
             }
             let expected =
                 unseen.remove(&file).ok_or_else(|| bad(&file, "is not in its manifest"))?;
-            if Digest::of_file(path).map_err(failed_to(Action::Read, path))? != expected {
+            if files::digest(path)? != expected {
                 return Err(bad(&file, "does not have the digest in its manifest"));
             }
         }

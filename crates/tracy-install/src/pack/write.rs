@@ -12,7 +12,7 @@ use super::manifest::{self, FILES_DIR, Manifest, PACKAGES_DIR, PackedPackage, SO
 use crate::cpm::Package;
 use crate::download::redact;
 use crate::error::{Action, Error, failed_to};
-use crate::{Digest, SourceTree, Tool, files};
+use crate::{SourceTree, Tool, files};
 
 /// What goes into a pack.
 pub(crate) struct Contents {
@@ -87,7 +87,7 @@ impl Contents {
     }
 
     fn add_file(&mut self, place: &Path, file: PathBuf) -> Result<(), Error> {
-        let digest = Digest::of_file(&file).map_err(failed_to(Action::Read, &file))?;
+        let digest = files::digest(&file)?;
         self.manifest.files.insert(files::with_slashes(place), digest);
         self.files.insert(files::with_slashes(place), file);
         Ok(())

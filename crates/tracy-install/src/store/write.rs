@@ -240,7 +240,7 @@ impl LockedVersion<'_> {
             protocol,
             origin,
             build_options,
-            sha256: Digest::of_file(executable).map_err(failed_to(Action::Read, executable))?,
+            sha256: files::digest(executable)?,
             executable: executable.strip_prefix(&folder).unwrap_or(executable).to_owned(),
             size: file.len(),
             modified: file.modified().ok(),

@@ -166,15 +166,14 @@ impl Choice {
 
     pub fn not_installed_error(&self, tool: Tool) -> Diagnostic {
         let version = self.version;
-        let short_name = tool.name().trim_start_matches("tracy-");
-        let or_link =
-            if tool == Tool::Client { "" } else { ", or adopt one with `cargo tracy link PATH`" };
-        let hint = format!("run `cargo tracy install {version} --tools {short_name}`{or_link}");
-        let error = Diagnostic::error(format!("`{tool}` {version} is not installed"))
-            .note(self.origin())
-            .hint(hint);
-        let others = Store::from_env().map(|store| store.versions_with(tool)).unwrap_or_default();
-        match others.last().filter(|_| tool == Tool::Client) {
+        let error =
+            Diagnostic::error(format!("`{tool}` {version} is not installed")).note(self.origin());
+        let install = format!("run `cargo tracy install {version} --tools {}`", tool.short_name());
+        if tool != Tool::Client {
+            return error.hint(format!("{install}, or adopt one with `cargo tracy link PATH`"));
+        }
+        let error = error.hint(install);
+        match Store::from_env().ok().and_then(|store| store.versions_with(tool).pop()) {
             Some(other) => error
                 .hint(format!("or use {other}, which is installed: put it in `.tracy-version`")),
             None => error,
