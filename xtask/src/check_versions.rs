@@ -5,9 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Package;
 use tracy_install::ClientHeaders;
+use tracy_versions::Version;
 use xshell::cmd;
 
 use crate::catalog::{self, Catalog, Release};
+use crate::client_range;
 use crate::repo::{self, Repo, SUBMODULE};
 
 pub fn run(repo: &Repo) -> Result<()> {
@@ -104,20 +106,24 @@ impl Check<'_> {
         let version = root.version().context("Cargo.toml has no `workspace.package.version`")?;
         let members = self.repo.members()?;
 
-        // Whoever depends on a client crate or on a published crate of ours needs exactly this.
-        let mut exact: Vec<(&str, String)> =
-            self.pin.client_crates()?.map(|(name, version)| (name, format!("={version}"))).into();
-        let published = members.packages.iter().filter(|package| package.publish.is_none());
-        exact.extend(published.map(|package| (package.name.as_str(), format!("={version}"))));
+        let client_crates = self.pin.client_crates()?;
+        let is_published = |name: &str| {
+            members.packages.iter().any(|package| package.name == name && package.publish.is_none())
+        };
+        let expected = |name: &str, found: &str| {
+            match client_crates.iter().find(|(client, _)| *client == name) {
+                Some(&(_, pin)) => Some(client_range::ending_at(found, pin)),
+                None => is_published(name).then(|| format!("={version}")),
+            }
+        };
 
-        for (name, expected) in &exact {
-            if let Some(found) = root.requirement(name) {
-                self.expect_equal(
-                    "Cargo.toml",
-                    &format!("the requirement on `{name}`"),
-                    found,
-                    expected,
-                );
+        let members_names = members.packages.iter().map(|package| package.name.as_str());
+        for name in client_crates.iter().map(|(name, _)| *name).chain(members_names) {
+            if let Some(found) = root.requirement(name)
+                && let Some(expected) = expected(name, found)
+            {
+                let what = format!("the requirement on `{name}`");
+                self.expect_equal("Cargo.toml", &what, found, &expected);
             }
         }
         for package in &members.packages {
@@ -127,7 +133,7 @@ impl Check<'_> {
                 &package.version.to_string(),
                 version,
             );
-            self.member_requirements(package, &root, &exact);
+            self.member_requirements(package, &root, expected);
         }
         Ok(())
     }
@@ -136,7 +142,7 @@ impl Check<'_> {
         &mut self,
         package: &Package,
         root: &RootManifest,
-        exact: &[(&str, String)],
+        expected: impl Fn(&str, &str) -> Option<String>,
     ) {
         for dependency in &package.dependencies {
             let name = &dependency.name;
@@ -147,16 +153,20 @@ impl Check<'_> {
             if is_inherited || (dependency.path.is_some() && found == "*") {
                 continue;
             }
-            if let Some((_, expected)) = exact.iter().find(|(exact, _)| exact == name) {
+            if let Some(expected) = expected(name, &found) {
                 let what = format!("the requirement on `{name}`");
-                self.expect_equal(&package.manifest_path, &what, &found, expected);
+                self.expect_equal(&package.manifest_path, &what, &found, &expected);
             }
         }
     }
 
     fn lock_file(&mut self) -> Result<()> {
         for (name, version) in self.pin.client_crates()? {
-            let found = self.repo.locked_versions(name)?;
+            let mut found = self.repo.locked_versions(name)?;
+            // A newer copy is one that `tracy-instrument` names for a feature, and it stays turned off.
+            if found.contains(&version.to_string()) {
+                found.retain(|found| found.parse().is_ok_and(|found: Version| found <= version));
+            }
             let found = if found.is_empty() { "absent".into() } else { found.join(" and ") };
             self.expect_equal("Cargo.lock", &format!("`{name}`"), &found, &version.to_string());
         }

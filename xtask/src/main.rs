@@ -11,6 +11,7 @@ mod build_tracy;
 mod bump_tracy;
 mod catalog;
 mod check_versions;
+mod client_range;
 mod dist;
 mod repo;
 mod test;

@@ -95,7 +95,8 @@ impl Repo {
 
 /// The version of `tracy-client-sys` that the workspace uses, and the folder with its client.
 pub fn client_crate(metadata: &Metadata) -> Result<(String, PathBuf)> {
-    let package = (metadata.packages.iter().find(|package| package.name == "tracy-client-sys"))
-        .context("no crate of this workspace depends on `tracy-client-sys`")?;
+    let clients = metadata.packages.iter().filter(|package| package.name == "tracy-client-sys");
+    // At an old pin, newer copies stay turned off.
+    let package = (clients.min_by_key(|package| &package.version)).context("no crate of this workspace depends on `tracy-client-sys`")?;
     Ok((package.version.to_string(), package.manifest_path.with_file_name("tracy").into()))
 }

@@ -3,11 +3,10 @@
 //! If a step fails, the files are restored.
 
 mod digests;
-mod features;
 
 use std::fs;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tracy_install::write_if_changed;
@@ -15,7 +14,7 @@ use tracy_versions::Version;
 use xshell::cmd;
 
 use crate::catalog::{self, Catalog, Release};
-use crate::check_versions;
+use crate::{check_versions, client_range};
 use crate::repo::{Repo, SUBMODULE};
 
 const LOCK_FILE: &str = "Cargo.lock";
@@ -48,18 +47,15 @@ fn move_pin(
     release: &Release,
     manifests: &[PathBuf],
 ) -> Result<()> {
-    let mut is_new_client = false;
     for (name, version) in release.client_crates()? {
-        set_version(repo, "Cargo.toml", name, &format!("={version}"))?;
-        is_new_client |= repo.locked_versions(name)? != [version.to_string()];
-    }
-    if is_new_client {
-        fit_features(repo, release, manifests)?;
+        for manifest in manifests.iter().chain([&repo.root.join("Cargo.toml")]) {
+            edit_version(repo, manifest, name, |old| client_range::ending_at(old, version))?;
+        }
     }
     update_lock_file(repo, release)?;
 
     digests::fill_in(repo, catalog)?;
-    set_version(repo, catalog::FILE, "pin", &release.version().to_string())?;
+    edit_version(repo, &repo.root.join(catalog::FILE), "pin", |_| release.version().to_string())?;
     let table = Catalog::read(repo)?.to_rust()?;
     write_if_changed(&repo.root.join(catalog::GENERATED_FILE), table.as_bytes())?;
 
@@ -70,44 +66,32 @@ fn move_pin(
     Ok(())
 }
 
-/// Cargo tells a crate's features only once it has resolved it, so that is first done with none.
-fn fit_features(repo: &Repo, release: &Release, manifests: &[PathBuf]) -> Result<()> {
-    let lock_file = repo.sh.read_binary_file(LOCK_FILE)?;
-    features::keep_only(repo, manifests, &[])?;
-    update_lock_file(repo, release)?;
-    let available = features::of_locked_client(repo)?;
-    // Otherwise what only a feature depends on would lose its locked version.
-    write_if_changed(&repo.root.join(LOCK_FILE), &lock_file)?;
-    for feature in features::keep_only(repo, manifests, &available)? {
-        eprintln!(
-            "note: this `tracy-client` has no feature `{feature}`, so our crates leave it out"
-        );
-    }
-    Ok(())
-}
-
 fn update_lock_file(repo: &Repo, release: &Release) -> Result<()> {
     repo.cargo().args(["update", "--quiet", "--workspace"]).run()?;
-    // `tracy-client` accepts several `tracy-client-sys`, so Cargo may keep the old one beside ours.
+    // The requirements also allow older clients, and Cargo would keep one of those.
     for (name, version) in release.client_crates()? {
-        let version = version.to_string();
-        for other in repo.locked_versions(name)?.into_iter().filter(|locked| *locked != version) {
-            let other = format!("{name}@{other}");
-            repo.cargo().args(["update", "--quiet", &other, "--precise", &version]).run()?;
+        for older in repo.locked_versions(name)? {
+            if older.parse().is_ok_and(|older: Version| older < version) {
+                let older = format!("{name}@{older}");
+                let version = version.to_string();
+                repo.cargo().args(["update", "--quiet", &older, "--precise", &version]).run()?;
+            }
         }
     }
     Ok(())
 }
 
-/// Edits `key = "…"` or `key = { version = "…" }` in place, so comments and layout stay.
-fn set_version(repo: &Repo, file: &str, key: &str, version: &str) -> Result<()> {
+/// Edits `key = "…"` or `key = { version = "…" }` in place, if `file` has it, so comments and layout stay.
+fn edit_version(repo: &Repo, file: &Path, key: &str, edit: impl Fn(&str) -> String) -> Result<()> {
     let text = repo.sh.read_file(file)?;
     let mut lines: Vec<String> = text.split_inclusive('\n').map(String::from).collect();
-    let (line, range) = (lines.iter_mut())
-        .find_map(|line| version_range(line, key).map(|range| (line, range)))
-        .with_context(|| format!("`{file}` has no line that gives a version for `{key}`"))?;
-    line.replace_range(range, version);
-    Ok(write_if_changed(&repo.root.join(file), lines.concat().as_bytes())?)
+    for line in &mut lines {
+        if let Some(range) = version_range(line, key) {
+            let version = edit(&line[range.clone()]);
+            line.replace_range(range, &version);
+        }
+    }
+    Ok(write_if_changed(file, lines.concat().as_bytes())?)
 }
 
 /// Where the version is, without its quotes, if `line` sets `key`.

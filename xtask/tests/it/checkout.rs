@@ -24,7 +24,7 @@ impl Checkout {
             "[workspace]\nresolver = '3'\nmembers = ['app', 'part']\n\
              [workspace.package]\nversion = '1.0.0'\n\
              [workspace.dependencies]\npart = {{ version = '=1.0.0', path = 'part' }}\n\
-             tracy-client = {{ version = '={client}', default-features = false }} # stays\n\
+             tracy-client = {{ version = '>=0.17.1, <={client}', default-features = false }} # stays\n\
              tracy-client-sys = '={sys}'\n"
         );
         checkout.write("Cargo.toml", &workspace);

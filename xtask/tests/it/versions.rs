@@ -71,7 +71,7 @@ fn bump_moves_everything_and_back() {
     let before = files();
 
     assert_contains(&succeeds(&mut checkout.xtask(&["bump-tracy", "v0.13.1"])), "Tracy 0.13.1");
-    assert_contains(&checkout.read("Cargo.toml"), "'=0.18.4', default-features = false } # stays");
+    assert_contains(&checkout.read("Cargo.toml"), "'>=0.17.1, <=0.18.4', default-features = false } # stays");
     assert_contains(
         &checkout.read("Cargo.lock"),
         "name = \"tracy-client-sys\"\nversion = \"0.28.0\"",
@@ -81,37 +81,6 @@ fn bump_moves_everything_and_back() {
 
     succeeds(&mut checkout.xtask(&["bump-tracy", &pinned().version.to_string()]));
     assert_eq!(files(), before);
-}
-
-#[test]
-fn bump_leaves_out_the_features_that_a_client_lacks_and_brings_them_back() {
-    let checkout = Checkout::new();
-    // Those that the real library names, as it names them.
-    let real = std::fs::read_to_string(
-        test_support::workspace_root().join("crates/tracy-instrument/Cargo.toml"),
-    );
-    let real = real.unwrap();
-    let features = real[real.find("[features]").unwrap()..].split("[dependencies]").next().unwrap();
-    let optional = checkout.read("app/Cargo.toml").replace(
-        "tracy-client.workspace = true\ntracy-client-sys.workspace = true",
-        "tracy-client = { workspace = true, optional = true }\n\
-         tracy-client-sys = { workspace = true, optional = true }",
-    );
-    let manifest = optional + "rustc-demangle = { version = '0.1', optional = true }\n" + features;
-    checkout.write("app/Cargo.toml", &manifest);
-    for release in tracy_versions::releases().iter().filter(|release| release.crates.is_some()) {
-        let output = succeeds(&mut checkout.xtask(&["bump-tracy", &release.version.to_string()]));
-        assert_contains(&output, &format!("Everything agrees on Tracy {}", release.version));
-        if release.version.to_string() == "0.14.0" {
-            assert_contains(&output, "no feature `wait-stacks`");
-            assert_eq!(
-                checkout.read("app/Cargo.toml").matches("# Not in the pinned client").count(),
-                1
-            );
-        }
-    }
-    succeeds(&mut checkout.xtask(&["bump-tracy", &pinned().version.to_string()]));
-    assert_eq!(checkout.read("app/Cargo.toml"), manifest);
 }
 
 #[test]

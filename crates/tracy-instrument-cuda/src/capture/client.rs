@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, CString};
 
-use tracy_client_sys as sys;
+use tracy_client::sys;
 use tracy_instrument::gpu::Api;
 use tracy_instrument::memory::Pool;
 

@@ -51,20 +51,33 @@ impl LockTracker {
         access: Access,
         lock: impl FnOnce() -> LockResult<G>,
     ) -> (HeldLock<'_>, LockResult<G>) {
+        let is_reported = self.before_lock(access);
+        let guard = lock();
+        if is_reported {
+            self.after_lock(access);
+        }
+        (HeldLock { tracker: self, access }, guard)
+    }
+
+    #[cfg_attr(not(feature = "tracy-remote"), inline)]
+    fn before_lock(&self, access: Access) -> bool {
         let handle = self.handle(access);
         let reported: i32 = match access {
             Access::Mutex => call!(___tracy_before_lock_lockable_ctx(handle.cast())),
             Access::Write => call!(___tracy_before_lock_shared_lockable_ctx(handle.cast())),
             Access::Read => call!(___tracy_before_lock_shared_shared_lockable_ctx(handle.cast())),
         };
-        let guard = lock();
-        let () = match access {
-            _ if reported == 0 => {}
+        reported != 0
+    }
+
+    #[cfg_attr(not(feature = "tracy-remote"), inline)]
+    fn after_lock(&self, access: Access) {
+        let handle = self.handle(access);
+        match access {
             Access::Mutex => call!(___tracy_after_lock_lockable_ctx(handle.cast())),
             Access::Write => call!(___tracy_after_lock_shared_lockable_ctx(handle.cast())),
             Access::Read => call!(___tracy_after_lock_shared_shared_lockable_ctx(handle.cast())),
-        };
-        (HeldLock { tracker: self, access }, guard)
+        }
     }
 
     /// Reports a hold, if `attempt` got the lock.
@@ -83,7 +96,7 @@ impl LockTracker {
     }
 
     /// Reports a hold that followed no wait.
-    #[inline]
+    #[cfg_attr(not(feature = "tracy-remote"), inline)]
     pub fn acquired(&self, access: Access) -> HeldLock<'_> {
         let handle = self.handle(access);
         let () = match access {
@@ -106,7 +119,7 @@ impl LockTracker {
 
 // It is there without a client too, as a destructor changes what constants may do.
 impl Drop for LockTracker {
-    #[inline]
+    #[cfg_attr(not(feature = "tracy-remote"), inline)]
     fn drop(&mut self) {
         #[cfg(feature = "tracy-remote")]
         match self.handle.take() {
@@ -126,7 +139,7 @@ impl<'a> HeldLock<'a> {
 }
 
 impl Drop for HeldLock<'_> {
-    #[inline]
+    #[cfg_attr(not(feature = "tracy-remote"), inline)]
     fn drop(&mut self) {
         let handle = self.tracker.handle(self.access);
         match self.access {

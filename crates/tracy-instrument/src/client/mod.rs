@@ -1,5 +1,8 @@
 //! Every call into the Tracy client. Without a client each function is empty, so the rest of the
 //! crate is the same code in every build.
+//!
+//! No function that calls the client is generic or `#[inline]`. A Rust `dylib` does not export the client's
+//! symbols, so a call that was compiled into a crate outside that library would not link.
 
 #![allow(unsafe_code)]
 #![cfg_attr(not(feature = "tracy-remote"), allow(unused))]
@@ -16,7 +19,7 @@ use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[cfg(feature = "tracy-remote")]
-use tracy_client_sys as sys;
+use tracy_client::sys;
 
 /// The client aborts on a longer string.
 const MAX_TEXT_BYTES: usize = u16::MAX as usize - 1;
@@ -34,7 +37,7 @@ macro_rules! call {
             // own handles, and what it copies comes with its true length.
             unsafe {
                 #[allow(unused_imports)]
-                use tracy_client_sys::*;
+                use tracy_client::sys::*;
                 $function($($argument),*)
             }
         };
@@ -136,7 +139,7 @@ pub fn set_thread_name(name: &str) {
     call!(___tracy_set_thread_name(c_string(name).as_ptr()))
 }
 
-#[inline]
+#[cfg_attr(not(feature = "tracy-remote"), inline)]
 pub fn plot(name: &'static CStr, value: f64) {
     call!(___tracy_emit_plot(name.as_ptr(), value))
 }
@@ -154,7 +157,7 @@ pub fn configure_plot(name: &'static CStr, config: PlotConfig) {
     call!(___tracy_emit_plot_config(name.as_ptr(), format, step.into(), fill.into(), color))
 }
 
-#[inline]
+#[cfg_attr(not(feature = "tracy-remote"), inline)]
 pub fn frame_mark(name: Option<&'static CStr>) {
     call!(___tracy_emit_frame_mark(name.map_or(std::ptr::null(), CStr::as_ptr)))
 }
@@ -191,12 +194,12 @@ pub fn leave_section(id: u32) {
     call!(___tracy_section_leave(id))
 }
 
-#[inline]
+#[cfg_attr(not(feature = "tracy-remote"), inline)]
 pub fn allocated(address: usize, size: usize, stack: u16) {
     call!(emit_alloc(address as _, size, depth(stack)))
 }
 
-#[inline]
+#[cfg_attr(not(feature = "tracy-remote"), inline)]
 pub fn freed(address: usize, stack: u16) {
     call!(emit_free(address as _, depth(stack)))
 }

@@ -9,7 +9,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::transmute;
 use std::ptr::null_mut;
 
-use tracy_client_sys as sys;
+use tracy_client::sys;
 
 /// Whether the client's bindings have this function.
 macro_rules! has {
@@ -17,7 +17,7 @@ macro_rules! has {
         #[allow(non_upper_case_globals)]
         const $function: u8 = 0;
         {
-            use tracy_client_sys::*;
+            use tracy_client::sys::*;
             size_of_val(&$function) == 0
         }
     }};
@@ -38,7 +38,7 @@ pub unsafe fn ___tracy_emit_logString(
     unsafe fn ___tracy_emit_messageC(_: *const c_char, _: usize, _: u32, _: i32) {}
     // SAFETY: the caller's.
     unsafe {
-        use tracy_client_sys::*;
+        use tracy_client::sys::*;
         match color {
             0 => ___tracy_emit_message(text, size, depth),
             _ => ___tracy_emit_messageC(text, size, color.cast_unsigned(), depth),
@@ -63,7 +63,7 @@ macro_rules! renamed {
             unsafe fn $old(_: *mut c_void) {}
             // SAFETY: the caller's.
             unsafe {
-                use tracy_client_sys::*;
+                use tracy_client::sys::*;
                 $old(lock.cast())
             }
         }

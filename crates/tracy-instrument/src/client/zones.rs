@@ -7,7 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 use std::cell::Cell;
 use std::ptr::null_mut;
 
-use tracy_client_sys::___tracy_c_zone_context as ZoneContext;
+use tracy_client::sys::___tracy_c_zone_context as ZoneContext;
 
 use super::{Location, call, depth, truncated};
 
@@ -45,18 +45,25 @@ thread_local! {
 #[inline(always)]
 pub fn begin(location: Location, stack_frames: u16) -> u64 {
     let context = if stack_frames == 0 {
-        call!(___tracy_emit_zone_begin(location.0, 1))
+        emit_begin(location)
     } else {
-        cold_path();
-        call!(___tracy_emit_zone_begin_callstack(location.0, depth(stack_frames), 1))
+        emit_begin_with_stack(location, stack_frames)
     };
     STACK.with(|stack| stack.push(context))
 }
 
-/// Moves the code after it out of the usual path.
+fn emit_begin(location: Location) -> ZoneContext {
+    call!(___tracy_emit_zone_begin(location.0, 1))
+}
+
 #[cold]
-#[inline(always)]
-fn cold_path() {}
+fn emit_begin_with_stack(location: Location, stack_frames: u16) -> ZoneContext {
+    call!(___tracy_emit_zone_begin_callstack(location.0, depth(stack_frames), 1))
+}
+
+fn emit_end(context: ZoneContext) {
+    call!(___tracy_emit_zone_end(context))
+}
 
 #[inline]
 pub fn end(id: u64) {
@@ -114,7 +121,7 @@ impl Stack {
     #[inline]
     fn pop(&self, innermost: OpenZone) {
         self.len.set(self.len.get() - 1);
-        call!(___tracy_emit_zone_end(innermost.context))
+        emit_end(innermost.context)
     }
 
     /// Ends the zone with this id and those inside it, unless it has ended already.
