@@ -110,11 +110,12 @@ impl Check<'_> {
         let is_published = |name: &str| {
             members.packages.iter().any(|package| package.name == name && package.publish.is_none())
         };
-        let expected = |name: &str, found: &str| {
-            match client_crates.iter().find(|(client, _)| *client == name) {
-                Some(&(_, pin)) => Some(client_range::ending_at(found, pin)),
-                None => is_published(name).then(|| format!("={version}")),
-            }
+        let expected = |name: &str, found: &str| match client_crates
+            .iter()
+            .find(|(client, _)| *client == name)
+        {
+            Some(&(_, pin)) => Some(client_range::ending_at(found, pin)),
+            None => is_published(name).then(|| format!("={version}")),
         };
 
         let members_names = members.packages.iter().map(|package| package.name.as_str());

@@ -97,6 +97,7 @@ impl Repo {
 pub fn client_crate(metadata: &Metadata) -> Result<(String, PathBuf)> {
     let clients = metadata.packages.iter().filter(|package| package.name == "tracy-client-sys");
     // At an old pin, newer copies stay turned off.
-    let package = (clients.min_by_key(|package| &package.version)).context("no crate of this workspace depends on `tracy-client-sys`")?;
+    let package = (clients.min_by_key(|package| &package.version))
+        .context("no crate of this workspace depends on `tracy-client-sys`")?;
     Ok((package.version.to_string(), package.manifest_path.with_file_name("tracy").into()))
 }

@@ -55,7 +55,8 @@ impl Ending {
                 "connection-lost",
                 "The program disconnected unexpectedly, so its last events may be missing: it was \
                  killed, skipped its exit handlers, or crashed in a way that Tracy did not catch, such as \
-                 a stack overflow. It sends them all when it ends normally.",
+                 a stack overflow. It sends them all when it ends normally, but with `manual-lifetime` only if \
+                 it shuts its client down.",
             ),
             Self::Stopped => stopped("on request", "Let the program end to record all of it."),
             Self::CommandEnded => stopped(

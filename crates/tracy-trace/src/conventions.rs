@@ -14,6 +14,9 @@ pub const WARNING_PREFIX: &str = "tracy-tools warning v1 ";
 /// Starts an app-info entry that goes on with the time at which the program began to exit, in nanoseconds.
 pub const EXIT_PREFIX: &str = "tracy-tools exit v1 ";
 
+/// The app-info entry with which an on-demand program says that it waited at its start for the recorder.
+pub const WAITED_INFO: &str = "tracy-tools waited v1";
+
 /// The code of the warning that some zones never ended.
 pub const OPEN_ZONES_WARNING: &str = "open-zones";
 

@@ -21,7 +21,9 @@ mod release;
 mod version;
 
 pub use bindings::client_compiles_with;
-pub use lock::{LockedClient, conflict_marker_line, locked_clients};
+pub use lock::{
+    LIBRARY_CRATE, LockedClient, conflict_marker_line, is_direct_dependency, locked_clients,
+};
 pub use parse::ParseVersionError;
 pub use release::{Asset, ClientCrates, Platform, Release};
 pub use version::{Version, VersionRange};

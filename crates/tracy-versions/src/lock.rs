@@ -7,6 +7,8 @@ use std::ops::Range;
 
 const CLIENT_SYS: &str = "tracy-client-sys";
 const CLIENT: &str = "tracy-client";
+/// Our library. The names of its helper crates begin with this one.
+pub const LIBRARY_CRATE: &str = "tracy-instrument";
 
 /// One `tracy-client-sys` in a lock file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +24,8 @@ pub struct LockedClient<'a> {
 
 /// Every `tracy-client-sys` in the text of a lock file of version 2 or later, in the file's order.
 ///
+/// A second copy that our library names only for a feature is no client.
+///
 /// ```
 /// let lock = "[[package]]\nname = \"tracy-client-sys\"\nversion = \"0.31.0\"\n";
 /// assert_eq!(tracy_versions::locked_clients(lock)[0].version, "0.31.0");
@@ -31,14 +35,31 @@ pub fn locked_clients(lock_file: &str) -> Vec<LockedClient<'_>> {
         return Vec::new();
     }
     let lock = Lock::scan(lock_file);
-    (lock.packages.iter().enumerate())
-        .filter(|(_, package)| package.name == CLIENT_SYS)
+    let mut clients = Vec::from_iter(
+        lock.packages.iter().enumerate().filter(|(_, package)| package.name == CLIENT_SYS),
+    );
+    if clients.len() > 1 {
+        clients.retain(|(_, client)| !lock.is_named_only_by_library(client));
+    }
+    (clients.into_iter())
         .map(|(index, package)| LockedClient {
             version: package.version,
             source: package.source,
             through: lock.through(index),
         })
         .collect()
+}
+
+/// Whether a package from a path, such as a member of the workspace, depends on the crate `name`.
+pub fn is_direct_dependency(lock_file: &str, name: &str) -> bool {
+    if !lock_file.contains(&format!("\"{name}\"")) {
+        return false;
+    }
+    let lock = Lock::scan(lock_file);
+    let named = lock.packages.iter().filter(|package| package.name == name);
+    named
+        .flat_map(|package| lock.dependents(package))
+        .any(|user| lock.packages[user].source.is_none())
 }
 
 /// The number of the first line that is a merge's conflict marker. With one, [`locked_clients`] would mix
@@ -101,6 +122,12 @@ impl<'a> Lock<'a> {
             }
         }
         lock
+    }
+
+    fn is_named_only_by_library(&self, client: &Package) -> bool {
+        let users = self.dependents(client);
+        !users.is_empty()
+            && users.iter().all(|&user| self.packages[user].name.starts_with(LIBRARY_CRATE))
     }
 
     /// The outermost published crate between the project and the client, else the innermost local.

@@ -14,8 +14,8 @@ use tracy_versions::Version;
 use xshell::cmd;
 
 use crate::catalog::{self, Catalog, Release};
-use crate::{check_versions, client_range};
 use crate::repo::{Repo, SUBMODULE};
+use crate::{check_versions, client_range};
 
 const LOCK_FILE: &str = "Cargo.lock";
 const FILES: [&str; 4] = [catalog::FILE, catalog::GENERATED_FILE, "Cargo.toml", LOCK_FILE];

@@ -71,7 +71,10 @@ fn bump_moves_everything_and_back() {
     let before = files();
 
     assert_contains(&succeeds(&mut checkout.xtask(&["bump-tracy", "v0.13.1"])), "Tracy 0.13.1");
-    assert_contains(&checkout.read("Cargo.toml"), "'>=0.17.1, <=0.18.4', default-features = false } # stays");
+    assert_contains(
+        &checkout.read("Cargo.toml"),
+        "'>=0.17.1, <=0.18.4', default-features = false } # stays",
+    );
     assert_contains(
         &checkout.read("Cargo.lock"),
         "name = \"tracy-client-sys\"\nversion = \"0.28.0\"",

@@ -7,6 +7,8 @@ use std::io;
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
+use tracy_trace::Warning;
+
 use super::exit::extend_to_exit;
 use super::own_samples::{RunEnd, add_own_samples, no_samples};
 use super::pace::Pace;
@@ -70,6 +72,7 @@ pub fn record(
     }
     let ending = outcome.map_err(|cause| destination.write_error(cause))?;
     let log = translator.sampler_log();
+    let has_lost_start = welcome.on_demand && options.waits_at_exit && !translator.has_waited();
     let mut builder = translator.finish();
     let mut is_end_known = !matches!(ending, Ending::ProgramExited | Ending::ConnectionLost);
     match (exit, stopped_at) {
@@ -81,6 +84,7 @@ pub fn record(
     let samples_warning = missing_samples_warning(&builder, &welcome, log, local_client.as_ref());
     let mut recording = Recording::new(builder, ending, samples_warning, destination);
     recording.add_warnings(pace.warning());
+    recording.add_warnings(has_lost_start.then(|| on_demand_warning(&welcome)));
     match &options.samples {
         Samples::FromClient => {}
         Samples::Missing(cause) => recording.add_warnings([no_samples(cause)]),
@@ -90,6 +94,17 @@ pub fn record(
         }
     }
     Ok(recording)
+}
+
+/// For a program that was started here. Whoever connects to a running one expects no earlier events.
+fn on_demand_warning(welcome: &Welcome) -> Warning {
+    let lost_ticks = welcome.connection_ticks.saturating_sub(welcome.ready_ticks).max(0);
+    let message = format!(
+        "The client is built on-demand, so the first {:.0} ms of the run are missing, with every zone that \
+         began in them. Build it without `ondemand` or `TRACY_ON_DEMAND`, or with `cargo tracy build`.",
+        (lost_ticks as f64 * welcome.ns_per_tick / 1e6).ceil()
+    );
+    Warning::new("on-demand", message)
 }
 
 struct Receiver<'a> {

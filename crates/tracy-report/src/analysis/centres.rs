@@ -1,5 +1,7 @@
 //! Which source locations are one cost centre.
 
+use std::borrow::Cow;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::MAX_UNFOLDED_LOCATIONS;
 use tracy_trace::records::{Location, Locations};
@@ -51,7 +53,16 @@ impl CentreTable {
 
 /// The name of the cost centre that a zone of this name and file belongs to.
 pub fn centre_name(zone_name: &str, file: &str) -> String {
-    demangle(without_span_fields(zone_name, file)).into_owned()
+    demangle(without_span_fields(&without_field_styles(zone_name), file)).into_owned()
+}
+
+/// `tracing-tracy` takes a span's fields as another layer has formatted them, which may be for a terminal.
+pub fn without_field_styles(name: &str) -> Cow<'_, str> {
+    const STYLES: [&str; 3] = ["\x1b[3m", "\x1b[2m", "\x1b[0m"];
+    if !name.ends_with('}') || !name.contains(STYLES[0]) {
+        return name.into();
+    }
+    STYLES.iter().fold(name.to_owned(), |name, style| name.replace(style, "")).into()
 }
 
 /// Every location id that the file declares.
@@ -80,6 +91,14 @@ fn without_span_fields<'a>(name: &'a str, file: &str) -> &'a str {
         }
         _ => name,
     }
+}
+
+#[test]
+fn a_terminals_styles_are_no_part_of_a_name() {
+    let styled = "system{\x1b[3mname\x1b[0m\x1b[2m=\x1b[0m\"audio\"}";
+    assert_eq!(centre_name(styled, "bevy_ecs/src/a.rs"), "system{name=\"audio\"}");
+    assert_eq!(centre_name(styled, "main.rs"), "system");
+    assert_eq!(centre_name("\x1b[3mplain", "main.rs"), "\x1b[3mplain");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use super::missing_client::ClientNeed;
 use super::options::Purpose;
 use super::project::Project;
 use super::run_env::RunEnv;
+use super::runner;
 use super::select::folder_of;
 use crate::diagnostic::{Diagnostic, Result, quoted_list};
 
@@ -45,6 +46,10 @@ pub struct Executable {
     pub package_version: String,
     /// The target triple that it was built for.
     pub platform: String,
+    /// The program and the arguments that Cargo starts it through, if any.
+    pub runner: Vec<OsString>,
+    /// Its client, if that is a shared library.
+    pub shared_client: Option<PathBuf>,
     /// What Cargo passes ahead of the user's arguments.
     pub args: Vec<OsString>,
     /// What Cargo adds to the inherited environment.
@@ -59,8 +64,9 @@ pub struct Executable {
 impl Executable {
     /// A command that starts it as Cargo would.
     pub fn command(&self, arguments: &[OsString]) -> Command {
-        let mut command = Command::new(&self.path);
-        command.args(&self.args).args(arguments);
+        let mut line = self.runner.iter().map(OsString::as_os_str).chain([self.path.as_os_str()]);
+        let mut command = Command::new(line.next().unwrap_or_default());
+        command.args(line).args(&self.args).args(arguments);
         command.envs(self.env.iter().cloned()).current_dir(&self.working_dir);
         command
     }
@@ -72,7 +78,7 @@ pub fn build(
     protocols: &BTreeMap<String, u32>,
     need: &ClientNeed,
 ) -> Result<Build> {
-    let Project { cargo, metadata, selection, graph } = project;
+    let Project { cargo, metadata, selection, graph, .. } = project;
     let config = Config::load(cargo)?;
     let target_dir = match &cargo.options.target_dir {
         Some(folder) => cargo.cwd.join(folder),
@@ -90,25 +96,30 @@ pub fn build(
             Some(client) if output.links_client(path)? => Some(client),
             _ => None,
         };
+        let (platform, profile_dir) =
+            place_of(path, &build_dir, cargo.options.profile_for(purpose));
         executables.push(Executable {
+            runner: runner::find(cargo, &config, platform)?,
+            shared_client: output.shared_client.clone(),
             path: path.to_owned(),
             target_name: artifact.target.name.clone(),
             args: if purpose == Purpose::Bench { vec!["--bench".into()] } else { Vec::new() },
-            env: run_env.of(package, artifact, path)?,
+            env: run_env.of(package, artifact, &profile_dir)?,
             working_dir: if purpose == Purpose::Run { &cargo.cwd } else { package_dir }.to_owned(),
             package_dir: package_dir.to_owned(),
             package_version: package.version.to_string(),
-            platform: platform_of(path, &build_dir).into(),
+            platform: platform.into(),
             protocol: client.as_ref().and_then(|client| protocols.get(client.id).copied()),
-            client_sys: client.map(|client| client.version.clone()),
+            client_sys: client.map(|client| client.version),
         });
     }
     if executables.is_empty() {
-        return Err(Diagnostic::error("Cargo built no executable to run")
+        return Err(Diagnostic::error("Cargo built no executable")
             .hint("choose other targets, as with `--tests`, `--benches` or `--bin NAME`"));
     }
 
-    let mut warnings = Vec::from_iter(output.has_external_client().then(external_client_warning));
+    let mut warnings = output.notes.clone();
+    warnings.extend(output.has_external_client().then(external_client_warning));
     if project.has_client() && executables.iter().all(|executable| executable.client_sys.is_none())
     {
         warnings.push(need.judge(unlinked_client(&executables))?);
@@ -116,14 +127,19 @@ pub fn build(
     Ok(Build { workspace_root: project.root().to_owned(), target_dir, executables, warnings })
 }
 
-/// Cargo adds a folder above the profile's only for a chosen `--target`, wherever that was chosen.
-fn platform_of<'a>(executable: &'a Path, build_dir: &Path) -> &'a str {
-    let below = executable.parent().and_then(|folder| folder.strip_prefix(build_dir).ok());
-    let mut folders = below.into_iter().flatten().filter_map(|name| name.to_str());
-    let Some(triple) = folders.next() else { return tracy_install::HOST_TARGET };
-    match folders.next() {
-        None | Some("deps" | "examples") => tracy_install::HOST_TARGET,
-        Some(_profile) => triple,
+/// The platform of an executable, and the folder of its profile. Cargo adds a folder above that one only for a
+/// chosen `--target`, wherever that was chosen.
+fn place_of<'a>(executable: &'a Path, build_dir: &Path, profile: &str) -> (&'a str, PathBuf) {
+    let profile_folder = match profile {
+        "dev" | "test" => "debug",
+        "bench" => "release",
+        other => other,
+    };
+    let first =
+        executable.strip_prefix(build_dir).ok().and_then(|below| below.iter().next()?.to_str());
+    match first.filter(|&first| first != profile_folder) {
+        Some(triple) => (triple, build_dir.join(triple).join(profile_folder)),
+        None => (tracy_install::HOST_TARGET, build_dir.join(profile_folder)),
     }
 }
 

@@ -1,53 +1,74 @@
 //! Runs the build and reads what it made.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use cargo_metadata::{Artifact, BuildScript, CrateType, Message, Package};
 
 use super::config::Config;
-use super::flags;
 use super::graph::CLIENT_CRATE;
-use super::invoke::stdout_of;
-use super::options::{Purpose, flag_for_each};
+use super::invoke::{failure, output_of};
+use super::options::Purpose;
 use super::profile::has_more_than_line_tables;
 use super::project::Project;
 use super::select::Selection;
-use super::unstrip;
-use crate::diagnostic::{Context, Result};
-
-/// The name of the client's thread. Unlike the handshake's bytes, it never becomes an immediate.
-const CLIENT_MARKER: &[u8] = b"Tracy Profiler\0";
+use super::{flags, hooks, shared_client, span_levels, unstrip};
+use crate::diagnostic::{Context, Diagnostic, Result};
+use crate::fs::executables::{self, CLIENT_MARKER};
+use crate::ui;
 
 #[derive(Default)]
 pub struct Output {
     pub artifacts: Vec<Artifact>,
     pub scripts: Vec<BuildScript>,
+    /// The client, if it was made a shared library.
+    pub shared_client: Option<PathBuf>,
+    /// For the command to print.
+    pub notes: Vec<Diagnostic>,
 }
 
 pub fn compile(project: &Project, config: &Config, build_dir: &Path) -> Result<Output> {
+    let cargo = project.cargo;
+    let profile = cargo.options.profile_for(project.selection.purpose);
     let mut command = build_command(project, config, build_dir)?;
-    parse_messages(&stdout_of(command.stderr(Stdio::inherit()))?)
+    let mut client_flags = hooks::add_if_needed(&mut command, project, config, build_dir)?;
+    let shares_client = shared_client::is_needed(project, config);
+    if shares_client {
+        client_flags += shared_client::add_wrapper(&mut command, config)?;
+    }
+    flags::make_client_private(&mut command, cargo, config, &client_flags);
+    let notes = Vec::from_iter(span_levels::keep_spans(&mut command, project, profile));
+
+    let result = output_of(command.stderr(Stdio::inherit()))?;
+    if cargo.options.reporting.wants_json() {
+        ui::to_stdout(|out| out.write_all(&result.stdout))?;
+    }
+    if !result.status.success() {
+        return Err(failure(&command, &result));
+    }
+    let output = parse_messages(&String::from_utf8_lossy(&result.stdout))?;
+    let shared_client = (output.client_scripts().filter(|_| shares_client))
+        .map(|script| shared_client::library_in(script.out_dir.as_ref()))
+        .find(|library| library.is_file());
+    Ok(Output { shared_client, notes, ..output })
 }
 
 fn build_command(project: &Project, config: &Config, build_dir: &Path) -> Result<Command> {
     let Project { cargo, selection, .. } = project;
-    let mut command = cargo.command(match selection.purpose {
-        Purpose::Run => "build",
-        Purpose::Test => "test",
-        Purpose::Bench => "bench",
-    });
+    let (subcommand, no_run) = match selection.purpose {
+        Purpose::Run | Purpose::Build => ("build", None),
+        Purpose::Test => ("test", Some("--no-run")),
+        Purpose::Bench => ("bench", Some("--no-run")),
+    };
+    let mut command = cargo.command(subcommand);
     match selection.program {
         Some(target) if target.is_example() => command.arg(format!("--example={}", target.name)),
         Some(target) => command.arg(format!("--bin={}", target.name)),
-        None => command.arg("--no-run").args(cargo.options.targets.flags()),
+        None => command.args(no_run).args(cargo.options.targets.flags()),
     };
     let profile = cargo.options.profile_for(selection.purpose);
-    command.args(["--message-format=json-render-diagnostics", &format!("--profile={profile}")]);
-    command.args(cargo.options.resolution_flags()).args(flag_for_each("jobs", &cargo.options.jobs));
-    command.args(flag_for_each("features", &selection.tracy_features()));
+    command.arg(format!("--profile={profile}")).args(cargo.options.build_flags());
+    command.args(cargo.options.resolution_flags()).args(selection.flags());
     command.arg("--target-dir").arg(build_dir);
     if config.has_build_dir || cargo.var("CARGO_BUILD_BUILD_DIR").is_some() {
         // It is a template in which braces are special, so it is set only where it must be.
@@ -57,7 +78,6 @@ fn build_command(project: &Project, config: &Config, build_dir: &Path) -> Result
     flags::add_line_tables(&mut command, profile, has_more);
     flags::add_frame_pointers(&mut command, cargo, config);
     unstrip::add_wrapper_if_needed(&mut command, cargo, config)?;
-    flags::make_client_private(&mut command, cargo, config);
     Ok(command)
 }
 
@@ -84,9 +104,10 @@ impl Output {
         &'a self,
         selection: &Selection<'a>,
     ) -> impl Iterator<Item = (&'a Package, &'a Artifact, &'a Path)> {
-        self.artifacts.iter().filter_map(|artifact| {
+        let takes_all = selection.purpose == Purpose::Build;
+        self.artifacts.iter().filter_map(move |artifact| {
             let package = selection.packages.iter().find(|p| p.id == artifact.package_id)?;
-            let wanted = selection.program.map_or(artifact.profile.test, |program| {
+            let wanted = selection.program.map_or(artifact.profile.test || takes_all, |program| {
                 program.name == artifact.target.name && program.kind == artifact.target.kind
             });
             let path = artifact.executable.as_ref().filter(|_| wanted)?;
@@ -99,13 +120,13 @@ impl Output {
         if self.has_external_client() {
             return Ok(true);
         }
-        let rust_dylibs = (self.artifacts.iter())
-            .filter(|artifact| artifact.target.crate_types.contains(&CrateType::DyLib))
-            .flat_map(|artifact| &artifact.filenames)
-            .filter(|file| file.extension() == Some(std::env::consts::DLL_EXTENSION))
-            .map(|file| file.as_std_path());
-        for file in [executable].into_iter().chain(rust_dylibs) {
-            if has_client_marker(file)
+        // A file that needs the shared library has its name.
+        let marker = match self.shared_client {
+            Some(_) => shared_client::LIBRARY_STEM.as_bytes(),
+            None => CLIENT_MARKER,
+        };
+        for file in [executable].into_iter().chain(self.rust_dylibs()) {
+            if executables::contains(file, marker)
                 .with_context(|| format!("cannot read `{}`", file.display()))?
             {
                 return Ok(true);
@@ -114,15 +135,17 @@ impl Output {
         Ok(false)
     }
 
+    pub fn rust_dylibs(&self) -> impl Iterator<Item = &Path> {
+        (self.artifacts.iter())
+            .filter(|artifact| artifact.target.crate_types.contains(&CrateType::DyLib))
+            .flat_map(|artifact| &artifact.filenames)
+            .filter(|file| file.extension() == Some(std::env::consts::DLL_EXTENSION))
+            .map(|file| file.as_std_path())
+    }
+
     /// Whether `tracy-client-sys` linked a prebuilt library, on which our flags had no effect.
     pub fn has_external_client(&self) -> bool {
-        let is_client = |script: &&BuildScript| {
-            self.artifacts.iter().any(|artifact| {
-                artifact.package_id == script.package_id
-                    && artifact.target.name.replace('_', "-") == CLIENT_CRATE
-            })
-        };
-        self.scripts.iter().filter(is_client).any(|script| {
+        self.client_scripts().any(|script| {
             !script.linked_libs.is_empty()
                 && !script
                     .linked_paths
@@ -130,17 +153,13 @@ impl Output {
                     .any(|path| path.as_str().ends_with(script.out_dir.as_str()))
         })
     }
-}
 
-/// Reads in pieces, as a game with line tables can take a gigabyte.
-fn has_client_marker(path: &Path) -> io::Result<bool> {
-    let mut file = File::open(path)?;
-    let mut window = Vec::new();
-    while file.by_ref().take(1 << 20).read_to_end(&mut window)? > 0 {
-        if memchr::memmem::find(&window, CLIENT_MARKER).is_some() {
-            return Ok(true);
-        }
-        window.drain(..window.len().saturating_sub(CLIENT_MARKER.len()));
+    fn client_scripts(&self) -> impl Iterator<Item = &BuildScript> {
+        self.scripts.iter().filter(|script| {
+            self.artifacts.iter().any(|artifact| {
+                artifact.package_id == script.package_id
+                    && artifact.target.name.replace('_', "-") == CLIENT_CRATE
+            })
+        })
     }
-    Ok(false)
 }

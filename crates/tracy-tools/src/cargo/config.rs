@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use toml::{Table, Value};
 
@@ -23,9 +24,15 @@ pub struct Config {
     /// Every list of `rustflags` in any file, whether or not Cargo takes it.
     pub all_rustflags: Vec<Vec<String>>,
     /// `build.target`, if it names one platform.
-    pub target: Option<String>,
+    target: Option<String>,
     /// `build.rustc`.
-    pub rustc: Option<PathBuf>,
+    rustc: Option<PathBuf>,
+    /// `build.rustc-wrapper`.
+    pub rustc_wrapper: Option<PathBuf>,
+    /// The `runner` of each `[target.KEY]` table: a program and its arguments.
+    pub runners: BTreeMap<String, Vec<OsString>>,
+    /// `resolver.lockfile-path`.
+    pub lock_file: Option<PathBuf>,
     /// Whether `build.build-dir` moves intermediate files out of the target folder.
     pub has_build_dir: bool,
     /// The `[profile]` tables that variables override. Later ones win.
@@ -44,24 +51,12 @@ struct EnvEntry {
 
 impl Config {
     pub fn load(cargo: &Cargo) -> Result<Self> {
-        let folders: Vec<PathBuf> = cargo
-            .cwd
-            .ancestors()
-            .map(|folder| folder.join(".cargo"))
-            .chain(cargo_home(cargo))
-            .collect();
-
         // Later layers win.
         let mut config = Self::default();
-        for folder in folders.iter().rev() {
-            let files = ["config", "config.toml"].map(|name| folder.join(name));
-            if let Some(file) = files.iter().find(|file| file.is_file()) {
-                config.add_file(file)?;
-            }
+        for file in config_files(cargo).iter().rev() {
+            config.add_file(file)?;
         }
-        if let Some(target) = cargo.var("CARGO_BUILD_TARGET") {
-            config.target = Some(target.to_string_lossy().into_owned());
-        }
+        config.add_variables(cargo);
         let files = config.profiles_in_files.len();
         for argument in &cargo.options.config {
             let file = cargo.cwd.join(argument);
@@ -75,7 +70,46 @@ impl Config {
             }
         }
         config.profiles_in_flags = config.profiles_in_files.split_off(files);
+        if let Some(wrapper) = cargo.var("RUSTC_WRAPPER") {
+            config.rustc_wrapper = Some(wrapper.into());
+        }
         Ok(config)
+    }
+
+    fn add_variables(&mut self, cargo: &Cargo) {
+        let text = |name: &str| Some(cargo.var(name)?.to_string_lossy().into_owned());
+        self.target = text("CARGO_BUILD_TARGET").or(self.target.take());
+        if let Some(wrapper) = text("CARGO_BUILD_RUSTC_WRAPPER") {
+            self.rustc_wrapper = Some(program_path(&wrapper, &cargo.cwd));
+        }
+        if let Some(path) = text("CARGO_RESOLVER_LOCKFILE_PATH") {
+            self.lock_file = Some(cargo.cwd.join(path));
+        }
+        let triple = self.platform(cargo).to_owned();
+        let name = format!("CARGO_TARGET_{triple}_RUNNER").to_uppercase().replace(['-', '.'], "_");
+        if let Some(runner) = text(&name) {
+            self.runners.insert(triple, command_line(&Value::String(runner), &cargo.cwd));
+        }
+    }
+
+    /// The platform that was chosen, if one was.
+    fn chosen_platform<'a>(&'a self, cargo: &'a Cargo) -> Option<&'a str> {
+        let chosen = cargo.options.platform.as_ref().or(self.target.as_ref());
+        chosen.map(String::as_str).filter(|&name| name != "host-tuple")
+    }
+
+    /// The triple that is built for.
+    pub fn platform<'a>(&'a self, cargo: &'a Cargo) -> &'a str {
+        self.chosen_platform(cargo).unwrap_or(tracy_install::HOST_TARGET)
+    }
+
+    /// The compiler that Cargo uses, set to that platform.
+    pub fn rustc(&self, cargo: &Cargo) -> Command {
+        let program = (cargo.var("RUSTC").or(cargo.var("CARGO_BUILD_RUSTC")))
+            .or(self.rustc.as_deref().map(Path::as_os_str));
+        let mut rustc = cargo.tool(program.unwrap_or("rustc".as_ref()));
+        rustc.args(self.chosen_platform(cargo).map(|name| format!("--target={name}")));
+        rustc
     }
 
     /// The variables that `[env]` sets, given those that are set already.
@@ -127,23 +161,57 @@ impl Config {
         }
         let with_flags = entries("target").map(|(_, target)| target).chain(table.get("build"));
         for flags in with_flags.filter_map(|table| table.get("rustflags")) {
-            let listed = flags.as_array().into_iter().flatten().filter_map(Value::as_str);
-            let words = flags.as_str().unwrap_or_default().split_whitespace();
-            self.all_rustflags.push(listed.chain(words).map(String::from).collect());
+            self.all_rustflags.push(words(flags).map(String::from).collect());
         }
         for (key, target) in entries("target") {
             if let Some(flags) = target.get("rustflags") {
                 self.target_rustflags.insert(key.clone(), flags.clone());
             }
+            if let Some(runner) = target.get("runner") {
+                self.runners.insert(key.clone(), command_line(runner, base));
+            }
+        }
+        if let Some(path) = table.get("resolver").and_then(|all| all.get("lockfile-path")?.as_str())
+        {
+            self.lock_file = Some(base.join(path));
         }
         for (key, value) in entries("build") {
             match (key.as_str(), value.as_str()) {
                 ("build-dir", _) => self.has_build_dir = true,
                 ("target", Some(target)) => self.target = Some(target.to_owned()),
-                ("rustc", Some(path)) if path.contains('/') => self.rustc = Some(base.join(path)),
-                ("rustc", Some(name)) => self.rustc = Some(name.into()),
+                ("rustc", Some(name)) => self.rustc = Some(program_path(name, base)),
+                ("rustc-wrapper", Some(name)) => {
+                    self.rustc_wrapper = Some(program_path(name, base))
+                }
                 _ => {}
             }
         }
     }
+}
+
+/// The files that Cargo reads from its folder upwards, the one with the highest precedence first.
+pub fn config_files(cargo: &Cargo) -> Vec<PathBuf> {
+    let folders =
+        cargo.cwd.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home(cargo));
+    let file_in = |folder: PathBuf| {
+        ["config", "config.toml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
+    };
+    folders.filter(|folder| folder.is_dir()).filter_map(file_in).collect()
+}
+
+/// Cargo takes a list as an array, or as a string that it splits at spaces.
+fn words(list: &Value) -> impl Iterator<Item = &str> {
+    let listed = list.as_array().into_iter().flatten().filter_map(Value::as_str);
+    listed.chain(list.as_str().unwrap_or_default().split_whitespace())
+}
+
+/// A bare name is looked up on `PATH`.
+fn program_path(name: &str, base: &Path) -> PathBuf {
+    if name.contains(std::path::is_separator) { base.join(name) } else { name.into() }
+}
+
+fn command_line(list: &Value, base: &Path) -> Vec<OsString> {
+    let mut words = words(list);
+    let program = words.next().map(|name| program_path(name, base).into());
+    program.into_iter().chain(words.map(OsString::from)).collect()
 }

@@ -34,7 +34,8 @@ pub fn add_line_tables(command: &mut Command, profile: &str, has_more: bool) {
     );
 }
 
-pub fn make_client_private(command: &mut Command, cargo: &Cargo, config: &Config) {
+/// `more` are further flags, each after a space.
+pub fn make_client_private(command: &mut Command, cargo: &Cargo, config: &Config, more: &str) {
     // Older versions of `cc` read only the most specific spelling, such as `HOST_NAME` or
     // `NAME_TRIPLE`, so each spelling in use gets the flags.
     let inherited =
@@ -46,7 +47,7 @@ pub fn make_client_private(command: &mut Command, cargo: &Cargo, config: &Config
             .filter(|(name, _)| name.contains(CLIENT_FLAGS_VARIABLE)),
     );
     for (name, existing) in variables {
-        let flags = appended(&existing, " ", CLIENT_FLAGS);
+        let flags = appended(&existing, " ", &format!("{CLIENT_FLAGS}{more}"));
         if config.forces(name) {
             let key = format!("env.{}.value", quoted(name));
             set_config(command, &key, &quoted(&flags.to_string_lossy()));

@@ -17,6 +17,8 @@ use crate::diagnostic::{Result, quoted_list};
 pub const CLIENT_CRATE: &str = "tracy-client-sys";
 /// The safe interface to it.
 pub const WRAPPER_CRATE: &str = "tracy-client";
+/// Ours, which works with any client. The names of its helper crates begin with this one.
+pub const LIBRARY_CRATE: &str = tracy_versions::LIBRARY_CRATE;
 
 /// Where a client crate comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,12 +43,14 @@ impl Origin {
 pub struct Client<'a> {
     /// As `cargo tree` prints it: `name v1.0.0 (source)`.
     pub id: &'a str,
-    pub version: &'a Version,
+    pub version: Version,
     features: &'a str,
     /// A shortest path from the package to it, each as `name version`.
     pub chain: Vec<String>,
     /// The published versions of `tracy-client` that depend on it.
     pub wrappers: Vec<Version>,
+    /// Whether nothing but our library asks for it.
+    pub is_only_for_library: bool,
 }
 
 impl Client<'_> {
@@ -81,15 +85,15 @@ fn custom_source(id: &str) -> Option<&str> {
 pub struct Graph {
     roots: Vec<String>,
     dependencies: BTreeMap<String, Vec<String>>,
-    /// Each `tracy-client-sys`, and its features.
-    clients: BTreeMap<String, (Version, String)>,
+    /// The features that are on in each, separated by commas.
+    features: BTreeMap<String, String>,
 }
 
 impl Graph {
     /// Only the packages that the user's flags select.
     pub fn roots(cargo: &Cargo) -> Result<Self> {
-        let mut command = cargo.command("tree");
-        command.args(["--depth=0", "--edges=normal"]).args(cargo.options.resolution_flags());
+        let mut command = cargo.tree();
+        command.args(["--depth=0", "--edges=normal"]);
         Self::read(command.stderr(Stdio::inherit()))
     }
 
@@ -106,31 +110,52 @@ impl Graph {
             };
             siblings.push(package.to_owned());
             ancestors.push(package);
-            if let Some(version) = version_of(package, CLIENT_CRATE) {
-                graph.clients.insert(package.to_owned(), (version, features.to_owned()));
-            }
+            graph.features.insert(package.to_owned(), features.to_owned());
         }
         Ok(graph)
     }
 
     pub fn has_root(&self, package: &Package) -> bool {
-        self.root(package).is_some()
+        self.id_of(package).is_some_and(|id| self.roots.iter().any(|root| root == id))
     }
 
-    fn root(&self, package: &Package) -> Option<&String> {
-        (self.roots.iter())
-            .find(|root| version_of(root, &package.name).as_ref() == Some(&package.version))
+    fn id_of(&self, package: &Package) -> Option<&str> {
+        let is_it = |id: &&String| version_of(id, &package.name).as_ref() == Some(&package.version);
+        self.roots.iter().chain(self.features.keys()).find(is_it).map(String::as_str)
+    }
+
+    /// The version and the features of each package with this name.
+    pub fn packages_named(&self, name: &str) -> impl Iterator<Item = (Version, &str)> {
+        self.features.iter().filter_map(move |(id, on)| Some((version_of(id, name)?, &**on)))
+    }
+
+    pub fn has_feature_on(&self, package: &Package, feature: &str) -> bool {
+        self.id_of(package).is_some_and(|id| self.features[id].split(',').any(|on| on == feature))
+    }
+
+    /// The features that are on in a package's direct dependency, if it has that one.
+    pub fn dependency_features(
+        &self,
+        package: &Package,
+        name: &str,
+    ) -> Option<std::str::Split<'_, char>> {
+        let mut dependencies = self.dependencies_of(self.id_of(package)?);
+        Some(self.features[dependencies.find(|id| version_of(id, name).is_some())?].split(','))
+    }
+
+    /// Whether `to` is `from` or among its dependencies.
+    pub fn reaches(&self, from: &Package, to: &Package) -> bool {
+        self.id_of(to).is_some_and(|id| self.shortest_paths(from, |_| true).contains_key(id))
     }
 
     /// Oldest first.
     pub fn clients_of(&self, package: &Package) -> Vec<Client<'_>> {
-        let parents = self.shortest_paths(package);
+        let parents = self.shortest_paths(package, |_| true);
+        let without_library = self.shortest_paths(package, |id| !id.starts_with(LIBRARY_CRATE));
         let mut clients = Vec::new();
-        for (id, (version, features)) in &self.clients {
-            if !parents.contains_key(id.as_str()) {
-                continue;
-            }
-            let upwards = std::iter::successors(Some(id.as_str()), |package| parents[package]);
+        for &id in parents.keys() {
+            let Some(version) = version_of(id, CLIENT_CRATE) else { continue };
+            let upwards = std::iter::successors(Some(id), |package| parents[package]);
             let mut chain: Vec<String> = upwards.map(name_and_version).collect();
             chain.reverse();
             let wrappers = (parents.keys())
@@ -138,20 +163,33 @@ impl Graph {
                 .filter(|user| self.dependencies_of(user).any(|child| child == id))
                 .filter_map(|user| version_of(user, WRAPPER_CRATE))
                 .collect();
-            clients.push(Client { id, version, features, chain, wrappers });
+            clients.push(Client {
+                id,
+                version,
+                features: &self.features[id],
+                chain,
+                wrappers,
+                is_only_for_library: !without_library.contains_key(id),
+            });
         }
-        clients.sort_by_key(|client| client.version);
+        clients.sort_by_key(|client| client.version.clone());
         clients
     }
 
-    /// Each package that `package` depends on, with its parent on a shortest path there.
-    fn shortest_paths(&self, package: &Package) -> BTreeMap<&str, Option<&str>> {
+    /// Each package that `package` depends on, with its parent on a shortest path there. Paths lead only
+    /// through those that are `followed`.
+    fn shortest_paths(
+        &self,
+        package: &Package,
+        followed: fn(&str) -> bool,
+    ) -> BTreeMap<&str, Option<&str>> {
         let mut parents = BTreeMap::new();
-        let mut pending = VecDeque::from_iter(self.root(package).map(|root| (&**root, None)));
+        let mut pending = VecDeque::from_iter(self.id_of(package).map(|root| (root, None)));
         while let Some((next, parent)) = pending.pop_front() {
             if !parents.contains_key(next) {
                 parents.insert(next, parent);
-                pending.extend(self.dependencies_of(next).map(|child| (child, Some(next))));
+                let children = self.dependencies_of(next).filter(|child| followed(child));
+                pending.extend(children.map(|child| (child, Some(next))));
             }
         }
         parents

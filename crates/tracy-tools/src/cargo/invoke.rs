@@ -7,7 +7,7 @@ use std::process::{Command, Output, Stdio};
 
 use cargo_metadata::{Metadata, MetadataCommand};
 
-use super::options::{CargoOptions, flag_for_each};
+use super::options::CargoOptions;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::current_dir;
 use crate::platform;
@@ -42,6 +42,20 @@ impl Cargo {
         }
     }
 
+    /// The nearest folder with a `Cargo.toml`, from there upwards.
+    pub fn manifest_folder(&self) -> Option<PathBuf> {
+        let start = self.start_folder();
+        start.ancestors().find(|folder| folder.join("Cargo.toml").exists()).map(Into::into)
+    }
+
+    /// `cargo tree`, which tells what it downloads unless asked to be quiet.
+    pub fn tree(&self) -> Command {
+        let mut command = self.command("tree");
+        command.args(self.options.reporting.quiet.then_some("--quiet"));
+        command.args(self.options.resolution_flags());
+        command
+    }
+
     pub fn program(&self) -> &OsStr {
         self.var("CARGO").unwrap_or("cargo".as_ref())
     }
@@ -56,8 +70,7 @@ impl Cargo {
     /// `cargo SUBCOMMAND` with the user's flags that every subcommand takes.
     pub fn command(&self, subcommand: &str) -> Command {
         let mut command = self.tool(self.program());
-        command.arg(subcommand).args(self.options.network_flags());
-        command.args(flag_for_each("config", &self.options.config));
+        command.arg(subcommand).args(self.options.common_flags());
         if let Some(manifest) = &self.options.manifest_path {
             command.arg("--manifest-path").arg(manifest);
         }
@@ -80,11 +93,15 @@ pub fn stdout_of(command: &mut Command) -> Result<String> {
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
+    Err(failure(command, &output))
+}
+
+pub fn failure(command: &Command, output: &Output) -> Diagnostic {
     let name = Path::new(command.get_program()).file_stem().unwrap_or_default().display();
     let subcommand = command.get_args().next().unwrap_or_default().display();
     let error = Diagnostic::error(format!("`{name} {subcommand}` failed ({})", output.status));
-    let reason = error_text(&output);
-    Err(if reason.is_empty() { error } else { error.note(reason) })
+    let reason = error_text(output);
+    if reason.is_empty() { error } else { error.note(reason) }
 }
 
 pub fn output_of(command: &mut Command) -> Result<Output> {

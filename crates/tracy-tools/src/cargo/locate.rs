@@ -10,22 +10,21 @@ use super::options::{CargoOptions, flag_for_each};
 use super::select::folder_of;
 
 #[derive(Clone, Copy)]
-enum Features<'a> {
-    /// The user's, and these.
-    Selected(&'a [String]),
+enum Features {
+    Selected,
     All,
 }
 
-/// The folder of a client in `lock_file`. This downloads and changes nothing.
-pub fn locked_client_folder(lock_file: &Path, version: &str) -> Option<PathBuf> {
+/// The folder of a client in the lock file of the workspace at `root`. This downloads and changes nothing.
+pub fn locked_client_folder(root: &Path, version: &str) -> Option<PathBuf> {
     let mut cargo = Cargo::new(CargoOptions { frozen: true, ..CargoOptions::default() }).ok()?;
-    cargo.cwd = lock_file.parent()?.to_owned();
+    cargo.cwd = root.to_owned();
     client_folder(&cargo, &[], version)
 }
 
 pub fn client_folder(cargo: &Cargo, features: &[String], version: &str) -> Option<PathBuf> {
-    [Features::Selected(features), Features::All].into_iter().find_map(|features| {
-        let metadata = resolve(cargo, features)?;
+    [Features::Selected, Features::All].into_iter().find_map(|own| {
+        let metadata = resolve(cargo, own, features)?;
         let client = (metadata.packages.iter())
             .find(|p| p.name == CLIENT_CRATE && p.version.to_string() == version)?;
         Some(folder_of(client).to_owned())
@@ -34,18 +33,22 @@ pub fn client_folder(cargo: &Cargo, features: &[String], version: &str) -> Optio
 
 /// The dependencies with all features or, if Cargo cannot get those, with the selected ones.
 pub fn full_metadata(cargo: &Cargo, features: &[String]) -> Option<Metadata> {
-    resolve(cargo, Features::All).or_else(|| resolve(cargo, Features::Selected(features)))
+    resolve(cargo, Features::All, features).or_else(|| selected_metadata(cargo, features))
 }
 
-fn resolve(cargo: &Cargo, features: Features) -> Option<Metadata> {
+/// The dependencies with the user's features and these.
+pub fn selected_metadata(cargo: &Cargo, features: &[String]) -> Option<Metadata> {
+    resolve(cargo, Features::Selected, features)
+}
+
+/// `--all-features` covers only the workspace's own, so `added` may name those of dependencies.
+fn resolve(cargo: &Cargo, own: Features, added: &[String]) -> Option<Metadata> {
     let platform = cargo.options.platform.as_deref().unwrap_or(tracy_install::HOST_TARGET);
     let mut command = cargo.command("metadata");
     command.args(["--format-version=1", &format!("--filter-platform={platform}")]);
-    match features {
-        Features::Selected(ours) => {
-            command.args(flag_for_each("features", ours.iter().chain(&cargo.options.features)))
-        }
-        Features::All => command.arg("--all-features"),
-    };
+    command.args(flag_for_each("features", added.iter().chain(&cargo.options.features)));
+    if matches!(own, Features::All) || cargo.options.all_features {
+        command.arg("--all-features");
+    }
     MetadataCommand::parse(stdout_of(&mut command).ok()?).ok()
 }

@@ -42,7 +42,7 @@ pub fn look_for_client(project: &Project, need: &ClientNeed) -> Result<Option<Di
         return need.judge(problem).map(Some);
     }
     // The search downloads what every feature needs, which a project that never mentions Tracy is spared.
-    let lock_file = read_text(&project.root().join("Cargo.lock"))?.unwrap_or_default();
+    let lock_file = read_text(&project.lock_file())?.unwrap_or_default();
     let problem = lock_file.contains(CLIENT_CRATE).then(|| describe(project));
     problem
         .filter(|problem| !problem.hints.is_empty())

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Run,
+    Build,
     Test,
     Bench,
 }
@@ -30,6 +31,24 @@ pub struct CargoOptions {
     pub locked: bool,
     pub offline: bool,
     pub frozen: bool,
+    pub ignore_rust_version: bool,
+    pub keep_going: bool,
+    /// `-Z`.
+    pub unstable: Vec<String>,
+    pub reporting: Reporting,
+    /// Ours: it leaves the Tracy features of Bevy and `profiling` off.
+    pub no_dependency_features: bool,
+}
+
+/// Cargo's flags for what a build prints.
+#[derive(Clone, Debug, Default)]
+pub struct Reporting {
+    pub quiet: bool,
+    pub verbose: u8,
+    pub color: Option<String>,
+    pub message_format: Vec<String>,
+    /// The formats of `--timings`, which may be none.
+    pub timings: Option<String>,
 }
 
 /// Cargo's flags that select targets.
@@ -56,8 +75,24 @@ impl CargoOptions {
         }
     }
 
-    pub(super) fn network_flags(&self) -> impl Iterator<Item = String> {
+    /// The flags that every subcommand takes.
+    pub(super) fn common_flags(&self) -> impl Iterator<Item = String> {
+        // The flag itself is only for a build, but it also changes which versions are locked.
+        let any_rust = "--config=resolver.incompatible-rust-versions='allow'";
         switches([("locked", self.locked), ("offline", self.offline), ("frozen", self.frozen)])
+            .chain(flag_for_each("config", &self.config))
+            .chain(self.ignore_rust_version.then(|| any_rust.into()))
+            .chain(self.unstable.iter().map(|flag| format!("-Z{flag}")))
+    }
+
+    /// The flags that only a build takes.
+    pub(super) fn build_flags(&self) -> impl Iterator<Item = String> {
+        switches([
+            ("ignore-rust-version", self.ignore_rust_version),
+            ("keep-going", self.keep_going),
+        ])
+        .chain(flag_for_each("jobs", &self.jobs))
+        .chain(self.reporting.flags())
     }
 
     pub(super) fn package_flags(&self) -> impl Iterator<Item = String> {
@@ -78,7 +113,42 @@ impl CargoOptions {
     }
 }
 
+impl Reporting {
+    /// Whether the user wants Cargo's messages on stdout.
+    pub fn wants_json(&self) -> bool {
+        self.message_format.iter().any(|format| format.starts_with("json"))
+    }
+
+    fn flags(&self) -> impl Iterator<Item = String> {
+        // We need the JSON in any case. Cargo refuses what it does not know.
+        let mut formats = self.message_format.clone();
+        if !self.wants_json() {
+            formats.retain(|format| format != "human");
+            for format in formats.iter_mut().filter(|format| *format == "short") {
+                *format = "json-diagnostic-short".into();
+            }
+            formats.push("json-render-diagnostics".into());
+        }
+        let timings = self.timings.as_ref().map(|formats| match &**formats {
+            "" => "--timings".into(),
+            formats => format!("--timings={formats}"),
+        });
+        switches([("quiet", self.quiet)])
+            .chain((0..self.verbose).map(|_| "--verbose".into()))
+            .chain(flag_for_each("color", &self.color))
+            .chain(timings)
+            .chain([format!("--message-format={}", formats.join(","))])
+    }
+}
+
 impl Targets {
+    /// Whether any but libraries and binaries are asked for.
+    pub(super) fn use_dev_dependencies(&self) -> bool {
+        let has_names =
+            [&self.example, &self.test, &self.bench].iter().any(|names| !names.is_empty());
+        has_names || self.examples || self.tests || self.benches || self.all_targets
+    }
+
     pub(super) fn flags(&self) -> impl Iterator<Item = String> {
         switches([
             ("lib", self.lib),

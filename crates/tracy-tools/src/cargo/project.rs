@@ -1,52 +1,56 @@
 //! What a command line selects of a workspace.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use cargo_metadata::Metadata;
 
-use super::graph::Graph;
+use super::dependency_features;
+use super::graph::{Client, Graph};
 use super::invoke::Cargo;
-use super::options::{Purpose, flag_for_each};
+use super::lock_path::lock_file_of;
+use super::options::Purpose;
 use super::select::Selection;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 
 pub struct Project<'a> {
     pub cargo: &'a Cargo,
     pub metadata: &'a Metadata,
     pub selection: Selection<'a>,
     pub graph: Graph,
+    /// Which features of dependencies were turned on or left off, for the command to print.
+    pub notes: Vec<Diagnostic>,
 }
 
 impl<'a> Project<'a> {
     /// Resolves the dependencies, and compiles nothing.
     pub fn load(cargo: &'a Cargo, metadata: &'a Metadata, purpose: Purpose) -> Result<Self> {
-        let selection = Selection::new(cargo, metadata, purpose)?;
-        let graph = Graph::read(tree_command(cargo, &selection).stderr(Stdio::inherit()))?;
-        Ok(Self { cargo, metadata, selection, graph })
+        let mut selection = Selection::new(cargo, metadata, purpose)?;
+        let mut graph = Graph::read(selection.tree_command(cargo).stderr(Stdio::inherit()))?;
+        let members = metadata.workspace_packages();
+        let notes = dependency_features::turn_on(cargo, &members, &mut selection, &mut graph);
+        Ok(Self { cargo, metadata, selection, graph, notes })
     }
 
     pub fn root(&self) -> &'a Path {
         self.metadata.workspace_root.as_std_path()
     }
 
-    /// Whether any selected package has a client that is turned on.
+    pub fn lock_file(&self) -> PathBuf {
+        lock_file_of(self.cargo, self.root())
+    }
+
+    /// Each selected package's clients that are turned on.
+    pub fn clients(&self) -> impl Iterator<Item = Client<'_>> {
+        self.selection.packages.iter().flat_map(|package| self.graph.enabled_clients(package))
+    }
+
     pub fn has_client(&self) -> bool {
-        let mut packages = self.selection.packages.iter();
-        packages.any(|package| !self.graph.enabled_clients(package).is_empty())
+        self.clients().next().is_some()
     }
 
     /// The graph that more flags, such as `--all-features`, would give.
     pub fn graph_with(&self, flags: impl IntoIterator<Item = String>) -> Result<Graph> {
-        Graph::read(tree_command(self.cargo, &self.selection).args(flags))
+        Graph::read(self.selection.tree_command(self.cargo).args(flags))
     }
-}
-
-fn tree_command(cargo: &Cargo, selection: &Selection) -> Command {
-    let dev = if selection.uses_dev_dependencies() { ",dev" } else { "" };
-    let mut command = cargo.command("tree");
-    command.arg(format!("--edges=normal,no-proc-macro{dev}"));
-    command.args(cargo.options.resolution_flags());
-    command.args(flag_for_each("features", &selection.tracy_features()));
-    command
 }

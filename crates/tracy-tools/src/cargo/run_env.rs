@@ -43,14 +43,8 @@ impl<'a> RunEnv<'a> {
             .filter(|path| path.starts_with(build_dir))
             .collect();
 
-        let rustc = (cargo.var("RUSTC").or(cargo.var("CARGO_BUILD_RUSTC")))
-            .or(config.rustc.as_deref().map(Path::as_os_str));
-        let mut rustc = cargo.tool(rustc.unwrap_or("rustc".as_ref()));
+        let mut rustc = config.rustc(cargo);
         rustc.arg("--print=target-libdir");
-        let target = cargo.options.platform.as_ref().or(config.target.as_ref());
-        rustc.args(
-            target.filter(|&name| name != "host-tuple").map(|name| format!("--target={name}")),
-        );
         let standard_library_dir = stdout_of(&mut rustc)?.trim_end().into();
         Ok(Self { cargo, config, output, native_dirs, standard_library_dir })
     }
@@ -59,7 +53,7 @@ impl<'a> RunEnv<'a> {
         &self,
         package: &Package,
         artifact: &Artifact,
-        executable: &Path,
+        profile_dir: &Path,
     ) -> Result<Vec<(OsString, OsString)>> {
         let mut env: BTreeMap<OsString, OsString> = BTreeMap::new();
         let mut set = |name: &str, value: OsString| env.insert(name.into(), value);
@@ -87,7 +81,7 @@ impl<'a> RunEnv<'a> {
                 set(&format!("CARGO_BIN_EXE_{}", binary.target.name), path.into());
             }
         }
-        set(LIBRARY_PATH, self.library_path(artifact, executable)?);
+        set(LIBRARY_PATH, self.library_path(profile_dir)?);
         if self.output.has_external_client() {
             set("TRACY_ONLY_LOCALHOST", "1".into());
             set("TRACY_NO_CONTEXT_SWITCH", "1".into());
@@ -95,16 +89,17 @@ impl<'a> RunEnv<'a> {
         Ok(env.into_iter().collect())
     }
 
-    fn library_path(&self, artifact: &Artifact, executable: &Path) -> Result<OsString> {
-        // Tests are in `deps/` and examples in `examples/`, one level below binaries.
-        let levels = if artifact.profile.test || artifact.target.is_example() { 2 } else { 1 };
-        let profile_dir = executable.ancestors().nth(levels).unwrap_or(executable);
+    fn library_path(&self, profile_dir: &Path) -> Result<OsString> {
         let mut folders = Vec::from_iter(self.native_dirs.iter().cloned());
-        folders.extend([
-            profile_dir.into(),
-            profile_dir.join("deps"),
-            self.standard_library_dir.clone(),
-        ]);
+        folders.push(profile_dir.into());
+        // Newer versions of Cargo give each library a folder of its own.
+        folders.extend(Some(profile_dir.join("deps")).filter(|deps| deps.is_dir()));
+        for folder in self.output.rust_dylibs().filter_map(Path::parent) {
+            if !folders.iter().any(|known| known == folder) {
+                folders.push(folder.into());
+            }
+        }
+        folders.push(self.standard_library_dir.clone());
         match self.cargo.var(LIBRARY_PATH).filter(|inherited| !inherited.is_empty()) {
             Some(inherited) => folders.extend(std::env::split_paths(inherited)),
             // Setting the variable would otherwise switch the loader's defaults off.

@@ -1,22 +1,29 @@
 //! Which packages, target and features a command means.
 
 use std::path::Path;
+use std::process::Command;
 
 use cargo_metadata::{Metadata, Package, Target};
 
 use super::graph::Graph;
 use super::invoke::Cargo;
-use super::options::{Purpose, Targets};
+use super::options::{Purpose, Targets, flag_for_each};
 use crate::diagnostic::{Diagnostic, Result, quoted_list};
 
 const TRACY_FEATURE: &str = "tracy";
 
+#[derive(Clone)]
 pub struct Selection<'a> {
     pub purpose: Purpose,
     /// The packages whose executables are wanted.
     pub packages: Vec<&'a Package>,
     /// For [`Purpose::Run`], the one program.
     pub program: Option<&'a Target>,
+    /// The Tracy features of dependencies that were turned on.
+    pub dependency_features: Vec<String>,
+    /// Further members, which Cargo must select for those features to reach their dependencies.
+    pub carriers: Vec<&'a Package>,
+    uses_dev_dependencies: bool,
     /// The package that Cargo finds from the current folder or `--manifest-path`.
     current: Option<&'a Package>,
 }
@@ -30,19 +37,44 @@ impl<'a> Selection<'a> {
             packages = vec![package];
             program = Some(target);
         }
-        Ok(Self { purpose, packages, program, current: current_package(cargo, metadata) })
+        let uses_dev_dependencies = match purpose {
+            Purpose::Run | Purpose::Build => cargo.options.targets.use_dev_dependencies(),
+            Purpose::Test | Purpose::Bench => true,
+        };
+        Ok(Self {
+            purpose,
+            packages,
+            program,
+            dependency_features: Vec::new(),
+            carriers: Vec::new(),
+            uses_dev_dependencies,
+            current: current_package(cargo, metadata),
+        })
     }
 
-    pub fn uses_dev_dependencies(&self) -> bool {
-        self.program.is_none_or(Target::is_example)
-    }
-
-    /// The `tracy` feature of each package that has one.
+    /// The `tracy` feature of each package that has one, and those of dependencies.
     pub fn tracy_features(&self) -> Vec<String> {
         (self.packages.iter())
-            .filter(|package| package.features.contains_key(TRACY_FEATURE))
+            .filter(|package| has_tracy_feature(package))
             .map(|package| self.feature_name(package, TRACY_FEATURE))
+            .chain(self.dependency_features.iter().cloned())
             .collect()
+    }
+
+    /// What we add to the user's choice of packages and features.
+    pub fn flags(&self) -> Vec<String> {
+        // Naming any package ends Cargo's default choice.
+        let selected = self.packages.iter().filter(|_| !self.carriers.is_empty());
+        let packages = selected.chain(&self.carriers).map(|one| format!("--package={}", one.name));
+        packages.chain(flag_for_each("features", &self.tracy_features())).collect()
+    }
+
+    /// Prints the dependencies that the build would have.
+    pub fn tree_command(&self, cargo: &Cargo) -> Command {
+        let dev = if self.uses_dev_dependencies { ",dev" } else { "" };
+        let mut command = cargo.tree();
+        command.arg(format!("--edges=normal,no-proc-macro{dev}")).args(self.flags());
+        command
     }
 
     /// How to name a feature to Cargo. Resolver 1 refuses the current package's name as a prefix.
@@ -53,6 +85,10 @@ impl<'a> Selection<'a> {
             format!("{}/{feature}", package.name)
         }
     }
+}
+
+pub fn has_tracy_feature(package: &Package) -> bool {
+    package.features.contains_key(TRACY_FEATURE)
 }
 
 pub fn folder_of(package: &Package) -> &Path {
@@ -81,7 +117,7 @@ fn selected_packages<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Result<Vec<&'
 fn current_package<'a>(cargo: &Cargo, metadata: &'a Metadata) -> Option<&'a Package> {
     let manifest = match &cargo.options.manifest_path {
         Some(path) => cargo.cwd.join(path),
-        None => cargo.cwd.ancestors().map(|dir| dir.join("Cargo.toml")).find(|m| m.exists())?,
+        None => cargo.manifest_folder()?.join("Cargo.toml"),
     };
     let manifest = manifest.canonicalize().ok()?;
     (metadata.packages.iter())

@@ -40,7 +40,7 @@ pub fn add_wrapper_if_needed(command: &mut Command, cargo: &Cargo, config: &Conf
 }
 
 /// If Cargo has started this program as that wrapper, becomes `rustc`. It returns only if not, or with an error.
-pub fn run_as_rustc_wrapper() -> Result<()> {
+pub fn run_as_wrapper() -> Result<()> {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let Some((rustc, flags)) =
         arguments.split_first().filter(|_| std::env::var_os(MARKER).is_some())

@@ -8,7 +8,7 @@ use super::repair::catalog_version;
 use crate::cargo::{CLIENT_CRATE, Cargo, Client, WRAPPER_CRATE};
 use crate::diagnostic::{Code, Diagnostic, Fix, quoted_list};
 use crate::fs::relative_path;
-use crate::resolve::{LockFile, Resolved, VersionFile};
+use crate::resolve::{self, Copies, LockFile, Resolved, VersionFile};
 
 fn finding(code: Code, message: impl Display) -> Diagnostic {
     Diagnostic::error(message).with_code(code)
@@ -17,6 +17,22 @@ fn finding(code: Code, message: impl Display) -> Diagnostic {
 pub fn no_client() -> Diagnostic {
     finding(Code::NoClient, "this project has no Tracy client")
         .hint("to add one, depend on `tracy-instrument`")
+}
+
+pub fn no_copy(copies: &Copies, requested: Option<&Resolved>) -> Diagnostic {
+    let mut found = finding(
+        Code::NoClient,
+        "found no Cargo.toml and no copy of Tracy, so there is no client to check",
+    );
+    if copies.is_cut_short {
+        found = found.note(format!("the search ends after {} folders", resolve::MAX_FOLDERS));
+    }
+    match requested {
+        Some(requested) => found.note(requested.origin()),
+        None => found.note(resolve::default_version().origin()).hint(
+            "check out the submodules or configure the project, or name the client's version in `.tracy-version`",
+        ),
+    }
 }
 
 pub fn several_clients(package: &str, clients: &[Client]) -> Diagnostic {
@@ -37,7 +53,7 @@ pub fn incompatible_bindings(client: &Client, tracy: Option<&Resolved>) -> Optio
     // A fork may contain another Tracy than its number says.
     let crates = tracy.and_then(|tracy| tracy_versions::release(tracy.version)?.crates);
     let bindings =
-        crates.map(|crates| crates.client_sys.first).or(catalog_version(client.version))?;
+        crates.map(|crates| crates.client_sys.first).or(catalog_version(&client.version))?;
     let fails = |wrapper: Version| !tracy_versions::client_compiles_with(wrapper, bindings);
     let wrapper =
         client.wrappers.iter().find(|wrapper| catalog_version(wrapper).is_some_and(fails))?;
@@ -49,7 +65,8 @@ pub fn incompatible_bindings(client: &Client, tracy: Option<&Resolved>) -> Optio
     Some(finding(Code::IncompatibleBindings, message).note(note))
 }
 
-pub fn uncatalogued_client(tracy: &Resolved) -> Option<Diagnostic> {
+/// `way_back` is the hint for a client that is not newer than the catalog.
+pub fn uncatalogued_client(tracy: &Resolved, way_back: &str) -> Option<Diagnostic> {
     let protocol = tracy.protocol?;
     if tracy_versions::release(tracy.version).is_some_and(|release| release.protocol == protocol) {
         return None;
@@ -70,7 +87,7 @@ pub fn uncatalogued_client(tracy: &Resolved) -> Option<Diagnostic> {
     Some(found.hint(if is_newer {
         "run `cargo install tracy-tools` for a newer catalog, or go back to an older client"
     } else {
-        "move to a published `tracy-client-sys` that the catalog has, with `cargo update`"
+        way_back
     }))
 }
 
@@ -110,7 +127,7 @@ pub fn version_file_mismatch(file: &VersionFile, client: &Resolved) -> Option<Di
         let file = relative_path(&file.path).to_owned();
         found.fixes.push(Fix::WriteVersion { file, to: client.version });
     }
-    Some(found.hint("without `.tracy-version`, the lock file decides"))
+    Some(found.hint("without `.tracy-version`, the project's client decides"))
 }
 
 pub fn override_mismatch(requested: &Resolved, client: &Resolved) -> Option<Diagnostic> {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use tracy_versions::Version;
 
-use super::inspect::{Inspection, check};
+use super::inspect::check;
+use super::inspection::Inspection;
 use crate::cargo::{self, CLIENT_CRATE, Cargo};
 use crate::diagnostic::{Code, Context, Diagnostic, Fix, Result};
 use crate::fs::write_atomically;
@@ -33,18 +34,25 @@ fn fixes_of(inspection: &Inspection) -> Vec<Fix> {
     inspection.findings.iter().flat_map(|finding| finding.fixes.clone()).collect()
 }
 
-/// Makes all of the updates, or puts the lock file back.
 fn update_lock_file(cargo: &Cargo, flag: Option<Version>, updates: &[Fix]) -> Result<Inspection> {
     if cargo.options.locked || cargo.options.frozen {
         let message = "the fix changes Cargo.lock, which `--locked` and `--frozen` forbid";
         return Err(Diagnostic::usage(message).hint("leave that flag out"));
     }
     let root = cargo.metadata()?.workspace_root.into_std_path_buf();
-    let path = root.join("Cargo.lock");
+    change_lock_file(cargo, &root, updates, || check(cargo, flag).and_then(require_no_conflict))
+}
+
+/// Makes all of the updates and then verifies them, or puts the lock file back.
+pub fn change_lock_file<T>(
+    cargo: &Cargo,
+    root: &Path,
+    updates: &[Fix],
+    verify: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let path = cargo::lock_file_of(cargo, root);
     let original = std::fs::read(&path).context("cannot read Cargo.lock")?;
-    let result = apply_updates(cargo, &root, updates)
-        .and_then(|()| check(cargo, flag))
-        .and_then(require_no_conflict);
+    let result = apply_updates(cargo, root, updates).and_then(|()| verify());
     if result.is_err() {
         write_atomically(&path, |out| out.write_all(&original))?;
     }
@@ -55,7 +63,7 @@ fn apply_updates(cargo: &Cargo, root: &Path, updates: &[Fix]) -> Result<()> {
     for update in updates {
         let Fix::UpdatePackage { name, from, to } = update else { continue };
         // An earlier update may have moved this client already.
-        let lock = LockFile::read_in(root)?.context("Cargo.lock is gone")?;
+        let lock = LockFile::of(cargo, root)?.context("Cargo.lock is gone")?;
         if *name != CLIENT_CRATE || lock.clients().iter().any(|client| client.version == from) {
             cargo::update(cargo, name, from, to)?;
         }

@@ -1,69 +1,56 @@
 //! Goes through a project's clients, its lock file and its `.tracy-version`, and collects findings.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use cargo_metadata::Metadata;
 use tracy_versions::Version;
 
+use super::inspection::{IdentifiedClient, Inspection};
 use super::severity::CheckMode;
-use super::{findings, repair};
+use super::{findings, native, repair};
 use crate::cargo::{self, Cargo, Client, Origin, Project, Purpose};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::resolve::{self, LockFile, Resolved, VersionFile};
+use crate::resolve::{self, Copies, LockFile, Resolved, VersionFile};
 
-#[derive(Default)]
-pub struct Inspection {
-    /// By the client's id in the dependency graph.
-    pub clients: BTreeMap<String, IdentifiedClient>,
-    /// Warnings first.
-    pub findings: Vec<Diagnostic>,
-}
+const TO_CATALOGUED_CRATE: &str =
+    "move to a published `tracy-client-sys` that the catalog has, with `cargo update`";
 
-pub struct IdentifiedClient {
-    pub crate_version: String,
-    /// From a package of the workspace down to the client. Empty if it is only in the lock file.
-    pub chain: Vec<String>,
-    pub tracy: Resolved,
-}
-
-impl Inspection {
-    pub fn is_in_lockstep(&self) -> bool {
-        !self.findings.iter().any(Diagnostic::is_error)
-    }
-
-    /// The project's Tracy, if it has exactly one client.
-    pub fn only_client(&self) -> Option<&Resolved> {
-        let only = self.clients.values().next().filter(|_| self.clients.len() == 1)?;
-        Some(&only.tracy)
-    }
-
-    /// The clients' protocols, by their id.
-    pub fn protocols(&self) -> BTreeMap<String, u32> {
-        let clients = self.clients.iter();
-        clients.filter_map(|(id, client)| Some((id.clone(), client.tracy.protocol?))).collect()
-    }
-}
-
-/// Checks the selected packages, with their tests. `flag` is the value of `--tracy`.
+/// Checks the project around the current folder. `flag` is the value of `--tracy`.
 pub fn check(cargo: &Cargo, flag: Option<Version>) -> Result<Inspection> {
+    let start = cargo.start_folder();
+    if cargo.options.manifest_path.is_some() {
+        return check_with_cargo(cargo, flag);
+    }
+    let manifest_folder = cargo.manifest_folder();
+    let nearer = Copies::find(&start, manifest_folder.as_deref());
+    if manifest_folder.is_none() || !nearer.found.is_empty() {
+        return native::check(&start, &nearer, flag);
+    }
+    let inspection = check_with_cargo(cargo, flag)?;
+    if inspection.clients.is_empty() && !inspection.has_errors() {
+        let copies = Copies::find(&start, None);
+        if !copies.found.is_empty() {
+            return native::check(&start, &copies, flag);
+        }
+    }
+    Ok(inspection)
+}
+
+/// Checks the selected packages, with their tests.
+fn check_with_cargo(cargo: &Cargo, flag: Option<Version>) -> Result<Inspection> {
     let metadata = cargo.metadata()?;
-    require_readable_lock_file(&metadata)?;
+    // First, since Cargo would report a merge conflict only as bad TOML.
+    LockFile::of(cargo, metadata.workspace_root.as_std_path())?;
     let mut project = Project::load(cargo, &metadata, Purpose::Test)?;
     // Most projects keep the client behind a feature, whatever its name.
     if !project.has_client()
         && !cargo.options.all_features
-        && LockFile::read_in(project.root())?.is_some_and(|lock| !lock.clients().is_empty())
+        && LockFile::of(project.cargo, project.root())?
+            .is_some_and(|lock| !lock.clients().is_empty())
         && let Ok(graph) = project.graph_with(["--all-features".into()])
     {
         project.graph = graph;
     }
     inspect(&project, flag, CheckMode::Check)
-}
-
-/// Call this before Cargo resolves anything: it would report a merge conflict only as bad TOML.
-pub fn require_readable_lock_file(metadata: &Metadata) -> Result<()> {
-    LockFile::read_in(metadata.workspace_root.as_std_path()).map(drop)
 }
 
 /// Fails on what would break the build. The findings that are left are warnings.
@@ -78,17 +65,19 @@ pub fn check_for_build(project: &Project, flag: Option<Version>) -> Result<Inspe
 }
 
 fn inspect(project: &Project, flag: Option<Version>, mode: CheckMode) -> Result<Inspection> {
-    let lock = LockFile::read_in(project.root())?;
+    let lock = LockFile::of(project.cargo, project.root())?;
     let version_override = resolve::version_override(flag)?;
     let mut inspector = Inspector {
         project,
+        lock: lock.as_ref(),
         mode: if version_override.is_some() { mode.with_override() } else { mode },
         features: project.selection.tracy_features(),
         result: Inspection::default(),
         conflicts: Vec::new(),
     };
+    inspector.report(project.notes.iter().filter(|note| note.code.is_some()).cloned());
     inspector.check_packages();
-    inspector.check_lock_file(lock.as_ref());
+    inspector.check_lock_file();
     inspector.report_conflicts();
     inspector.check_requested_versions(version_override.as_ref());
     inspector.result.findings.sort_by_key(|finding| finding.severity);
@@ -97,6 +86,7 @@ fn inspect(project: &Project, flag: Option<Version>, mode: CheckMode) -> Result<
 
 struct Inspector<'a> {
     project: &'a Project<'a>,
+    lock: Option<&'a LockFile>,
     mode: CheckMode,
     /// The `tracy` features that are turned on.
     features: Vec<String>,
@@ -131,14 +121,18 @@ impl Inspector<'_> {
         let find_folder = || client.path().or_else(|| self.client_folder(&version));
         let tracy = resolve::identify(&version, client.origin(), client.describe(), find_folder);
         self.conflicts.extend(findings::incompatible_bindings(&client, tracy.as_ref().ok()));
-        self.report(findings::network_exposed(self.project.cargo, &client));
+        // A plain `cargo build` leaves the features of dependencies off.
+        if self.project.selection.dependency_features.is_empty() || self.is_locked(&version) {
+            self.report(findings::network_exposed(self.project.cargo, &client));
+        }
         self.add_client(client.id, version, client.chain, tracy);
     }
 
-    fn check_lock_file(&mut self, lock: Option<&LockFile>) {
-        let clients = lock.map(LockFile::clients).unwrap_or_default();
-        let Some(lock) = lock.filter(|_| !clients.is_empty()) else {
-            return self.report([findings::no_client()]);
+    fn check_lock_file(&mut self) {
+        let clients = self.lock.map(LockFile::clients).unwrap_or_default();
+        let Some(lock) = self.lock.filter(|_| !clients.is_empty()) else {
+            // A dependency's feature brings a client that is not locked.
+            return self.report(self.result.clients.is_empty().then(findings::no_client));
         };
         let is_reported = self.conflicts.iter().any(|c| c.code == Some(Code::SeveralClients));
         if clients.len() > 1 && !is_reported {
@@ -154,6 +148,10 @@ impl Inspector<'_> {
                 self.add_client(version, version.to_owned(), Vec::new(), tracy);
             }
         }
+    }
+
+    fn is_locked(&self, version: &str) -> bool {
+        self.lock.is_some_and(|lock| lock.clients().iter().any(|client| client.version == version))
     }
 
     fn client_folder(&self, version: &str) -> Option<PathBuf> {
@@ -172,7 +170,8 @@ impl Inspector<'_> {
             Err(error) => return self.report([error]),
         };
         self.report(tracy.warnings.iter().cloned());
-        self.report(findings::uncatalogued_client(&tracy));
+        self.report(findings::uncatalogued_client(&tracy, TO_CATALOGUED_CRATE));
+        let crate_version = Some(crate_version);
         self.result.clients.insert(id.to_owned(), IdentifiedClient { crate_version, chain, tracy });
     }
 

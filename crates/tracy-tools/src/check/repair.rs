@@ -2,7 +2,8 @@
 //!
 //! Each catalogued or locked `tracy-client-sys` is a candidate. For each that all dependents allow, a
 //! plan moves every client there, and every `tracy-client` (the wrapper) to a version that compiles
-//! with it. The first plan that Cargo accepts in a dry run is the fix.
+//! with it. The first plan that Cargo accepts in a dry run is the fix. Plans that move only what
+//! `tracy-instrument` alone uses come first, so that the project keeps its client.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -11,7 +12,7 @@ use cargo_metadata::semver::{Version, VersionReq};
 use cargo_metadata::{Metadata, Package};
 use tracy_versions::{ClientCrates, VersionRange, client_compiles_with};
 
-use crate::cargo::{self, CLIENT_CRATE, Cargo, Origin, UpdateError, WRAPPER_CRATE};
+use crate::cargo::{self, CLIENT_CRATE, Cargo, LIBRARY_CRATE, Origin, UpdateError, WRAPPER_CRATE};
 use crate::diagnostic::{Diagnostic, Fix};
 
 /// A locked `tracy-client` or `tracy-client-sys`.
@@ -24,6 +25,8 @@ struct Locked<'a> {
 /// The updates that lead to one client.
 struct Plan {
     target: Version,
+    /// Whether it moves a package that the project or another dependency uses.
+    moves_project: bool,
     wrapper_upgrades: Vec<Fix>,
     client_updates: Vec<Fix>,
     wrapper_downgrades: Vec<Fix>,
@@ -56,6 +59,17 @@ pub fn suggest_fix(cargo: &Cargo, features: &[String], finding: &mut Diagnostic)
     explain_requirements(&clients, &wrappers, finding);
 }
 
+/// The updates that bring our library to the project's client, if nothing else has to move.
+pub fn library_fix(cargo: &Cargo, features: &[String]) -> Vec<Fix> {
+    let Some(metadata) = cargo::full_metadata(cargo, features) else { return Vec::new() };
+    let plans = plans(&locked(&metadata, CLIENT_CRATE), &locked(&metadata, WRAPPER_CRATE));
+    plans.into_iter().find(|plan| !plan.moves_project).map(Plan::into_fixes).unwrap_or_default()
+}
+
+fn is_library(package: &Package) -> bool {
+    package.name.starts_with(LIBRARY_CRATE)
+}
+
 fn locked<'a>(metadata: &'a Metadata, name: &str) -> Vec<Locked<'a>> {
     let nodes = metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
     let requirements_on = |wanted: &Package| {
@@ -75,6 +89,14 @@ impl Locked<'_> {
     fn is_published(&self) -> bool {
         let source = self.package.source.as_ref().map(|source| source.repr.as_str());
         Origin::of_source(source) == Origin::Registry
+    }
+
+    /// Whether our library alone uses it, directly or through one of `wrappers`.
+    fn is_only_for_library(&self, wrappers: &[Locked]) -> bool {
+        self.requirements.iter().all(|(user, _)| {
+            let mut as_wrapper = wrappers.iter().filter(|wrapper| wrapper.package.id == user.id);
+            is_library(user) || as_wrapper.any(|wrapper| wrapper.is_only_for_library(&[]))
+        })
     }
 
     /// `None` if it is there already.
@@ -99,7 +121,12 @@ fn plans(clients: &[Locked], wrappers: &[Locked]) -> Vec<Plan> {
     let mut plans: Vec<Plan> =
         targets.into_iter().filter_map(|target| Plan::new(target, clients, wrappers)).collect();
     plans.sort_by_key(|plan| {
-        (plan.wrapper_downgrades.len(), plan.wrapper_upgrades.len(), Reverse(plan.target.clone()))
+        (
+            plan.moves_project,
+            plan.wrapper_downgrades.len(),
+            plan.wrapper_upgrades.len(),
+            Reverse(plan.target.clone()),
+        )
     });
     plans
 }
@@ -109,30 +136,59 @@ impl Plan {
     fn new(target: Version, clients: &[Locked], wrappers: &[Locked]) -> Option<Self> {
         let is_wrapper = |user: &Package| wrappers.iter().any(|w| w.package.id == user.id);
         let mut requirements = clients.iter().flat_map(|client| &client.requirements);
-        if !requirements.all(|(user, requirement)| is_wrapper(user) || requirement.matches(&target))
-        {
+        // The library names a client only for its features, and can leave a second copy turned off.
+        let is_free = |user: &Package| is_wrapper(user) || is_library(user);
+        if !requirements.all(|(user, requirement)| is_free(user) || requirement.matches(&target)) {
             return None;
         }
+        let mut moves_project = false;
         let mut wrapper_upgrades = Vec::new();
         let mut wrapper_downgrades = Vec::new();
         for wrapper in wrappers {
-            let version = wrapper_for(wrapper, &target)?;
+            let is_ours = wrapper.is_only_for_library(&[]);
+            let version = if is_ours {
+                library_wrapper_for(wrapper, wrappers, &target)?
+            } else {
+                wrapper_for(wrapper, &target)?
+            };
             let update = wrapper.update_to(WRAPPER_CRATE, &version);
+            moves_project |= update.is_some() && !is_ours;
             if version > wrapper.package.version {
                 wrapper_upgrades.extend(update);
             } else {
                 wrapper_downgrades.extend(update);
             }
         }
-        let client_updates =
-            clients.iter().filter_map(|client| client.update_to(CLIENT_CRATE, &target)).collect();
-        Some(Self { target, wrapper_upgrades, client_updates, wrapper_downgrades })
+        let mut client_updates = Vec::new();
+        for client in clients {
+            let is_ours = client.is_only_for_library(wrappers);
+            let mut requirements = client.requirements.iter();
+            let must_stay =
+                requirements.any(|(user, wanted)| is_library(user) && !wanted.matches(&target));
+            let update = client.update_to(CLIENT_CRATE, &target);
+            moves_project |= update.is_some() && !is_ours;
+            client_updates.extend(update.filter(|_| !must_stay));
+        }
+        Some(Self { target, moves_project, wrapper_upgrades, client_updates, wrapper_downgrades })
     }
 
     /// A newer wrapper allows more clients, so it comes before them; an older one after.
     fn into_fixes(self) -> Vec<Fix> {
         [self.wrapper_upgrades, self.client_updates, self.wrapper_downgrades].concat()
     }
+}
+
+/// The same for the library's wrapper. It joins the project's, so that their features do, or else takes that of
+/// the client's own release, which allows no newer client.
+fn library_wrapper_for(own: &Locked, wrappers: &[Locked], target: &Version) -> Option<Version> {
+    let allowed = |version: &Version| own.requirements.iter().all(|(_, req)| req.matches(version));
+    let others =
+        wrappers.iter().filter(|other| other.is_published() && !other.is_only_for_library(&[]));
+    let shared = others.filter_map(|other| wrapper_for(other, target)).filter(allowed).max();
+    shared.or_else(|| {
+        let crates = tracy_versions::release_of_client_sys(&target.to_string())?.crates?;
+        first_and_last(crates.client).into_iter().rfind(allowed)
+    })
 }
 
 /// The version of this wrapper to use with the client `target`: the locked one if that works.

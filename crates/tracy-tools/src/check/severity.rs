@@ -45,6 +45,7 @@ fn severities(code: Code) -> [Option<Severity>; 4] {
         //                             check  override  build  override
         Code::SeveralClients       => [ERROR, ERROR,    ERROR, ERROR],
         Code::SeveralClientsLocked => [ERROR, WARN,     WARN,  WARN],
+        Code::SeveralCopies        => [ERROR, WARN,     None,  None],
         Code::IncompatibleBindings => [ERROR, ERROR,    ERROR, ERROR],
         Code::VersionFileMismatch  => [ERROR, ERROR,    ERROR, WARN],
         Code::InvalidVersionFile   => [ERROR, ERROR,    ERROR, WARN],
@@ -56,6 +57,9 @@ fn severities(code: Code) -> [Option<Severity>; 4] {
         // A build makes the client private, and has stopped earlier if there is none.
         Code::NetworkExposed       => [WARN,  WARN,     None,  None],
         Code::NoClient             => [WARN,  WARN,     None,  None],
+        // A build has said these already.
+        Code::UnresolvedFeature    => [WARN,  WARN,     None,  None],
+        Code::FeatureLeftOff       => [WARN,  WARN,     None,  None],
         // These are failures, not findings.
         Code::LockFileConflict     => [ERROR; 4],
         Code::CheckFailed | Code::AlreadyRecorded | Code::HandshakeFailed | Code::SaveFailed => [ERROR; 4],

@@ -1,4 +1,4 @@
-//! The first step of `run`, `test`, `bench` and `bundle`: check the project, then build it.
+//! `build`, which is also the first step of `run`, `test`, `bench` and `bundle`: check the project, then build it.
 
 #[cfg(test)]
 mod tests;
@@ -8,15 +8,26 @@ use std::path::{Path, PathBuf};
 use tracy_versions::Version;
 
 use super::cargo_args::CargoArgs;
-use crate::cargo::{self, Build, Cargo, ClientNeed, Project, Purpose};
-use crate::diagnostic::{Context, Result};
+use crate::cargo::{self, Build, Cargo, ClientNeed, Purpose, Reporting};
+use crate::diagnostic::{Context, Diagnostic, Result, Severity};
 use crate::session::ProjectVersion;
-use crate::{check, ui};
+use crate::{check, resolve, ui};
 
 pub struct Built {
     pub build: Build,
     /// For the traces of executables that have no client.
     pub version: ProjectVersion,
+    pub reporting: Reporting,
+}
+
+/// Prints the executables' paths.
+pub fn command(args: CargoArgs) -> Result<u8> {
+    let Built { build, reporting, .. } = build(args, Purpose::Build, &ClientNeed::Optional)?;
+    // Cargo's messages have the paths, and other lines would spoil them.
+    if !reporting.wants_json() {
+        build.executables.iter().try_for_each(|one| ui::print_line(one.path.display()))?;
+    }
+    Ok(0)
 }
 
 /// Builds what `args` select, and prints the warnings.
@@ -24,8 +35,15 @@ pub fn build(args: CargoArgs, purpose: Purpose, need: &ClientNeed) -> Result<Bui
     let flag = args.explicit;
     let cargo = Cargo::new(args.into())?;
     let build = check_and_build(&cargo, purpose, flag, need)?;
-    build.warnings.iter().for_each(ui::diagnostic);
-    Ok(Built { build, version: ProjectVersion { folder: Some(cargo.start_folder()), flag } })
+    print_all(&cargo, &build.warnings);
+    let version = ProjectVersion { folder: Some(cargo.start_folder()), flag };
+    Ok(Built { build, version, reporting: cargo.options.reporting })
+}
+
+fn print_all(cargo: &Cargo, diagnostics: &[Diagnostic]) {
+    let is_shown =
+        |one: &&Diagnostic| one.severity > Severity::Note || !cargo.options.reporting.quiet;
+    diagnostics.iter().filter(is_shown).for_each(ui::diagnostic);
 }
 
 fn check_and_build(
@@ -35,10 +53,11 @@ fn check_and_build(
     need: &ClientNeed,
 ) -> Result<Build> {
     let metadata = cargo.metadata()?;
-    check::require_readable_lock_file(&metadata)?;
-    let project = Project::load(cargo, &metadata, purpose)?;
+    let (project, notes) = check::load_for_build(cargo, &metadata, purpose)?;
+    print_all(cargo, &notes);
     let advice = Vec::from_iter(cargo::look_for_client(&project, need)?);
     let inspection = check::check_for_build(&project, flag)?;
+    resolve::remember_client(&project);
     let build = cargo::build(&project, &inspection.protocols(), need)?;
     Ok(Build { warnings: [advice, inspection.findings, build.warnings].concat(), ..build })
 }

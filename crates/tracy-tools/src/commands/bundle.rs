@@ -36,7 +36,7 @@ pub fn bundle(args: Args) -> Result<u8> {
     }
     let can_do_without = is_sampled(args.cargo.target.as_deref().unwrap_or(HOST_TARGET));
     let need = if can_do_without { ClientNeed::Optional } else { ClientNeed::Required(Vec::new()) };
-    let Built { build, version } = build(args.cargo, Purpose::Run, &need)?;
+    let Built { build, version, .. } = build(args.cargo, Purpose::Run, &need)?;
     let program = build.program();
     // The target may also come from Cargo's configuration.
     if program.client_sys.is_none() && !is_sampled(&program.platform) {

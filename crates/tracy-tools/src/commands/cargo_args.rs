@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::cargo::{CargoOptions, Targets};
+use crate::cargo::{CargoOptions, Reporting, Targets};
 
 const PACKAGES: &str = "Package selection";
 const TARGETS: &str = "Target selection";
 const FEATURES: &str = "Feature selection";
 const BUILD: &str = "Build options";
+const OUTPUT: &str = "Cargo's output";
 
 #[derive(clap::Args)]
 pub struct CargoArgs {
@@ -64,6 +65,9 @@ pub struct CargoArgs {
     /// Leave the `default` feature off
     #[arg(long, help_heading = FEATURES)]
     no_default_features: bool,
+    /// Leave the Tracy features of Bevy and `profiling` off
+    #[arg(long, help_heading = FEATURES)]
+    no_dependency_features: bool,
 
     /// Build with the release profile
     #[arg(short, long, conflicts_with = "profile", help_heading = BUILD)]
@@ -92,6 +96,32 @@ pub struct CargoArgs {
     /// Both `--locked` and `--offline`
     #[arg(long, help_heading = BUILD)]
     frozen: bool,
+    /// Build packages that ask for a newer Rust
+    #[arg(long, help_heading = BUILD)]
+    ignore_rust_version: bool,
+    /// Go on with other crates after one fails to compile
+    #[arg(long, help_heading = BUILD)]
+    keep_going: bool,
+    /// An unstable flag of Cargo
+    #[arg(short = 'Z', value_name = "FLAG", help_heading = BUILD)]
+    unstable: Vec<String>,
+
+    /// Print no progress and no notes
+    #[arg(short, long, conflicts_with = "verbose", help_heading = OUTPUT)]
+    quiet: bool,
+    /// Have Cargo say more; twice for more still
+    #[arg(short, long, action = clap::ArgAction::Count, help_heading = OUTPUT)]
+    verbose: u8,
+    /// When to use colours, in the summary too
+    #[arg(long, value_name = "WHEN", value_parser = ["auto", "always", "never"], help_heading = OUTPUT)]
+    color: Option<String>,
+    /// The format of the compiler's messages, such as `short` or `json`
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',', help_heading = OUTPUT)]
+    message_format: Vec<String>,
+    /// Write Cargo's report of how long each crate took
+    #[arg(long, value_name = "FORMATS", help_heading = OUTPUT)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    timings: Option<String>,
 
     /// Check against this Tracy in place of the project's, so that a mismatch only warns
     #[arg(long = "tracy", value_name = "VERSION")]
@@ -128,6 +158,17 @@ impl From<CargoArgs> for CargoOptions {
             locked: args.locked,
             offline: args.offline,
             frozen: args.frozen,
+            ignore_rust_version: args.ignore_rust_version,
+            keep_going: args.keep_going,
+            unstable: args.unstable,
+            reporting: Reporting {
+                quiet: args.quiet,
+                verbose: args.verbose,
+                color: args.color,
+                message_format: args.message_format,
+                timings: args.timings,
+            },
+            no_dependency_features: args.no_dependency_features,
         }
     }
 }

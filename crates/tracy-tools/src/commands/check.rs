@@ -47,6 +47,9 @@ pub struct Args {
     /// Leave the `default` feature off
     #[arg(long)]
     no_default_features: bool,
+    /// Leave the Tracy features of Bevy and `profiling` off
+    #[arg(long)]
+    no_dependency_features: bool,
     /// Check for this platform
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -62,6 +65,9 @@ pub struct Args {
     /// Both `--locked` and `--offline`
     #[arg(long)]
     frozen: bool,
+    /// An unstable flag of Cargo
+    #[arg(short = 'Z', value_name = "FLAG")]
+    unstable: Vec<String>,
 }
 
 impl Args {
@@ -79,6 +85,8 @@ impl Args {
             locked: self.locked,
             offline: self.offline,
             frozen: self.frozen,
+            unstable: self.unstable.clone(),
+            no_dependency_features: self.no_dependency_features,
             ..CargoOptions::default()
         }
     }
@@ -97,7 +105,7 @@ pub fn check(args: Args) -> Result<u8> {
         Format::Json => ui::print_line(format_args!("{:#}", json(&inspection, &fixed)))?,
         Format::Text => print(&inspection, &fixed)?,
     }
-    Ok(if inspection.is_in_lockstep() { 0 } else { 1 })
+    Ok(if inspection.has_errors() { 1 } else { 0 })
 }
 
 fn check_or_fix(args: &Args) -> Result<(Inspection, Vec<Fix>)> {
@@ -116,7 +124,7 @@ fn print(inspection: &Inspection, fixed: &[Fix]) -> Result<()> {
         ui::print_line(format_args!("{} from {}", client.tracy.name(), Escaped(&reason)))?;
     }
     inspection.findings.iter().for_each(ui::diagnostic);
-    if inspection.is_in_lockstep() && !inspection.clients.is_empty() {
+    if inspection.is_in_lockstep() {
         ui::status("Checked", "the project is in lockstep");
     }
     Ok(())

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches};
 
+use super::cargo_args::CargoArgs;
 use super::{
-    bundle, check, convert, diff, doctor, examples, record, recover, report, run, store, suite,
-    tools,
+    build, bundle, check, convert, diff, doctor, examples, record, recover, report, run, store,
+    suite, tools,
 };
 use crate::cargo::Purpose;
 use crate::diagnostic::Result;
@@ -31,6 +32,8 @@ enum Command {
     Test(Box<suite::Args>),
     /// Record a Cargo project's benchmarks, one trace for each executable
     Bench(Box<suite::Args>),
+    /// Build a Cargo project as `run` does, and print its executables' paths
+    Build(Box<CargoArgs>),
     /// Record any command, or a program that is already running
     Record(record::Args),
     /// Pack an instrumented program with a recorder, for someone else to run
@@ -112,6 +115,7 @@ impl Command {
             Self::Run(args) => run::run(*args),
             Self::Test(args) => suite::suite(*args, Purpose::Test),
             Self::Bench(args) => suite::suite(*args, Purpose::Bench),
+            Self::Build(args) => build::command(*args),
             Self::Record(args) => record::record(args),
             Self::Bundle(args) => bundle::bundle(*args),
             Self::Completions { shell } => completions(shell),

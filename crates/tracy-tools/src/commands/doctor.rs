@@ -20,9 +20,10 @@ use self::build::Outlook;
 use super::format::Format;
 use super::tools::VersionArg;
 use crate::cargo::{Cargo, CargoOptions};
+use crate::check::Inspection;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::shell_word;
-use crate::resolve::{self, Resolved};
+use crate::resolve::{self, Reason, Resolved};
 use crate::{check, platform, toolchain, ui};
 
 /// The version of the JSON output.
@@ -92,20 +93,22 @@ impl Check {
 }
 
 fn check_lockstep(resolved: &Result<Resolved>, flag: Option<Version>) -> Answer {
-    match resolved {
-        Ok(resolved) if resolved.warnings.is_empty() && !check_finds_errors(flag) => {
-            Ok(resolved.origin())
-        }
-        Ok(_) => Err("The project is out of lockstep. Run `cargo tracy check`.".into()),
-        Err(error) => Err(format!("{}. Run `cargo tracy check`.", error.message)),
-    }
-}
-
-/// False where `check` cannot run without the network or a change to the project, as outside of one.
-fn check_finds_errors(flag: Option<Version>) -> bool {
+    let resolved = resolved
+        .as_ref()
+        .map_err(|error| format!("{}. Run `cargo tracy check`.", error.message))?;
+    // There is none where `check` needs the network or would change the project.
     let options = CargoOptions { workspace: true, frozen: true, ..CargoOptions::default() };
-    let inspection = Cargo::new(options).and_then(|cargo| check::check(&cargo, flag));
-    inspection.is_ok_and(|inspection| !inspection.is_in_lockstep())
+    let inspection = Cargo::new(options).and_then(|cargo| check::check(&cargo, flag)).ok();
+    if !resolved.warnings.is_empty() || inspection.as_ref().is_some_and(Inspection::has_errors) {
+        return Err("The project is out of lockstep. Run `cargo tracy check`.".into());
+    }
+    let origin = resolved.origin();
+    match resolved.reason {
+        Reason::Default => Err(format!(
+            "No Tracy client was found here, so {origin}. If the project has one, name its version in `.tracy-version`."
+        )),
+        _ => Ok(origin),
+    }
 }
 
 fn try_loopback() -> Result<(), String> {

@@ -7,6 +7,7 @@ pub const EXAMPLES: &[(&str, &str)] = &[
     ("run --repeat 10 -o base", "ten traces, for `diff`"),
     ("test physics", "the tests with `physics` in their name"),
     ("bench --bench parse", "one benchmark executable"),
+    ("build --bin server", "a program to start yourself, or on another machine"),
     ("record -o job.tracy -- ./job.sh input", "a command and its instrumented children"),
     ("record --connect localhost:8086 --duration 10s", "a program that is running"),
     ("bundle --include assets", "an archive for someone else to run"),

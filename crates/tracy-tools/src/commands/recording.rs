@@ -14,7 +14,7 @@ use super::build::Built;
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
 use super::units;
-use crate::cargo::{ClientNeed, Executable};
+use crate::cargo::{ClientNeed, Executable, Reporting};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::fs::{pages, short_path, traces, write_atomically};
 use crate::session::{
@@ -82,6 +82,7 @@ pub struct RecordingOptions {
     project: ProjectVersion,
     recorder: tracy_record::Options,
     summary: Summary,
+    reporting: Reporting,
 }
 
 /// What follows a saved trace.
@@ -157,6 +158,7 @@ impl RecordingArgs {
             project,
             recorder,
             summary,
+            reporting: build.map(|built| built.reporting.clone()).unwrap_or_default(),
         })
     }
 }
@@ -201,7 +203,9 @@ impl RecordingOptions {
         ports: Ports,
     ) -> Result<Outcome> {
         self.prepare_engine(executable)?;
-        ui::status("Recording", format!("`{}`", short_path(&executable.path)));
+        if !self.reporting.quiet {
+            ui::status("Recording", format!("`{}`", short_path(&executable.path)));
+        }
         let plan = self.plan(output, executable.protocol);
         let outcome = session::launch(command, plan, ports, &mut SessionReporter::default())?;
         self.summarise(&outcome.traces, Stream::Stderr);
@@ -252,6 +256,11 @@ impl RecordingOptions {
         let profile = traces::load(trace, &options)?;
         let write = |mut text: TextOptions, out: &mut dyn Write| {
             text.top = ZONES_IN_SUMMARY;
+            match self.reporting.color.as_deref() {
+                Some("always") => text.color = true,
+                Some("never") => text.color = false,
+                _ => {}
+            }
             profile.write_text(&text, out)
         };
         match stream {

@@ -43,6 +43,9 @@ pub fn run(args: Args) -> Result<u8> {
     let program = build.program();
     let name = &program.target_name;
     let options = args.recording.into_options(engine, Some(&built))?;
+    // A runner may start the program as a child.
+    let is_tree = args.children || !program.runner.is_empty();
+    let ports = if is_tree { Ports::Default } else { Ports::Private };
     if let Some(runs) = args.repeat {
         let default = || build.target_dir.join(format!("tracy/{name}-runs"));
         let folder = output_folder(build, Some(&args.output.unwrap_or_else(default)))?;
@@ -50,14 +53,13 @@ pub fn run(args: Args) -> Result<u8> {
         return record_runs(&folder, runs, |output| {
             let command = program.command(&args.arguments);
             let plan = options.plan(output, program.protocol);
-            session::launch(command, plan, Ports::Private, &mut SessionReporter::default())
+            session::launch(command, plan, ports, &mut SessionReporter::default())
         });
     }
     let output = match args.output {
         Some(output) => output,
         None => output_folder(build, None)?.join(format!("{name}.tracy")),
     };
-    let ports = if args.children { Ports::Default } else { Ports::Private };
     let command = program.command(&args.arguments);
     Ok(options.record_executable(program, command, output, ports)?.status)
 }

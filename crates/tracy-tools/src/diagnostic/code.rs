@@ -6,6 +6,12 @@ pub enum Code {
     SeveralClients,
     /// The lock file has two clients, in different programs.
     SeveralClientsLocked,
+    /// A C or C++ project has copies of Tracy with different protocols.
+    SeveralCopies,
+    /// Cargo cannot resolve the Tracy feature of a dependency.
+    UnresolvedFeature,
+    /// That feature is left off for another reason.
+    FeatureLeftOff,
     /// `tracy-client` cannot compile with the locked `tracy-client-sys`.
     IncompatibleBindings,
     /// The lock file has a merge's conflict markers.
@@ -39,6 +45,8 @@ impl Code {
         match self {
             Self::SeveralClients => "several-clients",
             Self::SeveralClientsLocked => "several-clients-locked",
+            Self::SeveralCopies => "several-copies",
+            Self::UnresolvedFeature | Self::FeatureLeftOff => "feature-left-off",
             Self::IncompatibleBindings => "incompatible-bindings",
             Self::VersionFileMismatch => "version-file-mismatch",
             Self::InvalidVersionFile => "invalid-version-file",

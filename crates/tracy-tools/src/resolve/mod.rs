@@ -1,21 +1,28 @@
 //! Which Tracy a project uses, and why.
 //!
-//! The first of these decides: `--tracy`, `TRACY_TOOLS_VERSION`, the nearest `.tracy-version` or lock
-//! file with a client, and the version that tracy-tools was released with. The answer carries its
-//! [`Reason`] and any warnings, and the caller prints them.
+//! The first of these decides: `--tracy`, `TRACY_TOOLS_VERSION`, the nearest `.tracy-version` or client,
+//! and the version that tracy-tools was released with. A client is in the lock file, comes with a dependency's
+//! feature (`unlocked`), or is a copy of Tracy (`vendored`). The answer carries its [`Reason`] and any warnings,
+//! and the caller prints them.
 //!
-//! This runs each time a shim starts. With a catalogued client it only reads two files, and starts no Cargo.
+//! This runs each time a shim starts. It reads a few files, and starts Cargo only for what it cannot
+//! find there or remember.
 
 mod client;
 mod lock_file;
+mod remembered;
 mod resolved;
 mod search;
 #[cfg(test)]
 mod tests;
+mod unlocked;
+mod vendored;
 mod version_file;
 
 pub use client::identify;
 pub use lock_file::LockFile;
 pub use resolved::{Reason, Resolved};
-pub use search::{default_version, resolve, resolve_in, version_override};
+pub use search::{default_version, resolve, resolve_without_cargo, version_override};
+pub use unlocked::remember_client;
+pub use vendored::{Copies, MAX_FOLDERS};
 pub use version_file::VersionFile;

@@ -5,24 +5,37 @@ use std::path::Path;
 use tracy_install::environment::TRACY_TOOLS_VERSION;
 use tracy_versions::Version;
 
-use super::lock_file::LockFile;
+use super::lock_file::LockFiles;
 use super::resolved::{Reason, Resolved};
+use super::vendored::Copies;
 use super::version_file::VersionFile;
+use super::{remembered, unlocked};
 use crate::diagnostic::{Context, Diagnostic, Result, Severity};
 use crate::fs::current_dir;
 
-/// Resolves from the current folder. `flag` is the value of `--tracy`.
-pub fn resolve(flag: Option<Version>) -> Result<Resolved> {
-    resolve_in(&current_dir()?, flag)
+/// Whether Cargo may be asked for a client that the lock file does not show. That can take seconds and downloads.
+#[derive(Clone, Copy, PartialEq)]
+enum Unlocked {
+    AskCargo,
+    OnlyRemembered,
 }
 
-/// `folder` is absolute.
-pub fn resolve_in(folder: &Path, flag: Option<Version>) -> Result<Resolved> {
+/// Resolves from the current folder. `flag` is the value of `--tracy`.
+pub fn resolve(flag: Option<Version>) -> Result<Resolved> {
+    resolve_in(&current_dir()?, flag, Unlocked::AskCargo)
+}
+
+/// For where any recent version will do. `folder` is absolute.
+pub fn resolve_without_cargo(folder: &Path, flag: Option<Version>) -> Result<Resolved> {
+    resolve_in(folder, flag, Unlocked::OnlyRemembered)
+}
+
+fn resolve_in(folder: &Path, flag: Option<Version>, unlocked: Unlocked) -> Result<Resolved> {
     let Some(mut chosen) = version_override(flag)? else {
-        return ProjectFiles::find(folder)?.resolve();
+        return ProjectFiles::find(folder, unlocked)?.resolve();
     };
     // With an override, what is wrong with the project is only a warning.
-    let problem = match ProjectFiles::find(folder) {
+    let problem = match ProjectFiles::find(folder, Unlocked::OnlyRemembered) {
         Ok(files) => files.mismatch_with(&chosen).or_else(|| files.conflict()),
         Err(error) => Some(error),
     };
@@ -54,44 +67,85 @@ pub fn default_version() -> Resolved {
 /// What a project's own files say.
 struct ProjectFiles {
     version_file: Option<Resolved>,
-    locked: Option<Resolved>,
+    client: Option<Resolved>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl ProjectFiles {
-    /// Looks from `start` upwards, as far as the first lock file with a client.
-    fn find(start: &Path) -> Result<Self> {
-        let mut files = Self { version_file: None, locked: None };
-        for folder in start.ancestors() {
-            if files.version_file.is_none() {
-                files.version_file = VersionFile::read_in(folder)?.map(|file| file.resolved());
-            }
-            if let Some(lock) = LockFile::read_in(folder)? {
-                files.locked = lock.resolve()?;
-            }
-            if files.locked.is_some() {
-                break;
-            }
-        }
-        Ok(files)
+    /// Looks from `start` upwards, as far as the first project with a client.
+    fn find(start: &Path, unlocked: Unlocked) -> Result<Self> {
+        let mut warnings = Vec::new();
+        let in_cargo = cargo_client(start, unlocked, &mut warnings)?;
+        let copies = Copies::find(start, in_cargo.as_ref().map(|&(root, _)| root));
+        let top = match &in_cargo {
+            _ if !copies.found.is_empty() => Some(&*copies.root),
+            in_cargo => in_cargo.as_ref().map(|&(root, _)| root),
+        };
+        let mut folders =
+            start.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
+        let version_file = folders.find_map(|folder| VersionFile::read_in(folder).transpose());
+        let version_file = version_file.transpose()?.map(|file| file.resolved());
+        let copy = copies.choose(version_file.as_ref())?.map(|copy| copy.tracy.clone());
+        let client = copy.or(in_cargo.map(|(_, client)| client));
+        warnings.extend(client.iter().flat_map(|client| client.warnings.clone()));
+        Ok(Self { version_file, client, warnings })
     }
 
     fn resolve(self) -> Result<Resolved> {
         if let Some(conflict) = self.conflict() {
             return Err(conflict.hint("run `cargo tracy check --fix`, or remove `.tracy-version`"));
         }
-        Ok(match (self.version_file, self.locked) {
-            (Some(requested), Some(locked)) => Resolved { warnings: locked.warnings, ..requested },
-            (requested, locked) => requested.or(locked).unwrap_or_else(default_version),
-        })
+        let chosen = self.version_file.or(self.client).unwrap_or_else(default_version);
+        Ok(Resolved { warnings: self.warnings, ..chosen })
     }
 
-    /// Between `.tracy-version` and the lock file.
+    /// Between `.tracy-version` and the client.
     fn conflict(&self) -> Option<Diagnostic> {
         self.mismatch_with(self.version_file.as_ref()?)
     }
 
     fn mismatch_with(&self, requested: &Resolved) -> Option<Diagnostic> {
-        let locked = self.locked.as_ref()?;
-        (!requested.is_compatible_with(locked)).then(|| requested.mismatch(locked))
+        let client = self.client.as_ref()?;
+        (!requested.is_compatible_with(client)).then(|| requested.mismatch(client))
     }
+}
+
+/// The client of the nearest Cargo workspace that has one, and that workspace's folder.
+fn cargo_client<'a>(
+    start: &'a Path,
+    unlocked: Unlocked,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<(&'a Path, Resolved)>> {
+    let mut locks = LockFiles::above(start)?;
+    let mut nearest = locks.next()?;
+    if let Some(&package) = locks.manifest_folders.first() {
+        let own = nearest.as_ref().filter(|(root, _)| package.starts_with(root));
+        if unlocked::is_possible(package, own.map(|(_, lock)| lock)) {
+            let mut answer = remembered::read(package);
+            if answer.is_none() && unlocked == Unlocked::AskCargo {
+                let asked = unlocked::ask_cargo(package);
+                answer = asked.map_err(|cause| warnings.push(unknown_client(cause))).ok();
+                // Cargo may have written one.
+                locks = LockFiles::above(start)?;
+                nearest = locks.next()?;
+            }
+            if let Some(client) = answer.flatten() {
+                return Ok(Some((nearest.map_or(package, |(root, _)| root), client)));
+            }
+        }
+    }
+    while let Some((root, lock)) = nearest {
+        if let Some(client) = lock.resolve()? {
+            return Ok(Some((root, client)));
+        }
+        nearest = locks.next()?;
+    }
+    Ok(None)
+}
+
+fn unknown_client(cause: Diagnostic) -> Diagnostic {
+    Diagnostic::warning("cannot tell which Tracy this project's build gets")
+        .note(cause.message)
+        .notes(cause.notes)
+        .hint("run `cargo tracy check` with a network, or name the version in `.tracy-version`")
 }

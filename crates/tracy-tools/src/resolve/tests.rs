@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::resolved::Resolved;
-use super::search::resolve_in;
+use super::search::resolve_without_cargo;
 use crate::cargo::CLIENT_CRATE;
 use crate::diagnostic::Result;
 
@@ -19,7 +19,7 @@ fn resolved(files: &[(&str, &str)], explicit: Option<&str>) -> Result<Resolved> 
     let root = tempfile::tempdir().unwrap();
     fs::create_dir_all(root.path().join("a/b")).unwrap();
     files.iter().for_each(|(path, text)| fs::write(root.path().join(path), text).unwrap());
-    resolve_in(&root.path().join("a/b"), explicit.map(|text| text.parse().unwrap()))
+    resolve_without_cargo(&root.path().join("a/b"), explicit.map(|text| text.parse().unwrap()))
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn utf16_is_read_with_a_byte_order_mark_and_explained_without_one() {
                 let units = mark.encode_utf16().chain(text.encode_utf16());
                 fs::write(root.path().join(name), Vec::from_iter(units.flat_map(to_bytes)))
                     .unwrap();
-                resolve_in(root.path(), None)
+                resolve_without_cargo(root.path(), None)
             };
             assert_eq!(resolve("\u{feff}").unwrap().version.to_string(), "0.13.1");
             let error = resolve("").unwrap_err();

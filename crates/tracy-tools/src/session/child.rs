@@ -95,7 +95,7 @@ impl ChildProcess {
 /// Runs `command` to its end without recording it. Interrupts reach it as they would a recorded one.
 pub fn run_unrecorded(mut command: Command) -> Result<Outcome> {
     // A client in it would wait at its exit for a recorder.
-    command.env_remove("TRACY_NO_EXIT");
+    command.env_remove("TRACY_NO_EXIT").env_remove(crate::cargo::RECORDER_VARIABLE);
     let interrupts = InterruptGuard::install();
     let mut child = ChildProcess::spawn(command, None, &interrupts)?;
     loop {

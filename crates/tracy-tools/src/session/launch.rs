@@ -12,7 +12,7 @@ use super::destination::create_destination;
 use super::finder::{Finder, Found, Sighting};
 use super::handshake::Handshake;
 use super::job::Job;
-use super::no_client::NoClient;
+use super::no_client::{self, NoClient};
 use super::outcome::Outcome;
 use super::plan::{Engine, Plan, Ports};
 use super::release::{Endpoint, Releaser};
@@ -21,6 +21,7 @@ use super::sampler::{self, Started};
 use super::saving::Saving;
 use super::siblings;
 use super::unreached::{self, Unreached};
+use crate::cargo::RECORDER_VARIABLE;
 use crate::diagnostic::{Diagnostic, Event, Events, Result};
 use crate::platform::clients::Client;
 use crate::platform::{self, Interrupt, InterruptGuard};
@@ -85,6 +86,7 @@ fn set_client_variables(command: &mut Command, port: Option<u16>) {
         Some(port) => command.env("TRACY_PORT", port.to_string()),
         None => command.env_remove("TRACY_PORT"),
     };
+    command.env(RECORDER_VARIABLE, if port.is_some() { "first" } else { "all" });
     // A short program waits for us.
     command.env("TRACY_NO_EXIT", "1");
     // A client that we did not build stays private.
@@ -379,6 +381,9 @@ impl Supervisor<'_> {
             self.events.emit(Event::Diagnostic(note));
         }
         let has_samples = !self.outcome.traces.is_empty();
+        let was_missed = self.clients_found == 0 && !self.has_missed_client() && status.success();
+        let silent_client =
+            was_missed.then(|| no_client::silent_client(&self.child.name)).flatten();
         if self.clients_found == 0
             && self.outcome.status == 0
             && (!has_samples || self.has_missed_client())
@@ -391,6 +396,9 @@ impl Supervisor<'_> {
                 port_problem: self.finder.port_problem(),
             };
             self.outcome.add_failure(no_client.error(&self.sampler), self.events);
+        }
+        if let Some(warning) = silent_client {
+            self.events.emit(Event::Diagnostic(warning));
         }
         if !status.success() {
             self.outcome.status = platform::exit_code(status);

@@ -5,6 +5,16 @@ use std::process::ExitStatus;
 use super::sampler::Started;
 use super::unreached::Cause;
 use crate::diagnostic::Diagnostic;
+use crate::fs::executables::{self, CLIENT_MARKER};
+
+/// The warning for a command that holds a client which never showed itself.
+pub fn silent_client(command: &str) -> Option<Diagnostic> {
+    executables::contains(&which::which(command).ok()?, CLIENT_MARKER).ok()?.then(|| {
+        Diagnostic::warning(format!("`{command}` holds a Tracy client, but that did not connect"))
+            .note("with `manual-lifetime` or `TRACY_MANUAL_LIFETIME`, it runs only once the program starts it,\nand the program does not wait for it at the exit")
+            .hint("start the client early, and call `___tracy_shutdown_profiler` at the end")
+    })
+}
 
 pub struct NoClient<'a> {
     pub command: &'a str,

@@ -6,6 +6,7 @@ use tracy_sample::Method;
 use tracy_trace::FileVersion;
 use tracy_versions::Version;
 
+use crate::fs::current_dir;
 use crate::resolve;
 
 /// What to record, and where to.
@@ -52,10 +53,8 @@ impl ProjectVersion {
     /// The project's own, or the nearest that can be written. A project that is out of lockstep is no reason to
     /// lose a recording, so it gets the default.
     pub fn file_version(&self) -> FileVersion {
-        let resolved = match &self.folder {
-            Some(folder) => resolve::resolve_in(folder, self.flag),
-            None => resolve::resolve(self.flag),
-        };
+        let folder = self.folder.clone().map_or_else(current_dir, Ok);
+        let resolved = folder.and_then(|folder| resolve::resolve_without_cargo(&folder, self.flag));
         let Version { major, minor, patch } =
             resolved.unwrap_or_else(|_| resolve::default_version()).version;
         FileVersion(major, minor, patch).clamp(FileVersion::OLDEST, FileVersion::NEWEST)

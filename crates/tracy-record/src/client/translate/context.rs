@@ -21,6 +21,8 @@ pub struct Context {
     pub queries: Queries,
     pub staged: Staged,
     pub sampler_log: SamplerLog,
+    /// Whether an on-demand program has waited at its start for this connection.
+    pub has_waited: bool,
     /// The answers carry no address: they come in the order asked.
     pub awaited_locations: VecDeque<LocationHandle>,
     /// A dynamic location is sent again with each of its zones. This saves reading it again.
@@ -59,6 +61,7 @@ impl Context {
             queries: Queries::default(),
             staged: Staged::default(),
             sampler_log: SamplerLog::default(),
+            has_waited: false,
             awaited_locations: VecDeque::new(),
             locations_by_payload: FxHashMap::default(),
             current_id: 0,

@@ -1,6 +1,7 @@
 //! Messages, and what else the program says about itself.
 
 use tracy_builder::{Fault, Message, MessageText, Sender};
+use tracy_trace::conventions::WAITED_INFO;
 
 use super::context::Context;
 use super::stacks::StagedStack;
@@ -14,6 +15,9 @@ const MISNESTED_SPAN_MESSAGES: [&[u8]; 2] =
 pub fn take(context: &mut Context, last_stack: &StagedStack, event: LogEvent) {
     match event {
         LogEvent::Message(message) => add_message(context, message),
+        LogEvent::AppInfo if context.staged.text == WAITED_INFO.as_bytes() => {
+            context.has_waited = true
+        }
         LogEvent::AppInfo => {
             let text = context.builder.text(&context.staged.text);
             context.builder.app_info(text);

@@ -129,6 +129,10 @@ impl Translator {
         }
     }
 
+    pub fn has_waited(&self) -> bool {
+        self.state.context.has_waited
+    }
+
     pub fn sampler_log(&self) -> SamplerLog {
         self.state.context.sampler_log
     }

@@ -37,6 +37,7 @@ impl Bundle<'_> {
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
         let mut entries = Vec::new();
         let program = [self.program.path.clone()].into_iter().chain(self.debug_files());
+        let program = program.chain(self.program.shared_client.clone());
         for source in program.chain(self.included.iter().cloned()) {
             let real_path = fs::canonicalize(&source)?;
             let file_name = source.file_name().or(real_path.file_name()).unwrap_or_default();
