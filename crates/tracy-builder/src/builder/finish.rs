@@ -143,7 +143,8 @@ impl Builder {
             && self.program_samples().count == 0;
         let message = if coverage == Coverage::ToProgramEnd && !self.has_crashed() {
             "The program sent no zones or other events of its own. Add zones to the code that ran; \
-             with `tracing-tracy`, install its layer and check that no filter hides the spans."
+             with `tracing-tracy`, install its layer and check that no filter or \
+             `max_level` feature of `tracing` hides the spans."
         } else {
             "No zones or other events of the program's own had arrived when the recording ended. \
              Record it again, for longer."

@@ -45,6 +45,7 @@ use tracy_trace::records::{self, Header, Locations, ZoneEnd, ZoneStart};
 use tracy_trace::{FileVersion, LocationId, Names, Record, StackId, Visitor, Warning};
 
 use crate::model::{Crash, Filter, Options, Profile};
+pub(crate) use centres::without_field_styles;
 use costs::{Accumulator, OpenZones};
 use ending::{Clues, RunEnd};
 pub(crate) use gaps::ESTIMATED_DURATION_WARNING;

@@ -19,6 +19,7 @@ use tracy_trace::{
 use super::events::{Events, FRAMES, GPU, PROGRAM, Track};
 use super::lanes::{Slice, Timeline};
 use super::messages::Messages;
+use crate::analysis::without_field_styles;
 use crate::model::{Options, Profile};
 
 /// Bounds the memory for zones that all start at one time.
@@ -288,7 +289,7 @@ impl State {
         self.locations.entry(location).or_insert_with(|| {
             let place = names.place(location);
             LocationJson {
-                name: json!(demangle(&place.name)).to_string(),
+                name: json!(demangle(&without_field_styles(&place.name))).to_string(),
                 arguments: format!(r#""file":{},"line":{}"#, json!(place.file), place.line),
             }
         })

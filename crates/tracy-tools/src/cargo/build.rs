@@ -118,8 +118,7 @@ pub fn build(
             .hint("choose other targets, as with `--tests`, `--benches` or `--bin NAME`"));
     }
 
-    let mut warnings = output.notes.clone();
-    warnings.extend(output.has_external_client().then(external_client_warning));
+    let mut warnings = Vec::from_iter(output.has_external_client().then(external_client_warning));
     if project.has_client() && executables.iter().all(|executable| executable.client_sys.is_none())
     {
         warnings.push(need.judge(unlinked_client(&executables))?);

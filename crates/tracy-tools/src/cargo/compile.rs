@@ -13,7 +13,7 @@ use super::profile::has_more_than_line_tables;
 use super::project::Project;
 use super::select::Selection;
 use super::{flags, hooks, shared_client, span_levels, unstrip};
-use crate::diagnostic::{Context, Diagnostic, Result};
+use crate::diagnostic::{Context, Result};
 use crate::fs::executables::{self, CLIENT_MARKER};
 use crate::ui;
 
@@ -23,8 +23,6 @@ pub struct Output {
     pub scripts: Vec<BuildScript>,
     /// The client, if it was made a shared library.
     pub shared_client: Option<PathBuf>,
-    /// For the command to print.
-    pub notes: Vec<Diagnostic>,
 }
 
 pub fn compile(project: &Project, config: &Config, build_dir: &Path) -> Result<Output> {
@@ -37,7 +35,7 @@ pub fn compile(project: &Project, config: &Config, build_dir: &Path) -> Result<O
         client_flags += shared_client::add_wrapper(&mut command, config)?;
     }
     flags::make_client_private(&mut command, cargo, config, &client_flags);
-    let notes = Vec::from_iter(span_levels::keep_spans(&mut command, project, profile));
+    span_levels::keep_spans(&mut command, &project.graph, profile);
 
     let result = output_of(command.stderr(Stdio::inherit()))?;
     if cargo.options.reporting.wants_json() {
@@ -50,7 +48,7 @@ pub fn compile(project: &Project, config: &Config, build_dir: &Path) -> Result<O
     let shared_client = (output.client_scripts().filter(|_| shares_client))
         .map(|script| shared_client::library_in(script.out_dir.as_ref()))
         .find(|library| library.is_file());
-    Ok(Output { shared_client, notes, ..output })
+    Ok(Output { shared_client, ..output })
 }
 
 fn build_command(project: &Project, config: &Config, build_dir: &Path) -> Result<Command> {

@@ -81,7 +81,7 @@ fn custom_source(id: &str) -> Option<&str> {
 }
 
 /// Packages by their id, which is the text that `cargo tree` prints for them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     roots: Vec<String>,
     dependencies: BTreeMap<String, Vec<String>>,

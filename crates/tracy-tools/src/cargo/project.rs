@@ -5,12 +5,12 @@ use std::process::Stdio;
 
 use cargo_metadata::Metadata;
 
-use super::dependency_features;
 use super::graph::{Client, Graph};
 use super::invoke::Cargo;
 use super::lock_path::lock_file_of;
 use super::options::Purpose;
 use super::select::Selection;
+use super::{dependency_features, span_levels};
 use crate::diagnostic::{Diagnostic, Result};
 
 pub struct Project<'a> {
@@ -18,7 +18,9 @@ pub struct Project<'a> {
     pub metadata: &'a Metadata,
     pub selection: Selection<'a>,
     pub graph: Graph,
-    /// Which features of dependencies were turned on or left off, for the command to print.
+    /// The graph without the features of dependencies, if any were turned on.
+    pub plain_graph: Option<Graph>,
+    /// What was done about the features of dependencies, for the command to print.
     pub notes: Vec<Diagnostic>,
 }
 
@@ -28,8 +30,11 @@ impl<'a> Project<'a> {
         let mut selection = Selection::new(cargo, metadata, purpose)?;
         let mut graph = Graph::read(selection.tree_command(cargo).stderr(Stdio::inherit()))?;
         let members = metadata.workspace_packages();
-        let notes = dependency_features::turn_on(cargo, &members, &mut selection, &mut graph);
-        Ok(Self { cargo, metadata, selection, graph, notes })
+        let plain_graph = graph.clone();
+        let mut notes = dependency_features::turn_on(cargo, &members, &mut selection, &mut graph);
+        notes.extend(span_levels::note(&graph));
+        let plain_graph = (!selection.dependency_features.is_empty()).then_some(plain_graph);
+        Ok(Self { cargo, metadata, selection, graph, plain_graph, notes })
     }
 
     pub fn root(&self) -> &'a Path {

@@ -1,5 +1,6 @@
 //! Goes through a project's clients, its lock file and its `.tracy-version`, and collects findings.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use tracy_versions::Version;
@@ -77,6 +78,7 @@ fn inspect(project: &Project, flag: Option<Version>, mode: CheckMode) -> Result<
     };
     inspector.report(project.notes.iter().filter(|note| note.code.is_some()).cloned());
     inspector.check_packages();
+    inspector.check_privacy();
     inspector.check_lock_file();
     inspector.report_conflicts();
     inspector.check_requested_versions(version_override.as_ref());
@@ -116,15 +118,21 @@ impl Inspector<'_> {
         }
     }
 
+    /// A plain `cargo build` leaves the features of dependencies off.
+    fn check_privacy(&mut self) {
+        let project = self.project;
+        let graph = project.plain_graph.as_ref().unwrap_or(&project.graph);
+        let mut seen = BTreeSet::new();
+        let clients = project.selection.packages.iter().flat_map(|one| graph.enabled_clients(one));
+        let clients = clients.filter(|client| seen.insert(client.id));
+        self.report(clients.filter_map(|client| findings::network_exposed(project.cargo, &client)));
+    }
+
     fn check_client(&mut self, client: Client) {
         let version = client.version.to_string();
         let find_folder = || client.path().or_else(|| self.client_folder(&version));
         let tracy = resolve::identify(&version, client.origin(), client.describe(), find_folder);
         self.conflicts.extend(findings::incompatible_bindings(&client, tracy.as_ref().ok()));
-        // A plain `cargo build` leaves the features of dependencies off.
-        if self.project.selection.dependency_features.is_empty() || self.is_locked(&version) {
-            self.report(findings::network_exposed(self.project.cargo, &client));
-        }
         self.add_client(client.id, version, client.chain, tracy);
     }
 
@@ -148,10 +156,6 @@ impl Inspector<'_> {
                 self.add_client(version, version.to_owned(), Vec::new(), tracy);
             }
         }
-    }
-
-    fn is_locked(&self, version: &str) -> bool {
-        self.lock.is_some_and(|lock| lock.clients().iter().any(|client| client.version == version))
     }
 
     fn client_folder(&self, version: &str) -> Option<PathBuf> {

@@ -103,7 +103,12 @@ fn check_lockstep(resolved: &Result<Resolved>, flag: Option<Version>) -> Answer 
         return Err("The project is out of lockstep. Run `cargo tracy check`.".into());
     }
     let origin = resolved.origin();
+    let has_no_client = inspection.is_some_and(|inspection| inspection.clients.is_empty());
     match resolved.reason {
+        // It is that of a project around this one.
+        Reason::Client(_) if has_no_client => {
+            Err(format!("This project has no Tracy client, so {origin}."))
+        }
         Reason::Default => Err(format!(
             "No Tracy client was found here, so {origin}. If the project has one, name its version in `.tracy-version`."
         )),

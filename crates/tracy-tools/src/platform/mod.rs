@@ -10,6 +10,7 @@ mod guard;
 mod helper;
 mod interrupt;
 pub mod knock;
+mod own_listeners;
 mod procfs;
 pub mod sockets;
 mod timer;
@@ -28,6 +29,7 @@ pub use browser::open_in_browser;
 pub use guard::{InterruptGuard, clean_up_on_interrupt, forward_interrupts, postpone_interrupts};
 pub use helper::{Helper, reap_orphan};
 pub use interrupt::Interrupt;
+pub use own_listeners::listeners_in;
 pub use system::{
     adopt_orphans, exec, exit_code, forward, kill_child, kill_process, may_collect,
     survive_termination,

@@ -22,6 +22,16 @@ pub struct Socket {
     pub user: u32,
 }
 
+impl Socket {
+    /// This listener with the address by which loopback reaches it, if it does.
+    pub(super) fn on_loopback(mut self) -> Option<Self> {
+        if self.address.ip().is_unspecified() {
+            self.address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        self.address.ip().is_loopback().then_some(self)
+    }
+}
+
 /// Every TCP socket that listens where loopback reaches it, newest first.
 pub fn listeners() -> Vec<Socket> {
     let tables = read("/proc/self/net/tcp") + &read("/proc/self/net/tcp6");
@@ -66,11 +76,7 @@ pub fn has_connection(process: u32, ports: RangeInclusive<u16>) -> bool {
 
 /// A row of the kernel's socket table, if it is a listener that loopback reaches.
 fn parse_listener(row: &str) -> Option<Socket> {
-    let mut socket = parse(row, LISTENING)?;
-    if socket.address.ip().is_unspecified() {
-        socket.address.set_ip(Ipv4Addr::LOCALHOST.into());
-    }
-    socket.address.ip().is_loopback().then_some(socket)
+    parse(row, LISTENING)?.on_loopback()
 }
 
 fn parse(row: &str, wanted_state: &str) -> Option<Socket> {

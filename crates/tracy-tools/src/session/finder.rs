@@ -15,11 +15,14 @@ use super::ports::{self, DEFAULT_PORTS};
 use super::unreached::{Cause, Unreached};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::platform::clients::{self, Client};
-use crate::platform::knock;
 use crate::platform::sockets::{self, Socket};
+use crate::platform::{knock, listeners_in};
 
 /// A client listens within milliseconds of starting its thread.
 const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
+/// Its thread first sleeps for 10 ms.
+const FIRST_LISTEN_TIMEOUT: Duration = Duration::from_millis(15);
+const FIRST_LISTEN_INTERVAL: Duration = Duration::from_micros(300);
 /// Longer, since a client that is merely slow would lose its trace.
 const GIVE_UP_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -129,7 +132,11 @@ impl Finder {
         let mut sightings = self.take_ended(&new);
         // Taken before the sockets are listed, since a handshake below can be slow.
         let now = Instant::now();
-        let listeners = if new.is_empty() { Vec::new() } else { sockets::listeners() };
+        let listeners = match new[..] {
+            [] => Vec::new(),
+            [only] => self.first_listeners(only).unwrap_or_else(sockets::listeners),
+            _ => sockets::listeners(),
+        };
         for &client in &new {
             sightings.extend(self.search(client, &listeners, tree, now));
         }
@@ -137,6 +144,23 @@ impl Finder {
             sightings.extend(self.search_hidden(tree).map(Sighting::Found));
         }
         sightings
+    }
+
+    /// The quick way to a client that has just started: its process's own sockets, once one has its port.
+    fn first_listeners(&self, client: Client) -> Option<Vec<Socket>> {
+        if self.waiting.contains_key(&client) || client.is_in_other_network() {
+            return None;
+        }
+        let expected = ports::tried_with(self.port);
+        let deadline = Instant::now() + FIRST_LISTEN_TIMEOUT;
+        while Instant::now() < deadline {
+            let own = self.unspent(&listeners_in(client.process).ok()?);
+            if own.iter().any(|listener| expected.contains(&listener.address.port())) {
+                return Some(own);
+            }
+            std::thread::sleep(FIRST_LISTEN_INTERVAL);
+        }
+        None
     }
 
     /// Forgets the clients that ended before they were reached, and reports those whose reason is known.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{Package, Ran, run};
+use crate::support::{Package, Ran, cargo, run};
 
 const PRIVATE: &str = "default-features = false, features = ['enable', 'only-localhost']";
 const MAIN: (&str, &str) = ("src/main.rs", "fn main() {}");
@@ -20,12 +20,6 @@ fn project(name: &str, dependencies: &str, files: &[(&str, &str)]) -> Package {
     package
 }
 
-fn cargo(package: &Package, arguments: &str) {
-    let mut command = Command::new(env!("CARGO"));
-    command.args(arguments.split(' ')).current_dir(&package.root);
-    run(command.env("CARGO_TARGET_DIR", test_support::tools_dir().join("nested-target"))).exits(0);
-}
-
 fn check(package: &Package, flags: &[&str]) -> Ran {
     run(&mut package.tools(&[&["check"], flags].concat()))
 }
@@ -35,13 +29,9 @@ fn codes(package: &Package, flags: &[&str]) -> Vec<String> {
     let ran = check(package, &[&["--format=json"], flags].concat());
     let json = ran.json();
     assert_eq!(json["schema"], 1);
-    ran.exits(i32::from(json["in_lockstep"] == false));
+    ran.exits(i32::from(json["errors"] != serde_json::json!([])));
     let findings = ["errors", "warnings"].iter().flat_map(|key| json[key].as_array().unwrap());
     findings.map(|finding| finding["code"].as_str().unwrap().to_owned()).collect()
-}
-
-fn lock(package: &Package) -> String {
-    fs::read_to_string(package.root.join("Cargo.lock")).unwrap()
 }
 
 /// The files of a `tracy-client-sys` in `sys/` that holds only its headers.
@@ -68,12 +58,12 @@ fn two_clients_fail_and_build_after_the_fix() {
     let both = on("old", "tracy-client", "=0.18.5") + &on("new", "tracy-client", "=0.19.1");
     let files = [("src/main.rs", main), (".tracy-version", "# ours\r\nv0.15.0\r\n")];
     let package = project("check-two", &both, &files);
-    let before = lock(&package);
+    let before = package.lock_file();
     let fix = "cargo update tracy-client-sys@0.31.0 --precise 0.29.0";
     check(&package, &[]).exits(1).says("more than one Tracy client").says(fix);
     run(&mut package.tools(&["run"])).exits(1).says(fix);
     check(&package, &["--fix", "--locked"]).exits(2);
-    assert_eq!(lock(&package), before);
+    assert_eq!(package.lock_file(), before);
 
     let fixed = check(&package, &["--fix"]).exits(0).says(fix);
     assert!(fixed.stdout.starts_with("Tracy 0.14.0 (protocol 82) from"), "{}", fixed.stdout);
@@ -88,7 +78,7 @@ fn the_fix_moves_a_wrapper_when_it_must() {
     let package = project("check-wrapper", &both, &[]);
     cargo(&package, "update tracy-client@0.18.5 --precise 0.18.4");
     check(&package, &["--fix"]).exits(0).says("tracy-client@0.18.4 --precise 0.18.5");
-    let lock = lock(&package);
+    let lock = package.lock_file();
     let versions = Vec::from_iter(tracy_versions::locked_clients(&lock).iter().map(|c| c.version));
     assert_eq!(versions, ["0.29.0"]);
 }
@@ -108,13 +98,13 @@ esac
     let failing = package.root.join("failing-cargo");
     let changed = package.root.join("changed.lock");
     test_support::write_executable(&failing, script);
-    let before = lock(&package);
+    let before = package.lock_file();
 
     let mut fix = package.tools(&["check", "--fix"]);
     let ran = run(fix.env("CARGO", failing).env("REAL_CARGO", env!("CARGO")));
     ran.exits(1).says("Cargo.lock is as it was").says("connection lost");
     assert_ne!(fs::read_to_string(changed).unwrap(), before);
-    assert_eq!(lock(&package), before);
+    assert_eq!(package.lock_file(), before);
 }
 
 #[test]
@@ -130,22 +120,21 @@ fn a_wrapper_that_cannot_compile_gets_other_bindings_or_goes_back() {
 }
 
 #[test]
-fn profiling_beside_our_library_has_no_lock_file_fix_but_a_way_out() {
-    let library = test_support::workspace_root().join("crates/tracy-instrument");
+fn profiling_beside_a_newer_client_has_no_lock_file_fix_but_a_way_out() {
     let with = |back_end: &str| {
-        format!(
-            "tracy-instrument = {{ path = {library:?}, features = ['tracy'] }}\n\
-             profiling = {{ version = '=1.0.18', default-features = false, features = ['{back_end}'] }}\n"
-        )
+        on("sys", "tracy-client-sys", "=0.31.0")
+            + &format!(
+                "profiling = {{ version = '=1.0.18', default-features = false, features = ['{back_end}'] }}\n"
+            )
     };
     let package = project("check-profiling", &with("profile-with-tracy"), &[]);
-    let before = lock(&package);
+    let before = package.lock_file();
     check(&package, &["--fix"])
         .exits(1)
         .says("`profiling 1.0.18` needs `tracy-client ^0.18`")
         .says("needs `tracy-client-sys =0.31.0`")
         .says("`profile-with-tracing`");
-    assert_eq!(lock(&package), before);
+    assert_eq!(package.lock_file(), before);
 
     let way_out = with("profile-with-tracing") + &on("layer", "tracing-tracy", "0.12");
     assert_eq!(codes(&project("check-profiling", &way_out, &[]), &[]), [""; 0]);
@@ -172,7 +161,8 @@ fn version_files_and_overrides_must_share_the_protocol() {
         .exits(1)
         .says("`TRACY_TOOLS_VERSION` asks for Tracy 0.11.0 (protocol 66)");
 
-    let old_format = lock(&package).replace("version = 4\n", "version = 3\n").replace('\n', "\r\n");
+    let old_format =
+        package.lock_file().replace("version = 4\n", "version = 3\n").replace('\n', "\r\n");
     fs::write(package.root.join("Cargo.lock"), format!("\u{feff}{old_format}")).unwrap();
     assert_eq!(check(&package, &["--format=json"]).exits(0).json()["protocol"], 76);
 }

@@ -2,17 +2,21 @@
 #![cfg(target_os = "linux")]
 
 mod bundle;
+mod cargo_habits;
 mod cargo_run;
 mod check;
 mod children;
+mod client_features;
 mod clients;
 mod csvexport;
 mod diff;
 mod doctor;
 mod fail_fast;
 mod figures;
+mod frameworks;
 mod heatmap;
 mod mishaps;
+mod native;
 mod one_event;
 mod own_files;
 mod recorder;
@@ -20,6 +24,7 @@ mod released;
 mod remote;
 mod report;
 mod sampler;
+mod sharing;
 mod shims;
 mod signals;
 mod silence;

@@ -75,11 +75,27 @@ impl Package {
         Self::new(name, &manifest, files)
     }
 
+    pub fn lock_file(&self) -> String {
+        fs::read_to_string(self.root.join("Cargo.lock")).unwrap()
+    }
+
+    pub fn append(&self, file: &str, text: &str) {
+        let path = self.root.join(file);
+        fs::write(&path, fs::read_to_string(&path).unwrap() + text).unwrap();
+    }
+
     pub fn tools(&self, arguments: &[&str]) -> Command {
         let mut command = tools(&self.root, arguments);
         command.env("CARGO_TARGET_DIR", test_support::tools_dir().join("nested-target"));
         command
     }
+}
+
+/// Runs plain Cargo, which must succeed.
+pub fn cargo(package: &Package, arguments: &str) {
+    let mut command = Command::new(env!("CARGO"));
+    command.args(arguments.split(' ')).current_dir(&package.root);
+    run(command.env("CARGO_TARGET_DIR", test_support::tools_dir().join("nested-target"))).exits(0);
 }
 
 /// One of `programs/`, linked with the client of this Tracy release.
