@@ -1,10 +1,10 @@
 //! What a shim adds to starting a tool, beside what rustup's proxy adds to starting Cargo.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::context::Bench;
@@ -12,6 +12,7 @@ use super::figure::Figure;
 use super::measure::wall_times;
 
 const NAME: &str = "shim: time added, of rustup's proxy's";
+const UNLOCKED_NAME: &str = "shim: the same where a dependency's feature brings the client";
 const AT_MOST: f64 = 0.4;
 const PACKAGES: usize = 1000;
 
@@ -40,15 +41,50 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
         "the shim does not reach the capture program"
     );
 
+    let game = project.with_file_name("game");
+    write_game(sh, &game)?;
+    let in_game = || {
+        let mut command = command(&shim, &[]);
+        command.current_dir(&game);
+        command
+    };
+    // This first start asks Cargo.
+    ensure!(
+        in_game().output()? == command(&capture, &[]).output()?,
+        "the shim does not find the client of a dependency"
+    );
+
     let commands = [
+        in_game(),
         command(&shim, &[]),
         command(&capture, &[]),
         command(&proxy, &["--version"]),
         command(&real_cargo, &["--version"]),
     ];
-    let [shimmed, direct, proxied, unproxied] =
+    let [remembered, shimmed, direct, proxied, unproxied] =
         wall_times(commands, 300)?.map(|seconds| seconds * 1e3);
-    Ok(vec![Figure::ratio(NAME, shimmed - direct, proxied - unproxied, "ms", AT_MOST)])
+    let figure =
+        |name, ours| Figure::ratio(name, ours - direct, proxied - unproxied, "ms", AT_MOST);
+    Ok(vec![figure(NAME, shimmed), figure(UNLOCKED_NAME, remembered)])
+}
+
+/// A package that depends on a crate of Bevy's shape.
+fn write_game(sh: &Shell, folder: &Path) -> Result<()> {
+    let client = tracy_versions::pinned().crates.context("no crate holds the pin")?.client_sys.last;
+    let package = |name: &str, rest: &str| {
+        format!(
+            "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n[lib]\npath = 'unused.rs'\n{rest}"
+        )
+    };
+    let engine = format!(
+        "[features]\ntrace_tracy = ['dep:tracy-client-sys']\n\
+         [dependencies]\ntracy-client-sys = {{ version = '={client}', optional = true }}"
+    );
+    sh.write_file(folder.join("../bevy/Cargo.toml"), package("bevy", &engine))?;
+    Ok(sh.write_file(
+        folder.join("Cargo.toml"),
+        package("game", "[dependencies]\nbevy.path = '../bevy'"),
+    )?)
 }
 
 /// rustup's `cargo`, and the real one that it starts.

@@ -187,3 +187,22 @@ fn a_rust_plug_in_and_a_c_kernel_share_the_hosts_client() {
     };
     check(&host, start, &[(1, "zone*host > plug-in |"), (1, "zone*host > kernel |")]);
 }
+
+/// Such a library takes in the client, and exports none of its symbols.
+#[test]
+fn a_program_links_when_this_crate_is_inside_a_rust_dylib() {
+    let main = format!("{}use engine as _;", include_str!("../programs/events.rs"));
+    let project =
+        Downstream::new("dynamic", &main, Tracy::On).with_manifest("engine.path = 'engine'");
+    let manifest = format!(
+        "[package]\nname = 'engine'\nedition = '2024'\n[lib]\ncrate-type = ['dylib']\npath = 'lib.rs'\n\
+         [dependencies]\ntracy-instrument.path = {:?}",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let engine = project.folder().join("engine");
+    fs::create_dir_all(&engine).unwrap();
+    fs::write(engine.join("Cargo.toml"), manifest).unwrap();
+    fs::write(engine.join("lib.rs"), "pub fn tick() { tracy_instrument::zone!(); }").unwrap();
+    let mut command = project.command("run", &[]);
+    test_support::run(command.env("TRACY_PORT", test_support::free_port().to_string())).exits(0);
+}

@@ -40,6 +40,11 @@ impl LockFile {
         tracy_versions::locked_clients(&self.text)
     }
 
+    /// Quicker than [`Self::clients`].
+    pub fn has_client(&self) -> bool {
+        self.text.contains(CLIENT_CRATE)
+    }
+
     pub fn is_used_directly(&self, name: &str) -> bool {
         tracy_versions::is_direct_dependency(&self.text, name)
     }

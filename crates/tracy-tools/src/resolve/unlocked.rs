@@ -12,38 +12,46 @@ use super::client::identify;
 use super::lock_file::LockFile;
 use super::remembered;
 use super::resolved::Resolved;
-use crate::cargo::{self, Cargo, CargoOptions, FRAMEWORKS, LIBRARY_CRATE, Project, Purpose};
+use crate::cargo::{
+    self, CLIENT_CRATE, Cargo, CargoOptions, FRAMEWORKS, LIBRARY_CRATE, Project, Purpose,
+    WRAPPER_CRATE,
+};
 use crate::diagnostic::{Code, Result};
 use crate::fs::read_text;
 
 /// Whether Cargo's answer may differ from that of `lock`, for the package in `folder`.
 pub fn is_possible(folder: &Path, lock: Option<&LockFile>) -> bool {
-    let clients = lock.map(LockFile::clients).unwrap_or_default();
-    match &clients[..] {
-        [] => {}
-        // The library would follow a dependency's client.
-        [only] if only.through == Some(LIBRARY_CRATE) => {}
-        _ => return false,
+    // A shim waits, so nothing is parsed until a search of the text has found a reason.
+    let mut names = Vec::from_iter(FRAMEWORKS.iter().map(|framework| framework.name));
+    let is_in_lock = lock.is_some_and(|lock| names.iter().any(|name| lock.is_used_directly(name)));
+    if !lock.is_some_and(LockFile::has_client) {
+        names.extend([LIBRARY_CRATE, WRAPPER_CRATE, CLIENT_CRATE, "tracing-tracy"]);
     }
-    let is_wanted = |name: &str| {
-        FRAMEWORKS.iter().any(|framework| framework.name == name)
-            || clients.is_empty() && name.contains("tracy")
-    };
     // The manifest may be newer than the lock file.
-    lock.is_some_and(|lock| {
-        FRAMEWORKS.iter().any(|framework| lock.is_used_directly(framework.name))
-    }) || read_text(&folder.join("Cargo.toml")).ok().flatten().is_some_and(|text| {
-        text.parse().is_ok_and(|manifest| has_dependency(&manifest, &is_wanted))
-    })
+    if !is_in_lock && !is_in_manifest(folder, &names) {
+        return false;
+    }
+    match &lock.map(LockFile::clients).unwrap_or_default()[..] {
+        [] => true,
+        // The library would follow a dependency's client.
+        [only] => only.through == Some(LIBRARY_CRATE),
+        _ => false,
+    }
 }
 
-fn has_dependency(table: &Table, is_wanted: &dyn Fn(&str) -> bool) -> bool {
+fn is_in_manifest(folder: &Path, names: &[&str]) -> bool {
+    let text = read_text(&folder.join("Cargo.toml")).ok().flatten().unwrap_or_default();
+    names.iter().any(|name| text.contains(name))
+        && text.parse().is_ok_and(|manifest| has_dependency(&manifest, names))
+}
+
+fn has_dependency(table: &Table, names: &[&str]) -> bool {
     let entries = |key| table.get(key).and_then(Value::as_table).into_iter().flatten();
     let mut dependencies = entries("dependencies").chain(entries("dev-dependencies"));
     let mut inner = entries("target").map(|(_, target)| target).chain(table.get("workspace"));
-    dependencies
-        .any(|(key, entry)| is_wanted(entry.get("package").and_then(Value::as_str).unwrap_or(key)))
-        || inner.any(|inner| inner.as_table().is_some_and(|inner| has_dependency(inner, is_wanted)))
+    dependencies.any(|(key, entry)| {
+        names.contains(&entry.get("package").and_then(Value::as_str).unwrap_or(key))
+    }) || inner.any(|inner| inner.as_table().is_some_and(|inner| has_dependency(inner, names)))
 }
 
 /// Asks for the package in `folder`, or else for its whole workspace. `None` means that the lock file decides,
@@ -92,7 +100,7 @@ fn client_of(project: &Project) -> Result<Option<Resolved>> {
     let Some(client) = client.filter(|_| !features.is_empty()) else { return Ok(None) };
     let version = client.version.to_string();
     let description =
-        format!("`{} {version}`, which `{}` brings", cargo::CLIENT_CRATE, features.join(","));
+        format!("`{} {version}`, which `{}` brings", CLIENT_CRATE, features.join(","));
     let find_folder =
         || client.path().or_else(|| cargo::client_folder(project.cargo, features, &version));
     identify(&version, client.origin(), description, find_folder).map(Some)
