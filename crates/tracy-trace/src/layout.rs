@@ -8,7 +8,7 @@ pub struct FileVersion(pub u8, pub u8, pub u8);
 
 impl FileVersion {
     /// The oldest version that is read and written.
-    pub const OLDEST: Self = Self(0, 11, 0);
+    pub const OLDEST: Self = Self(0, 10, 0);
     /// The newest version that is read and written.
     pub const NEWEST: Self = Self(0, 15, 0);
 
@@ -37,6 +37,10 @@ impl fmt::Display for FileVersion {
 /// Which optional pieces a version holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layout {
+    /// The container names its codec and has several streams. Before, it had one, and a magic for each codec.
+    pub parallel_streams: bool,
+    /// Every GPU zone's location is in the counts per location.
+    pub counted_gpu_locations: bool,
     pub thread_groups: bool,
     pub dies: bool,
     pub waking_cpu: bool,
@@ -61,6 +65,8 @@ impl Layout {
     pub(crate) fn of(version: FileVersion) -> Self {
         let since = |minor, patch| version >= FileVersion(0, minor, patch);
         Self {
+            parallel_streams: since(11, 0),
+            counted_gpu_locations: since(11, 0),
             thread_groups: since(11, 1),
             dies: since(11, 2),
             waking_cpu: since(11, 3),

@@ -1,4 +1,4 @@
-//! A streaming reader and writer for the Tracy profiler's `.tracy` files, versions 0.11.0 to 0.15.0.
+//! A streaming reader and writer for the Tracy profiler's `.tracy` files, versions 0.10.0 to 0.15.0.
 //!
 //! It is internal to `tracy-tools`: its interface can change in any release.
 //!

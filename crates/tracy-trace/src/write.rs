@@ -29,7 +29,7 @@ impl<W: Write> Writer<W> {
         if !(FileVersion::OLDEST..=FileVersion::NEWEST).contains(&version) || layout.flat_sections {
             return Err(Error::UnsupportedVersion(version));
         }
-        let mut compressor = Compressor::new(sink)?;
+        let mut compressor = Compressor::new(sink, layout)?;
         compressor.buffer.extend(b"tracy");
         compressor.buffer.extend([version.0, version.1, version.2]);
         Ok(Self { output: Output { compressor, layout, clocks: Clocks::default() }, version })

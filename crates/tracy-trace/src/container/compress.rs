@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use zstd::stream::raw::{Encoder, InBuffer, Operation, OutBuffer};
 
-use super::format::{BLOCK_BYTES, MAGIC, ZSTD};
+use super::format::{BLOCK_BYTES, MAGIC, OLD_ZSTD_MAGIC, ZSTD};
 use super::workers::Worker;
+use crate::layout::Layout;
 
 const STREAMS: usize = 4;
 const LEVEL: i32 = 1;
@@ -28,21 +29,27 @@ pub struct Compressor<W> {
 }
 
 impl<W: Write> Compressor<W> {
-    pub fn new(mut sink: W) -> io::Result<Self> {
-        sink.write_all(&MAGIC)?;
-        sink.write_all(&[ZSTD, STREAMS as u8])?;
+    pub fn new(mut sink: W, layout: Layout) -> io::Result<Self> {
+        let streams = if layout.parallel_streams {
+            sink.write_all(&MAGIC)?;
+            sink.write_all(&[ZSTD, STREAMS as u8])?;
+            STREAMS
+        } else {
+            sink.write_all(&OLD_ZSTD_MAGIC)?;
+            1
+        };
         let start_worker = |stream| {
             let mut encoder = Encoder::new(LEVEL)?;
             Worker::start(move |batch: Batch| {
                 batch
                     .chunks(BLOCK_BYTES)
                     .skip(stream)
-                    .step_by(STREAMS)
+                    .step_by(streams)
                     .map(|block| compress_block(&mut encoder, block))
                     .collect()
             })
         };
-        let workers = (0..STREAMS).map(start_worker).collect::<io::Result<_>>()?;
+        let workers = (0..streams).map(start_worker).collect::<io::Result<_>>()?;
         Ok(Self { buffer: Vec::new(), sink, workers, in_flight: VecDeque::new() })
     }
 

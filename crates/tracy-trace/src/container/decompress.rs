@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
-use super::format::{BLOCK_BYTES, LZ4, MAGIC, ZSTD};
+use super::format::{BLOCK_BYTES, LZ4, MAGIC, OLD_LZ4_MAGIC, OLD_ZSTD_MAGIC, ZSTD};
 use super::stream::StreamDecoder;
 use crate::Error;
 
@@ -234,11 +234,10 @@ fn read_preamble(source: &mut impl Read) -> Result<(u8, usize), Error> {
     let mut magic = [0; 4];
     let mut settings = [0; 2];
     read(&mut magic)?;
-    match &magic {
-        // Older than 0.11: opened only so that the error can name the version.
-        b"tlZ\x04" => return Ok((LZ4, 1)),
-        b"tZst" => return Ok((ZSTD, 1)),
-        &MAGIC => read(&mut settings)?,
+    match magic {
+        OLD_LZ4_MAGIC => return Ok((LZ4, 1)),
+        OLD_ZSTD_MAGIC => return Ok((ZSTD, 1)),
+        MAGIC => read(&mut settings)?,
         _ => return Err(Error::NotATrace),
     }
     match settings {

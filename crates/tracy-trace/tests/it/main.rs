@@ -11,7 +11,7 @@ use tracy_trace::{Error, FileVersion, Record, Writer};
 
 /// Every release that has a file layout or a version of its own in the catalog.
 fn releases() -> impl Iterator<Item = FileVersion> {
-    [(11, 0), (11, 1), (12, 0), (12, 2), (13, 0), (13, 1), (14, 0), (14, 1), (15, 0)]
+    [(10, 0), (11, 0), (11, 1), (12, 0), (12, 2), (13, 0), (13, 1), (14, 0), (14, 1), (15, 0)]
         .into_iter()
         .map(|(minor, patch)| FileVersion(0, minor, patch))
 }
@@ -29,9 +29,11 @@ fn read(file: &[u8]) -> Result<Vec<Record>, Error> {
 
 /// A file's decompressed bytes, by a route that shares nothing with the reader.
 fn unpack(file: &[u8]) -> Vec<u8> {
-    let is_zstd = file[4] == 1;
-    let streams = usize::from(file[5]);
-    let mut rest = &file[6..];
+    let (is_zstd, streams, mut rest) = match &file[..4] {
+        b"tZst" => (true, 1, &file[4..]),
+        b"tlZ\x04" => (false, 1, &file[4..]),
+        _ => (file[4] == 1, usize::from(file[5]), &file[6..]),
+    };
     let mut decoders: Vec<_> =
         (0..streams).map(|_| zstd::stream::write::Decoder::new(Vec::new()).unwrap()).collect();
     let mut blocks: Vec<Vec<u8>> = Vec::new();
@@ -54,6 +56,11 @@ fn unpack(file: &[u8]) -> Vec<u8> {
         "only the last block may be short"
     );
     blocks.concat()
+}
+
+/// As [`pack`], in the container of Tracy 0.10 and before.
+fn pack_old(bytes: &[u8]) -> Vec<u8> {
+    [b"tlZ\x04", &pack(bytes, 1)[6..]].concat()
 }
 
 /// A file with these decompressed bytes, in LZ4 blocks that refer to the previous one of their stream.

@@ -3,6 +3,7 @@
 use std::fs;
 
 use test_support::Contents;
+use tracy_trace::FileVersion;
 
 use crate::versions::convert;
 use crate::{releases, unpack};
@@ -11,18 +12,22 @@ use crate::{releases, unpack};
 #[ignore = "needs TRACY_REFERENCE_DIR"]
 fn each_is_copied_byte_for_byte_and_converts_to_every_version_with_reference() {
     let reference = test_support::reference_dir();
-    let paths: Vec<_> = fs::read_dir(reference.join("traces"))
+    let mut paths: Vec<_> = fs::read_dir(reference.join("traces"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
     assert!(paths.len() >= 6);
+    paths.push(reference.join("older/0.10.0.tracy"));
     let converted = tempfile::NamedTempFile::new().unwrap();
     for path in paths {
         let file = fs::read(&path).unwrap();
         let original = Contents::read(&path);
         assert_eq!(original.count(&["zone"]), 190);
+        assert_eq!(original.count(&["gpu", "| 2000 ns"]), 8);
+        // The reader adds the GPU locations that 0.10 left out.
         assert!(
-            unpack(&convert(&file, original.version).0) == unpack(&file),
+            original.version == FileVersion(0, 10, 0)
+                || unpack(&convert(&file, original.version).0) == unpack(&file),
             "{} differs",
             path.display()
         );
