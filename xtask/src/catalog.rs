@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use tracy_versions::{ParseVersionError, Platform, Version};
+use tracy_versions::{ParseVersionError, Platform, Version, has_installable_tools};
 
 use crate::repo::Repo;
 
@@ -27,7 +27,7 @@ pub struct Release {
     version: VersionField,
     pub protocol: u32,
     pub commit: String,
-    source_sha256: String,
+    source_sha256: Option<String>,
     client_sys: Option<[VersionField; 2]>,
     client: Option<[VersionField; 2]>,
     #[serde(default)]
@@ -121,6 +121,11 @@ impl Release {
 
     /// The crates to require, and their exact versions, when this release is the pin.
     pub fn client_crates(&self) -> Result<[(&'static str, Version); 2]> {
+        ensure!(
+            has_installable_tools(self.version()),
+            "Tracy {} cannot be the pin: its tools do not build with CMake",
+            self.version()
+        );
         let ([_, client], [_, sys]) = self.client.zip(self.client_sys).with_context(|| {
             format!("Tracy {} cannot be the pin: no `tracy-client-sys` holds it", self.version())
         })?;
@@ -134,7 +139,11 @@ impl Release {
             let is_known = Platform::ALL.iter().any(|platform| platform.name() == name);
             ensure!(is_known, "{version}: `{name}` is not one of `linux`, `macos` and `windows`");
         }
-        let mut digests = self.asset_sha256.values().chain([&self.source_sha256]);
+        ensure!(
+            self.source_sha256.is_some() || !has_installable_tools(version),
+            "{version}: `source-sha256` is missing"
+        );
+        let mut digests = self.asset_sha256.values().chain(&self.source_sha256);
         ensure!(
             digests.all(|digest| is_hex(digest, 64)),
             "{version}: a digest is 64 lower-case hex digits"

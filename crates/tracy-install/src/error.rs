@@ -184,6 +184,14 @@ pub enum Error {
         /// The version.
         version: Version,
     },
+    /// The version is from before Tracy's tools were built with CMake.
+    #[error("cannot download or build {} {version}", Tool::quoted(tools))]
+    NotInstallable {
+        /// The tools.
+        tools: Vec<Tool>,
+        /// The version.
+        version: Version,
+    },
     /// A link would replace a tool that was installed.
     #[error("`{tool}` {version} is already installed")]
     AlreadyInstalled {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use tracy_versions::Version;
+use tracy_versions::{Version, has_installable_tools};
 
 /// One of upstream's executables, or its client. It displays as its name, such as `tracy-capture`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -95,7 +95,16 @@ impl Tool {
 
     /// Whether that version of Tracy has the tool.
     pub fn is_in(self, version: Version) -> bool {
-        !matches!(self, Tool::Merge | Tool::CaptureDaemon) || version >= Version::new(0, 14, 0)
+        match self {
+            Tool::Merge | Tool::CaptureDaemon => version >= Version::new(0, 14, 0),
+            Tool::ImportFuchsia => version >= Version::new(0, 11, 0),
+            _ => true,
+        }
+    }
+
+    /// Whether the tool of that version can be downloaded or built. Otherwise it can at most be linked.
+    pub fn can_be_installed(self, version: Version) -> bool {
+        self.is_in(version) && (self == Tool::Client || has_installable_tools(version))
     }
 
     /// The folder of its CMake project in upstream's tree.

@@ -1,4 +1,4 @@
-//! Records a Tracy client into a `.tracy` file, in bounded memory. It supports the protocols of Tracy 0.11.0
+//! Records a Tracy client into a `.tracy` file, in bounded memory. It supports the protocols of Tracy 0.10.0
 //! to 0.15.0.
 //!
 //! It is internal to `tracy-tools`: its interface can change in any release.

@@ -3,7 +3,10 @@
 use crate::Version;
 
 /// Each breaking change in the bindings: the first `tracy-client` and the first `tracy-client-sys` after it.
-const BREAKING_CHANGES: &[(Version, Version)] = &[(Version::new(0, 18, 5), Version::new(0, 29, 0))];
+const BREAKING_CHANGES: &[(Version, Version)] = &[
+    (Version::new(0, 17, 1), Version::new(0, 23, 0)),
+    (Version::new(0, 18, 5), Version::new(0, 29, 0)),
+];
 
 /// Whether a version of `tracy-client` finds the functions it calls in one of `tracy-client-sys`.
 ///

@@ -17,6 +17,7 @@ mod bindings;
 mod catalog;
 mod lock;
 mod parse;
+mod readers;
 mod release;
 mod version;
 
@@ -25,7 +26,8 @@ pub use lock::{
     LIBRARY_CRATE, LockedClient, conflict_marker_line, is_direct_dependency, locked_clients,
 };
 pub use parse::ParseVersionError;
-pub use release::{Asset, ClientCrates, Platform, Release};
+pub use readers::{last_reader_of, oldest_file_read_by};
+pub use release::{Asset, ClientCrates, Platform, Release, has_installable_tools};
 pub use version::{Version, VersionRange};
 
 /// Every catalogued release, oldest first.
@@ -65,6 +67,11 @@ pub fn release_of_client_sys(crate_version: &str) -> Option<&'static Release> {
 /// The versions that speak `protocol`, oldest first, including those older than the catalog.
 pub fn versions_with_protocol(protocol: u32) -> impl Iterator<Item = Version> {
     known_protocols().filter(move |&(known, _)| known == protocol).map(|(_, version)| version)
+}
+
+/// The protocol that `version` speaks, even if it is older than the catalog.
+pub fn protocol_of(version: Version) -> Option<u32> {
+    known_protocols().find(|&(_, known)| known == version).map(|(protocol, _)| protocol)
 }
 
 /// Names a protocol for a message: `Tracy 0.14.0 or 0.14.1 (protocol 82)`.

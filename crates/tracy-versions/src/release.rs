@@ -10,12 +10,19 @@ pub struct Release {
     pub protocol: u32,
     /// The commit of the release's tag.
     pub commit: &'static str,
-    /// SHA-256 of the tag's `.tar.gz` archive, in lower-case hex.
-    pub source_sha256: &'static str,
+    /// SHA-256 of the tag's `.tar.gz` archive, in lower-case hex. Only a release without
+    /// [installable tools](has_installable_tools) may lack it.
+    pub source_sha256: Option<&'static str>,
     /// Upstream's prebuilt archives, as far as their digests are known.
     pub assets: &'static [Asset],
     /// The Rust crates that hold this release's client, if any were published.
     pub crates: Option<ClientCrates>,
+}
+
+/// Whether `version` builds its tools with CMake and publishes them as zip archives. Older ones use
+/// make and 7-Zip.
+pub fn has_installable_tools(version: Version) -> bool {
+    version >= Version::new(0, 11, 0)
 }
 
 /// An archive of executables that upstream publishes with a release.
@@ -62,7 +69,8 @@ impl Platform {
 
     /// Whether upstream publishes that archive.
     pub fn has_archive(self, version: Version) -> bool {
-        self == Self::Windows || version >= Version::new(0, 14, 0)
+        (self == Self::Windows && has_installable_tools(version))
+            || version >= Version::new(0, 14, 0)
     }
 }
 

@@ -23,6 +23,7 @@ fn each_disagreement_names_its_file() {
         ("versions.toml", &protocol, &next_protocol, "TracyProtocol.hpp: the protocol is"),
         ("versions.toml", pin.commit, "f00", "a commit is 40"),
         ("versions.toml", "source-sha256", "source-sha", "cannot parse `versions.toml`"),
+        ("versions.toml", "source-sha256", "# source-sha256", "0.11.0: `source-sha256` is missing"),
         (TABLE, "protocol: 66", "protocol: 67", "catalog.rs: is not what versions.toml generates"),
         (".gitmodules", "update = none", "", ".gitmodules: `update`"),
         (
@@ -132,6 +133,7 @@ fn a_bump_that_fails_changes_nothing() {
     for (version, expected) in [
         ("0.13.1", "nothing was changed"),
         ("0.12.1", "no `tracy-client-sys` holds it"),
+        ("0.10.0", "its tools do not build with CMake"),
         ("0.99.0", "is not in the catalog"),
     ] {
         assert_contains(&exits_with(1, &mut checkout.xtask(&["bump-tracy", version])), expected);

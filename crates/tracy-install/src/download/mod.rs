@@ -53,7 +53,7 @@ impl Archive {
     /// The catalog's digest of the source archive.
     pub(crate) fn source_digest(version: Version) -> Option<Digest> {
         let release = tracy_versions::release(version)?;
-        Some(release.source_sha256.parse().expect("the catalog holds digests"))
+        Some(release.source_sha256?.parse().expect("the catalog holds digests"))
     }
 
     pub(crate) fn pack(version: Version, sha256: Digest) -> Self {

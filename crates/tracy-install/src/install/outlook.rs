@@ -16,6 +16,7 @@ impl Installer {
     /// With the archive on this machine, its projects say what they download. Otherwise it is only
     /// known whether the archive and Git's host can be reached.
     pub fn outlook(&self, store: &Store) -> Result<Shortfall, Error> {
+        self.check_buildable(self.requested())?;
         let version = self.version;
         let probe = self.probe(&self.tools);
         let mut shortfall = Shortfall::new(version, probe.clone(), &self.tools);

@@ -37,6 +37,7 @@ impl Installer {
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<Packed, Error> {
         self.check_tools()?;
+        self.check_buildable(self.requested())?;
         // So that a wrong path costs no download.
         PendingFile::create(to).map_err(failed_to(Action::Write, to))?;
         let mut job = Job::start(self, store, events)?;

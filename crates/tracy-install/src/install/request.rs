@@ -82,6 +82,13 @@ impl Installer {
         absent.map_or(Ok(()), |&tool| Err(Error::NotInVersion { tool, version }))
     }
 
+    /// Refuses those of `tools` that are too old to be built.
+    pub(super) fn check_buildable(&self, tools: impl Iterator<Item = Tool>) -> Result<(), Error> {
+        let version = self.version;
+        let tools: Vec<Tool> = tools.filter(|tool| !tool.can_be_installed(version)).collect();
+        if tools.is_empty() { Ok(()) } else { Err(Error::NotInstallable { tools, version }) }
+    }
+
     pub(super) fn is_offline(&self) -> bool {
         self.offline || self.environment.is_offline()
     }

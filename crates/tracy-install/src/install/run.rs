@@ -18,6 +18,10 @@ impl Installer {
             store.clean_unlocked_versions();
             return Ok(());
         }
+        // With a digest, a mirror may have the user's own prebuilt archive.
+        if self.sha256.is_none() {
+            self.check_buildable(self.requested().filter(|&tool| !self.is_present(store, tool)))?;
+        }
         let mut job = Job::start(self, store, events)?;
         // Whoever held the lock may have done the work.
         for tool in self.requested().filter(|&tool| self.is_present(store, tool)) {
@@ -48,6 +52,8 @@ impl Installer {
         if self.source.is_none() && self.pack.is_none() && !job.executables().is_empty() {
             prebuilt::install(job)?;
         }
+        self.check_buildable(job.remaining.iter().copied())
+            .map_err(|error| job.digest_mismatch.take().unwrap_or(error))?;
         // A crate that is here already saves a download.
         if job.remaining == [Tool::Client] && !self.is_user_supplied() {
             client::install_from_crate(job, CrateSearch::Unpacked)?;

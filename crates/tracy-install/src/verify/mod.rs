@@ -143,6 +143,8 @@ fn process_sample(tool: Tool, executable: &Path, version: Version) -> Result<(),
     let mut command = Command::new(path::absolute(executable)?);
     command.arg(&input).args((tool != Tool::CsvExport).then_some(&output));
     match tool {
+        // No sample can be written for it.
+        Tool::CsvExport | Tool::Update if !sample::can_write(version) => return Ok(()),
         Tool::CsvExport | Tool::Update => sample::write_trace(&input, version)?,
         Tool::ImportChrome => {
             fs::write(&input, r#"[{"name":"a","ph":"X","pid":1,"tid":1,"ts":1,"dur":1}]"#)?;

@@ -8,6 +8,10 @@ use tracy_builder::{Builder, Coverage, Options};
 use tracy_trace::FileVersion;
 use tracy_versions::Version;
 
+pub(super) fn can_write(version: Version) -> bool {
+    FileVersion(version.major, version.minor, version.patch) >= FileVersion::OLDEST
+}
+
 pub(super) fn write_trace(path: &Path, version: Version) -> io::Result<()> {
     let version = FileVersion(version.major, version.minor, version.patch);
     let mut builder =

@@ -6,8 +6,7 @@ use std::ops::Range;
 use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
 
-use crate::wire::queries::{self, Query};
-use crate::wire::{Dialect, frames};
+use crate::wire::{Dialect, frames, queries};
 
 /// How long a read waits, so that the caller can look at its limits again.
 pub const READ_TIMEOUT: Duration = Duration::from_millis(50);
@@ -81,7 +80,7 @@ impl Socket {
 
     /// Lets the client go. One that is exiting waits for this, and takes no closed socket in its place.
     pub fn close(mut self) {
-        self.send(queries::packet(Query::Terminate, 0, 0).to_vec());
+        self.send(queries::TERMINATE.to_vec());
         // Closing with bytes unread would reset the connection, and that last packet could be lost.
         let deadline = Instant::now() + CLOSE_TIMEOUT;
         while Instant::now() < deadline && self.read() == ReadOutcome::Bytes {

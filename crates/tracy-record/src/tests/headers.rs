@@ -41,7 +41,9 @@ fn every_event_has_the_number_and_size_that_its_client_gives_it() {
             (Query::Upload, "DataTransfer"),
             (Query::UploadPart, "DataTransferPart"),
         ];
-        facts.extend(queries.map(|(query, name)| format!("ServerQuery{name} == {}", query as u8)));
+        facts.extend(
+            queries.map(|(query, name)| format!("ServerQuery{name} == {}", query.number(dialect))),
+        );
 
         let mut source = "#include <stddef.h>\n#include \"common/TracyProtocol.hpp\"\n#include \"common/TracyQueue.hpp\"\nusing namespace tracy;\n".to_owned();
         facts.iter().for_each(|fact| writeln!(source, "static_assert({fact});").unwrap());

@@ -1,7 +1,7 @@
 use tracy_trace::FileVersion;
 
 /// The protocols that the recorder supports, newest first.
-pub const PROTOCOLS: [u32; 6] = [83, 82, 76, 74, 69, 66];
+pub const PROTOCOLS: [u32; 7] = [83, 82, 76, 74, 69, 66, 64];
 
 /// A supported protocol, with the differences that the table of events does not cover.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,10 @@ pub struct Dialect {
     pub needed_mount: NeededMount,
     /// That release's own capture program writes a zone's value in hexadecimal too.
     pub hex_values: bool,
+    /// The query for an external name is numbered after that for an instruction.
+    pub late_external_name: bool,
+    /// The variable `TRACY_NO_SYS_TRACE` turns the client's sampler off.
+    pub tracing_switch: bool,
 }
 
 /// What a client looks for in `/proc/mounts`.
@@ -45,6 +49,8 @@ impl Dialect {
                 _ => NeededMount::TracefsOrDebugfs,
             },
             hex_values: protocol >= 74,
+            late_external_name: protocol < 66,
+            tracing_switch: protocol >= 66,
         })
     }
 

@@ -175,7 +175,7 @@ events! {
     GpuCalibration (ticks: i64, cpu_ticks: i64, elapsed: i64, device: u8) => {
         Event::Gpu(GpuEvent::Calibrate { time: Absolute(cpu_ticks), ticks, elapsed, device })
     },
-    GpuTimeSync (ticks: i64, cpu_ticks: i64, device: u8) => Event::Gpu(GpuEvent::Synchronize { time: Absolute(cpu_ticks), ticks, device }),
+    GpuTimeSync [since 66] (ticks: i64, cpu_ticks: i64, device: u8) => Event::Gpu(GpuEvent::Synchronize { time: Absolute(cpu_ticks), ticks, device }),
     // It only follows its report.
     Crash () => Event::Ignored,
     CrashReport (ticks: i64, text: u64) => Event::Log(LogEvent::Crash { time: Absolute(ticks), text }),

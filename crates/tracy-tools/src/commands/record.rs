@@ -9,6 +9,7 @@ use tracy_install::{Store, Tool};
 use super::recording::{RecordingArgs, Stream};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::session::{self, Engine, Ports};
+use crate::toolchain;
 use crate::ui::SessionReporter;
 
 #[derive(clap::Args)]
@@ -69,8 +70,13 @@ fn default_output(program: Option<&OsString>) -> PathBuf {
 fn require_any_capture_program() -> Result<()> {
     if Store::from_env()?.versions_with(Tool::Capture).is_empty() {
         let message = "`--engine upstream` needs a `tracy-capture`, and none is installed";
-        return Err(Diagnostic::error(message)
-            .hint("run `cargo tracy install`, or adopt one with `cargo tracy link PATH`"));
+        let error = Diagnostic::error(message);
+        return Err(match toolchain::project_version_if_too_old() {
+            Some(version) => toolchain::with_alternatives(error, &[Tool::Capture], version),
+            None => {
+                error.hint("run `cargo tracy install`, or adopt one with `cargo tracy link PATH`")
+            }
+        });
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tracy_record::PARTIAL_MAGIC;
 use tracy_report::{Options, Profile};
 use tracy_trace::FileVersion;
+use tracy_versions::Version;
 
 use super::paths::{has_extension, shell_word};
 use crate::diagnostic::{Context, Diagnostic, Result};
@@ -90,15 +91,39 @@ pub fn read_error(path: &Path, cause: tracy_trace::Error) -> Diagnostic {
         UnsupportedVersion(version) if version > FileVersion::NEWEST => {
             "update with `cargo install tracy-tools`, or open it in the Tracy that wrote it"
         }
-        UnsupportedVersion(_) => {
-            "upgrade it with the `tracy-update` of a Tracy from 0.11 to 0.14, which reads back to 0.9"
-        }
+        UnsupportedVersion(version) => &upgrade_hint(path, version),
         Damaged { .. } => {
             "copy or download it again; if its recorder left a `.partial` file, `recover` that"
         }
         _ => return error,
     };
     error.hint(hint)
+}
+
+/// How to make a trace that we read of one that is too old. Each `update` writes its own version.
+pub fn upgrade_hint(path: &Path, FileVersion(major, minor, patch): FileVersion) -> String {
+    let is_too_old =
+        |file: &Version| FileVersion(file.major, file.minor, file.patch) < FileVersion::OLDEST;
+    let next = |file: &Version| tracy_versions::last_reader_of(*file).filter(|_| is_too_old(file));
+    let first = next(&Version::new(major, minor, patch));
+    let steps: Vec<Version> = std::iter::successors(first, next).collect();
+    let step = |(position, &release): (usize, &Version)| {
+        let input = if position == 0 { shell_word(path) } else { "THAT".into() };
+        if tracy_versions::has_installable_tools(release) {
+            format!(
+                "run `cargo tracy install {release} --tools update` and `cargo tracy exec --tracy {release} update {input} NEW`"
+            )
+        } else {
+            format!(
+                "build or unpack Tracy {release}'s tools yourself, and run its `update {input} NEW`"
+            )
+        }
+    };
+    if steps.is_empty() {
+        return "open it in the Tracy that wrote it".into();
+    }
+    let steps: Vec<String> = steps.iter().enumerate().map(step).collect();
+    format!("to upgrade it, {}", steps.join(";\nthen "))
 }
 
 /// For code that writes while it reads a trace. The write gets an I/O error to fail with, and a fault of

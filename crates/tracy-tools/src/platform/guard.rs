@@ -123,12 +123,18 @@ fn exit_by(interrupt: Interrupt) -> ! {
 
 /// Runs `work`, which starts other programs. An interrupt ends them along with this process.
 pub fn forward_interrupts<T>(work: impl FnOnce() -> T) -> T {
+    forward_interrupts_and(|| {}, work)
+}
+
+/// As [`forward_interrupts`], and an interrupt also calls `clean_up`.
+pub fn forward_interrupts_and<T>(clean_up: impl FnOnce() + Send, work: impl FnOnce() -> T) -> T {
     let forward = |interrupt| {
         // `work` went on for a moment, and a program that it started then has missed the terminal's signal.
         let interrupt = Interrupt { reached_children: false, ..interrupt };
         for process in descendants_to_stop() {
             system::forward(interrupt, process);
         }
+        clean_up();
     };
     clean_up_on_interrupt(forward, work)
 }

@@ -26,7 +26,10 @@ use unix as system;
 use windows as system;
 
 pub use browser::open_in_browser;
-pub use guard::{InterruptGuard, clean_up_on_interrupt, forward_interrupts, postpone_interrupts};
+pub use guard::{
+    InterruptGuard, clean_up_on_interrupt, forward_interrupts, forward_interrupts_and,
+    postpone_interrupts,
+};
 pub use helper::{Helper, reap_orphan};
 pub use interrupt::Interrupt;
 pub use own_listeners::listeners_in;

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use lexopt::Arg::{Short, Value};
 use lexopt::ValueExt;
+use tracy_install::Tool;
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::project_folders;
 use crate::session::{self, Engine, Plan, ProjectVersion, SampleSource, Sampling};
-use crate::toolchain::Choice;
+use crate::toolchain::{self, Choice};
 use crate::ui::{self, SessionReporter};
 
 const USAGE: &str =
@@ -24,10 +25,7 @@ const OUTPUT_EXISTS: u8 = 4;
 const SAVE_FAILED: u8 = 5;
 
 pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
-    let version = choice.version;
-    ui::note(format!(
-        "using the built-in recorder, as `tracy-capture` {version} is not installed (`cargo tracy install {version}` does that)"
-    ));
+    ui::note(toolchain::fallback_note("recorder", Tool::Capture, choice.version));
     if arguments.first().is_some_and(|first| first == "--help") {
         return ui::print_line(USAGE).map(|()| 0);
     }

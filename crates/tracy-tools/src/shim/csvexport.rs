@@ -8,13 +8,14 @@ use std::fs::File;
 use std::io::Seek;
 use std::path::Path;
 
+use tracy_install::Tool;
 use tracy_trace::Names;
 use tracy_versions::Version;
 
 use self::flags::{Flags, Mode, Request, USAGE};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::traces;
-use crate::toolchain::Choice;
+use crate::toolchain::{self, Choice};
 use crate::ui;
 
 /// The release that added the `value` column to `--unwrap`.
@@ -31,9 +32,7 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
         Request::Export { trace, mut flags } => {
             // A plot's values have no other column to go in.
             flags.has_value_column = choice.project_version >= FIRST_WITH_VALUE || flags.plots;
-            ui::note(format!(
-                "using the built-in reader, as `tracy-csvexport` {version} is not installed (`cargo tracy install {version}` does that)"
-            ));
+            ui::note(toolchain::fallback_note("reader", Tool::CsvExport, version));
             export(&trace, &flags)?;
         }
     }

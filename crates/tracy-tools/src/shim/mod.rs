@@ -29,7 +29,7 @@ pub fn main(tool: Tool) -> Result<u8> {
 
 /// Returns only if upstream's executable did not take over.
 pub fn dispatch(tool: Tool, flag: Option<Version>, arguments: &[OsString]) -> Result<u8> {
-    let choice = toolchain::choose(tool, flag, arguments)?;
+    let choice = toolchain::choose_to_run(tool, flag, arguments)?;
     choice.warnings.iter().for_each(ui::diagnostic);
     let path = match (&choice.path, tool) {
         (Some(path), _) => path.clone(),
@@ -38,9 +38,13 @@ pub fn dispatch(tool: Tool, flag: Option<Version>, arguments: &[OsString]) -> Re
         (None, Tool::Profiler) => toolchain::install_on_first_use(choice.version, tool)?,
         (None, _) => return Err(choice.not_installed_error(tool)),
     };
-    let cause = platform::exec(toolchain::command(&path)?.args(arguments));
+    let mut command = toolchain::command(&path)?;
+    if let Some(copy) = &choice.copy {
+        return toolchain::view_copy(command, arguments, &copy.of, copy.to);
+    }
+    let cause = platform::exec(command.args(arguments));
     Err(Diagnostic::error(format!("cannot start `{}`: {cause}", path.display()))
-        .hint(format!("run `cargo tracy install {} --force`, or link it again", choice.version)))
+        .hint(toolchain::reinstall_hint(tool, choice.version)))
 }
 
 fn take_version_flag(arguments: &mut Vec<OsString>) -> Result<Option<Version>> {

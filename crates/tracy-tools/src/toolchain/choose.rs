@@ -9,17 +9,11 @@ use tracy_install::{Store, Tool};
 use tracy_trace::FileVersion;
 use tracy_versions::Version;
 
+use super::advice::with_way_to_get;
 use super::protocol::{find_by_protocol, protocol_of};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::traces;
 use crate::resolve::{self, Resolved};
-
-/// No release reads older files than these.
-const OLDEST_FILES: Version = Version::new(0, 9, 0);
-/// Every release reads files from this version up to its own.
-const OLDEST_FILES_FOR_ALL: Version = Version::new(0, 11, 0);
-/// The last release that reads the files between those two.
-const LAST_TO_READ_OLD_FILES: Version = Version::new(0, 14, 0);
 
 pub struct Choice {
     pub version: Version,
@@ -30,7 +24,14 @@ pub struct Choice {
     pub path: Option<PathBuf>,
     /// For the command to print.
     pub warnings: Vec<Diagnostic>,
+    /// What it must be given in place of a trace that it cannot read.
+    pub copy: Option<ConvertedCopy>,
     reason: Reason,
+}
+
+pub struct ConvertedCopy {
+    pub of: PathBuf,
+    pub to: FileVersion,
 }
 
 /// `Display` completes "VERSION comes from ...".
@@ -49,6 +50,20 @@ struct TraceArgument {
 
 /// `flag` is the value of `--tracy`. `arguments` are searched for traces that the tool must read.
 pub fn choose(tool: Tool, flag: Option<Version>, arguments: &[OsString]) -> Result<Choice> {
+    choose_with(tool, flag, arguments, false)
+}
+
+/// As [`choose`], but a viewer may need [`Choice::copy`].
+pub fn choose_to_run(tool: Tool, flag: Option<Version>, arguments: &[OsString]) -> Result<Choice> {
+    choose_with(tool, flag, arguments, tool == Tool::Profiler)
+}
+
+fn choose_with(
+    tool: Tool,
+    flag: Option<Version>,
+    arguments: &[OsString],
+    may_convert: bool,
+) -> Result<Choice> {
     let store = Store::from_env()?;
     let resolved = resolve::resolve(flag);
     let has_conflict =
@@ -57,7 +72,7 @@ pub fn choose(tool: Tool, flag: Option<Version>, arguments: &[OsString]) -> Resu
         // Reading a file involves no protocol, so a project that is out of lockstep is no obstacle.
         Some(trace) => {
             let project_version = resolved.as_ref().ok().map(|resolved| resolved.version);
-            let choice = choose_for_trace(&store, tool, resolved.ok(), trace)?;
+            let choice = choose_for_trace(&store, tool, resolved.ok(), trace, may_convert)?;
             Ok(Choice { project_version: project_version.unwrap_or(choice.version), ..choice })
         }
         None => Ok(choose_for_project(&store, tool, resolved?)),
@@ -93,30 +108,41 @@ fn choose_for_trace(
     tool: Tool,
     resolved: Option<Resolved>,
     trace: TraceArgument,
+    may_convert: bool,
 ) -> Result<Choice> {
     let own = resolved.as_ref().map(|resolved| resolved.version);
+    let is_installed = |version: &Version| store.find(*version, tool).is_some();
+    let copy_for = |version| trace.copy_for(version).filter(|_| may_convert);
+    let mut warnings = Vec::new();
     if let Some(Resolved { version, reason, .. }) = resolved.filter(Resolved::is_override) {
-        let mut choice = Choice::new(store, tool, version, Reason::Resolved(reason));
-        if !trace.is_readable_by(version) {
-            let message = format!("`{tool}` {version} cannot read {trace}");
-            choice.warnings.push(Diagnostic::warning(message));
+        // The other tools have a fallback, or an error that says what to do.
+        if tool == Tool::Profiler && !is_installed(&version) && !tool.can_be_installed(version) {
+            let message = format!("`{tool}` {version} cannot be installed, so another is used");
+            warnings.push(Diagnostic::warning(message));
+        } else {
+            let copy = copy_for(version);
+            if copy.is_none() && !trace.is_readable_by(version) {
+                let message = format!("`{tool}` {version} cannot read {trace}");
+                warnings.push(Diagnostic::warning(message));
+            }
+            let choice = Choice::new(store, tool, version, Reason::Resolved(reason));
+            return Ok(Choice { warnings, copy, ..choice });
         }
-        return Ok(choice);
     }
-    let own_if_installed = own.filter(|&version| store.find(version, tool).is_some());
-    let installed = own_if_installed.into_iter().chain(store.versions_with(tool));
+    let reads = |version: &Version| trace.is_readable_by(*version);
+    let reads_copy = |version: &Version| copy_for(*version).is_some();
+    let can_install = |version: &Version| tool.can_be_installed(*version);
+    let installed = || own.filter(is_installed).into_iter().chain(store.versions_with(tool));
     let catalogued = tracy_versions::releases().iter().map(|release| release.version);
-    let mut candidates = installed.chain(own).chain(catalogued);
-    match candidates.find(|&version| trace.is_readable_by(version)) {
-        Some(version) => Ok(Choice::new(store, tool, version, Reason::Trace(trace))),
-        None => {
-            let error =
-                Diagnostic::error(format!("no Tracy that tracy-tools knows can read {trace}"));
-            Err(error.hint(
-                "update with `cargo install tracy-tools`, or adopt that Tracy with `cargo tracy link PATH`",
-            ))
-        }
-    }
+    // A copy takes a moment, and another viewer can take a long build.
+    let found = (installed().find(reads))
+        .or_else(|| installed().find(reads_copy))
+        .or_else(|| own.filter(can_install).filter(|own| reads(own) || reads_copy(own)))
+        .or_else(|| Some(tracy_versions::pinned().version).filter(reads_copy))
+        .or_else(|| catalogued.filter(can_install).find(reads));
+    let version = found.ok_or_else(|| trace.no_reader_error())?;
+    let copy = copy_for(version);
+    Ok(Choice { warnings, copy, ..Choice::new(store, tool, version, Reason::Trace(trace)) })
 }
 
 fn newest_trace(tool: Tool, arguments: &[OsString]) -> Result<Option<TraceArgument>> {
@@ -140,10 +166,32 @@ impl TraceArgument {
     }
 
     fn is_readable_by(&self, release: Version) -> bool {
-        let oldest =
-            if release <= LAST_TO_READ_OLD_FILES { OLDEST_FILES } else { OLDEST_FILES_FOR_ALL };
-        (oldest..=release).contains(&self.file_version)
+        (tracy_versions::oldest_file_read_by(release)..=release).contains(&self.file_version)
     }
+
+    /// The copy that `release` needs, if the trace is too old for it but not for us.
+    fn copy_for(&self, release: Version) -> Option<ConvertedCopy> {
+        let from = as_file_version(self.file_version);
+        let to = as_file_version(tracy_versions::oldest_file_read_by(release));
+        (FileVersion::OLDEST..to)
+            .contains(&from)
+            .then(|| ConvertedCopy { of: self.path.clone(), to })
+    }
+
+    fn no_reader_error(&self) -> Diagnostic {
+        let version = as_file_version(self.file_version);
+        if version < FileVersion::OLDEST {
+            return Diagnostic::error(format!("no Tracy that can be installed reads {self}"))
+                .hint(traces::upgrade_hint(&self.path, version));
+        }
+        Diagnostic::error(format!("no Tracy that tracy-tools knows can read {self}")).hint(
+            "update with `cargo install tracy-tools`, or adopt that Tracy with `cargo tracy link PATH`",
+        )
+    }
+}
+
+fn as_file_version(version: Version) -> FileVersion {
+    FileVersion(version.major, version.minor, version.patch)
 }
 
 impl Choice {
@@ -155,6 +203,7 @@ impl Choice {
             protocol: None,
             path,
             warnings: Vec::new(),
+            copy: None,
             reason,
         }
     }
@@ -168,11 +217,10 @@ impl Choice {
         let version = self.version;
         let error =
             Diagnostic::error(format!("`{tool}` {version} is not installed")).note(self.origin());
-        let install = format!("run `cargo tracy install {version} --tools {}`", tool.short_name());
         if tool != Tool::Client {
-            return error.hint(format!("{install}, or adopt one with `cargo tracy link PATH`"));
+            return with_way_to_get(error, tool, version);
         }
-        let error = error.hint(install);
+        let error = error.hint(format!("run `cargo tracy install {version} --tools client`"));
         match Store::from_env().ok().and_then(|store| store.versions_with(tool).pop()) {
             Some(other) => error
                 .hint(format!("or use {other}, which is installed: put it in `.tracy-version`")),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tracy_install::{Installer, NoSource, Origin, Packed, Store, Tool, UNVOUCHED_PACK, defines};
 use tracy_versions::Version;
 
+use super::advice::with_alternatives;
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::fs::shell_word;
 use crate::platform;
@@ -34,7 +35,9 @@ pub fn install_on_first_use(version: Version, tool: Tool) -> Result<PathBuf> {
     if let Some(executable) = store.find(version, tool) {
         return Ok(executable);
     }
-    ui::status("Installing", format!("{tool} {version} for its first use"));
+    if tool.can_be_installed(version) {
+        ui::status("Installing", format!("{tool} {version} for its first use"));
+    }
     install(&Installer::new(version, &[tool]), &store)?;
     store
         .find(version, tool)
@@ -60,6 +63,7 @@ pub fn store_error(cause: tracy_install::Error) -> Diagnostic {
             error.hint("if that is in the store, set `TRACY_TOOLS_HOME` to a folder that you can write to")
         }
         NotInVersion { .. } => error.hint("choose a later version"),
+        NotInstallable { tools, version } => with_alternatives(error, &tools, version),
         AlreadyInstalled { .. } => error.hint("pass `--force` to replace it"),
         NoTools { .. } => error.hint("name the executable itself, and say what it is with `--tool`"),
         Shim { .. } => error.hint("link the executable from your package manager or Tracy's archive"),
@@ -102,6 +106,10 @@ fn source_hints(installer: &Installer, tools: &[Tool], store: &Store) -> Vec<Str
         format!("{line} {flag} {}", shell_word(value.as_ref()))
     });
 
+    // No archive of it is known, so there is nothing to pack or to mirror.
+    if !tracy_versions::has_installable_tools(version) {
+        return vec![format!("run `{here} --source DIR` with a copy of Tracy {version}'s source")];
+    }
     let pack_of = |tool| match store.entry(version, tool)?.receipt?.origin {
         Origin::Pack { archive, .. } => Some(archive),
         _ => None,
@@ -119,7 +127,7 @@ fn source_hints(installer: &Installer, tools: &[Tool], store: &Store) -> Vec<Str
     vec![from_pack, format!("{mirror}, or run\n`{here} --source DIR`{or_link}")]
 }
 
-/// `0.11.0, 0.11.1, ...`, for a message.
+/// `0.10.0, 0.11.0, ...`, for a message.
 pub fn catalogued_versions() -> String {
     let releases = tracy_versions::releases().iter();
     releases.map(|release| release.version.to_string()).collect::<Vec<_>>().join(", ")

@@ -13,7 +13,8 @@ use crate::support::{Running, program, record, release, run, tools};
 const WITH_UPSTREAM_CAPTURE: [&str; 2] = ["0.11.0", "0.15.0"];
 
 /// A release of each protocol, and the file version that it gets.
-const CLIENTS: [(&str, &str); 6] = [
+const CLIENTS: [(&str, &str); 7] = [
+    ("0.10.0", "0.10.0"),
     ("0.11.0", "0.11.0"),
     ("0.11.1", "0.11.1"),
     ("0.12.2", "0.12.0"),
@@ -119,6 +120,10 @@ fn every_client_gives_the_same_contents() {
         let program = program("variety", version, &["TRACY_FIBERS"]);
         let trace = ours(&program, Path::new(env!("CARGO_MANIFEST_DIR")));
         assert_eq!(trace.version.to_string(), file_version);
+        let colors = match version {
+            "0.10.0" => "location-colors [302010]",
+            _ => "location-colors [302010, 908070]",
+        };
         let expected: &[(&[&str], u64)] = &[
             (&["zone"], 4),
             (
@@ -135,7 +140,7 @@ fn every_client_gives_the_same_contents() {
             (&["zone \"reader\" read"], 1),
             (&["zone \"task\" fiber on a fiber"], 1),
             (&["run \"task\" reason=99 ended=true"], 1),
-            (&["location-colors [302010, 908070]"], 1),
+            (&[colors], 1),
             (&["message \"www", "color=ffc0b0a0 severity=2"], 1),
             (&["message \"fixed\" color=ffff0000"], 1),
             (&["frame Frame image=0"], 1),
@@ -207,9 +212,10 @@ fn the_reference_scenario_gives_its_known_contents_with_every_client_with_refere
             }
             zones
         };
+        let folder = if version == "0.10.0" { "older" } else { "traces" };
         assert_eq!(
             zones(&trace),
-            zones(&Contents::read(reference.join(format!("traces/{version}.tracy"))))
+            zones(&Contents::read(reference.join(format!("{folder}/{version}.tracy"))))
         );
         assert_eq!(
             (trace.count(&["gpu", "| 2000 ns"]), trace.count(&["allocation", "live=true"])),
@@ -254,7 +260,7 @@ fn convert_says_what_a_downgrade_drops_and_a_failure_keeps_the_old_file() {
     tools(&["convert", "new.tracy", "--to", "0.11.1", "-o", "old.tracy"])
         .exits(0)
         .says("cannot hold severities");
-    tools(&["convert", "new.tracy", "--to", "0.10.0", "-o", "old.tracy"]).exits(2).says("0.11.0, ");
+    tools(&["convert", "new.tracy", "--to", "0.9.1", "-o", "old.tracy"]).exits(2).says("0.10.0, ");
     let whole = std::fs::read(folder.path().join("new.tracy")).unwrap();
     std::fs::write(folder.path().join("cut.tracy"), &whole[..whole.len() - 9]).unwrap();
     tools(&["convert", "cut.tracy", "--to", "0.14.0", "-o", "old.tracy"])

@@ -1,5 +1,7 @@
 //! The shims, `which`, `exec`, `view`, `doctor`, and recording through upstream's tools.
 
+mod tracy_0_10;
+
 use std::fs;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;

@@ -16,10 +16,11 @@ fn parses_versions_as_people_write_them() {
 #[test]
 fn finds_the_release_in_a_client_crate() {
     let found = |version| release_of_client_sys(version).map(|r| r.version.to_string());
+    assert_eq!(found("0.22.0").as_deref(), Some("0.10.0"));
     assert_eq!(found("0.23.0").as_deref(), Some("0.11.0"));
     assert_eq!(found("0.26.9").as_deref(), Some("0.12.2"));
     assert_eq!(found("0.31.0+local").as_deref(), Some("0.15.0"));
-    for unknown in ["0.22.2", "0.200.0", "1.23.0", "latest"] {
+    for unknown in ["0.21.2", "0.200.0", "1.23.0", "latest"] {
         assert_eq!(found(unknown), None, "{unknown}");
     }
 }
@@ -27,7 +28,22 @@ fn finds_the_release_in_a_client_crate() {
 #[test]
 fn a_protocol_can_span_releases() {
     assert_eq!(earliest_with_protocol(74).unwrap().version, Version::new(0, 12, 0));
-    assert_eq!(earliest_with_protocol(64), None);
+    assert_eq!(earliest_with_protocol(63), None);
+}
+
+#[test]
+fn an_old_file_has_a_last_reader() {
+    let version = |text: &str| text.parse::<Version>().unwrap();
+    for (file, last, next) in
+        [("0.7.8", "0.9.0", "0.9.1"), ("0.8.2", "0.10.0", "0.11.0"), ("0.10.0", "0.14.0", "0.14.1")]
+    {
+        assert_eq!(tracy_versions::last_reader_of(version(file)), Some(version(last)));
+        assert!(tracy_versions::oldest_file_read_by(version(last)) <= version(file), "{file}");
+        assert!(tracy_versions::oldest_file_read_by(version(next)) > version(file), "{file}");
+    }
+    for file in ["0.3.3", "0.11.0"] {
+        assert_eq!(tracy_versions::last_reader_of(version(file)), None);
+    }
 }
 
 #[test]

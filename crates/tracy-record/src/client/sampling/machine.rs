@@ -35,13 +35,14 @@ impl LocalClient {
         if !process.has_thread_named(CLIENT_THREAD) {
             return None;
         }
-        let switches = ["TRACY_NO_SAMPLING", "TRACY_NO_SYS_TRACE"];
+        let tracing_switch = welcome.dialect.tracing_switch.then_some("TRACY_NO_SYS_TRACE");
+        let mut switches = ["TRACY_NO_SAMPLING"].into_iter().chain(tracing_switch);
         let is_on =
             |name: &&str| process.variable(name).is_some_and(|value| value.starts_with('1'));
         // That thread closes the events as it ends.
         let is_tracing = |&found: &bool| found || process.has_thread_named("Tracy Sampling");
         Some(Self {
-            switched_off_by: switches.into_iter().find(is_on),
+            switched_off_by: switches.find(is_on),
             mounts: process.mounts(),
             has_perf_events: process.has_perf_events().filter(is_tracing),
             has_own_seccomp_filter: process.seccomp_filters() > Process::own().seccomp_filters(),

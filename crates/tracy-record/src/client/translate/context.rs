@@ -55,10 +55,10 @@ pub struct StagedForThread {
 impl Context {
     pub fn new(welcome: Welcome, builder: Builder, clock: Clock) -> Self {
         Self {
+            queries: Queries::new(welcome.dialect),
             welcome,
             builder,
             clock,
-            queries: Queries::default(),
             staged: Staged::default(),
             sampler_log: SamplerLog::default(),
             has_waited: false,

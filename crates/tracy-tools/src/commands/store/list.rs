@@ -6,7 +6,7 @@ use tracy_report::Escaped;
 
 use crate::commands::format::Format;
 use crate::diagnostic::Result;
-use crate::ui;
+use crate::{toolchain, ui};
 
 /// The version of the JSON output.
 const SCHEMA: u32 = 1;
@@ -30,7 +30,13 @@ pub fn list(args: &Args) -> Result<()> {
     }
     if entries.is_empty() {
         let root = store.root().display();
-        ui::note(format!("`{root}` holds no tools; `cargo tracy install` gets them"));
+        let way = match toolchain::project_version_if_too_old() {
+            Some(version) => {
+                &format!("`cargo tracy link PATH --as {version}` adopts this project's")
+            }
+            None => "`cargo tracy install` gets them",
+        };
+        ui::note(format!("`{root}` holds no tools; {way}"));
     }
     ui::to_stdout(|out| {
         entries.iter().try_for_each(|entry| {

@@ -1,4 +1,4 @@
-// Events of many kinds in fixed numbers, for every client from 0.11.0. Needs TRACY_FIBERS.
+// Events of many kinds in fixed numbers, for every client from 0.10.0. Needs TRACY_FIBERS.
 #include <chrono>
 #include <mutex>
 #include <shared_mutex>
@@ -13,6 +13,13 @@ static volatile unsigned long counter;
 __attribute__((noinline)) static void burn() {
     for (int i = 0; i < 100000000; i++) counter = counter + 1;  // the hot line
 }
+
+// Before Tracy 0.11, which also added this macro, a location that is made at run time has no colour.
+#ifdef TracyCLockAnnounce
+#define AND_COLOR(color) , color
+#else
+#define AND_COLOR(color)
+#endif
 
 static void pictures() {
     unsigned char pixels[8 * 8 * 4];
@@ -31,7 +38,7 @@ static void annotated() {
     const std::string wide(300, 'w');
     ZoneName(wide.data(), wide.size());
     TracyCZoneCtx dynamic = ___tracy_emit_zone_begin_alloc(
-        ___tracy_alloc_srcloc_name(12, "level.lua", 9, "load", 4, "from a script", 13, 0x708090), 1);
+        ___tracy_alloc_srcloc_name(12, "level.lua", 9, "load", 4, "from a script", 13 AND_COLOR(0x708090)), 1);
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
     TracyCZoneEnd(dynamic);
     TracyMessageCS(wide.data(), wide.size(), 0xa0b0c0, 3);
@@ -62,7 +69,7 @@ static void device() {
     ___tracy_emit_gpu_new_context_serial({0, 4.0f, 3, 0, 1});
     ___tracy_emit_gpu_context_name_serial({3, "queue", 5});
     ___tracy_emit_gpu_zone_begin_serial({uint64_t(&pass), 10, 3});
-    ___tracy_emit_gpu_zone_begin_alloc_serial({___tracy_alloc_srcloc(1, "a.glsl", 6, "draw", 4, 0), 11, 3});
+    ___tracy_emit_gpu_zone_begin_alloc_serial({___tracy_alloc_srcloc(1, "a.glsl", 6, "draw", 4 AND_COLOR(0)), 11, 3});
     ___tracy_emit_gpu_zone_end_serial({12, 3});
     ___tracy_emit_gpu_zone_end_serial({13, 3});
     for (uint16_t query = 10; query < 14; query++) ___tracy_emit_gpu_time_serial({query * 100, query, 3});

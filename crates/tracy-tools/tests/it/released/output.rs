@@ -50,7 +50,7 @@ fn usage_errors() {
         "tracy-tools record --connect 127.0.0.1:1 -- true",
         "tracy-tools run --repeat 0",
         "tracy-tools run --gui --repeat 2",
-        "tracy-tools convert game.tracy --to 0.10.0 -o old.tracy",
+        "tracy-tools convert game.tracy --to 0.9.1 -o old.tracy",
         "tracy-tools install --tools hammer",
         "tracy-tools which hammer",
         "tracy-tools which capture --tracy latest",

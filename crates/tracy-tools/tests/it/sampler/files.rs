@@ -69,7 +69,9 @@ fn a_program_too_brief_to_sample_succeeds_and_one_that_fails_at_once_replaces_no
 #[test]
 fn the_trace_has_the_version_of_the_project() {
     let place = Place::new();
-    for (requested, written) in [("0.13.1", "0.13.1"), ("0.11.1", "0.11.1"), ("0.10.0", "0.11.0")] {
+    for (requested, written) in
+        [("0.13.1", "0.13.1"), ("0.11.1", "0.11.1"), ("0.10.0", "0.10.0"), ("0.9.1", "0.10.0")]
+    {
         fs::write(place.path(".tracy-version"), requested).unwrap();
         place.record("auto", "./sampled brief").exits(0);
         assert_eq!(place.contents().version.to_string(), written);

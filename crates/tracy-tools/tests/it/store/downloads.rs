@@ -46,7 +46,8 @@ fn a_failed_install_reports_why_each_method_failed() {
 fn a_wrong_digest_is_fatal_and_names_both() {
     let user = User::new();
     let server = Server::new(SOURCE, b"other", &[Complete]);
-    let catalogued = tracy_versions::release("0.15.0".parse().unwrap()).unwrap().source_sha256;
+    let catalogued =
+        tracy_versions::release("0.15.0".parse().unwrap()).unwrap().source_sha256.unwrap();
     let found = digest(b"other");
     run(&mut user.online(&server.url, &["install", "0.15.0"]))
         .exits(1)
