@@ -22,6 +22,13 @@ impl Outlook {
 
     /// As [`Self::can_build`], but it also tells of the way that needs no build.
     pub fn can_get_gui(&self) -> Answer {
+        let version = self.version;
+        if !Tool::Profiler.can_be_installed(version) {
+            return Err(format!(
+                "The GUI of Tracy {version} cannot be installed, so `cargo tracy view TRACE` uses a newer one. \
+                 For `--gui`, adopt your own with `cargo tracy link PATH --as {version}`."
+            ));
+        }
         let has_prebuilt = Installer::new(self.version, &[]).has_prebuilt(Tool::Profiler);
         let or_prebuilt =
             " `cargo tracy view` first tries upstream's prebuilt GUI, which needs no build.";
