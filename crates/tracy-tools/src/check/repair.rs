@@ -153,7 +153,8 @@ impl Plan {
             };
             let update = wrapper.update_to(WRAPPER_CRATE, &version);
             moves_project |= update.is_some() && !is_ours;
-            if version > wrapper.package.version {
+            // The way to Tracy 0.10's client is a downgrade that must come first, like an upgrade.
+            if version > wrapper.package.version || !allows(wrapper, &target) {
                 wrapper_upgrades.extend(update);
             } else {
                 wrapper_downgrades.extend(update);
@@ -197,8 +198,7 @@ fn wrapper_for(wrapper: &Locked, target: &Version) -> Option<Version> {
     let bindings = catalog_version(target)?;
     let compiles =
         |version| catalog_version(version).is_some_and(|v| client_compiles_with(v, bindings));
-    let mut on_client = wrapper.package.dependencies.iter().filter(|d| d.name == CLIENT_CRATE);
-    if on_client.all(|dependency| dependency.req.matches(target)) && compiles(current) {
+    if allows(wrapper, target) && compiles(current) {
         return Some(current.clone());
     }
     // Each wrapper allows the client of its own release and older ones.
@@ -208,6 +208,11 @@ fn wrapper_for(wrapper: &Locked, target: &Version) -> Option<Version> {
     let allowed = |version| wrapper.requirements.iter().all(|(_, req)| req.matches(version));
     let newest = candidates.iter().rfind(|&version| compiles(version) && allowed(version));
     newest.filter(|_| wrapper.is_published()).cloned()
+}
+
+fn allows(wrapper: &Locked, client: &Version) -> bool {
+    let mut on_client = wrapper.package.dependencies.iter().filter(|d| d.name == CLIENT_CRATE);
+    on_client.all(|dependency| dependency.req.matches(client))
 }
 
 fn catalog() -> impl Iterator<Item = ClientCrates> {
