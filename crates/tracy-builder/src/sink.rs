@@ -73,8 +73,8 @@ impl<V: Visitor> Sink for VisitorSink<'_, V> {
     }
 
     fn write(&mut self, row: impl Row) -> io::Result<()> {
-        let row = tracy_trace::as_stored(row, self.version).map_err(io::Error::other)?;
-        let flow = self.visitor.record(row.into());
+        let record = tracy_trace::as_stored(row, self.version).map_err(io::Error::other)?;
+        let flow = self.visitor.record(record);
         self.check_flow(flow)
     }
 

@@ -29,6 +29,7 @@ mod date;
 mod demangle;
 mod error;
 mod layout;
+mod locations;
 mod names;
 mod pending_file;
 mod read;

@@ -5,12 +5,13 @@ use std::io;
 use crate::codec::{Clocks, Io};
 use crate::error::{CodecResult, Error};
 use crate::layout::{FileVersion, Layout};
-use crate::records::Row;
+use crate::locations;
+use crate::records::{Record, Row};
 
 /// The record that a reader would get after `row` was written to a file of this version.
 ///
 /// It runs the record's own encoding there and back, so it cannot disagree with the reader.
-pub fn as_stored<T: Row>(mut row: T, version: FileVersion) -> Result<T, Error> {
+pub fn as_stored<T: Row>(mut row: T, version: FileVersion) -> Result<Record, Error> {
     let mut buffer = Buffer {
         bytes: Vec::new(),
         read_position: None,
@@ -23,7 +24,11 @@ pub fn as_stored<T: Row>(mut row: T, version: FileVersion) -> Result<T, Error> {
     buffer.clocks = Clocks::default();
     let mut stored = T::default();
     stored.transfer(&mut buffer).map_err(|error| *error)?;
-    Ok(stored)
+    let mut record = stored.into();
+    if let Record::Locations(all) = &mut record {
+        locations::complete_gpu_counts(all, buffer.layout);
+    }
+    Ok(record)
 }
 
 struct Buffer {

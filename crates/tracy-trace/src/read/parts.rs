@@ -1,6 +1,5 @@
 //! The order of the records in a file.
 
-use std::collections::HashSet;
 use std::io::Read;
 use std::ops::Range;
 
@@ -8,7 +7,7 @@ use super::rows::{ReadResult, RowReader};
 use super::timeline::{TimelineReader, read_gpu_timeline};
 use crate::codec::Io;
 use crate::records::*;
-use crate::{LocationId, Visitor};
+use crate::{Visitor, locations};
 
 /// A file has this many lists of [`CpuSpan`]s, whatever the machine.
 const CPU_COUNT: usize = 256;
@@ -82,20 +81,10 @@ fn strings(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult {
 /// Returns the location ids that the file declares.
 fn source_locations(reader: &mut RowReader<impl Read, impl Visitor>) -> ReadResult<Range<i32>> {
     let mut all = reader.field::<Locations>()?;
-    let ids = -(all.dynamic.len() as i32)..all.keys.len() as i32;
-    if !reader.input.layout().counted_gpu_locations {
-        list_for_gpu_zones(&mut all, ids.clone());
-    }
+    locations::complete_gpu_counts(&mut all, reader.input.layout());
+    let ids = locations::ids(&all);
     reader.emit(all.into())?;
     Ok(ids)
-}
-
-/// Which locations the GPU zones use is not known yet, so each one that is missing gets a count of 0.
-/// Readers take the ids from this list, and the counts only as room to reserve.
-fn list_for_gpu_zones(all: &mut Locations, ids: Range<i32>) {
-    let listed: HashSet<LocationId> = all.gpu_zone_counts.iter().map(|&(id, _)| id).collect();
-    let ids = ids.filter(|&id| id != 0).filter_map(|id| i16::try_from(id).ok()).map(LocationId);
-    all.gpu_zone_counts.extend(ids.filter(|id| !listed.contains(id)).map(|id| (id, 0)));
 }
 
 fn threads(reader: &mut RowReader<impl Read, impl Visitor>, locations: Range<i32>) -> ReadResult {
