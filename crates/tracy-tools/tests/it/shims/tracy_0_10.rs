@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use test_support::Contents;
 use tracy_trace::{FileVersion, Writer};
@@ -14,6 +15,11 @@ const LINK: &str = "`cargo tracy link PATH --as 0.10.0`";
 /// With the defines of `clients.rs`, so that the client is compiled once.
 fn zones() -> String {
     program("zones", "0.10.0", &["TRACY_FIBERS"])
+}
+
+/// An installation that must fail then spends no time on trying the compiler.
+fn without_compiler(command: &mut Command) -> &mut Command {
+    command.env("CXX", "false")
 }
 
 /// Writes `old.tracy`, of version 0.10.0.
@@ -70,7 +76,9 @@ fn a_viewer_that_cannot_read_the_trace_gets_a_copy() {
     let project = machine.project("project", &["0.22.2"]);
     let view = |arguments: &[&str]| run(&mut machine.shim("tracy-profiler", &project, arguments));
     let pin = tracy_versions::pinned().version;
-    view(&["../old.tracy"]).exits(1).says(&format!("tracy-profiler {pin} for its first use"));
+    run(without_compiler(&mut machine.shim("tracy-profiler", &project, &["../old.tracy"])))
+        .exits(1)
+        .says(&format!("tracy-profiler {pin} for its first use"));
 
     link_viewer(&machine, "0.14.1");
     let own = view(&["--tracy=0.10.0", "../old.tracy"]).says("cannot be installed");
@@ -207,7 +215,8 @@ fn an_older_file_gets_the_releases_that_can_upgrade_it() {
         let mut named = Vec::from_iter(words);
         named.dedup();
         assert_eq!(named, steps, "{hint}");
-        let view = machine.tools(&["view", "old.tracy"]).exits(1);
+        let view =
+            run(without_compiler(&mut tools(machine.0.path(), &["view", "old.tracy"]))).exits(1);
         view.says(if minor == 9 { "for its first use" } else { "to upgrade it" });
     }
 }
