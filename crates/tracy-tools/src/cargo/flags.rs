@@ -9,7 +9,7 @@ use toml::Value;
 use super::config::Config;
 use super::invoke::Cargo;
 
-/// Read by the build script of every `tracy-client-sys` from 0.23, which runs again on a change.
+/// Read by the build script of every `tracy-client-sys` from 0.22, which runs again on a change.
 pub const CLIENT_FLAGS_VARIABLE: &str = "TRACY_CLIENT_SYS_CXXFLAGS";
 /// Each of these overrides what Cargo features asked for.
 const CLIENT_FLAGS: &str = "-DTRACY_ONLY_LOCALHOST -DTRACY_NO_BROADCAST \
