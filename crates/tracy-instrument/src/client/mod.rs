@@ -1,7 +1,7 @@
 //! Every call into the Tracy client. Without a client each function is empty, so the rest of the
 //! crate is the same code in every build.
 //!
-//! No function that calls the client is generic or `#[inline]`. A Rust `dylib` does not export the client's
+//! No function that names one of the client's is generic or `#[inline]`. A Rust `dylib` does not export the client's
 //! symbols, so a call that was compiled into a crate outside that library would not link.
 
 #![allow(unsafe_code)]

@@ -7,7 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 use std::cell::Cell;
 use std::ptr::null_mut;
 
-use tracy_client::sys::___tracy_c_zone_context as ZoneContext;
+use tracy_client::sys::{self, ___tracy_c_zone_context as ZoneContext};
 
 use super::{Location, call, depth, truncated};
 
@@ -45,24 +45,23 @@ thread_local! {
 #[inline(always)]
 pub fn begin(location: Location, stack_frames: u16) -> u64 {
     let context = if stack_frames == 0 {
-        emit_begin(location)
+        call!(ZONE_BEGIN(location.0, 1))
     } else {
         emit_begin_with_stack(location, stack_frames)
     };
     STACK.with(|stack| stack.push(context))
 }
 
-fn emit_begin(location: Location) -> ZoneContext {
-    call!(___tracy_emit_zone_begin(location.0, 1))
-}
+// Inlined code reaches the client through these, which is a jump less than through a function of ours.
+static ZONE_BEGIN: unsafe extern "C" fn(
+    *const sys::___tracy_source_location_data,
+    i32,
+) -> ZoneContext = sys::___tracy_emit_zone_begin;
+static ZONE_END: unsafe extern "C" fn(ZoneContext) = sys::___tracy_emit_zone_end;
 
 #[cold]
 fn emit_begin_with_stack(location: Location, stack_frames: u16) -> ZoneContext {
     call!(___tracy_emit_zone_begin_callstack(location.0, depth(stack_frames), 1))
-}
-
-fn emit_end(context: ZoneContext) {
-    call!(___tracy_emit_zone_end(context))
 }
 
 #[inline]
@@ -121,7 +120,7 @@ impl Stack {
     #[inline]
     fn pop(&self, innermost: OpenZone) {
         self.len.set(self.len.get() - 1);
-        emit_end(innermost.context)
+        call!(ZONE_END(innermost.context))
     }
 
     /// Ends the zone with this id and those inside it, unless it has ended already.
