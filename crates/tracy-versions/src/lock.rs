@@ -31,7 +31,7 @@ pub struct LockedClient<'a> {
 /// assert_eq!(tracy_versions::locked_clients(lock)[0].version, "0.31.0");
 /// ```
 pub fn locked_clients(lock_file: &str) -> Vec<LockedClient<'_>> {
-    if !lock_file.contains(CLIENT_SYS) {
+    if !contains(lock_file, CLIENT_SYS) {
         return Vec::new();
     }
     let lock = Lock::scan(lock_file);
@@ -52,7 +52,7 @@ pub fn locked_clients(lock_file: &str) -> Vec<LockedClient<'_>> {
 
 /// Whether a package from a path, such as a member of the workspace, depends on the crate `name`.
 pub fn is_direct_dependency(lock_file: &str, name: &str) -> bool {
-    if !lock_file.contains(&format!("\"{name}\"")) {
+    if !contains(lock_file, &format!("\"{name}\"")) {
         return false;
     }
     let lock = Lock::scan(lock_file);
@@ -72,7 +72,7 @@ pub fn is_direct_dependency(lock_file: &str, name: &str) -> bool {
 pub fn conflict_marker_line(lock_file: &str) -> Option<usize> {
     const MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
     // Searching the whole text is far quicker than splitting it into lines.
-    if !MARKERS.iter().any(|marker| lock_file.contains(marker)) {
+    if !MARKERS.iter().any(|marker| contains(lock_file, marker)) {
         return None;
     }
     let is_marker = |line: &str| MARKERS.iter().any(|marker| line.trim_start().starts_with(marker));
@@ -98,7 +98,7 @@ impl<'a> Lock<'a> {
     fn scan(text: &'a str) -> Self {
         let mut lock = Self::default();
         let mut in_package = false;
-        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_ascii) {
+        for line in lines(text.trim_start_matches('\u{feff}')).map(str::trim_ascii) {
             if let Some(header) = line.strip_prefix('[') {
                 // `[[patch.unused]]` has the same keys, but is not built.
                 in_package = header.trim_start_matches(['[', ' ']).starts_with("package");
@@ -173,13 +173,25 @@ impl<'a> Lock<'a> {
     }
 }
 
+// These two are quicker than the standard library's.
+
+fn contains(text: &str, part: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some()
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
+}
+
 /// The strings on a line. Cargo writes none with an escape.
 fn quoted_strings(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let start = rest.bytes().position(|byte| matches!(byte, b'"' | b'\'' | b'#'))?;
-        let quote = Some(char::from(rest.as_bytes()[start])).filter(|&mark| mark != '#')?;
-        let (string, after) = rest[start + 1..].split_once(quote)?;
-        rest = after;
+        let quote = Some(rest.as_bytes()[start]).filter(|&mark| mark != b'#')?;
+        let inside = &rest[start + 1..];
+        let string = &inside[..memchr::memchr(quote, inside.as_bytes())?];
+        rest = &inside[string.len() + 1..];
         Some(string)
     })
 }

@@ -23,6 +23,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     };
     let project = bench.scratch.path().join("project");
     sh.write_file(project.join("Cargo.lock"), lock_file(&bench.repo.read("Cargo.lock")?))?;
+    sh.write_file(project.join("Cargo.toml"), bench.repo.read("Cargo.toml")?)?;
     let command = |program: &dyn AsRef<OsStr>, arguments: &[&str]| {
         let mut command = Command::new(program);
         // Cargo's variables would give the proxy a shortcut that a user's shell does not.

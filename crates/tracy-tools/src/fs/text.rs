@@ -19,7 +19,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     };
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     // Otherwise a lock file like this would just seem to have no client.
-    if text.contains('\0') {
+    if memchr::memchr(0, text.as_bytes()).is_some() {
         let cause = "it has NUL bytes, as UTF-16 without a byte-order mark does";
         return Err(Diagnostic::error(cause).hint("save it as UTF-8")).with_context(cannot_read);
     }

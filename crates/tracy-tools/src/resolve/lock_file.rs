@@ -42,7 +42,7 @@ impl LockFile {
 
     /// Quicker than [`Self::clients`].
     pub fn has_client(&self) -> bool {
-        self.text.contains(CLIENT_CRATE)
+        memchr::memmem::find(self.text.as_bytes(), CLIENT_CRATE.as_bytes()).is_some()
     }
 
     pub fn is_used_directly(&self, name: &str) -> bool {
