@@ -23,7 +23,8 @@ mod version;
 
 pub use bindings::client_compiles_with;
 pub use lock::{
-    LIBRARY_CRATE, LockedClient, conflict_marker_line, is_direct_dependency, locked_clients,
+    LIBRARY_CRATE, LockedClient, conflict_marker_line, is_direct_dependency, is_library_crate,
+    locked_clients,
 };
 pub use parse::ParseVersionError;
 pub use readers::{last_reader_of, oldest_file_read_by};

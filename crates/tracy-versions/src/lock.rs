@@ -7,8 +7,13 @@ use std::ops::Range;
 
 const CLIENT_SYS: &str = "tracy-client-sys";
 const CLIENT: &str = "tracy-client";
-/// Our library. The names of its helper crates begin with this one.
+/// Our library, which works with any client.
 pub const LIBRARY_CRATE: &str = "tracy-instrument";
+
+/// Whether it is our library, or one of the crates beside it that name a client.
+pub fn is_library_crate(name: &str) -> bool {
+    matches!(name.strip_prefix(LIBRARY_CRATE), Some("" | "-cuda" | "-wait-stacks"))
+}
 
 /// One `tracy-client-sys` in a lock file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +25,8 @@ pub struct LockedClient<'a> {
     pub source: Option<&'a str>,
     /// The dependency that brings it in, unless the project names it itself.
     pub through: Option<&'a str>,
+    /// Whether nothing but our library asks for it.
+    pub is_only_for_library: bool,
 }
 
 /// Every `tracy-client-sys` in the text of a lock file of version 2 or later, in the file's order.
@@ -46,6 +53,7 @@ pub fn locked_clients(lock_file: &str) -> Vec<LockedClient<'_>> {
             version: package.version,
             source: package.source,
             through: lock.through(index),
+            is_only_for_library: lock.is_only_for_library(package),
         })
         .collect()
 }
@@ -126,8 +134,17 @@ impl<'a> Lock<'a> {
 
     fn is_named_only_by_library(&self, client: &Package) -> bool {
         let users = self.dependents(client);
-        !users.is_empty()
-            && users.iter().all(|&user| self.packages[user].name.starts_with(LIBRARY_CRATE))
+        !users.is_empty() && users.iter().all(|&user| is_library_crate(self.packages[user].name))
+    }
+
+    fn is_only_for_library(&self, client: &Package) -> bool {
+        let users = self.dependents(client);
+        let mut users = users.iter().map(|&user| &self.packages[user]).peekable();
+        let is_ours = |user: &Package| {
+            is_library_crate(user.name)
+                || user.name == CLIENT && self.is_named_only_by_library(user)
+        };
+        users.peek().is_some() && users.all(is_ours)
     }
 
     /// The outermost published crate between the project and the client, else the innermost local.

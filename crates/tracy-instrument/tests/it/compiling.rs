@@ -89,6 +89,8 @@ fn features_only_add_and_loopback_wins() {
         let client = tree.lines().find(|line| line.starts_with("tracy-client-sys")).unwrap_or("");
         let on = watched.into_iter().filter(|name| client.split([',', ' ']).any(|f| f == *name));
         assert_eq!(Vec::from_iter(on), expected, "{ours}");
+        assert_eq!(client.is_empty(), expected.is_empty(), "{ours}");
+        assert_eq!(client.contains("wait-stacks"), ours == "tracy system-tracing", "{ours}");
     }
 }
 

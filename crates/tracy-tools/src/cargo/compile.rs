@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use cargo_metadata::{Artifact, BuildScript, CrateType, Message, Package};
 
 use super::config::Config;
+use super::dependency_features::OFF_FLAG;
 use super::graph::CLIENT_CRATE;
 use super::invoke::{failure, output_of};
 use super::options::Purpose;
@@ -13,7 +14,7 @@ use super::profile::has_more_than_line_tables;
 use super::project::Project;
 use super::select::Selection;
 use super::{flags, hooks, shared_client, span_levels, unstrip};
-use crate::diagnostic::{Context, Result};
+use crate::diagnostic::{Context, Result, quoted_list};
 use crate::fs::executables::{self, CLIENT_MARKER};
 use crate::ui;
 
@@ -42,7 +43,13 @@ pub fn compile(project: &Project, config: &Config, build_dir: &Path) -> Result<O
         ui::to_stdout(|out| out.write_all(&result.stdout))?;
     }
     if !result.status.success() {
-        return Err(failure(&command, &result));
+        let error = failure(&command, &result);
+        return Err(match &project.selection.dependency_features[..] {
+            [] => error,
+            features => {
+                error.hint(format!("if {} is the cause, pass `{OFF_FLAG}`", quoted_list(features)))
+            }
+        });
     }
     let output = parse_messages(&String::from_utf8_lossy(&result.stdout))?;
     let shared_client = (output.client_scripts().filter(|_| shares_client))

@@ -53,8 +53,10 @@ impl Config {
     pub fn load(cargo: &Cargo) -> Result<Self> {
         // Later layers win.
         let mut config = Self::default();
-        for file in config_files(cargo).iter().rev() {
-            config.add_file(file)?;
+        for files in config_candidates(cargo).iter().rev() {
+            if let Some(file) = files.iter().find(|file| file.is_file()) {
+                config.add_file(file)?;
+            }
         }
         config.add_variables(cargo);
         let files = config.profiles_in_files.len();
@@ -189,14 +191,11 @@ impl Config {
     }
 }
 
-/// The files that Cargo reads from its folder upwards, the one with the highest precedence first.
-pub fn config_files(cargo: &Cargo) -> Vec<PathBuf> {
+/// For each folder from Cargo's own upwards, the files of which it reads the first that exists.
+pub fn config_candidates(cargo: &Cargo) -> Vec<[PathBuf; 2]> {
     let folders =
         cargo.cwd.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home(cargo));
-    let file_in = |folder: PathBuf| {
-        ["config", "config.toml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
-    };
-    folders.filter(|folder| folder.is_dir()).filter_map(file_in).collect()
+    folders.map(|folder| ["config", "config.toml"].map(|name| folder.join(name))).collect()
 }
 
 /// Cargo takes a list as an array, or as a string that it splits at spaces.

@@ -3,10 +3,10 @@
 //! Cargo resolves a dependency's feature that is named on its command line without changing the lock file.
 
 use cargo_metadata::{DependencyKind, Package};
+use tracy_versions::LIBRARY_CRATE;
 
-use super::graph::{Graph, LIBRARY_CRATE};
+use super::graph::Graph;
 use super::invoke::Cargo;
-use super::options::Purpose;
 use super::select::{Selection, has_tracy_feature};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 
@@ -49,7 +49,7 @@ pub fn turn_on<'a>(
             selection.packages.iter().partition(|package| has_tracy_feature(package));
         let used_by = |packages: &[&Package]| {
             let is_used = |user: &&Package| packages.iter().any(|from| graph.reaches(from, user));
-            users.iter().copied().filter(is_used).find(|user| can_select(selection, graph, user))
+            users.iter().copied().filter(is_used).find(|user| can_select(graph, user))
         };
         if let Some(user) = used_by(&decided) {
             notes.push(framework.left_to_own_feature(user));
@@ -63,13 +63,12 @@ pub fn turn_on<'a>(
     notes
 }
 
-/// Cargo takes features only for the packages that it was asked to build. Asking for one more builds its tests
-/// in a test run, and turns its default features on.
-fn can_select(selection: &Selection, graph: &Graph, user: &Package) -> bool {
-    let has_defaults = user.features.get("default").is_none_or(Vec::is_empty)
-        || graph.has_feature_on(user, "default");
+/// Cargo takes features only for the packages that it was asked to build. Asking for one more turns its default
+/// features on.
+fn can_select(graph: &Graph, user: &Package) -> bool {
     graph.has_root(user)
-        || has_defaults && matches!(selection.purpose, Purpose::Run | Purpose::Build)
+        || user.features.get("default").is_none_or(Vec::is_empty)
+        || graph.has_feature_on(user, "default")
 }
 
 impl Framework {

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 
 use cargo_metadata::Package;
 use cargo_metadata::semver::Version;
+use tracy_versions::is_library_crate;
 
 use super::invoke::{Cargo, stdout_of};
 use crate::diagnostic::{Result, quoted_list};
@@ -17,8 +18,6 @@ use crate::diagnostic::{Result, quoted_list};
 pub const CLIENT_CRATE: &str = "tracy-client-sys";
 /// The safe interface to it.
 pub const WRAPPER_CRATE: &str = "tracy-client";
-/// Ours, which works with any client. The names of its helper crates begin with this one.
-pub const LIBRARY_CRATE: &str = tracy_versions::LIBRARY_CRATE;
 
 /// Where a client crate comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,6 +142,15 @@ impl Graph {
         Some(self.features[dependencies.find(|id| version_of(id, name).is_some())?].split(','))
     }
 
+    /// The folders of the packages that come from a path.
+    pub fn local_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.features
+            .keys()
+            .filter_map(|id| custom_source(id))
+            .map(PathBuf::from)
+            .filter(|path| path.is_dir())
+    }
+
     /// Whether `to` is `from` or among its dependencies.
     pub fn reaches(&self, from: &Package, to: &Package) -> bool {
         self.id_of(to).is_some_and(|id| self.shortest_paths(from, |_| true).contains_key(id))
@@ -151,7 +159,8 @@ impl Graph {
     /// Oldest first.
     pub fn clients_of(&self, package: &Package) -> Vec<Client<'_>> {
         let parents = self.shortest_paths(package, |_| true);
-        let without_library = self.shortest_paths(package, |id| !id.starts_with(LIBRARY_CRATE));
+        let without_library = self
+            .shortest_paths(package, |id| !is_library_crate(id.split(' ').next().unwrap_or(id)));
         let mut clients = Vec::new();
         for &id in parents.keys() {
             let Some(version) = version_of(id, CLIENT_CRATE) else { continue };

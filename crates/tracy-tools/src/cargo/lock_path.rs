@@ -13,3 +13,9 @@ pub fn moved_lock_file(cargo: &Cargo) -> Option<PathBuf> {
 pub fn lock_file_of(cargo: &Cargo, workspace_root: &Path) -> PathBuf {
     moved_lock_file(cargo).unwrap_or_else(|| workspace_root.join("Cargo.lock"))
 }
+
+/// Where Cargo may write one.
+pub fn possible_lock_files(cargo: &Cargo, workspace_root: &Path) -> Vec<PathBuf> {
+    let configured = Config::load(cargo).ok().and_then(|config| config.lock_file);
+    configured.into_iter().chain([workspace_root.join("Cargo.lock")]).collect()
+}

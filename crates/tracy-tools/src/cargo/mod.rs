@@ -31,20 +31,21 @@ mod update;
 
 pub use build::{Build, Executable, build};
 pub use client_crate::find_client_crate;
-pub use config::config_files;
+pub use config::config_candidates;
 pub use dependency_features::FRAMEWORKS;
 pub use flags::CLIENT_FLAGS_VARIABLE;
-pub use graph::{CLIENT_CRATE, Client, LIBRARY_CRATE, Origin, WRAPPER_CRATE};
+pub use graph::{CLIENT_CRATE, Client, Origin, WRAPPER_CRATE};
 pub use home::unpacked_crate_folders;
 pub use hooks::RECORDER_VARIABLE;
 pub use invoke::Cargo;
 #[cfg(test)]
 pub use invoke::stdout_of;
 pub use locate::{client_folder, full_metadata, locked_client_folder};
-pub use lock_path::{lock_file_of, moved_lock_file};
+pub use lock_path::{lock_file_of, moved_lock_file, possible_lock_files};
 pub use missing_client::{ClientNeed, look_for_client};
 pub use options::{CargoOptions, Purpose, Reporting, Targets};
 pub use project::Project;
+pub use run_env::LIBRARY_PATH;
 pub use update::{UpdateError, try_update, update};
 
 /// If Cargo has started this program in place of `rustc`, becomes that. It returns only if not, or with an error.

@@ -13,7 +13,7 @@ use super::invoke::{Cargo, stdout_of};
 use super::select::folder_of;
 use crate::diagnostic::{Context, Result};
 
-const LIBRARY_PATH: &str = if cfg!(windows) {
+pub const LIBRARY_PATH: &str = if cfg!(windows) {
     "PATH"
 } else if cfg!(target_os = "macos") {
     "DYLD_FALLBACK_LIBRARY_PATH"

@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_metadata::CrateType;
+use cargo_metadata::{CrateType, Target};
 
 use super::config::Config;
 use super::invoke::stdout_of;
@@ -32,8 +32,19 @@ pub fn is_needed(project: &Project, config: &Config) -> bool {
     else {
         return false;
     };
+    let is_dynamic = |flag: &str| flag.contains("prefer-dynamic");
+    let variables =
+        project.cargo.env.iter().filter(|(name, _)| name.to_string_lossy().ends_with("RUSTFLAGS"));
+    let prefers_dynamic = config.all_rustflags.iter().flatten().any(|flag| is_dynamic(flag))
+        || variables.into_iter().any(|(_, flags)| is_dynamic(&flags.to_string_lossy()));
+    // Given the choice, `rustc` links statically.
+    let is_loaded = |target: &Target| {
+        let is_static = |kind: &CrateType| matches!(kind, CrateType::Lib | CrateType::RLib);
+        target.crate_types.contains(&CrateType::DyLib)
+            && (prefers_dynamic || !target.crate_types.iter().any(is_static))
+    };
     metadata.packages.iter().any(|package| {
-        package.targets.iter().any(|target| target.crate_types.contains(&CrateType::DyLib))
+        package.targets.iter().any(is_loaded)
             && project.selection.packages.iter().any(|from| project.graph.reaches(from, package))
     })
 }

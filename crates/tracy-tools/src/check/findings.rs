@@ -49,6 +49,13 @@ pub fn several_clients_locked(lock: &LockFile, clients: &[LockedClient]) -> Diag
         .note("no selected program has two, but `tracy-capture` cannot tell which one is meant")
 }
 
+/// Where a dependency's feature brings one of them.
+pub fn several_clients_unlocked<'a>(clients: impl Iterator<Item = &'a Resolved>) -> Diagnostic {
+    finding(Code::SeveralClientsLocked, "the workspace's programs get different Tracy clients")
+        .notes(clients.map(Resolved::origin))
+        .note("no program has two, but `tracy-capture` can tell which one is meant only in a member's folder")
+}
+
 pub fn incompatible_bindings(client: &Client, tracy: Option<&Resolved>) -> Option<Diagnostic> {
     // A fork may contain another Tracy than its number says.
     let crates = tracy.and_then(|tracy| tracy_versions::release(tracy.version)?.crates);

@@ -1,13 +1,14 @@
 //! Lets `tracy-instrument` follow the project's client, at the start of a build.
 //!
-//! Cargo gives a new dependency the newest client that it allows, even beside an older one. Where that has only
-//! just happened, the build moves the library's. A lock file that was split before is left to `check --fix`.
+//! Cargo gives a new dependency the newest client that it allows, even beside an older one. The build then moves
+//! the library's, and nothing else. Any other conflict is left to `check --fix`.
 
 use cargo_metadata::Metadata;
+use tracy_versions::LIBRARY_CRATE;
 
 use super::fix::change_lock_file;
 use super::repair::library_fix;
-use crate::cargo::{Cargo, LIBRARY_CRATE, Project, Purpose};
+use crate::cargo::{Cargo, Project, Purpose};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::resolve::LockFile;
 
@@ -19,10 +20,10 @@ pub fn load_for_build<'a>(
 ) -> Result<(Project<'a>, Vec<Diagnostic>)> {
     let root = metadata.workspace_root.as_std_path();
     // First, since Cargo would report a merge conflict only as bad TOML.
-    let was_split = LockFile::of(cargo, root)?.is_some_and(|lock| lock.clients().len() > 1);
+    LockFile::of(cargo, root)?;
     let mut project = Project::load(cargo, metadata, purpose)?;
     let mut notes = Vec::new();
-    let may_change = !was_split && !cargo.options.locked && !cargo.options.frozen;
+    let may_change = !cargo.options.locked && !cargo.options.frozen;
     if may_change && has_own_client(&project) {
         let updates = library_fix(cargo, &project.selection.tracy_features());
         if !updates.is_empty() {

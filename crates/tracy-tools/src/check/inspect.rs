@@ -10,7 +10,7 @@ use super::severity::CheckMode;
 use super::{findings, native, repair};
 use crate::cargo::{self, Cargo, Client, Origin, Project, Purpose};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::resolve::{self, Copies, LockFile, Resolved, VersionFile};
+use crate::resolve::{self, Copies, Effort, LockFile, Resolved, VersionFile};
 
 const TO_CATALOGUED_CRATE: &str =
     "move to a published `tracy-client-sys` that the catalog has, with `cargo update`";
@@ -22,13 +22,13 @@ pub fn check(cargo: &Cargo, flag: Option<Version>) -> Result<Inspection> {
         return check_with_cargo(cargo, flag);
     }
     let manifest_folder = cargo.manifest_folder();
-    let nearer = Copies::find(&start, manifest_folder.as_deref());
+    let nearer = Copies::find(&start, manifest_folder.as_deref(), Effort::Thorough);
     if manifest_folder.is_none() || !nearer.found.is_empty() {
         return native::check(&start, &nearer, flag);
     }
     let inspection = check_with_cargo(cargo, flag)?;
     if inspection.clients.is_empty() && !inspection.has_errors() {
-        let copies = Copies::find(&start, None);
+        let copies = Copies::find(&start, None, Effort::Thorough);
         if !copies.found.is_empty() {
             return native::check(&start, &copies, flag);
         }
@@ -66,6 +66,7 @@ pub fn check_for_build(project: &Project, flag: Option<Version>) -> Result<Inspe
 }
 
 fn inspect(project: &Project, flag: Option<Version>, mode: CheckMode) -> Result<Inspection> {
+    resolve::forget_if_outdated(project);
     let lock = LockFile::of(project.cargo, project.root())?;
     let version_override = resolve::version_override(flag)?;
     let mut inspector = Inspector {
@@ -145,6 +146,9 @@ impl Inspector<'_> {
         let is_reported = self.conflicts.iter().any(|c| c.code == Some(Code::SeveralClients));
         if clients.len() > 1 && !is_reported {
             self.conflicts.push(findings::several_clients_locked(lock, &clients));
+        } else if self.result.clients.len() > 1 && !is_reported {
+            let clients = self.result.clients.values().map(|client| &client.tracy);
+            self.conflicts.push(findings::several_clients_unlocked(clients));
         }
         // No selected package uses them, but the shims go by the lock file.
         if self.result.clients.is_empty() {

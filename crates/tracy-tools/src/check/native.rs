@@ -7,7 +7,7 @@ use tracy_versions::Version;
 use super::findings;
 use super::inspection::{IdentifiedClient, Inspection};
 use super::severity::CheckMode;
-use crate::diagnostic::{Code, Result, Severity};
+use crate::diagnostic::{Code, Diagnostic, Result, Severity};
 use crate::fs::short_path;
 use crate::resolve::{self, Copies, VersionFile};
 
@@ -20,12 +20,19 @@ pub fn check(start: &Path, copies: &Copies, flag: Option<Version>) -> Result<Ins
     let mut found = Vec::new();
 
     // Without a copy, the shims take the nearest file, however far up.
-    let top = start.ancestors().last().filter(|_| copies.found.is_empty()).unwrap_or(&copies.root);
+    let top = copies.root.as_deref().filter(|_| !copies.found.is_empty());
+    let top = top.or(start.ancestors().last()).unwrap_or(start);
     let file = VersionFile::nearest(start, top).unwrap_or_else(|error| {
         found.push(error.with_code(Code::InvalidVersionFile));
         None
     });
     let requested = file.as_ref().map(VersionFile::resolved);
+    if copies.root.is_none() && file.is_none() && found.is_empty() {
+        return Err(Diagnostic::error(
+            "there is no project here: no Cargo.toml, no C or C++ build, and no `.tracy-version`",
+        )
+        .hint("run the command in the project's folder, or pass `--manifest-path`"));
+    }
     let mut left_aside = None;
     match copies.choose(requested.as_ref().or(version_override.as_ref())) {
         Ok(Some(copy)) => {

@@ -12,7 +12,7 @@ use cargo_metadata::semver::{Version, VersionReq};
 use cargo_metadata::{Metadata, Package};
 use tracy_versions::{ClientCrates, VersionRange, client_compiles_with};
 
-use crate::cargo::{self, CLIENT_CRATE, Cargo, LIBRARY_CRATE, Origin, UpdateError, WRAPPER_CRATE};
+use crate::cargo::{self, CLIENT_CRATE, Cargo, Origin, UpdateError, WRAPPER_CRATE};
 use crate::diagnostic::{Diagnostic, Fix};
 
 /// A locked `tracy-client` or `tracy-client-sys`.
@@ -67,7 +67,7 @@ pub fn library_fix(cargo: &Cargo, features: &[String]) -> Vec<Fix> {
 }
 
 fn is_library(package: &Package) -> bool {
-    package.name.starts_with(LIBRARY_CRATE)
+    tracy_versions::is_library_crate(&package.name)
 }
 
 fn locked<'a>(metadata: &'a Metadata, name: &str) -> Vec<Locked<'a>> {

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use tracy_versions::Version;
 
 use super::cargo_args::CargoArgs;
-use crate::cargo::{self, Build, Cargo, ClientNeed, Purpose, Reporting};
+use crate::cargo::{self, Build, Cargo, ClientNeed, LIBRARY_PATH, Purpose, Reporting};
 use crate::diagnostic::{Context, Diagnostic, Result, Severity};
+use crate::fs::shell_word;
 use crate::session::ProjectVersion;
-use crate::{check, resolve, ui};
+use crate::{check, ui};
 
 pub struct Built {
     pub build: Build,
@@ -26,6 +27,16 @@ pub fn command(args: CargoArgs) -> Result<u8> {
     // Cargo's messages have the paths, and other lines would spoil them.
     if !reporting.wants_json() {
         build.executables.iter().try_for_each(|one| ui::print_line(one.path.display()))?;
+    }
+    let dynamic = build.executables.iter().find(|one| one.shared_client.is_some());
+    if let Some((name, folders)) =
+        dynamic.and_then(|one| one.env.iter().find(|(name, _)| name == LIBRARY_PATH))
+    {
+        ui::note(format!(
+            "its shared libraries are found with {}={}",
+            name.display(),
+            shell_word(folders.as_ref())
+        ));
     }
     Ok(0)
 }
@@ -57,7 +68,6 @@ fn check_and_build(
     print_all(cargo, &notes);
     let advice = Vec::from_iter(cargo::look_for_client(&project, need)?);
     let inspection = check::check_for_build(&project, flag)?;
-    resolve::remember_client(&project);
     let build = cargo::build(&project, &inspection.protocols(), need)?;
     Ok(Build { warnings: [advice, inspection.findings, build.warnings].concat(), ..build })
 }

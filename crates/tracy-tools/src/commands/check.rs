@@ -7,7 +7,7 @@ use tracy_report::Escaped;
 use tracy_versions::Version;
 
 use super::format::Format;
-use crate::cargo::{Cargo, CargoOptions};
+use crate::cargo::{Cargo, CargoOptions, Reporting};
 use crate::check::{self, Inspection};
 use crate::diagnostic::{Code, Diagnostic, Fix, Result, Severity};
 use crate::ui;
@@ -56,6 +56,9 @@ pub struct Args {
     /// Override a value of Cargo's configuration
     #[arg(long, value_name = "KEY=VALUE|PATH")]
     config: Vec<String>,
+    /// Print no progress of Cargo
+    #[arg(short, long)]
+    quiet: bool,
     /// Fail if Cargo.lock would change
     #[arg(long)]
     locked: bool,
@@ -85,6 +88,7 @@ impl Args {
             locked: self.locked,
             offline: self.offline,
             frozen: self.frozen,
+            reporting: Reporting { quiet: self.quiet, ..Reporting::default() },
             unstable: self.unstable.clone(),
             no_dependency_features: self.no_dependency_features,
             ..CargoOptions::default()

@@ -112,6 +112,7 @@ fn check_lockstep(resolved: &Result<Resolved>, flag: Option<Version>) -> Answer 
         Reason::Default => Err(format!(
             "No Tracy client was found here, so {origin}. If the project has one, name its version in `.tracy-version`."
         )),
+        _ if has_no_client => Ok(format!("{origin}, and no client was found to hold it against")),
         _ => Ok(origin),
     }
 }

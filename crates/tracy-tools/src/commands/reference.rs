@@ -17,7 +17,8 @@ fn table<'a>(page: &mut String, arguments: impl Iterator<Item = &'a Arg>) {
         .peekable();
     page.extend(arguments.peek().map(|_| "\n| Argument | Meaning |\n|---|---|\n"));
     for argument in arguments {
-        let short = argument.get_short().map(|letter| format!("-{letter}, ")).unwrap_or_default();
+        let short = argument.get_short().filter(|_| argument.get_long().is_some());
+        let short = short.map(|letter| format!("-{letter}, ")).unwrap_or_default();
         let mut meaning = argument.get_help().map(ToString::to_string).unwrap_or_default();
         if argument.get_action().takes_values() {
             let choices: Vec<_> = argument

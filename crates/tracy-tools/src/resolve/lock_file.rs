@@ -57,7 +57,12 @@ impl LockFile {
 
     /// The Tracy of its client, if it has one. Several are an error.
     pub fn resolve(&self) -> Result<Option<Resolved>> {
-        match &self.clients()[..] {
+        let mut clients = self.clients();
+        // The next build brings the library to the project's client.
+        if clients.iter().filter(|client| !client.is_only_for_library).count() == 1 {
+            clients.retain(|client| !client.is_only_for_library);
+        }
+        match &clients[..] {
             [] => Ok(None),
             [only] => {
                 let find_folder = || cargo::locked_client_folder(&self.root, only.version);

@@ -23,6 +23,6 @@ pub use client::identify;
 pub use lock_file::LockFile;
 pub use resolved::{Reason, Resolved};
 pub use search::{default_version, resolve, resolve_without_cargo, version_override};
-pub use unlocked::remember_client;
-pub use vendored::{Copies, MAX_FOLDERS};
+pub use unlocked::forget_if_outdated;
+pub use vendored::{Copies, Effort, MAX_FOLDERS};
 pub use version_file::VersionFile;

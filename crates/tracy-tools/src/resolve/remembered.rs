@@ -45,6 +45,10 @@ pub fn write(folder: &Path, inputs: &[PathBuf], client: Option<&Resolved>) {
     let _ = write_atomically(&path, |out| writeln!(out, "{entry}"));
 }
 
+pub fn forget(folder: &Path) {
+    let _ = path_for(folder).map(std::fs::remove_file);
+}
+
 fn path_for(folder: &Path) -> Option<PathBuf> {
     let mut hasher = DefaultHasher::new();
     (folder, env!("CARGO_PKG_VERSION")).hash(&mut hasher);

@@ -7,7 +7,7 @@ use tracy_versions::Version;
 
 use super::lock_file::LockFiles;
 use super::resolved::{Reason, Resolved};
-use super::vendored::Copies;
+use super::vendored::{Copies, Effort};
 use super::version_file::VersionFile;
 use super::{remembered, unlocked};
 use crate::diagnostic::{Context, Diagnostic, Result, Severity};
@@ -32,10 +32,10 @@ pub fn resolve_without_cargo(folder: &Path, flag: Option<Version>) -> Result<Res
 
 fn resolve_in(folder: &Path, flag: Option<Version>, unlocked: Unlocked) -> Result<Resolved> {
     let Some(mut chosen) = version_override(flag)? else {
-        return ProjectFiles::find(folder, unlocked)?.resolve();
+        return ProjectFiles::find(folder, unlocked, Effort::UntilKnown)?.resolve();
     };
     // With an override, what is wrong with the project is only a warning.
-    let problem = match ProjectFiles::find(folder, Unlocked::OnlyRemembered) {
+    let problem = match ProjectFiles::find(folder, Unlocked::OnlyRemembered, Effort::UsualPlaces) {
         Ok(files) => files.mismatch_with(&chosen).or_else(|| files.conflict()),
         Err(error) => Some(error),
     };
@@ -73,12 +73,17 @@ struct ProjectFiles {
 
 impl ProjectFiles {
     /// Looks from `start` upwards, as far as the first project with a client.
-    fn find(start: &Path, unlocked: Unlocked) -> Result<Self> {
+    fn find(start: &Path, unlocked: Unlocked, effort: Effort) -> Result<Self> {
         let mut warnings = Vec::new();
         let in_cargo = cargo_client(start, unlocked, &mut warnings)?;
-        let copies = Copies::find(start, in_cargo.as_ref().map(|&(root, _)| root));
+        // A copy inside a Cargo package does not count against that package's client.
+        let package = start.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+        let inside = in_cargo
+            .as_ref()
+            .map(|&(root, _)| package.filter(|package| package.starts_with(root)).unwrap_or(root));
+        let copies = Copies::find(start, inside, effort);
         let top = match &in_cargo {
-            _ if !copies.found.is_empty() => Some(&*copies.root),
+            _ if !copies.found.is_empty() => copies.root.as_deref(),
             in_cargo => in_cargo.as_ref().map(|&(root, _)| root),
         };
         let mut folders =
@@ -118,16 +123,13 @@ fn cargo_client<'a>(
 ) -> Result<Option<(&'a Path, Resolved)>> {
     let mut locks = LockFiles::above(start)?;
     let mut nearest = locks.next()?;
-    if let Some(&package) = locks.manifest_folders.first() {
+    if let Some(package) = locks.manifest_folders.first().copied() {
         let own = nearest.as_ref().filter(|(root, _)| package.starts_with(root));
         if unlocked::is_possible(package, own.map(|(_, lock)| lock)) {
             let mut answer = remembered::read(package);
             if answer.is_none() && unlocked == Unlocked::AskCargo {
                 let asked = unlocked::ask_cargo(package);
                 answer = asked.map_err(|cause| warnings.push(unknown_client(cause))).ok();
-                // Cargo may have written one.
-                locks = LockFiles::above(start)?;
-                nearest = locks.next()?;
             }
             if let Some(client) = answer.flatten() {
                 return Ok(Some((nearest.map_or(package, |(root, _)| root), client)));

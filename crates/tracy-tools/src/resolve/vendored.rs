@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use tracy_install::ClientHeaders;
 
 use super::resolved::{Reason, Resolved};
+use super::version_file::VERSION_FILE;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::{read_text, short_path};
 
@@ -17,6 +18,8 @@ pub const MAX_FOLDERS: usize = 5_000;
 const MAX_ENTRIES: usize = 100_000;
 
 const CMAKE_CACHE: &str = "CMakeCache.txt";
+/// Where CMake's FetchContent puts sources, in a build folder.
+const FETCHED: &str = "_deps";
 const BUILD_FILES: [&str; 10] = [
     "CMakeLists.txt",
     CMAKE_CACHE,
@@ -31,7 +34,7 @@ const BUILD_FILES: [&str; 10] = [
 ];
 const SOURCE_EXTENSIONS: [&str; 6] = ["c", "cc", "cpp", "cxx", "cu", "sln"];
 /// Parts of the names of folders that hold libraries or builds.
-const USUAL_NAMES: [&str; 11] = [
+const USUAL_NAMES: [&str; 13] = [
     "tracy",
     "party",
     "vendor",
@@ -41,6 +44,8 @@ const USUAL_NAMES: [&str; 11] = [
     "modules",
     "subprojects",
     "contrib",
+    "src",
+    "source",
     "build",
     "out",
 ];
@@ -50,10 +55,20 @@ const USUAL_NAMES: [&str; 11] = [
 pub struct Copies {
     /// Nearest first.
     pub found: Vec<TracyCopy>,
-    /// The project's outermost folder.
-    pub root: PathBuf,
+    /// The project's outermost folder, if there is a project.
+    pub root: Option<PathBuf>,
     /// Whether the search gave up before it had seen the whole project.
     pub is_cut_short: bool,
+}
+
+/// How far to search beyond the usual places.
+#[derive(Clone, Copy)]
+pub enum Effort {
+    UsualPlaces,
+    /// Only if neither they nor a `.tracy-version` give a version.
+    UntilKnown,
+    /// Unless they hold a copy that is part of the sources.
+    Thorough,
 }
 
 pub struct TracyCopy {
@@ -63,7 +78,7 @@ pub struct TracyCopy {
 
 impl Copies {
     /// Searches the project around `start`. With `inside`, that must be a project below this folder.
-    pub fn find(start: &Path, inside: Option<&Path>) -> Self {
+    pub fn find(start: &Path, inside: Option<&Path>, effort: Effort) -> Self {
         let folders = project_folders(start, inside);
         let Some(&root) = folders.last() else { return Self::default() };
         let mut search = Search::default();
@@ -72,14 +87,23 @@ impl Copies {
                 search.walk(folder, Reach::UsualPlaces);
             }
         }
-        // Being a Git repository does not make a Rust project worth the wait.
-        let is_only_rust = root.join("Cargo.toml").exists() && !has_build_file(root);
-        if search.found.is_empty() && !is_only_rust {
-            search = Search::default();
-            search.walk(root, Reach::Everywhere);
+        let goes_on = match effort {
+            Effort::UsualPlaces => false,
+            Effort::UntilKnown => search.found.is_empty() && !root.join(VERSION_FILE).exists(),
+            // What CMake fetched may be left over from before the project had a copy.
+            Effort::Thorough => {
+                search.found.iter().all(|copy| copy.folder.iter().any(|name| name == FETCHED))
+            }
+        };
+        // A repository may hold other projects, and a Rust one is not worth the wait.
+        let own = folders.iter().copied().rfind(|folder| has_build_file(folder));
+        let own = own.or(Some(folders[0]).filter(|folder| !folder.join("Cargo.toml").exists()));
+        if let Some(own) = own.filter(|_| goes_on) {
+            search = Search { folders: 0, entries: 0, ..search };
+            search.walk(own, Reach::Everywhere);
         }
         let is_cut_short = search.is_spent();
-        Self { found: search.found, root: root.into(), is_cut_short }
+        Self { found: search.found, root: Some(root.into()), is_cut_short }
     }
 
     /// The copy that decides. Among several protocols, only a requested version can choose.
@@ -107,7 +131,8 @@ impl Copies {
     }
 }
 
-/// The folders from `start` upwards that are a project's, nearest first. A home folder is none.
+/// The folders from `start` upwards that are a project's, nearest first. A home folder is none, and a
+/// `.tracy-version` marks the top.
 fn project_folders<'a>(start: &'a Path, inside: Option<&Path>) -> Vec<&'a Path> {
     let mut folders = Vec::new();
     let home = std::env::home_dir().unwrap_or_default();
@@ -116,10 +141,12 @@ fn project_folders<'a>(start: &'a Path, inside: Option<&Path>) -> Vec<&'a Path> 
             break;
         }
         let is_repository = folder.join(".git").exists();
-        if is_repository || has_build_file(folder) || folder == start && has_sources(folder) {
+        let is_native = has_build_file(folder) || folder == start && has_sources(folder);
+        let is_only_rust = folders.is_empty() && !is_native && folder.join("Cargo.toml").exists();
+        if is_repository || is_native || is_only_rust {
             folders.push(folder);
         }
-        if is_repository {
+        if is_repository || is_only_rust || folder.join(VERSION_FILE).exists() {
             break;
         }
     }
@@ -180,7 +207,7 @@ impl Search {
                 configured_folders(&folder).iter().for_each(|copy| _ = self.try_folder(copy));
             }
             if is_build && folder != root {
-                pending.push_front((folder.join("_deps"), true));
+                pending.push_front((folder.join(FETCHED), true));
             } else if is_entered {
                 self.add_children(&folder, reach, &mut pending);
             }

@@ -8,6 +8,7 @@ use super::resolved::{Reason, Resolved};
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::fs::{read_text, short_path, write_atomically};
 
+pub const VERSION_FILE: &str = ".tracy-version";
 /// Enough of a wrong line to recognise it.
 const MAX_QUOTED_CHARACTERS: usize = 60;
 
@@ -18,7 +19,7 @@ pub struct VersionFile {
 
 impl VersionFile {
     pub fn read_in(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(".tracy-version");
+        let path = folder.join(VERSION_FILE);
         let Some(text) = read_text(&path)? else { return Ok(None) };
         let version = parse(&text).map_err(|cause| {
             let example = tracy_versions::pinned().version;

@@ -87,6 +87,7 @@ pub fn fallback_note(part: &str, tool: Tool, version: Version) -> String {
 
 /// The project's version, if a plain `install` would refuse it.
 pub fn project_version_if_too_old() -> Option<Version> {
-    let version = resolve::resolve(None).ok()?.version;
+    let version =
+        resolve::resolve_without_cargo(&crate::fs::current_dir().ok()?, None).ok()?.version;
     (!has_installable_tools(version)).then_some(version)
 }

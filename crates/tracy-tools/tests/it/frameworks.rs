@@ -47,9 +47,11 @@ fn every_command_goes_by_the_client_that_the_build_gets() {
     let origin = "0.14.0 comes from `tracy-client-sys 0.29.0`, which `bevy/trace_tracy` brings";
     // There is no lock file yet.
     run(&mut which(&package)).says(origin);
+    assert!(!package.root.join("Cargo.lock").exists());
+    cargo(&package, "generate-lockfile");
     let lock = package.lock_file();
     assert!(!lock.contains("tracy-client"), "{lock}");
-
+    run(&mut which(&package)).says("Asking Cargo").says(origin);
     run(which(&package).env("CARGO", "no-such-cargo")).says(origin);
     let checked = run(&mut package.tools(&["check", "--format=json"])).exits(0).json();
     assert_eq!(
@@ -84,6 +86,43 @@ fn every_command_goes_by_the_client_that_the_build_gets() {
     run(&mut package.tools(&["run", "--sampler=none"]))
         .exits(1)
         .says("leaves `bevy/trace_tracy` off");
+}
+
+#[test]
+fn the_answer_follows_every_file_that_it_comes_from() {
+    let unrelated = "other = { package = 'tracy-client', version = '=0.19.1', optional = true }";
+    let package = game("follows", unrelated, &[]);
+    cargo(&package, "generate-lockfile");
+    run(&mut which(&package)).says("0.14.0 comes from");
+
+    let engine = package.root.with_file_name("follows-bevy").join("Cargo.toml");
+    fs::write(&engine, fs::read_to_string(&engine).unwrap().replace("0.18.5", "0.18.4")).unwrap();
+    run(&mut which(&package)).says("0.13.1 comes from");
+    fs::create_dir(package.root.join(".cargo")).unwrap();
+    fs::write(package.root.join(".cargo/config.toml"), "").unwrap();
+    run(&mut which(&package)).says("Asking Cargo");
+
+    // A stale lock file stays so.
+    let lock = package.lock_file();
+    package.append("Cargo.toml", "\nmemchr = '2'");
+    run(&mut which(&package)).says("0.13.1 comes from");
+    assert_eq!(package.lock_file(), lock);
+}
+
+#[test]
+fn members_that_get_different_clients_are_out_of_lockstep() {
+    let tool =
+        "[package]\nname = 'tool'\nedition = '2024'\n[dependencies]\ntracy-client = '=0.19.1'";
+    let package = game("mixed", "", &[("tool/Cargo.toml", tool), ("tool/src/main.rs", "")]);
+    let manifest = fs::read_to_string(package.root.join("Cargo.toml")).unwrap();
+    fs::write(
+        package.root.join("Cargo.toml"),
+        manifest.replace("[workspace]", "[workspace]\nmembers = ['tool']"),
+    )
+    .unwrap();
+    run(&mut package.tools(&["check"])).exits(1).says("get different Tracy clients");
+    run(&mut which(&package)).says("0.14.0 comes from");
+    run(which(&package).current_dir(package.root.join("tool"))).says("0.15.0 comes from");
 }
 
 #[test]
@@ -137,6 +176,14 @@ fn the_feature_reaches_a_renamed_or_indirect_dependency_and_spares_another_back_
     let files = [("engine/Cargo.toml", &*engine), ("engine/src/lib.rs", "")];
     stopped("indirect", "engine.path = 'engine'", &files)
         .says("turned on `profiling/profile-with-tracy`");
+
+    let package = Package::new(
+        "indirect",
+        "[dependencies]\nengine.path = 'engine'",
+        &[&[broken], &files[..]].concat(),
+    );
+    run(&mut which(&package)).says("0.14.0 comes from");
+    run(&mut package.tools(&["check", "-q", "-p", "indirect"])).exits(0).says("in lockstep");
 
     let rival = stopped("rival", &profiling("profiling", "'profile-with-tracing'"), &[]);
     assert!(!rival.stderr.contains("profile-with-tracy"), "{}", rival.stderr);

@@ -93,6 +93,30 @@ fn the_version_file_must_agree_and_can_choose_among_copies() {
 }
 
 #[test]
+fn only_the_projects_own_copies_count() {
+    let repository = TempDir::new().unwrap();
+    let root = repository.path();
+    for file in [".git/HEAD", "first/CMakeLists.txt", "second/CMakeLists.txt"] {
+        write(root, file, "");
+    }
+    write(
+        root,
+        "rust/Cargo.toml",
+        "[package]\nname = 'rust'\nedition = '2024'\n[lib]\npath = 'lib.rs'",
+    );
+    vendor(root, "first/engine/third_party/tracy/public", "0.12.2");
+    which(&root.join("first")).says("0.12.2 comes from");
+    for other in ["second", "rust"] {
+        which(&root.join(other)).says("comes from the default");
+    }
+
+    vendor(root, "first/build/_deps/tracy-src/public", "0.13.1");
+    run(&mut tools(&root.join("first"), &["check"])).exits(1).says("different protocols");
+    let empty = TempDir::new().unwrap();
+    run(&mut tools(empty.path(), &["check"])).exits(1).says("there is no project here");
+}
+
+#[test]
 fn without_a_copy_nothing_is_called_in_lockstep() {
     let root = project();
     let ran = run(&mut tools(root.path(), &["check"])).exits(0).says("no copy of Tracy");

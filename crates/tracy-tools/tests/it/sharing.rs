@@ -39,7 +39,8 @@ fn its_events_arrive_through_older_clients() {
     {
         let name = format!("sharing-{}", tracy.replace('.', "-"));
         let package = beside(&name, &on("tracy-client", client), "'tracy-instrument/tracy'");
-        run(&mut package.tools(&["run"])).exits(1).says("cargo tracy check --fix");
+        run(&mut package.tools(&["which", "capture"])).says(&format!("{tracy} comes from"));
+        run(&mut package.tools(&["run", "--locked"])).exits(1).says("cargo tracy check --fix");
         fixes_to(&package, tracy);
         // Before 0.12 a second copy stays behind, turned off.
         let copies = package.lock_file().matches("name = \"tracy-client-sys\"").count();
@@ -48,7 +49,7 @@ fn its_events_arrive_through_older_clients() {
         let ran =
             run(&mut package.tools(&["run", "--profile=dev", "--sampler=none", "-o", "out.tracy"]))
                 .exits(0);
-        assert!(!ran.stderr.contains("generated 1 warning"), "{}", ran.stderr);
+        assert!(!ran.stderr.contains("(lib) generated"), "{}", ran.stderr);
         let trace = Contents::read(package.root.join("out.tracy"));
         assert_eq!(trace.warning_codes(), [].into(), "{tracy}");
         let released = |lock: &str, kind: u8| format!("lock {lock}*kind={kind}");
