@@ -9,6 +9,7 @@ use cargo_metadata::semver::Version;
 
 use super::compile::compile;
 use super::config::Config;
+use super::dependency_features::hints_for_optional;
 use super::missing_client::ClientNeed;
 use super::options::Purpose;
 use super::project::Project;
@@ -121,7 +122,9 @@ pub fn build(
     let mut warnings = Vec::from_iter(output.has_external_client().then(external_client_warning));
     if project.has_client() && executables.iter().all(|executable| executable.client_sys.is_none())
     {
-        warnings.push(need.judge(unlinked_client(&executables))?);
+        let mut problem = unlinked_client(&executables);
+        problem.hints.splice(..0, hints_for_optional(selection));
+        warnings.push(need.judge(problem)?);
     }
     Ok(Build { workspace_root: project.root().to_owned(), target_dir, executables, warnings })
 }

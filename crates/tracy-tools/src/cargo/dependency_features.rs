@@ -52,7 +52,7 @@ pub fn turn_on<'a>(
             users.iter().copied().filter(is_used).find(|user| can_select(graph, user))
         };
         if let Some(user) = used_by(&decided) {
-            notes.push(framework.left_to_own_feature(user));
+            notes.push(framework.left_to_own_feature(user, decided[0]));
         } else if let Some(user) = used_by(&open) {
             notes.push(framework.try_feature(cargo, user, selection, graph));
         }
@@ -130,7 +130,8 @@ impl Framework {
                     .with_code(Code::UnresolvedFeature)
                     .notes(error.notes)
                     .hint(format!(
-                        "it needs crates that the lock file lacks; `{OFF_FLAG}` does without"
+                        "it needs crates that the lock file lacks; to lock or vendor them, add\n\
+ `tracy = [\"{feature}\"]` to your `[features]`"
                     ));
             }
         };
@@ -153,14 +154,37 @@ impl Framework {
         )
     }
 
-    fn left_to_own_feature(&self, user: &Package) -> Diagnostic {
+    fn left_to_own_feature(&self, user: &Package, decider: &Package) -> Diagnostic {
         let feature = self.feature_in(user);
         let message = format!("the `tracy` feature leaves `{feature}` off");
-        Diagnostic::new(Severity::Note, message).hint(format!(
-            "for the zones of `{}`, add it to that feature in `{}`",
+        let mut hint = format!(
+            "for the zones of `{}`, put \"{feature}\" in a `tracy` feature of `{}`",
             self.name, user.name
-        ))
+        );
+        if user.id != decider.id {
+            hint += &format!(",\nand \"{}/tracy\" in that of `{}`", user.name, decider.name);
+        }
+        Diagnostic::new(Severity::Note, message).hint(hint)
     }
+}
+
+/// Hints for the features of a package that would turn on an optional framework, and with it the code that uses it.
+pub fn hints_for_optional(selection: &Selection) -> Vec<String> {
+    let mut hints = Vec::new();
+    for package in &selection.packages {
+        for framework in &FRAMEWORKS {
+            let entry = format!("dep:{}", framework.name);
+            let features = package.features.iter().filter(|(_, entries)| entries.contains(&entry));
+            hints.extend(features.map(|(name, _)| {
+                format!(
+                    "`--features {}` turns `{}` on",
+                    selection.feature_name(package, name),
+                    framework.name
+                )
+            }));
+        }
+    }
+    hints
 }
 
 /// The library's client can be shared only if it is in the lock file, which takes a feature in the manifest.

@@ -3,11 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use super::config::Config;
-use super::invoke::Cargo;
+use super::invoke::{Cargo, error_text, output_of};
 
-/// The file that `resolver.lockfile-path` names. A Cargo that ignores the setting never creates it.
+/// The file that `resolver.lockfile-path` names, if Cargo uses it.
 pub fn moved_lock_file(cargo: &Cargo) -> Option<PathBuf> {
-    Config::load(cargo).ok()?.lock_file.filter(|path| path.is_file())
+    let moved = Config::load(cargo).ok()?.lock_file.filter(|path| path.is_file())?;
+    // Two files may mean that two versions of Cargo take turns.
+    let start = cargo.start_folder();
+    let has_other = start.ancestors().any(|folder| folder.join("Cargo.lock").is_file());
+    (!has_other || !ignores_setting(cargo)).then_some(moved)
+}
+
+/// Before the setting became stable, Cargo only warned of it.
+fn ignores_setting(cargo: &Cargo) -> bool {
+    let mut command = cargo.command("metadata");
+    command.args(["--format-version=1", "--no-deps", "--config=term.quiet=false"]);
+    output_of(&mut command)
+        .is_ok_and(|output| error_text(&output).contains("`resolver.lockfile-path`"))
 }
 
 pub fn lock_file_of(cargo: &Cargo, workspace_root: &Path) -> PathBuf {

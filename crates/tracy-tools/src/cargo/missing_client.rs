@@ -1,5 +1,6 @@
 //! What to say of a build without a Tracy client, and the search for features that would add one.
 
+use super::dependency_features::hints_for_optional;
 use super::graph::CLIENT_CRATE;
 use super::options::flag_for_each;
 use super::project::Project;
@@ -43,7 +44,9 @@ pub fn look_for_client(project: &Project, need: &ClientNeed) -> Result<Option<Di
     }
     // The search downloads what every feature needs, which a project that never mentions Tracy is spared.
     let lock_file = read_text(&project.lock_file())?.unwrap_or_default();
-    let problem = lock_file.contains(CLIENT_CRATE).then(|| describe(project));
+    let problem = (lock_file.contains(CLIENT_CRATE)
+        || !hints_for_optional(&project.selection).is_empty())
+    .then(|| describe(project));
     problem
         .filter(|problem| !problem.hints.is_empty())
         .map(|problem| need.judge(problem))
@@ -57,6 +60,7 @@ fn describe(project: &Project) -> Diagnostic {
     if selection.packages.iter().any(|package| !graph.clients_of(package).is_empty()) {
         error = error.note(format!("`{CLIENT_CRATE}` is in it, but with its `enable` feature off"));
     }
+    error.hints.extend(hints_for_optional(selection));
     for package in &selection.packages {
         let features: Vec<String> = (package.features.keys())
             .map(|feature| selection.feature_name(package, feature))

@@ -30,7 +30,7 @@ pub fn no_copy(copies: &Copies, requested: Option<&Resolved>) -> Diagnostic {
     match requested {
         Some(requested) => found.note(requested.origin()),
         None => found.note(resolve::default_version().origin()).hint(
-            "check out the submodules or configure the project, or name the client's version in `.tracy-version`",
+            "check out the submodules, run this in the build folder, or name the client's version in `.tracy-version`",
         ),
     }
 }

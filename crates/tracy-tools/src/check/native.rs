@@ -20,9 +20,12 @@ pub fn check(start: &Path, copies: &Copies, flag: Option<Version>) -> Result<Ins
     let mut found = Vec::new();
 
     // Without a copy, the shims take the nearest file, however far up.
-    let top = copies.root.as_deref().filter(|_| !copies.found.is_empty());
-    let top = top.or(start.ancestors().last()).unwrap_or(start);
-    let file = VersionFile::nearest(start, top).unwrap_or_else(|error| {
+    let file = if copies.found.is_empty() {
+        VersionFile::above(start, None)
+    } else {
+        copies.version_file(start)
+    };
+    let file = file.unwrap_or_else(|error| {
         found.push(error.with_code(Code::InvalidVersionFile));
         None
     });
@@ -55,7 +58,7 @@ pub fn check(start: &Path, copies: &Copies, flag: Option<Version>) -> Result<Ins
             };
             inspection.clients.insert(folder, client);
         }
-        Ok(None) => found.push(findings::no_copy(copies, requested.as_ref())),
+        Ok(None) => found.push(findings::no_copy(copies, version_override.or(requested).as_ref())),
         Err(conflict) => found.push(conflict),
     }
     inspection.findings.extend(found.into_iter().filter_map(|finding| mode.classify(finding)));

@@ -99,22 +99,18 @@ fn check_lockstep(resolved: &Result<Resolved>, flag: Option<Version>) -> Answer 
     // There is none where `check` needs the network or would change the project.
     let options = CargoOptions { workspace: true, frozen: true, ..CargoOptions::default() };
     let inspection = Cargo::new(options).and_then(|cargo| check::check(&cargo, flag)).ok();
-    if !resolved.warnings.is_empty() || inspection.as_ref().is_some_and(Inspection::has_errors) {
+    if let Some(warning) = resolved.warnings.first() {
+        return Err(format!("{}. Run `cargo tracy check`.", warning.message));
+    }
+    if inspection.as_ref().is_some_and(Inspection::has_errors) {
         return Err("The project is out of lockstep. Run `cargo tracy check`.".into());
     }
     let origin = resolved.origin();
-    let has_no_client = inspection.is_some_and(|inspection| inspection.clients.is_empty());
-    match resolved.reason {
-        // It is that of a project around this one.
-        Reason::Client(_) if has_no_client => {
-            Err(format!("This project has no Tracy client, so {origin}."))
-        }
-        Reason::Default => Err(format!(
-            "No Tracy client was found here, so {origin}. If the project has one, name its version in `.tracy-version`."
-        )),
-        _ if has_no_client => Ok(format!("{origin}, and no client was found to hold it against")),
-        _ => Ok(origin),
+    let is_from_client = matches!(resolved.reason, Reason::Client(_));
+    if inspection.map_or(is_from_client, |inspection| inspection.is_in_lockstep()) {
+        return Ok(origin);
     }
+    Err(format!("No Tracy client was found here to check. {origin}."))
 }
 
 fn try_loopback() -> Result<(), String> {

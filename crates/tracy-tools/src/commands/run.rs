@@ -32,7 +32,7 @@ pub struct Args {
     #[command(flatten)]
     cargo: CargoArgs,
     /// Arguments for the program
-    #[arg(last = true, value_name = "ARGS")]
+    #[arg(trailing_var_arg = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
 }
 

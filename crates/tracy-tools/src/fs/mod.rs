@@ -6,9 +6,11 @@ mod atomic;
 pub mod executables;
 pub mod pages;
 mod paths;
+mod project;
 mod text;
 pub mod traces;
 
 pub use atomic::write_atomically;
-pub use paths::{current_dir, project_folders, relative_path, shell_word, short_path};
+pub use paths::{current_dir, relative_path, shell_word, short_path};
+pub use project::{CMAKE_CACHE, cmake_source_folder, project_folders, values_in};
 pub use text::read_text;

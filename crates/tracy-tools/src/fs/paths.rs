@@ -35,15 +35,3 @@ pub fn shell_word(path: &Path) -> String {
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own == extension)
 }
-
-/// The current folder, and the Cargo packages and workspace around it. A home folder or the file system's
-/// root is no project: it contains more than a trace should ever embed.
-pub fn project_folders() -> Vec<PathBuf> {
-    let here = std::env::current_dir().unwrap_or_default();
-    let home = std::env::home_dir().unwrap_or_default();
-    here.ancestors()
-        .filter(|&folder| folder == here || folder.join("Cargo.toml").is_file())
-        .filter(|folder| folder.parent().is_some() && !home.starts_with(folder))
-        .map(Into::into)
-        .collect()
-}

@@ -7,11 +7,11 @@ use tracy_versions::Version;
 
 use super::lock_file::LockFiles;
 use super::resolved::{Reason, Resolved};
-use super::vendored::{Copies, Effort};
+use super::vendored::{Copies, Effort, TracyCopy};
 use super::version_file::VersionFile;
 use super::{remembered, unlocked};
 use crate::diagnostic::{Context, Diagnostic, Result, Severity};
-use crate::fs::current_dir;
+use crate::fs::{current_dir, read_text};
 
 /// Whether Cargo may be asked for a client that the lock file does not show. That can take seconds and downloads.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,15 +82,13 @@ impl ProjectFiles {
             .as_ref()
             .map(|&(root, _)| package.filter(|package| package.starts_with(root)).unwrap_or(root));
         let copies = Copies::find(start, inside, effort);
-        let top = match &in_cargo {
-            _ if !copies.found.is_empty() => copies.root.as_deref(),
-            in_cargo => in_cargo.as_ref().map(|&(root, _)| root),
+        let version_file = if copies.found.is_empty() {
+            VersionFile::above(start, in_cargo.as_ref().map(|&(root, _)| root))?
+        } else {
+            copies.version_file(start)?
         };
-        let mut folders =
-            start.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
-        let version_file = folders.find_map(|folder| VersionFile::read_in(folder).transpose());
-        let version_file = version_file.transpose()?.map(|file| file.resolved());
-        let copy = copies.choose(version_file.as_ref())?.map(|copy| copy.tracy.clone());
+        let version_file = version_file.map(|file| file.resolved());
+        let copy = copies.choose(version_file.as_ref())?.map(TracyCopy::for_tools);
         let client = copy.or(in_cargo.map(|(_, client)| client));
         warnings.extend(client.iter().flat_map(|client| client.warnings.clone()));
         Ok(Self { version_file, client, warnings })
@@ -124,7 +122,7 @@ fn cargo_client<'a>(
     let mut locks = LockFiles::above(start)?;
     let mut nearest = locks.next()?;
     if let Some(package) = locks.manifest_folders.first().copied() {
-        let own = nearest.as_ref().filter(|(root, _)| package.starts_with(root));
+        let own = nearest.as_ref().filter(|(root, _)| is_in_workspace(package, root));
         if unlocked::is_possible(package, own.map(|(_, lock)| lock)) {
             let mut answer = remembered::read(package);
             if answer.is_none() && unlocked == Unlocked::AskCargo {
@@ -132,7 +130,7 @@ fn cargo_client<'a>(
                 answer = asked.map_err(|cause| warnings.push(unknown_client(cause))).ok();
             }
             if let Some(client) = answer.flatten() {
-                return Ok(Some((nearest.map_or(package, |(root, _)| root), client)));
+                return Ok(Some((own.map_or(package, |&(root, _)| root), client)));
             }
         }
     }
@@ -145,9 +143,17 @@ fn cargo_client<'a>(
     Ok(None)
 }
 
+/// A package with a `[workspace]` table of its own is in no other.
+fn is_in_workspace(package: &Path, root: &Path) -> bool {
+    let manifest = || read_text(&package.join("Cargo.toml")).ok().flatten().unwrap_or_default();
+    package == root
+        || package.starts_with(root)
+            && !manifest().lines().any(|line| line.starts_with("[workspace"))
+}
+
 fn unknown_client(cause: Diagnostic) -> Diagnostic {
     Diagnostic::warning("cannot tell which Tracy this project's build gets")
         .note(cause.message)
         .notes(cause.notes)
-        .hint("run `cargo tracy check` with a network, or name the version in `.tracy-version`")
+        .hint("run `cargo tracy check` for the fix, or name the version in `.tracy-version`")
 }

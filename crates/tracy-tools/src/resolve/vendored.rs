@@ -6,18 +6,17 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use tracy_install::ClientHeaders;
+use tracy_install::{ClientHeaders, Store};
 
 use super::resolved::{Reason, Resolved};
-use super::version_file::VERSION_FILE;
+use super::version_file::{VERSION_FILE, VersionFile};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::fs::{read_text, short_path};
+use crate::fs::{CMAKE_CACHE, cmake_source_folder, short_path, values_in};
 
 pub const MAX_FOLDERS: usize = 5_000;
 /// Files count too, since one folder can hold a million.
 const MAX_ENTRIES: usize = 100_000;
 
-const CMAKE_CACHE: &str = "CMakeCache.txt";
 /// Where CMake's FetchContent puts sources, in a build folder.
 const FETCHED: &str = "_deps";
 const BUILD_FILES: [&str; 10] = [
@@ -106,6 +105,15 @@ impl Copies {
         Self { found: search.found, root: Some(root.into()), is_cut_short }
     }
 
+    /// The `.tracy-version` that they must agree with. A build folder may lie outside its project.
+    pub fn version_file(&self, start: &Path) -> Result<Option<VersionFile>> {
+        let own = VersionFile::above(start, self.root.as_deref())?;
+        match cmake_source_folder(start).filter(|_| own.is_none()) {
+            Some(sources) => VersionFile::read_in(&sources),
+            None => Ok(own),
+        }
+    }
+
     /// The copy that decides. Among several protocols, only a requested version can choose.
     pub fn choose(&self, requested: Option<&Resolved>) -> Result<Option<&TracyCopy>> {
         let agrees =
@@ -128,6 +136,31 @@ impl Copies {
         Some(error.with_code(Code::SeveralCopies).notes(origins).hint(
             "remove the one that is out of date, such as an old build folder, or choose in `.tracy-version`",
         ))
+    }
+}
+
+impl TracyCopy {
+    /// The version whose tools serve it. A commit between two releases has a number that cannot be installed.
+    pub fn for_tools(&self) -> Resolved {
+        let mut tracy = self.tracy.clone();
+        let Some(protocol) = tracy.protocol else { return tracy };
+        let is_release =
+            tracy_versions::release(tracy.version).is_some_and(|it| it.protocol == protocol);
+        if is_release
+            || Store::from_env().is_ok_and(|store| store.versions().contains(&tracy.version))
+        {
+            return tracy;
+        }
+        if let Some(release) = tracy_versions::earliest_with_protocol(protocol) {
+            let reason = format!("the protocol of {}, which is {}", tracy.reason, tracy.version);
+            return Resolved::new(release.version, Reason::Client(reason));
+        }
+        let message = format!("no release has the protocol of {}, {protocol}", tracy.reason);
+        tracy.warnings.push(Diagnostic::warning(message).hint(format!(
+            "move the copy to a release, or build its own tools and run `cargo tracy link PATH --as {}`",
+            tracy.version
+        )));
+        tracy
     }
 }
 
@@ -289,14 +322,4 @@ fn configured_folders(build: &Path) -> Vec<PathBuf> {
         .into_iter()
         .map(|path| build.join(path))
         .collect()
-}
-
-/// The values of a file's `KEY=VALUE` lines with the wanted keys.
-fn values_in(file: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
-    let text = read_text(file).ok().flatten().unwrap_or_default();
-    let wanted = text
-        .lines()
-        .filter_map(|line| line.split_once('='))
-        .filter(|(key, _)| is_wanted(key.trim()));
-    wanted.map(|(_, value)| value.trim().trim_matches('"').to_owned()).collect()
 }

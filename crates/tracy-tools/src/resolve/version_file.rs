@@ -37,6 +37,13 @@ impl VersionFile {
         inside.chain([&*root]).find_map(|folder| Self::read_in(folder).transpose()).transpose()
     }
 
+    /// The same with paths as they are. Without a `top`, the search has no end.
+    pub fn above(start: &Path, top: Option<&Path>) -> Result<Option<Self>> {
+        let mut inside =
+            start.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
+        inside.find_map(|folder| Self::read_in(folder).transpose()).transpose()
+    }
+
     pub fn resolved(&self) -> Resolved {
         Resolved::new(self.version, Reason::VersionFile(self.path.clone()))
     }

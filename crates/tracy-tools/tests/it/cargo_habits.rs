@@ -53,7 +53,7 @@ fn a_runner_starts_the_program() {
         (&by_triple, Some("../../through variable"), "variable"),
     ] {
         fs::write(package.root.join(".cargo/config.toml"), config).unwrap();
-        let mut command = package.tools(&["run", "--no-summary", "--", "argument"]);
+        let mut command = package.tools(&["run", "--no-summary", "argument"]);
         command
             .current_dir(package.root.join("src/deep"))
             .envs(value.map(|value| (&variable, value)));

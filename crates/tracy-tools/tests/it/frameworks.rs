@@ -185,6 +185,12 @@ fn the_feature_reaches_a_renamed_or_indirect_dependency_and_spares_another_back_
     run(&mut which(&package)).says("0.14.0 comes from");
     run(&mut package.tools(&["check", "-q", "-p", "indirect"])).exits(0).says("in lockstep");
 
+    let optional = profiling("profiling", "").replace(" }", ", optional = true }")
+        + "[features]\nprofile = ['dep:profiling']";
+    let package = Package::new("optional", &format!("[dependencies]\n{optional}"), &[broken]);
+    run(&mut package.tools(&["run", "--sampler=none"]))
+        .says("`--features profile` turns `profiling` on");
+
     let rival = stopped("rival", &profiling("profiling", "'profile-with-tracing'"), &[]);
     assert!(!rival.stderr.contains("profile-with-tracy"), "{}", rival.stderr);
 

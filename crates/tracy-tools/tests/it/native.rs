@@ -117,6 +117,32 @@ fn only_the_projects_own_copies_count() {
 }
 
 #[test]
+fn a_build_folder_outside_the_tree_goes_by_its_project() {
+    let root = project();
+    vendor(root.path(), "tracy/public", "0.12.2");
+    let build = TempDir::new().unwrap();
+    let sources = root.path().display();
+    let cache = format!(
+        "CMAKE_HOME_DIRECTORY:INTERNAL={sources}\nTracy_SOURCE_DIR:STATIC={sources}/tracy\n"
+    );
+    write(build.path(), "CMakeCache.txt", &cache);
+    which(build.path()).says("0.12.2 comes from");
+    write(root.path(), ".tracy-version", "0.14.0");
+    which(build.path()).says("cannot talk to");
+    run(&mut tools(build.path(), &["check"])).exits(1);
+}
+
+#[test]
+fn a_commit_between_releases_gets_tools_that_can_be_installed() {
+    let root = project();
+    write(root.path(), "tracy/common/TracyVersion.hpp", "Major = 0\nMinor = 13\nPatch = 4");
+    write(root.path(), "tracy/common/TracyProtocol.hpp", "ProtocolVersion = 82;");
+    which(root.path()).says("cargo tracy install 0.14.0");
+    write(root.path(), "tracy/common/TracyProtocol.hpp", "ProtocolVersion = 80;");
+    which(root.path()).says("no release has the protocol");
+}
+
+#[test]
 fn without_a_copy_nothing_is_called_in_lockstep() {
     let root = project();
     let ran = run(&mut tools(root.path(), &["check"])).exits(0).says("no copy of Tracy");
