@@ -227,11 +227,15 @@ impl Search {
         for submodule in submodules(root) {
             self.try_folder(&submodule);
         }
+        // A CI job may keep it in the project.
+        let store = Store::from_env().ok();
         // With each folder, whether to go into it.
         let mut pending = VecDeque::from([(root.to_owned(), true)]);
         while let Some((folder, is_entered)) = pending.pop_front().filter(|_| !self.is_spent()) {
             self.folders += 1;
-            if self.try_folder(&folder) {
+            if store.as_ref().is_some_and(|store| store.root() == folder)
+                || self.try_folder(&folder)
+            {
                 continue;
             }
             let is_build = folder.join(CMAKE_CACHE).is_file();

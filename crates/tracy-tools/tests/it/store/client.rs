@@ -72,7 +72,9 @@ fn a_cmake_project_finds_the_client_from_the_crate_and_is_recorded() {
     run(user.tools(&typo).env("TRACY_TOOLS_HOME", "moved")).exits(0).says("Installed");
     fs::rename(user.path("moved"), user.path("store")).unwrap();
 
+    // The store is inside the project, and its headers are no copy of the project's.
     fs::remove_file(user.path(".tracy-version")).unwrap();
+    fs::remove_dir_all(user.path("tree")).unwrap();
     which().exits(1).says("or use 0.13.1, which is installed");
     let mut with_capture = user.tools(&["install", "0.13.1", "--tools", "capture,client"]);
     run(with_capture.args(options).env("CARGO", "false")).exits(1).says("Installed tracy-client");
