@@ -12,6 +12,8 @@ use xshell::{Cmd, cmd};
 use crate::check_versions;
 use crate::repo::Repo;
 
+const THREADS: &str = "RUST_TEST_THREADS";
+
 pub fn run(repo: &Repo) -> Result<()> {
     if cfg!(target_os = "linux") && test_support::find_chromium().is_none() {
         install_chromium(repo)
@@ -71,7 +73,10 @@ fn lint(repo: &Repo) -> Result<()> {
 }
 
 fn cargo_test(repo: &Repo) -> Cmd<'_> {
-    repo.cargo().args(["test", "--locked", "--workspace", "--no-fail-fast"])
+    // Many tests wait, for a program or for the lock on the target folder that their builds share.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = std::env::var(THREADS).unwrap_or_else(|_| (cores + 1).to_string());
+    repo.cargo().args(["test", "--locked", "--workspace", "--no-fail-fast"]).env(THREADS, threads)
 }
 
 /// Runs the ignored tests whose requirement this machine meets, and no other ignored test.

@@ -285,7 +285,8 @@ fn wrong_instrumentation_is_flagged_and_recording_goes_on() {
 #[test]
 fn an_empty_trace_is_saved_and_flagged() {
     let scene = Scene::new();
-    scene.record(&["empty"]).exits(0);
+    // A sample that happens to fall in its brief run would be content.
+    scene.start(&["--sampler", "none"], &["empty"]).finish().exits(0);
     assert_eq!(scene.trace().warning_codes(), ["empty-trace"].into());
 }
 
