@@ -22,7 +22,7 @@ pub struct Config {
     /// The `rustflags` of each `[target.KEY]` table, from the file with the highest precedence.
     pub target_rustflags: BTreeMap<String, Value>,
     /// Every list of `rustflags` in any file, whether or not Cargo takes it.
-    pub all_rustflags: Vec<Vec<String>>,
+    all_rustflags: Vec<Vec<String>>,
     /// `build.target`, if it names one platform.
     target: Option<String>,
     /// `build.rustc`.
@@ -126,6 +126,20 @@ impl Config {
             };
             (name.as_str(), value)
         })
+    }
+
+    /// Every list of flags for `rustc` in a variable or a file, whether or not Cargo takes it.
+    pub fn rustflag_lists(&self, cargo: &Cargo) -> Vec<Vec<String>> {
+        let variables =
+            cargo.env.iter().filter(|(name, _)| name.to_string_lossy().ends_with("RUSTFLAGS"));
+        let split = |(name, flags): (&OsString, &OsString)| {
+            let flags = flags.to_string_lossy();
+            match name.to_str() {
+                Some("CARGO_ENCODED_RUSTFLAGS") => flags.split('\x1f').map(String::from).collect(),
+                _ => flags.split_whitespace().map(String::from).collect(),
+            }
+        };
+        variables.map(split).chain(self.all_rustflags.clone()).collect()
     }
 
     pub fn forces(&self, name: &str) -> bool {

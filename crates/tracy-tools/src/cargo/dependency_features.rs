@@ -136,7 +136,7 @@ impl Framework {
             }
         };
         // The library follows another client by a change of the lock file.
-        let can_follow = !cargo.options.locked && !cargo.options.frozen;
+        let can_follow = !cargo.options.is_locked();
         let is_split = |package: &&Package| {
             let clients = wider_graph.enabled_clients(package);
             clients.iter().filter(|client| !(can_follow && client.is_only_for_library)).count() > 1

@@ -90,11 +90,11 @@ fn appended(existing: &OsStr, separator: &str, added: &str) -> OsString {
     [existing, added.as_ref()].join(OsStr::new(separator))
 }
 
-fn set_config(command: &mut Command, key: &str, value: &str) {
+pub fn set_config(command: &mut Command, key: &str, value: &str) {
     command.arg(format!("--config={key}={value}"));
 }
 
 /// A TOML string. JSON's escapes are all valid in TOML.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

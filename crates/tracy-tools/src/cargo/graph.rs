@@ -123,9 +123,9 @@ impl Graph {
         self.roots.iter().chain(self.features.keys()).find(is_it).map(String::as_str)
     }
 
-    /// The version and the features of each package with this name.
-    pub fn packages_named(&self, name: &str) -> impl Iterator<Item = (Version, &str)> {
-        self.features.iter().filter_map(move |(id, on)| Some((version_of(id, name)?, &**on)))
+    /// The features that are on in the package with this name, separated by commas.
+    pub fn features_of(&self, name: &str) -> Option<&str> {
+        self.features.iter().find(|(id, _)| version_of(id, name).is_some()).map(|(_, on)| &**on)
     }
 
     pub fn has_feature_on(&self, package: &Package, feature: &str) -> bool {

@@ -75,6 +75,11 @@ impl CargoOptions {
         }
     }
 
+    /// Whether the lock file must stay as it is.
+    pub fn is_locked(&self) -> bool {
+        self.locked || self.frozen
+    }
+
     /// The flags that every subcommand takes.
     pub(super) fn common_flags(&self) -> impl Iterator<Item = String> {
         // The flag itself is only for a build, but it also changes which versions are locked.

@@ -32,11 +32,8 @@ pub fn is_needed(project: &Project, config: &Config) -> bool {
     else {
         return false;
     };
-    let is_dynamic = |flag: &str| flag.contains("prefer-dynamic");
-    let variables =
-        project.cargo.env.iter().filter(|(name, _)| name.to_string_lossy().ends_with("RUSTFLAGS"));
-    let prefers_dynamic = config.all_rustflags.iter().flatten().any(|flag| is_dynamic(flag))
-        || variables.into_iter().any(|(_, flags)| is_dynamic(&flags.to_string_lossy()));
+    let flags = config.rustflag_lists(project.cargo).concat();
+    let prefers_dynamic = flags.iter().any(|flag| flag.contains("prefer-dynamic"));
     // Given the choice, `rustc` links statically.
     let is_loaded = |target: &Target| {
         let is_static = |kind: &CrateType| matches!(kind, CrateType::Lib | CrateType::RLib);

@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use super::flags::{quoted, set_config};
 use super::graph::Graph;
 use crate::diagnostic::{Diagnostic, Severity, quoted_list};
 
@@ -10,8 +11,8 @@ const LEVELS_WITHOUT_SPANS: [&str; 3] = ["off", "error", "warn"];
 
 /// The feature with this prefix that hides spans from Tracy, if one is on.
 fn limit(graph: &Graph, prefix: &str) -> Option<String> {
-    graph.packages_named("tracing-tracy").next()?;
-    let (_, features) = graph.packages_named("tracing").next()?;
+    graph.features_of("tracing-tracy")?;
+    let features = graph.features_of("tracing")?;
     let mut limits = LEVELS_WITHOUT_SPANS.iter().map(|level| format!("{prefix}_{level}"));
     limits.find(|limit| features.split(',').any(|feature| feature == limit))
 }
@@ -19,8 +20,8 @@ fn limit(graph: &Graph, prefix: &str) -> Option<String> {
 /// `tracing` ignores `release_max_level_*` if it has debug assertions, which can be turned on for it alone.
 pub fn keep_spans(command: &mut Command, graph: &Graph, profile: &str) {
     if limit(graph, "release_max_level").is_some() && limit(graph, "max_level").is_none() {
-        let profile = serde_json::Value::from(profile);
-        command.arg(format!("--config=profile.{profile}.package.tracing.debug-assertions=true"));
+        let key = format!("profile.{}.package.tracing.debug-assertions", quoted(profile));
+        set_config(command, &key, "true");
     }
 }
 

@@ -18,20 +18,11 @@ const MARKER: &str = "_TRACY_TOOLS_UNSTRIP";
 const LINKER_FLAGS: [&str; 4] = ["-s", "-S", "--strip-all", "--strip-debug"];
 
 pub fn add_wrapper_if_needed(command: &mut Command, cargo: &Cargo, config: &Config) -> Result<()> {
-    let variables =
-        cargo.env.iter().filter(|(name, _)| name.to_string_lossy().ends_with("RUSTFLAGS"));
-    let split = |(name, flags): (&OsString, &OsString)| {
-        let flags = flags.to_string_lossy();
-        match name.to_str() {
-            Some("CARGO_ENCODED_RUSTFLAGS") => flags.split('\x1f').map(String::from).collect(),
-            _ => flags.split_whitespace().map(String::from).collect(),
-        }
-    };
     let strips = |flags: &Vec<String>| {
         let flags: Vec<OsString> = flags.iter().map(OsString::from).collect();
         without_stripping(&flags) != flags
     };
-    if variables.map(split).any(|flags| strips(&flags)) || config.all_rustflags.iter().any(strips) {
+    if config.rustflag_lists(cargo).iter().any(strips) {
         command
             .env(WRAPPER, std::env::current_exe().context("cannot find this executable")?)
             .env(MARKER, "1");

@@ -75,7 +75,7 @@ pub fn incompatible_bindings(client: &Client, tracy: Option<&Resolved>) -> Optio
 /// `way_back` is the hint for a client that is not newer than the catalog.
 pub fn uncatalogued_client(tracy: &Resolved, way_back: &str) -> Option<Diagnostic> {
     let protocol = tracy.protocol?;
-    if tracy_versions::release(tracy.version).is_some_and(|release| release.protocol == protocol) {
+    if tracy.is_catalogued() {
         return None;
     }
     let is_newer = tracy_versions::releases().iter().all(|release| release.version < tracy.version);

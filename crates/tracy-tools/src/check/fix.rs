@@ -35,7 +35,7 @@ fn fixes_of(inspection: &Inspection) -> Vec<Fix> {
 }
 
 fn update_lock_file(cargo: &Cargo, flag: Option<Version>, updates: &[Fix]) -> Result<Inspection> {
-    if cargo.options.locked || cargo.options.frozen {
+    if cargo.options.is_locked() {
         let message = "the fix changes Cargo.lock, which `--locked` and `--frozen` forbid";
         return Err(Diagnostic::usage(message).hint("leave that flag out"));
     }

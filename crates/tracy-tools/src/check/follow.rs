@@ -23,8 +23,7 @@ pub fn load_for_build<'a>(
     LockFile::of(cargo, root)?;
     let mut project = Project::load(cargo, metadata, purpose)?;
     let mut notes = Vec::new();
-    let may_change = !cargo.options.locked && !cargo.options.frozen;
-    if may_change && has_own_client(&project) {
+    if !cargo.options.is_locked() && has_own_client(&project) {
         let updates = library_fix(cargo, &project.selection.tracy_features());
         if !updates.is_empty() {
             project = change_lock_file(cargo, root, &updates, || {

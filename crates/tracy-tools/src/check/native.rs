@@ -19,13 +19,7 @@ pub fn check(start: &Path, copies: &Copies, flag: Option<Version>) -> Result<Ins
     let mut inspection = Inspection::default();
     let mut found = Vec::new();
 
-    // Without a copy, the shims take the nearest file, however far up.
-    let file = if copies.found.is_empty() {
-        VersionFile::above(start, None)
-    } else {
-        copies.version_file(start)
-    };
-    let file = file.unwrap_or_else(|error| {
+    let file = copies.version_file(start, None).unwrap_or_else(|error| {
         found.push(error.with_code(Code::InvalidVersionFile));
         None
     });

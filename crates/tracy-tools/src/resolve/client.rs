@@ -23,8 +23,7 @@ pub fn identify(
     }
     let cached = if origin == Origin::Registry { cached_headers(crate_version) } else { None };
     if let Some(headers) = cached.or_else(|| headers_in(&find_folder()?)) {
-        let protocol = Some(headers.protocol);
-        return Ok(Resolved { protocol, ..Resolved::new(headers.version, reason) });
+        return Ok(Resolved::from_headers(headers, reason));
     }
     let Some(release) = release else {
         return Err(Diagnostic::error(format!("cannot tell which Tracy is in {reason}"))

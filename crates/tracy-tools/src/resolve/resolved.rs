@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
+use tracy_install::ClientHeaders;
 use tracy_install::environment::TRACY_TOOLS_VERSION;
 use tracy_versions::Version;
 
@@ -36,6 +37,17 @@ impl Resolved {
     pub fn new(version: Version, reason: Reason) -> Self {
         let protocol = tracy_versions::release(version).map(|release| release.protocol);
         Self { version, protocol, reason, warnings: Vec::new() }
+    }
+
+    /// With the protocol that the headers state, which between two releases is not the catalog's.
+    pub fn from_headers(headers: ClientHeaders, reason: Reason) -> Self {
+        Self { protocol: Some(headers.protocol), ..Self::new(headers.version, reason) }
+    }
+
+    /// Whether the catalog has this version with this protocol.
+    pub fn is_catalogued(&self) -> bool {
+        tracy_versions::release(self.version)
+            .is_some_and(|release| Some(release.protocol) == self.protocol)
     }
 
     /// Whether the user asked for it in place of the project's.

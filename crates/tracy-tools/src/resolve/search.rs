@@ -8,7 +8,6 @@ use tracy_versions::Version;
 use super::lock_file::LockFiles;
 use super::resolved::{Reason, Resolved};
 use super::vendored::{Copies, Effort, TracyCopy};
-use super::version_file::VersionFile;
 use super::{remembered, unlocked};
 use crate::diagnostic::{Context, Diagnostic, Result, Severity};
 use crate::fs::{current_dir, read_text};
@@ -82,11 +81,7 @@ impl ProjectFiles {
             .as_ref()
             .map(|&(root, _)| package.filter(|package| package.starts_with(root)).unwrap_or(root));
         let copies = Copies::find(start, inside, effort);
-        let version_file = if copies.found.is_empty() {
-            VersionFile::above(start, in_cargo.as_ref().map(|&(root, _)| root))?
-        } else {
-            copies.version_file(start)?
-        };
+        let version_file = copies.version_file(start, in_cargo.as_ref().map(|&(root, _)| root))?;
         let version_file = version_file.map(|file| file.resolved());
         let copy = copies.choose(version_file.as_ref())?.map(TracyCopy::for_tools);
         let client = copy.or(in_cargo.map(|(_, client)| client));

@@ -105,9 +105,13 @@ impl Copies {
         Self { found: search.found, root: Some(root.into()), is_cut_short }
     }
 
-    /// The `.tracy-version` that they must agree with. A build folder may lie outside its project.
-    pub fn version_file(&self, start: &Path) -> Result<Option<VersionFile>> {
+    /// The `.tracy-version` that they must agree with. Without a copy, it is the nearest one up to `top`.
+    pub fn version_file(&self, start: &Path, top: Option<&Path>) -> Result<Option<VersionFile>> {
+        if self.found.is_empty() {
+            return VersionFile::above(start, top);
+        }
         let own = VersionFile::above(start, self.root.as_deref())?;
+        // A build folder may lie outside its project.
         match cmake_source_folder(start).filter(|_| own.is_none()) {
             Some(sources) => VersionFile::read_in(&sources),
             None => Ok(own),
@@ -144,9 +148,7 @@ impl TracyCopy {
     pub fn for_tools(&self) -> Resolved {
         let mut tracy = self.tracy.clone();
         let Some(protocol) = tracy.protocol else { return tracy };
-        let is_release =
-            tracy_versions::release(tracy.version).is_some_and(|it| it.protocol == protocol);
-        if is_release
+        if tracy.is_catalogued()
             || Store::from_env().is_ok_and(|store| store.versions().contains(&tracy.version))
         {
             return tracy;
@@ -301,10 +303,7 @@ impl Search {
         if self.real_paths.insert(client.canonicalize().unwrap_or_else(|_| client.clone())) {
             let header = client.join(ClientHeaders::VERSION_FILE);
             let reason = Reason::Client(format!("`{}`", short_path(&header)));
-            let tracy = Resolved {
-                protocol: Some(headers.protocol),
-                ..Resolved::new(headers.version, reason)
-            };
+            let tracy = Resolved::from_headers(headers, reason);
             self.found.push(TracyCopy { folder: folder.into(), tracy });
         }
         true

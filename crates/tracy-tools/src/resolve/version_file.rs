@@ -33,8 +33,7 @@ impl VersionFile {
     pub fn nearest(start: &Path, root: &Path) -> Result<Option<Self>> {
         let start = start.canonicalize()?;
         let root = root.canonicalize()?;
-        let inside = start.ancestors().take_while(|folder| folder.starts_with(&root));
-        inside.chain([&*root]).find_map(|folder| Self::read_in(folder).transpose()).transpose()
+        Self::above(if start.starts_with(&root) { &start } else { &root }, Some(&root))
     }
 
     /// The same with paths as they are. Without a `top`, the search has no end.
