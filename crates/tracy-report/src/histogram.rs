@@ -32,19 +32,22 @@ fn start_of(bucket: usize) -> f64 {
 }
 
 impl Histogram {
-    /// `value` must fit an `i64`.
+    /// Returns whether it is the first in its bucket. `value` must fit an `i64`.
     #[inline(always)]
-    pub fn add(&mut self, value: u64) {
+    pub fn add(&mut self, value: u64) -> bool {
         let bucket = bucket_of(value);
         match self.buckets.get_mut(bucket.wrapping_sub(self.first_bucket)) {
-            Some(count) if self.min <= value && value <= self.max => *count += 1,
+            Some(count) if self.min <= value && value <= self.max => {
+                *count += 1;
+                *count == 1
+            }
             _ => self.add_extreme(bucket, value),
         }
     }
 
     /// Adds a new least or greatest value, which may need more buckets.
     #[cold]
-    fn add_extreme(&mut self, bucket: usize, value: u64) {
+    fn add_extreme(&mut self, bucket: usize, value: u64) -> bool {
         if self.buckets.is_empty() {
             self.first_bucket = bucket;
         } else if bucket < self.first_bucket {
@@ -58,6 +61,7 @@ impl Histogram {
         self.buckets[position] += 1;
         self.min = self.min.min(value);
         self.max = self.max.max(value);
+        self.buckets[position] == 1
     }
 
     /// 0 for a source that keeps only sums.
@@ -92,6 +96,11 @@ impl Histogram {
         }
     }
 
+    /// How many are sure to be greater than `value`.
+    pub fn count_above(&self, value: u64) -> u64 {
+        self.buckets.iter().skip((bucket_of(value) + 1).saturating_sub(self.first_bucket)).sum()
+    }
+
     /// The counts in at most `bars` equal steps of the logarithm, from the least value to the greatest.
     pub fn bars(&self, bars: usize) -> Vec<u64> {
         self.buckets
@@ -105,7 +114,7 @@ impl Histogram {
 fn quantiles_stay_within_the_stated_error() {
     let mut values: Vec<u64> = (0..20_000u64).map(|i| (i * 7919 % 20_000).pow(3) / 977).collect();
     let mut histogram = Histogram::default();
-    values.iter().for_each(|&value| histogram.add(value));
+    values.iter().for_each(|&value| _ = histogram.add(value));
     values.sort_unstable();
     assert_eq!((histogram.count(), histogram.min(), histogram.max()), (20_000, 0, values[19_999]));
     for thousandths in 1..=1000 {

@@ -2,7 +2,7 @@
 //!
 //! It is internal to `tracy-tools`: its interface can change in any release.
 //!
-//! An [`Analysis`] reduces a trace's records to a [`Profile`], whose size does not depend on the length of the
+//! An [`Analysis`] reduces a trace's records to a [`Profile`], whose memory does not depend on the length of the
 //! run. Every report is written from a profile, except the [`export`]s, which keep each event and so stream
 //! from the trace. Names and paths in a trace are untrusted, and each format escapes them in its own way.
 //!
@@ -24,9 +24,11 @@ mod html;
 mod model;
 mod source;
 mod summary;
+mod svg;
 mod terminal;
 mod text;
 mod units;
+mod wording;
 
 pub use analysis::Analysis;
 pub use escape::Escaped;

@@ -45,6 +45,20 @@ pub fn with_part(name: &str, part: u64, whole: u64) -> String {
     }
 }
 
+/// How many times as long, such as `2.5` or `1,200`: two significant digits.
+pub fn ratio(ratio: f64) -> String {
+    if ratio < 9.95 {
+        return format!("{ratio:.1}").trim_end_matches(".0").into();
+    }
+    let step = 10f64.powi((ratio.log10().floor() as i32 - 1).max(0));
+    count(((ratio / step).round() * step) as u64)
+}
+
+/// When something began. Rounded down, `--from` would select the frame before too.
+pub fn start(ns: u64) -> String {
+    moment(ns.saturating_add(999))
+}
+
 /// A change, such as `+12.5%`.
 pub fn signed_percent(fraction: f64) -> String {
     match fraction * 100.0 {
@@ -78,6 +92,7 @@ fn rounding_never_shows_a_fourth_digit() {
         ["999 ns", "1.00 µs", "10.0 µs", "999 µs", "1.00 ms", "7200 s"]
     );
     assert_eq!([0, 999, 1_234_567].map(count), ["0", "999", "1,234,567"]);
+    assert_eq!([2.0, 2.54, 9.97, 40.4, 2_949.0].map(ratio), ["2", "2.5", "10", "40", "2,900"]);
 }
 
 #[test]

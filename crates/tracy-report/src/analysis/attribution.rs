@@ -8,14 +8,14 @@ use tracy_trace::records::FrameFunction;
 use tracy_trace::{Names, StackId, StringId};
 
 use super::allocators::Role;
+use super::call_tree::CallTree;
 use super::calls::{Call, Labels, UNKNOWN, innermost_user_call};
 use super::files::{Files, Owner};
 use super::functions::{Functions, Lookup};
 use super::heat::Lines;
 use super::owners::Owners;
 use super::stacks::Stacks;
-use super::tree::TreeBuilder;
-use crate::model::{CallSite, FileLine, Function, Heat, Rest, Tree};
+use crate::model::{Blocks, CallSite, FileLine, Function, Heat, Rest, Tree};
 
 /// Stands in for a stack that the trace does not describe.
 const UNDESCRIBED: FrameFunction =
@@ -28,6 +28,8 @@ pub struct Attribution {
     pub tree: Tree,
     pub functions: Vec<Function>,
     pub function_tree: Tree,
+    /// Of the allocations that have a call stack.
+    pub allocation_tree: CallTree,
     pub lines: Lines,
     /// The user's line that asked for the memory, for each stack that has one.
     pub allocating_lines: FxHashMap<StackId, FileLine>,
@@ -35,8 +37,8 @@ pub struct Attribution {
     pub sampled_lines: FxHashMap<StackId, FileLine>,
 }
 
-/// The depth of the user's call that asked the allocator for memory.
-fn allocating_call(calls: &[Call]) -> Option<usize> {
+/// A stack without the allocator's own calls, and the depth there of the user's call that asked it for memory.
+fn allocating_calls<'a, 'b>(calls: &'a [Call<'b>]) -> (&'a [Call<'b>], Option<usize>) {
     let is_entry = |&depth: &usize| match calls[depth].role {
         Role::None => false,
         Role::Shim | Role::Entry | Role::CFunction => true,
@@ -45,7 +47,13 @@ fn allocating_call(calls: &[Call]) -> Option<usize> {
         }),
     };
     let outside = (0..calls.len()).rfind(is_entry).map_or(0, |depth| depth + 1);
-    innermost_user_call(&calls[outside..]).map(|depth| outside + depth)
+    match innermost_user_call(&calls[outside..]) {
+        // What the line called stays, as that tells its allocations apart.
+        Some(depth) => {
+            (&calls[(outside + depth).saturating_sub(1)..], Some((outside + depth).min(1)))
+        }
+        None => (&calls[outside.min(calls.len() - 1)..], None),
+    }
 }
 
 pub struct Attributor<'a> {
@@ -53,12 +61,19 @@ pub struct Attributor<'a> {
     names: &'a Names,
     owners: Owners,
     labels: Labels,
-    tree: TreeBuilder,
+    /// Positions in the files, by their paths.
+    file_positions: FxHashMap<StringId, usize>,
 }
 
 impl<'a> Attributor<'a> {
     pub fn new(stacks: &'a Stacks, names: &'a Names, owners: Owners) -> Self {
-        Self { stacks, names, owners, labels: Labels::default(), tree: TreeBuilder::default() }
+        Self {
+            stacks,
+            names,
+            owners,
+            labels: Labels::default(),
+            file_positions: FxHashMap::default(),
+        }
     }
 
     /// Each sample counts as `period_ns`.
@@ -67,6 +82,8 @@ impl<'a> Attributor<'a> {
         let mut allocating_lines = FxHashMap::default();
         let mut sampled_lines = FxHashMap::default();
         let mut functions = Functions::default();
+        let mut tree = CallTree::default();
+        let mut allocation_tree = CallTree::default();
         let mut sample_count = 0;
         let mut lineless = Rest::default();
         for (id, usage) in self.stacks.usages() {
@@ -74,45 +91,50 @@ impl<'a> Attributor<'a> {
             if calls.is_empty() {
                 calls.push(self.undescribed_call());
             }
-            let name = |depth: usize| &self.labels.texts[calls[depth].label];
             let samples = usage.samples.max(0) as u64;
             let sampled_ns = samples.saturating_mul(period_ns);
-            if usage.bytes > 0
-                && let Some(depth) = allocating_call(&calls)
-            {
-                let place = self.place_of(&calls[depth], files);
-                allocating_lines.insert(id, place);
-                // The innermost frames are always the allocator's, so it goes by what the line called.
-                lines.add(Heat::Bytes, place, name(depth.saturating_sub(1)), usage.bytes);
+            if usage.has_allocations {
+                let Blocks { count, bytes } = usage.allocated;
+                let (calls, depth) = allocating_calls(&calls);
+                if let Some(depth) = depth {
+                    let place = self.place_of(&calls[depth], files);
+                    allocating_lines.insert(id, place);
+                    if bytes > 0 {
+                        lines.add(Heat::Bytes, place, self.name_of(&calls[0]), bytes);
+                    }
+                }
+                let path = self.tree_path(calls, &mut allocation_tree, files);
+                allocation_tree.add(path, count, bytes);
             }
             if samples > 0 {
                 if let Some(depth) = innermost_user_call(&calls) {
                     let place = self.place_of(&calls[depth], files);
-                    lines.add(Heat::Samples, place, name(0), sampled_ns);
+                    lines.add(Heat::Samples, place, self.name_of(&calls[0]), sampled_ns);
                     sampled_lines.insert(id, place);
                     let is_users = |&outer: &usize| calls[outer].owner != Owner::ThirdParty;
                     if let Some(outer) = (depth + 1..calls.len()).find(is_users) {
                         let site = self.place_of(&calls[outer], files);
-                        lines.add_caller(place, site, name(outer), sampled_ns);
+                        lines.add_caller(place, site, self.name_of(&calls[outer]), sampled_ns);
                     }
                 } else {
                     lineless.count += samples;
                     lineless.amount = lineless.amount.saturating_add(sampled_ns);
                 }
-                self.tree.add_samples(self.tree_path(&calls), samples, sampled_ns);
+                let path = self.tree_path(&calls, &mut tree, files);
+                tree.add(path, samples, sampled_ns);
                 let Self { ref labels, names, stacks, .. } = self;
                 functions.add(&calls, samples, sampled_ns, Lookup { labels, names, stacks, files });
                 sample_count += samples;
             }
         }
-        let tree = self.tree.finish(self.labels.texts, Some);
         let (functions, function_tree) = functions.finish(self.names, files);
         Attribution {
             sample_count,
             lineless,
-            tree,
+            tree: tree.finish(),
             functions,
             function_tree,
+            allocation_tree,
             lines,
             allocating_lines,
             sampled_lines,
@@ -152,9 +174,25 @@ impl<'a> Attributor<'a> {
         calls
     }
 
-    fn place_of(&self, call: &Call, files: &mut Files) -> FileLine {
-        let path = self.names.text(call.function.file).unwrap_or_default();
-        FileLine { file: files.position(&path), line: call.function.line }
+    fn name_of(&self, call: &Call) -> &str {
+        &self.labels.texts[call.label]
+    }
+
+    fn place_of(&mut self, call: &Call, files: &mut Files) -> FileLine {
+        let path = call.function.file;
+        let file = *(self.file_positions.entry(path))
+            .or_insert_with(|| files.position(&self.names.text(path).unwrap_or_default()));
+        FileLine { file, line: call.function.line }
+    }
+
+    /// Where a function of the user's begins, or for an inlined one, the line of this call.
+    fn start_of(&mut self, call: &Call, files: &mut Files) -> Option<FileLine> {
+        (call.owner != Owner::ThirdParty).then(|| {
+            let first =
+                self.stacks.first_line(call.function).filter(|&line| line > 0 && !call.is_inlined);
+            let place = self.place_of(call, files);
+            FileLine { line: first.unwrap_or(place.line), ..place }
+        })
     }
 
     fn undescribed_call(&mut self) -> Call<'a> {
@@ -168,12 +206,18 @@ impl<'a> Attributor<'a> {
     }
 
     /// The labels of a stack's functions, outermost first.
-    fn tree_path(&self, calls: &[Call]) -> Vec<usize> {
+    fn tree_path(&mut self, calls: &[Call], tree: &mut CallTree, files: &mut Files) -> Vec<usize> {
         // What comes before the user's code is the runtime's start-up, the same in every stack.
         let outermost = calls.iter().rposition(|call| call.owner != Owner::ThirdParty);
         let calls = outermost.map_or(calls, |depth| &calls[..=depth]);
-        let mut path: Vec<usize> = calls.iter().rev().map(|call| call.label).collect();
-        path.dedup_by(|one, other| one == other && self.labels.texts[*one] == UNKNOWN);
+        let mut path = Vec::new();
+        for call in calls.iter().rev() {
+            let place = self.start_of(call, files);
+            let label = tree.function(call.label, self.name_of(call), place);
+            if path.last() != Some(&label) || self.name_of(call) != UNKNOWN {
+                path.push(label);
+            }
+        }
         path
     }
 }

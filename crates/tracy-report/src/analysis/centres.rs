@@ -1,6 +1,7 @@
 //! Which source locations are one cost centre.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::MAX_UNFOLDED_LOCATIONS;
@@ -51,6 +52,23 @@ impl CentreTable {
     }
 }
 
+/// Where each cost centre is in the profile, which has only those with a zone that counts.
+pub struct Positions {
+    table: CentreTable,
+    /// By the position in `table`.
+    pub new: Vec<Option<usize>>,
+}
+
+impl Positions {
+    pub fn new(table: CentreTable, new: Vec<Option<usize>>) -> Self {
+        Self { table, new }
+    }
+
+    pub fn of(&self, location: LocationId) -> Option<usize> {
+        *self.new.get(self.table.get(location))?
+    }
+}
+
 /// The name of the cost centre that a zone of this name and file belongs to.
 pub fn centre_name(zone_name: &str, file: &str) -> String {
     demangle(without_span_fields(&without_field_styles(zone_name), file)).into_owned()
@@ -66,10 +84,14 @@ pub fn without_field_styles(name: &str) -> Cow<'_, str> {
 }
 
 /// Every location id that the file declares.
-pub fn location_ids(all: &Locations) -> impl Iterator<Item = LocationId> + use<> {
+pub fn location_range(all: &Locations) -> Range<i32> {
     let fixed = all.keys.len().min(1 << 15) as i32;
     let dynamic = all.dynamic.len().min(1 << 15) as i32;
-    (-dynamic..fixed).map(|id| LocationId(id as i16))
+    -dynamic..fixed
+}
+
+pub fn location_ids(range: Range<i32>) -> impl Iterator<Item = LocationId> {
+    range.map(|id| LocationId(id as i16))
 }
 
 /// Bevy's spans are all called `system` or `schedule`, and told apart by their fields.

@@ -7,7 +7,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::{LocationId, Names, ZoneWalker};
 
-use super::centres::CentreTable;
+use super::centres::{CentreTable, Positions};
+use super::notable::{Found, Notable};
 use super::tree::{ROOT, Step, TreeBuilder};
 use super::window::{Selection, Window, elapsed};
 use crate::histogram::Histogram;
@@ -32,6 +33,7 @@ pub struct Accumulator {
     slots: Vec<Slot>,
     centres: Vec<Centre>,
     tree: TreeBuilder,
+    notable: Notable,
     /// See [`Self::merge_into`].
     owners: Option<Vec<bool>>,
     walker: ZoneWalker<Outer>,
@@ -70,6 +72,8 @@ struct Slot {
     inner_ns: u64,
     recursive_ns: u64,
     durations: Histogram,
+    /// A zone of this duration or more is among its slowest.
+    slow_ns: u64,
     /// The parts of the count and of the self time that the tree already has.
     flushed_count: u64,
     flushed_ns: u64,
@@ -77,8 +81,9 @@ struct Slot {
 }
 
 impl Slot {
+    /// Returns whether the duration is the first in its bucket of the histogram.
     #[inline(always)]
-    fn add_time(&mut self, duration: u64, inner_ns: u64, is_recursive: bool) {
+    fn add_time(&mut self, duration: u64, inner_ns: u64, is_recursive: bool) -> bool {
         self.total_ns = self.total_ns.wrapping_add(duration);
         if inner_ns != 0 {
             self.inner_ns = self.inner_ns.wrapping_add(inner_ns.min(duration));
@@ -86,7 +91,7 @@ impl Slot {
         if is_recursive {
             self.recursive_ns = self.recursive_ns.wrapping_add(duration);
         }
-        self.durations.add(duration);
+        self.durations.add(duration)
     }
 
     fn self_ns(&self) -> u64 {
@@ -94,9 +99,21 @@ impl Slot {
     }
 }
 
-/// What the accumulator's fields held before a zone started. They are restored at its end.
+/// What the accumulator's fields held before a zone started, to be restored at its end, and the zone's extra.
 struct Outer {
     parent: u32,
+    inner_ns: u64,
+    extra: u32,
+}
+
+/// A zone that has come to its end.
+#[derive(Clone, Copy)]
+struct Ended {
+    location: LocationId,
+    extra: u32,
+    start: i64,
+    end: i64,
+    /// The time in its children.
     inner_ns: u64,
 }
 
@@ -107,13 +124,10 @@ struct Unended {
     is_thread_counted: bool,
     /// It holds all that its thread did after its start.
     earliest_end: i64,
-    position: usize,
+    zone: Ended,
     node: u32,
     /// How many zones are around it.
     depth: usize,
-    start: i64,
-    /// Of the children that ended.
-    inner_ns: u64,
     is_recursive: bool,
 }
 
@@ -126,7 +140,8 @@ impl Accumulator {
     ) -> Self {
         let (slot_of, centres) = CentreTable::new(names, locations);
         let slots = centres.iter().map(|_| Slot { parent: UNUSED, ..Slot::default() }).collect();
-        Self { slot_of, slots, centres, window, open_zones, ..Self::default() }
+        let notable = Notable::new(centres.len());
+        Self { slot_of, slots, centres, notable, window, open_zones, ..Self::default() }
     }
 
     /// Makes the tree a flat list of the owners. Any other zone's time goes to the nearest owner around it.
@@ -142,12 +157,7 @@ impl Accumulator {
         self.is_unclipped = self.is_included && self.window.is_whole_run();
     }
 
-    pub fn centre_count(&self) -> usize {
-        self.centres.len()
-    }
-
     /// The position of a location's centre, until [`Self::finish`] sorts them.
-    #[inline(always)]
     pub fn centre_of(&self, location: LocationId) -> usize {
         self.slot_of.get(location)
     }
@@ -158,13 +168,17 @@ impl Accumulator {
     }
 
     #[inline(always)]
-    pub fn leaf(&mut self, location: LocationId, start: i64, end: i64) {
-        self.add(self.slot_of.get(location), start, end, 0);
+    pub fn leaf(&mut self, location: LocationId, start: i64, end: i64, extra: u32) {
+        self.add(self.slot_of.get(location), Ended { location, extra, start, end, inner_ns: 0 });
     }
 
     #[inline(always)]
-    pub fn start(&mut self, location: LocationId, start: i64) {
-        self.walker.start(location, start, Outer { parent: self.parent, inner_ns: self.inner_ns });
+    pub fn start(&mut self, location: LocationId, start: i64, extra: u32) {
+        self.walker.start(
+            location,
+            start,
+            Outer { parent: self.parent, inner_ns: self.inner_ns, extra },
+        );
         let slot = self.slot_under_parent(self.slot_of.get(location));
         slot.depth += 1;
         self.parent = slot.step.inner_parent;
@@ -179,27 +193,51 @@ impl Accumulator {
         self.parent = zone.payload.parent;
         self.inner_ns = zone.payload.inner_ns;
         self.slots[position].depth -= 1;
-        self.add(position, zone.start, zone.end, inner_ns);
+        let extra = zone.payload.extra;
+        self.add(
+            position,
+            Ended { location: zone.location, extra, start: zone.start, end, inner_ns },
+        );
     }
 
     #[inline(always)]
-    fn add(&mut self, position: usize, start: i64, end: i64, inner_ns: u64) {
+    fn add(&mut self, position: usize, zone: Ended) {
+        let Ended { location, extra, start, end, inner_ns } = zone;
         // One test for both signs.
         let is_whole = self.is_unclipped && (start | end) >= 0;
-        let counted =
-            if is_whole { Some((start, end)) } else { self.clip(position, start, end, inner_ns) };
+        let counted = if is_whole {
+            Some((start, end))
+        } else {
+            self.clip(location, extra, start, end, inner_ns)
+        };
         let Some((start, end)) = counted else { return };
         let duration = elapsed(start, end);
         self.inner_ns = self.inner_ns.wrapping_add(duration);
         self.timeline_latest = self.timeline_latest.max(end);
         let slot = self.slot_under_parent(position);
         slot.count += 1;
-        slot.add_time(duration, inner_ns, slot.depth != 0);
+        let is_first = slot.add_time(duration, inner_ns, slot.depth != 0);
+        if is_first || duration >= slot.slow_ns {
+            self.note(Found { thread: self.thread, location, extra, start, end }, is_first);
+        }
     }
 
-    /// The part of a zone that counts now.
     #[cold]
-    fn clip(&mut self, position: usize, start: i64, end: i64, inner_ns: u64) -> Option<(i64, i64)> {
+    fn note(&mut self, zone: Found, is_first_in_bucket: bool) {
+        let position = self.slot_of.get(zone.location);
+        self.slots[position].slow_ns = self.notable.add(position, zone, is_first_in_bucket);
+    }
+
+    /// The part of a zone that counts now. Takes its fields one by one, so that they can stay in registers.
+    #[cold]
+    fn clip(
+        &mut self,
+        location: LocationId,
+        extra: u32,
+        start: i64,
+        end: i64,
+        inner_ns: u64,
+    ) -> Option<(i64, i64)> {
         self.timeline_latest = self.timeline_latest.max(start).max(end);
         if !self.is_included {
             return None;
@@ -211,26 +249,24 @@ impl Accumulator {
             // Its children still count, and are not its parent's own time.
             self.inner_ns = self.inner_ns.wrapping_add(inner_ns);
         } else if start < self.window.to {
-            self.add_unended(position, start, inner_ns);
+            self.add_unended(Ended { location, extra, start, end, inner_ns });
         }
         None
     }
 
-    fn add_unended(&mut self, position: usize, start: i64, inner_ns: u64) {
+    fn add_unended(&mut self, zone: Ended) {
         let depth = self.walker.open_zones().len();
-        let slot = self.slot_under_parent(position);
+        let slot = self.slot_under_parent(self.slot_of.get(zone.location));
         let node = slot.step.node;
         let is_recursive = slot.depth != 0;
         self.tree.pin(node);
         self.unended.push(Unended {
             thread: self.thread,
             is_thread_counted: false,
-            earliest_end: start,
-            position,
+            earliest_end: zone.start,
+            zone,
             node,
             depth,
-            start,
-            inner_ns,
             is_recursive,
         });
     }
@@ -273,10 +309,10 @@ impl Accumulator {
 
     /// Returns how many of the timeline's zones count.
     pub fn end_timeline(&mut self) -> u64 {
-        for zone in &mut self.unended[self.earlier_unended..] {
-            let slot = &self.slots[zone.position];
-            zone.is_thread_counted = slot.count > slot.count_before_timeline;
-            zone.earliest_end = self.timeline_latest;
+        for open in &mut self.unended[self.earlier_unended..] {
+            let slot = &self.slots[self.slot_of.get(open.zone.location)];
+            open.is_thread_counted = slot.count > slot.count_before_timeline;
+            open.earliest_end = self.timeline_latest;
         }
         self.earlier_unended = self.unended.len();
         let mut count = 0;
@@ -301,27 +337,28 @@ impl Accumulator {
         // The depth and the duration of each whose parent is still to come.
         let mut children: Vec<(usize, u64)> = Vec::new();
         self.earlier_unended = 0;
-        for zone in std::mem::take(&mut self.unended) {
-            let Some((start, end)) = self.window.clip(zone.start, exit.max(zone.earliest_end))
-            else {
+        for open in std::mem::take(&mut self.unended) {
+            let Ended { location, extra, start, mut inner_ns, .. } = open.zone;
+            let Some((start, end)) = self.window.clip(start, exit.max(open.earliest_end)) else {
                 continue;
             };
-            let mut inner_ns = zone.inner_ns;
-            while let Some((_, ns)) = children.pop_if(|(depth, _)| *depth > zone.depth) {
+            while let Some((_, ns)) = children.pop_if(|(depth, _)| *depth > open.depth) {
                 inner_ns = inner_ns.saturating_add(ns);
             }
             let duration = elapsed(start, end);
-            children.push((zone.depth, duration));
-            let slot = &mut self.slots[zone.position];
+            children.push((open.depth, duration));
+            let position = self.slot_of.get(location);
+            let slot = &mut self.slots[position];
             slot.count += 1;
-            slot.add_time(duration, inner_ns, zone.is_recursive);
-            self.tree.add(zone.node, 1, duration.saturating_sub(inner_ns));
-            let centre = &mut self.centres[zone.position];
+            let is_first = slot.add_time(duration, inner_ns, open.is_recursive);
+            self.note(Found { thread: open.thread, location, extra, start, end }, is_first);
+            self.tree.add(open.node, 1, duration.saturating_sub(inner_ns));
+            let centre = &mut self.centres[position];
             centre.open_count += 1;
-            if !zone.is_thread_counted && counted_threads.insert((zone.thread, zone.position)) {
+            if !open.is_thread_counted && counted_threads.insert((open.thread, position)) {
                 centre.threads += 1;
             }
-            *by_thread.entry(zone.thread).or_default() += 1;
+            *by_thread.entry(open.thread).or_default() += 1;
         }
         by_thread
     }
@@ -335,8 +372,7 @@ impl Accumulator {
         }
     }
 
-    /// Also returns the new position of each centre that has any zone.
-    pub fn finish(mut self) -> (Costs, Vec<Option<usize>>) {
+    pub fn finish(mut self) -> (Costs, Positions, Notable) {
         self.end_timeline();
         let summed = self.centres.into_iter().zip(self.slots).map(|(centre, slot)| Centre {
             count: slot.count,
@@ -358,7 +394,7 @@ impl Accumulator {
             tree: self.tree.finish(labels, |old| new_position[old]),
             centres: centres.into_iter().map(|(_, centre)| centre).collect(),
         };
-        (costs, new_position)
+        (costs, Positions::new(self.slot_of, new_position), self.notable)
     }
 }
 

@@ -184,6 +184,19 @@ impl Files {
         in_registry(&name).unwrap_or(&name).into()
     }
 
+    /// The names of the files that the trace holds, and that no one has asked for yet.
+    pub fn embedded_names(&self) -> impl Iterator<Item = &str> {
+        self.embedded.keys().map(String::as_str)
+    }
+
+    /// A file's text, without making it one of `files`.
+    pub fn peek(&self, name: &str) -> Option<Source> {
+        match self.embedded.get(name) {
+            Some(content) => Some(Source::new(name, content)),
+            None => Some(Source::new(name, &self.roots.read(name)?.content)),
+        }
+    }
+
     /// The file's position in `files`. Its source is loaded on first use.
     pub fn position(&mut self, path: &str) -> usize {
         let name = self.name_of(path);

@@ -11,12 +11,11 @@ use std::io::{self, Read, Seek};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::FOLDED_WARNING;
 use tracy_trace::records::{Location, Locations};
-use tracy_trace::{
-    Error, LocationId, Names, Record, Sorter, StringId, Table, ZoneKind, ZoneWalker,
-};
+use tracy_trace::{Error, LocationId, Names, Record, Sorter, StringId, ZoneKind, ZoneWalker};
 
-use super::Analysis;
 use super::centres::centre_name;
+use super::events::Extras;
+use super::reader::Analysis;
 use super::window::{Selection, Window};
 use crate::model::{Options, Profile};
 
@@ -51,18 +50,18 @@ impl Profile {
 
 /// The name in each zone extra.
 #[derive(Default)]
-struct OwnNames(Table<1>);
+struct OwnNames(Extras);
 
 impl OwnNames {
     fn observe(&mut self, record: &Record) {
         if let Record::ZoneExtra(extra) = record {
-            self.0.push([extra.name.0.into()]);
+            self.0.push(extra);
         }
     }
 
     fn get(&self, extra: u32) -> Option<StringId> {
-        let [name] = self.0.get(extra.into()).ok()?;
-        (name != 0).then_some(StringId(name as u32))
+        let [name, _] = self.0.name_and_text(extra);
+        (name.0 != 0).then_some(name)
     }
 }
 

@@ -1,16 +1,19 @@
-//! Sums frame times, and keeps the slowest frames.
+//! Sums frame times, and keeps every frame in a temporary file.
 
-use tracy_trace::{Names, records};
+use std::io;
+use std::ops::Range;
+
+use tracy_trace::{Names, Table, records};
 
 use super::series::SeriesBuilder;
 use super::window::{Window, elapsed};
-use crate::model::{FrameSet, SlowFrame};
-
-const MAX_SLOWEST: usize = 5;
+use crate::model::FrameSet;
 
 #[derive(Default)]
 pub struct Frames {
-    sets: Vec<PendingSet>,
+    pub sets: Vec<PendingSet>,
+    /// A [`Frame`] in each row.
+    rows: Table<4>,
     /// How many more marks are the client's own. The last of them is where the program's time begins.
     start_up_marks: u8,
     last_mark: Option<i64>,
@@ -18,23 +21,55 @@ pub struct Frames {
 }
 
 #[derive(Default)]
-struct PendingSet {
+pub struct PendingSet {
     /// Strings come later in the file.
     name_address: u64,
-    set: FrameSet,
+    pub set: FrameSet,
     series: SeriesBuilder,
+    /// Positions in `Frames::rows`.
+    pub rows: Range<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// Counted from 1.
+    pub number: u64,
+    pub start: i64,
+    pub end: i64,
+    /// For a zone that serves as the frame, its ordinal in the log.
+    pub zone: Option<u64>,
+}
+
+impl Frame {
+    pub fn duration_ns(&self) -> u64 {
+        elapsed(self.start, self.end)
+    }
 }
 
 impl Frames {
     pub fn begin_set(&mut self, set: &records::FrameSet, header: &records::Header) {
         self.start_up_marks = if self.sets.is_empty() { 2 + u8::from(header.on_demand) } else { 0 };
+        self.push_set(PendingSet { name_address: set.name, ..PendingSet::default() });
+    }
+
+    /// Begins a set whose frames are the zones of this name.
+    pub fn begin_zone_set(&mut self, name: String) {
+        let set = FrameSet { name, is_zone: true, ..FrameSet::default() };
+        self.push_set(PendingSet { set, ..PendingSet::default() });
+    }
+
+    fn push_set(&mut self, set: PendingSet) {
         self.last_mark = None;
         self.number = 0;
-        self.sets.push(PendingSet { name_address: set.name, ..PendingSet::default() });
+        self.sets.push(PendingSet { rows: self.rows.count()..self.rows.count(), ..set });
     }
 
     pub fn is_in_start_up(&self) -> bool {
         self.start_up_marks > 0
+    }
+
+    pub fn has_any(&self) -> bool {
+        self.sets.iter().any(|set| !set.rows.is_empty())
     }
 
     pub fn mark(&mut self, time: i64, window: &mut Window) {
@@ -45,40 +80,48 @@ impl Frames {
         }
     }
 
-    /// A frame counts whole, in the range in which its last moment lies.
     pub fn span(&mut self, start: i64, end: i64, window: &mut Window) {
-        self.number += 1;
-        let Some(PendingSet { set, series, .. }) = self.sets.last_mut() else { return };
         window.observe(start.max(end));
+        self.add(start, end, None, window);
+    }
+
+    /// A frame counts whole, in the range in which its last moment lies.
+    pub fn add(&mut self, start: i64, end: i64, zone: Option<u64>, window: &Window) {
+        self.number += 1;
+        let Some(PendingSet { set, series, rows, .. }) = self.sets.last_mut() else { return };
         if end < 0 || !window.contains(start.max(end - 1)) {
             return;
         }
-        if set.numbers.is_empty() {
-            set.numbers.start = self.number;
-        }
-        set.numbers.end = self.number + 1;
         let duration = elapsed(start, end);
         set.total_ns = set.total_ns.saturating_add(duration);
         set.durations.add(duration);
-        series.add(self.number - set.numbers.start, duration as f64);
-        let rank = set.slowest.partition_point(|frame| frame.duration_ns >= duration);
-        if rank < MAX_SLOWEST {
-            let start_ns = window.since_origin(start);
-            set.slowest
-                .insert(rank, SlowFrame { number: self.number, start_ns, duration_ns: duration });
-            set.slowest.truncate(MAX_SLOWEST);
-        }
+        series.add_numbered(window.since_start(start), duration as f64, self.number);
+        self.rows.push([self.number as i64, start, end, zone.map_or(-1, |ordinal| ordinal as i64)]);
+        rows.end += 1;
     }
 
-    pub fn finish(self, names: &Names) -> Vec<FrameSet> {
-        let name =
-            |address| if address == 0 { "Frame".into() } else { names.at_address(address).into() };
-        let sets = self.sets.into_iter().filter(|pending| !pending.set.slowest.is_empty());
-        sets.map(|PendingSet { name_address, set, series }| FrameSet {
-            name: name(name_address),
-            series: series.finish(set.numbers.end - set.numbers.start),
-            ..set
-        })
-        .collect()
+    pub fn get(&self, row: u64) -> io::Result<Frame> {
+        let [number, start, end, zone] = self.rows.get(row)?;
+        Ok(Frame { number: number as u64, start, end, zone: zone.try_into().ok() })
+    }
+
+    /// Returns the sets that have frames, a zone's first. From then on, `sets` has the same ones.
+    pub fn finish(&mut self, names: &Names, duration_ns: u64) -> Vec<FrameSet> {
+        self.sets.retain(|pending| !pending.rows.is_empty());
+        self.sets.sort_by_key(|pending| !pending.set.is_zone);
+        let finished = |pending: &mut PendingSet| {
+            let set = std::mem::take(&mut pending.set);
+            let name = match pending.name_address {
+                _ if set.is_zone => set.name,
+                0 => "Frame".into(),
+                address => names.at_address(address).into(),
+            };
+            FrameSet {
+                name,
+                series: std::mem::take(&mut pending.series).finish(duration_ns),
+                ..set
+            }
+        };
+        self.sets.iter_mut().map(finished).collect()
     }
 }

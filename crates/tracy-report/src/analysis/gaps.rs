@@ -16,9 +16,19 @@ pub const ESTIMATED_DURATION_WARNING: &str = "estimated-duration";
 /// The time of an exit is known only so well.
 const MIN_NS_AFTER_EXIT: u64 = 20_000_000;
 const MIN_LINELESS_SHARE: f64 = 0.2;
+/// About the least that a client needs to take a call stack.
+const STACK_NS: u64 = 1_000;
+const MIN_COSTLY_STACKS: u64 = 1_000;
+const MIN_STACKS_SHARE: f64 = 0.05;
 const NO_TIMES: &str = "The kernel gave the samples no times, as is usual in virtual machines";
 
-pub fn add_warnings(profile: &mut Profile, header: &Header, samples: &SampleCounts, end: &RunEnd) {
+pub fn add_warnings(
+    profile: &mut Profile,
+    header: &Header,
+    samples: &SampleCounts,
+    end: &RunEnd,
+    stack_count: u64,
+) {
     // The recorder's own has no place.
     if let Some(placed) = crash(profile) {
         profile.warnings.retain(|stored| stored.code != placed.code);
@@ -32,6 +42,7 @@ pub fn add_warnings(profile: &mut Profile, header: &Header, samples: &SampleCoun
         unknown_end(end),
         after_exit(profile),
         empty_range(profile),
+        costly_stacks(profile, stack_count),
     ];
     for warning in found.into_iter().flatten() {
         if !profile.warnings.iter().any(|stored| stored.code == warning.code) {
@@ -99,6 +110,20 @@ fn lineless_samples(profile: &Profile) -> Option<Warning> {
     let is_noticeable = count >= MIN_SAMPLES && share >= MIN_LINELESS_SHARE;
     let is_explained = profile.warnings.iter().any(|stored| stored.code == NO_LINE_TABLES_WARNING);
     (is_noticeable && !is_explained).then(|| Warning::new("samples-without-line", message))
+}
+
+fn costly_stacks(profile: &Profile, count: u64) -> Option<Warning> {
+    let ns = count.saturating_mul(STACK_NS);
+    let message = format!(
+        "Allocations and frees took {}. At about a microsecond each or more, that is {} of this run's {}, so \
+         code that allocates looks slower than it is. For true times, record again without `with_stack`, or \
+         without `TRACY_CALLSTACK` and `TracyAllocS`.",
+        units::counted(count, "call stack"),
+        units::time(ns),
+        units::time(profile.duration_ns),
+    );
+    let is_noticeable = count >= MIN_COSTLY_STACKS && profile.share(ns) >= MIN_STACKS_SHARE;
+    is_noticeable.then(|| Warning::new("costly-stacks", message))
 }
 
 fn empty_range(profile: &Profile) -> Option<Warning> {

@@ -55,8 +55,16 @@ impl Lines {
     }
 }
 
-/// Fills in the profile's files, and what refers to them.
-pub fn apply(profile: &mut Profile, mut files: Files, lines: Lines, line_zones: LineZones) {
+/// Fills in the profile's files, and what refers to them. Returns where each of `files` is in the profile.
+pub fn apply(
+    profile: &mut Profile,
+    mut files: Files,
+    lines: Lines,
+    line_zones: LineZones,
+) -> Vec<usize> {
+    for lock in profile.locks.iter_mut().filter(|lock| !is_placeholder(&lock.file)) {
+        lock.file_index = Some(files.position(&lock.file));
+    }
     let zone_blocks = Blocks::of_zones(&mut profile.zones, &mut files, Centre::heat_ns);
     zone_blocks.add_spots(Heat::Zones, &mut files.files);
     let waiting_ns = |centre: &Centre| centre.waiting_ns().unwrap_or(0);
@@ -81,6 +89,10 @@ pub fn apply(profile: &mut Profile, mut files: Files, lines: Lines, line_zones: 
     profile.main_heat = main_heat(&files.files, profile.sample_count);
     let new_positions = store_hottest_first(profile, files.files);
     update_file_positions(profile, &new_positions);
+    for Costs { centres, tree } in [&mut profile.zones, &mut profile.gpu] {
+        tree.places = centres.iter().map(Centre::file_line).collect();
+    }
+    new_positions
 }
 
 /// Self times by the line on which the zones are declared.
@@ -201,14 +213,21 @@ fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
 fn update_file_positions(profile: &mut Profile, new_positions: &[usize]) {
     let centres = profile.zones.centres.iter_mut().chain(&mut profile.gpu.centres);
     let of_centres = centres.filter_map(|centre| centre.file_index.as_mut());
-    let leaks = profile.pools.iter_mut().flat_map(|pool| &mut pool.leaks);
-    let of_leaks = leaks.filter_map(|leak| Some(&mut leak.place.as_mut()?.file));
+    let of_pools =
+        profile.pools.iter_mut().flat_map(|pool| &mut pool.lines).map(|line| &mut line.place);
+    let of_trees = profile.sample_tree.places.iter_mut().chain(&mut profile.allocation_tree.places);
+    let of_places = of_pools.chain(of_trees).flatten().map(|place| &mut place.file);
+    let of_locks = profile.locks.iter_mut().filter_map(|lock| lock.file_index.as_mut());
     let of_phases = profile.phases.iter_mut().filter_map(|phase| phase.file_index.as_mut());
     let of_functions = profile.functions.iter_mut().filter_map(|one| one.file_index.as_mut());
     let spots = profile.files.iter_mut().flat_map(|file| &mut file.spots);
     let of_callers = spots.flat_map(|spot| &mut spot.callers).map(|caller| &mut caller.site.file);
-    for position in
-        of_centres.chain(of_leaks).chain(of_phases).chain(of_functions).chain(of_callers)
+    for position in of_centres
+        .chain(of_places)
+        .chain(of_locks)
+        .chain(of_phases)
+        .chain(of_functions)
+        .chain(of_callers)
     {
         *position = new_positions[*position];
     }

@@ -10,8 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::Table;
 use tracy_trace::records::RunSpan;
 
-use super::timeline::{Timeline, Track};
+use super::centres::Positions;
+use super::cursor::Cursor;
 use super::window::Window;
+use super::zone_log::{Track, ZoneLog};
 
 /// The `reason` of a span that Tracy began when the thread was woken, and that never got a CPU.
 const ONLY_WOKEN: i8 = -2;
@@ -39,6 +41,23 @@ pub struct OffCpu {
 }
 
 impl OffCpu {
+    pub fn add(&mut self, gap: Gap, ns: u64) {
+        let sum = match gap {
+            Gap::Waiting => &mut self.waiting_ns,
+            Gap::Unknown => &mut self.unknown_ns,
+        };
+        *sum = sum.saturating_add(ns);
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.add(Gap::Waiting, other.waiting_ns);
+        self.add(Gap::Unknown, other.unknown_ns);
+    }
+
+    pub fn waiting_ns(self, self_ns: u64) -> Option<u64> {
+        Some(self_ns - self.running_ns(self_ns)?)
+    }
+
     /// The little that may be unknown counts as running, so that the figure is never too low.
     pub fn running_ns(self, self_ns: u64) -> Option<u64> {
         let is_known = self.unknown_ns <= self_ns / UNKNOWN_PARTS;
@@ -47,7 +66,7 @@ impl OffCpu {
 }
 
 #[derive(Clone, Copy)]
-enum Gap {
+pub enum Gap {
     Waiting,
     Unknown,
 }
@@ -74,49 +93,55 @@ impl Schedule {
         observed.end = observed.end.max(span.start).max(span.end);
     }
 
-    /// One for each centre, or `None` if nothing is known. Zones that never ended last until `exit`.
-    pub fn off_cpu(
-        &self,
-        timeline: &mut Timeline,
-        tracks: &[(u64, Track)],
-        centre_count: usize,
-        window: &Window,
-        exit: i64,
-    ) -> Option<Vec<OffCpu>> {
-        let observed = self.observed.as_ref()?;
-        let mut centres = vec![OffCpu::default(); centre_count];
-        for (thread, track) in tracks {
-            let end = window.to.min(exit.max(track.last_edge));
-            let add_gap = |gap, times: Range<i64>| {
-                let times = times.start.max(window.from)..times.end.min(end);
-                timeline.split(track, times, |centre, ns| {
-                    let sum = match gap {
-                        Gap::Waiting => &mut centres[centre].waiting_ns,
-                        Gap::Unknown => &mut centres[centre].unknown_ns,
-                    };
-                    *sum = sum.saturating_add(ns);
-                })
-            };
-            self.for_each_gap(*thread, track, observed, add_gap).ok()?;
-        }
-        Some(centres)
+    /// Whether it says when any thread ran.
+    pub fn is_known(&self) -> bool {
+        self.observed.is_some()
     }
 
-    /// A gap may be empty or reversed.
-    fn for_each_gap(
+    /// Adds a thread's time off the CPU to `centres`, which has a place for each of the profile's.
+    pub fn add_off_cpu(
+        &self,
+        log: &ZoneLog,
+        (thread, track): (u64, &Track),
+        positions: &Positions,
+        window: &Window,
+        centres: &mut [OffCpu],
+    ) -> io::Result<()> {
+        let mut cursor = Cursor::new(log, track)?;
+        let times = window.from..window.to.min(log.end_of(track));
+        self.for_each_gap(thread, track, times, |gap, times| {
+            cursor.split(log, times, |owner, ns| {
+                if let Some(centre) = owner.and_then(|location| positions.of(location)) {
+                    centres[centre].add(gap, ns);
+                }
+            })
+        })
+    }
+
+    /// Calls `take` with each part of `times` in which the thread is not known to have run.
+    pub fn for_each_gap(
         &self,
         thread: u64,
         track: &Track,
-        observed: &Range<i64>,
+        times: Range<i64>,
         mut take: impl FnMut(Gap, Range<i64>) -> io::Result<()>,
     ) -> io::Result<()> {
-        let Some(rows) = self.by_thread.get(&thread).filter(|rows| !rows.is_empty()) else {
+        let mut take = |gap, whole: Range<i64>| {
+            let part = whole.start.max(times.start)..whole.end.min(times.end);
+            if part.is_empty() { Ok(()) } else { take(gap, part) }
+        };
+        let rows = self.by_thread.get(&thread).filter(|rows| !rows.is_empty());
+        let Some((rows, observed)) = rows.zip(self.observed.as_ref()) else {
             return take(Gap::Unknown, 0..i64::MAX);
         };
         take(Gap::Unknown, 0..observed.start)?;
         let mut reached = observed.start;
         let mut is_running = false;
-        for row in rows.clone() {
+        let later = self.spans.partition_point(rows.clone(), |[start, _]| start <= times.start)?;
+        for row in later.saturating_sub(1).max(rows.start)..rows.end {
+            if reached >= times.end {
+                return Ok(());
+            }
             let [start, end] = self.spans.get(row)?;
             // After a span with no end, nothing says when the thread stopped.
             take(if is_running { Gap::Unknown } else { Gap::Waiting }, reached..start)?;

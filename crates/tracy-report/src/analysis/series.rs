@@ -15,17 +15,24 @@ pub struct SeriesBuilder {
 fn append(slot: &mut Option<SeriesSlot>, later: SeriesSlot) {
     let earlier = slot.unwrap_or(later);
     let min = earlier.min.min(later.min);
-    let max = earlier.max.max(later.max);
-    *slot = Some(SeriesSlot { min, max, last: later.last });
+    let higher = if later.max > earlier.max { later } else { earlier };
+    *slot = Some(SeriesSlot { min, last: later.last, ..higher });
 }
 
 impl SeriesBuilder {
     /// Values must come in the order of their positions.
     pub fn add(&mut self, position: u64, value: f64) {
+        self.add_numbered(position, value, 0);
+    }
+
+    pub fn add_numbered(&mut self, position: u64, value: f64, number: u64) {
         self.reach(position);
         let slot = (position >> self.shift) as usize;
         self.slots.resize(self.slots.len().max(slot + 1), None);
-        append(&mut self.slots[slot], SeriesSlot { min: value, max: value, last: value });
+        append(
+            &mut self.slots[slot],
+            SeriesSlot { min: value, max: value, last: value, number_of_max: number },
+        );
     }
 
     fn reach(&mut self, position: u64) {
@@ -43,6 +50,7 @@ impl SeriesBuilder {
     /// The series for a chart whose positions go up to `length`.
     pub fn finish(mut self, length: u64) -> Series {
         self.reach(length);
-        Series { slots: self.slots, width: length.max(1) as f64 / (1u64 << self.shift) as f64 }
+        let slot_ns = 1 << self.shift;
+        Series { slots: self.slots, slot_ns, width: length.max(1) as f64 / slot_ns as f64 }
     }
 }

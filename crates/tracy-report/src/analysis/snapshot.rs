@@ -42,6 +42,10 @@ struct Zone {
 enum SnapshotError {
     #[error("a snapshot has only sums, so no thread or time range can be chosen")]
     NoTimeline,
+    #[error(
+        "a snapshot has only sums, so its zones cannot be frames or be grouped; record a trace"
+    )]
+    NoZones,
     #[error("it has bytes that are not valid {0}; save it as UTF-8, or copy it again")]
     InvalidText(&'static str),
     #[error(
@@ -70,6 +74,9 @@ pub fn is_json(start: &[u8]) -> bool {
 pub fn read(source: impl Read, options: &Options) -> io::Result<Profile> {
     if !options.threads.is_empty() || options.from.is_some() || options.to.is_some() {
         return Err(SnapshotError::NoTimeline.into());
+    }
+    if options.frame_zone.is_some() || options.group_by.is_some() {
+        return Err(SnapshotError::NoZones.into());
     }
     let mut bytes = Vec::new();
     source.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;

@@ -6,6 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::records::{CallStack, FrameFunction, StackFrame, Symbol};
 use tracy_trace::{Names, StackId, StringId};
 
+use crate::model::Blocks;
+
 #[derive(Default)]
 pub struct Stacks {
     /// Only the stacks that have samples or allocations.
@@ -20,7 +22,9 @@ pub struct Stacks {
 pub struct Usage {
     /// Wait samples are subtracted before samples are added, so this can be negative.
     pub samples: i64,
-    pub bytes: u64,
+    pub allocated: Blocks,
+    /// Whether it allocated, in the time range or before.
+    pub has_allocations: bool,
     frames: Vec<u64>,
 }
 
@@ -29,9 +33,10 @@ impl Stacks {
         self.usages.entry(stack).or_default().samples += count;
     }
 
-    pub fn add_bytes(&mut self, stack: StackId, bytes: u64) {
+    pub fn add_allocated(&mut self, stack: StackId, blocks: Blocks) {
         let usage = self.usages.entry(stack).or_default();
-        usage.bytes = usage.bytes.saturating_add(bytes);
+        usage.has_allocations = true;
+        usage.allocated.add(blocks);
     }
 
     /// Keeps a stack's frames although it has no cost.

@@ -247,7 +247,7 @@ impl TreeBuilder {
         if nodes.len() == 1 {
             nodes.clear();
         }
-        Tree { labels, nodes, has_lost_paths: self.has_lost_paths }
+        Tree { labels, places: Vec::new(), nodes, has_lost_paths: self.has_lost_paths }
     }
 }
 

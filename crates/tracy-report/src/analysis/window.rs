@@ -1,5 +1,6 @@
 //! Which part of a trace a report is about.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use crate::model::{Options, TimeOrigin};
@@ -80,6 +81,17 @@ impl Window {
     pub fn since_origin(&self, time: i64) -> u64 {
         elapsed(self.origin, time)
     }
+
+    /// The trace's times for those of a report.
+    pub fn in_trace(&self, times: Range<u64>) -> Range<i64> {
+        let [start, end] =
+            [times.start, times.end].map(|ns| self.origin.saturating_add_unsigned(ns));
+        start..end
+    }
+}
+
+pub fn overlap<T: Ord>(one: &Range<T>, other: &Range<T>) -> bool {
+    one.start < other.end && other.start < one.end
 }
 
 /// Never negative, and never more than an `i64` holds, whatever the file says.

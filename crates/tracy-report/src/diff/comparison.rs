@@ -8,6 +8,7 @@ use tracy_trace::conventions::SAMPLE_WARNINGS;
 use super::matching::{self, Side};
 use super::shared_names::SharedNames;
 use super::significance::{Change, Rules, SignificanceTest, Verdict};
+use super::statistics::mean;
 use super::zone::{UnmatchedZone, ZoneRuns};
 use crate::analysis::ESTIMATED_DURATION_WARNING;
 use crate::model::{Options, Profile};
@@ -21,6 +22,8 @@ const MIN_UNJUDGED_SHARE: f64 = 0.1;
 pub struct Comparison {
     pub(super) rules: Rules,
     pub(super) programs: [String; 2],
+    /// What the user calls the two sides.
+    pub(super) names: [String; 2],
     pub(super) runs: [usize; 2],
     /// All of `zones` as one, so that many small losses show.
     pub(super) together: Change,
@@ -28,6 +31,10 @@ pub struct Comparison {
     pub(super) zones: Vec<Change>,
     pub(super) added: Vec<UnmatchedZone>,
     pub(super) removed: Vec<UnmatchedZone>,
+    /// The most that any of `zones` grew, without the time of the new zones inside it.
+    pub(super) most_own_growth_ns: f64,
+    /// How much all zones together grew, whether or not both sides have them.
+    pub(super) growth_ns: f64,
     input_warnings: Vec<Warning>,
 }
 
@@ -58,6 +65,12 @@ impl Comparison {
         let mut base_side = Side::of(base_runs, &names);
         let mut new_side = Side::of(new_runs, &names);
         let positions = matching::pair(&base_side.zones, &new_side.zones);
+        let growth = |&[in_base, in_new]: &[usize; 2]| {
+            mean(&new_side.zones[in_new].ns) - mean(&base_side.zones[in_base].ns)
+        };
+        let most_own_growth_ns = positions.iter().map(growth).fold(0.0, f64::max);
+        let total = |side: &Side| side.zones.iter().map(|zone| mean(&zone.ns)).sum::<f64>();
+        let growth_ns = total(&new_side) - total(&base_side);
         let matched = |side: usize| positions.iter().map(move |pair| pair[side]);
         let removed =
             base_side.merge_unmatched(matched(0), |run, options| read_again(0, run, options))?;
@@ -88,6 +101,9 @@ impl Comparison {
         Ok(Self {
             rules: rules.clone(),
             programs: [program(base), program(new)],
+            names: ["the base".into(), "the new side".into()],
+            most_own_growth_ns,
+            growth_ns,
             runs: [base.len(), new.len()],
             together: test.compare([&base_sum, &new_sum]),
             zones,
@@ -95,6 +111,11 @@ impl Comparison {
             removed,
             input_warnings,
         })
+    }
+
+    /// Gives the base and the new side the names under which the page shows them, such as their paths.
+    pub fn name_sides(&mut self, names: [String; 2]) {
+        self.names = names;
     }
 
     /// Whether any zone is on both sides. Without one, nothing was judged.

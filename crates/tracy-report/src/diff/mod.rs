@@ -2,13 +2,14 @@
 //!
 //! `matching` finds each zone on both sides, even after its source moved. `significance` then decides for each
 //! pair whether its self time changed by more than the noise between runs, with the intervals from
-//! `statistics`. `tables` lays the result out once, and `render` writes it in each format.
+//! `statistics`. `tables` lays the result out once, `render` writes it as text, and `page` as HTML.
 //!
 //! Throughout, an array of two holds the base first and the new side second.
 
 mod comparison;
 mod json;
 mod matching;
+mod page;
 mod render;
 mod shared_names;
 mod significance;

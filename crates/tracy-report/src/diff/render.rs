@@ -1,8 +1,6 @@
-//! A comparison as text, Markdown and HTML.
+//! A comparison as text and as Markdown.
 
 use std::io::{self, Write};
-
-use maud::{Markup, html};
 
 use super::comparison::Comparison;
 use super::significance::{CONFIDENCE, Verdict};
@@ -12,7 +10,6 @@ use crate::terminal::{Column, Ellipsis, PLAIN, Terminal, TextWidths};
 use crate::units::{counted, in_percent};
 
 const MAX_PARAGRAPH_WIDTH: usize = 100;
-const MAX_HTML_ROWS: usize = 1000;
 const ZONE_NAME_WIDTHS: TextWidths = TextWidths { readable: 18, min: 4 };
 
 impl Comparison {
@@ -41,18 +38,6 @@ impl Comparison {
         writeln!(out, "\n{}", self.method())
     }
 
-    /// Writes one self-contained page.
-    pub fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
-        let body = html! { main {
-            h1 { (self.title()) }
-            p.worse[!self.regressions().is_empty()] { strong { (self.conclusion()) } }
-            @for warning in self.warnings() { p.warning { (Escaped(&warning.message).to_string()) } }
-            @for table in tables(self, MAX_HTML_ROWS) { (html_table(&table)) }
-            p.muted { (self.method()) }
-        } };
-        out.write_all(crate::html::page(&self.title(), body).0.as_bytes())
-    }
-
     fn title(&self) -> String {
         self.title_with(|program| Escaped(program).to_string())
     }
@@ -64,7 +49,7 @@ impl Comparison {
         format!("From {base} to {new}")
     }
 
-    fn conclusion(&self) -> String {
+    pub(super) fn conclusion(&self) -> String {
         let count = |verdict| self.zones.iter().filter(|zone| zone.verdict == verdict).count();
         if self.zones.is_empty() {
             return "No zone is on both sides, so nothing was judged.".into();
@@ -91,7 +76,7 @@ impl Comparison {
         }
     }
 
-    fn method(&self) -> String {
+    pub(super) fn method(&self) -> String {
         let share = in_percent(self.rules.min_share);
         let mut evidence = match self.together.interval {
             Some(_) => format!(
@@ -117,10 +102,11 @@ fn write_paragraph(terminal: &mut Terminal, text: &str) -> io::Result<()> {
 
 fn write_text_table(terminal: &mut Terminal, table: &Table) -> io::Result<()> {
     writeln!(terminal.out, "\n{}", table.title)?;
-    let columns =
-        table.fields.iter().enumerate().map(|(at, &field)| {
-            text_column(field, table.rows.iter().map(|row| row.cells[at].clone()))
-        });
+    let columns = table
+        .fields
+        .iter()
+        .enumerate()
+        .map(|(at, &field)| text_column(field, table.rows.iter().map(|row| row[at].clone())));
     terminal.table(columns.collect(), ZONE_NAME_WIDTHS)?;
     table.rest.iter().try_for_each(|rest| write_paragraph(terminal, rest))
 }
@@ -146,31 +132,13 @@ fn write_markdown_table(out: &mut dyn Write, table: &Table) -> io::Result<()> {
         table.fields.iter().map(|field| if field.is_number() { "--:|" } else { "---|" }).collect();
     writeln!(out, "\n#### {}\n\n| {} |\n|{rule}", table.title, titles.join(" | "))?;
     for row in &table.rows {
-        let cells = row.cells.iter().zip(&table.fields).map(|(cell, field)| match field {
+        let cells = row.iter().zip(&table.fields).map(|(cell, field)| match field {
             Field::Zone | Field::Place => code_span(cell).replace('|', "\\|"),
             _ => cell.clone(),
         });
         writeln!(out, "| {} |", cells.collect::<Vec<_>>().join(" | "))?;
     }
     table.rest.iter().try_for_each(|rest| writeln!(out, "\n{rest}"))
-}
-
-fn html_table(table: &Table) -> Markup {
-    html! {
-        h2 { (table.title) }
-        div.scroll tabindex="0" { table {
-            thead { tr { @for field in &table.fields { th.n[field.is_number()] scope="col" { (field.title()) } } } }
-            tbody { @for row in &table.rows { tr {
-                @for (cell, field) in row.cells.iter().zip(&table.fields) {
-                    @let is_colored = matches!(field, Field::Change | Field::Verdict);
-                    td.n[field.is_number()] {
-                        @if is_colored { span class=(row.css_class) { (cell) } } @else { (cell) }
-                    }
-                }
-            } } }
-        } }
-        @if let Some(rest) = &table.rest { p.rest.muted { (rest) } }
-    }
 }
 
 /// Inside a code span, nothing becomes a link, a mention or markup.

@@ -1,4 +1,4 @@
-//! A comparison's tables, as the formats for people share them.
+//! A comparison's tables, as text and Markdown share them.
 
 use super::comparison::Comparison;
 use super::significance::{Change, Verdict};
@@ -44,15 +44,10 @@ impl Field {
 pub struct Table {
     pub title: &'static str,
     pub fields: Vec<Field>,
-    pub rows: Vec<Row>,
+    /// Each has a cell for each field.
+    pub rows: Vec<Vec<String>>,
     /// Says what the rows that are left out add up to.
     pub rest: Option<String>,
-}
-
-pub struct Row {
-    pub css_class: &'static str,
-    /// One for each of the table's fields.
-    pub cells: Vec<String>,
 }
 
 /// The tables that are not empty, each with at most `top` zones, but with every regression.
@@ -86,36 +81,42 @@ fn changes(comparison: &Comparison, top: usize) -> Table {
     }
 }
 
-fn change_row(zone: &Change) -> Row {
-    let (css_class, verdict) = match zone.verdict {
-        Verdict::Regression => ("worse", "REGRESSION"),
-        Verdict::Unsure => ("", "unsure"),
-        Verdict::Slower => ("worse", "slower"),
-        Verdict::Faster => ("better", "faster"),
-        Verdict::Noise => ("muted", "noise"),
-        Verdict::TooSmall => ("muted", "too small"),
-    };
-    let footnote = if zone.by_median { "†" } else { "" };
-    let mut cells = vec![format!("{verdict}{footnote}"), signed_percent(zone.change)];
-    if let Some(interval) = zone.interval {
-        cells.push(format!(
-            "{} to {}",
-            signed_percent(interval.low),
-            signed_percent(interval.high)
-        ));
-    }
+fn change_row(zone: &Change) -> Vec<String> {
+    let mut cells = vec![verdict(zone), signed_percent(zone.change)];
+    cells.extend(interval(zone));
     cells.extend(zone.ns.map(|ns| units::time(ns as u64)));
-    let [before, after] = zone.calls.map(calls);
-    cells.push(if before == after { after } else { format!("{before} → {after}") });
+    cells.push(change_of_calls(zone));
     cells.extend(place_cells(&zone.places[1]));
-    Row { css_class, cells }
+    cells
+}
+
+pub fn verdict(zone: &Change) -> String {
+    let verdict = match zone.verdict {
+        Verdict::Regression => "REGRESSION",
+        Verdict::Unsure => "unsure",
+        Verdict::Slower => "slower",
+        Verdict::Faster => "faster",
+        Verdict::Noise => "noise",
+        Verdict::TooSmall => "too small",
+    };
+    format!("{verdict}{}", if zone.by_median { "†" } else { "" })
+}
+
+pub fn interval(zone: &Change) -> Option<String> {
+    let interval = zone.interval?;
+    Some(format!("{} to {}", signed_percent(interval.low), signed_percent(interval.high)))
+}
+
+pub fn change_of_calls(zone: &Change) -> String {
+    let [before, after] = zone.calls.map(calls);
+    if before == after { after } else { format!("{before} → {after}") }
 }
 
 fn unmatched(title: &'static str, zones: &[UnmatchedZone], top: usize) -> Table {
     let row = |zone: &UnmatchedZone| {
         let mut cells = vec![units::time(zone.ns as u64), calls(zone.calls)];
         cells.extend(place_cells(&zone.place));
-        Row { css_class: "", cells }
+        cells
     };
     let rest = Rest::of(zones.iter().skip(top).map(|zone| zone.ns as u64));
     Table {
@@ -126,7 +127,7 @@ fn unmatched(title: &'static str, zones: &[UnmatchedZone], top: usize) -> Table 
     }
 }
 
-fn describe_rest(rest: Rest, times: &str) -> Option<String> {
+pub fn describe_rest(rest: Rest, times: &str) -> Option<String> {
     (!rest.is_empty()).then(|| format!("and {} more (other: {times})", units::count(rest.count)))
 }
 
@@ -134,6 +135,6 @@ fn place_cells(place: &Place) -> [String; 2] {
     [&place.name, &place.file_and_line()].map(|text| brief(text))
 }
 
-fn calls(mean: f64) -> String {
+pub fn calls(mean: f64) -> String {
     units::count(mean.round() as u64)
 }

@@ -6,8 +6,10 @@
 use rustc_hash::FxHashSet;
 
 use super::code::{self, Indent};
+use super::flame_boxes::MAX_BOXES;
 use super::names::html_len;
 use super::scale::HEATS;
+use super::shown_events::ShownEvents;
 use crate::model::{Centre, Costs, File, FileLine, Function, Heat, HotSpot, Profile};
 use crate::source::Source;
 
@@ -25,7 +27,7 @@ const MAX_PLACES_WITH_ROWS: usize = 5_000;
 const PLACES_WITH_ROWS_PER_FILE: usize = 20;
 
 // The markup of each thing, without its texts.
-const ROW_BYTES: usize = 760;
+const ROW_BYTES: usize = 780;
 const FUNCTION_ROW_BYTES: usize = 300;
 const FILE_BYTES: usize = 2_000;
 const CARD_BYTES: usize = 550;
@@ -59,7 +61,7 @@ pub struct ShownFile {
 }
 
 impl Shown {
-    pub fn choose(profile: &Profile) -> Self {
+    pub fn choose(profile: &Profile, events: &ShownEvents) -> Self {
         let mut files: Vec<_> = profile.files.iter().map(ShownFile::hidden).collect();
         let sources = profile.files.iter().filter(|file| file.source.is_some()).count();
         let spot_bytes = SOURCE_BYTES.min(SPOT_BYTES + SPOT_BYTES_PER_FILE * sources);
@@ -80,7 +82,9 @@ impl Shown {
             source_bytes += SOURCE_BYTES - spot_bytes;
         }
         let function_rows = functions_that_fit(&profile.functions);
-        for FileLine { file, line } in link_targets(profile, &files, function_rows) {
+        for FileLine { file, line } in
+            events.link_targets(profile).chain(link_targets(profile, &files, function_rows))
+        {
             files[file].add_target(&profile.files[file], line, &mut source_bytes);
         }
         for (shown, file) in files.iter_mut().zip(&profile.files) {
@@ -207,7 +211,7 @@ fn card_bytes(profile: &Profile, spot: &HotSpot) -> usize {
     CARD_BYTES + items.map(|text| CARD_ITEM_BYTES + text).sum::<usize>()
 }
 
-/// The callers of the shown lines, hottest line first, and then the listed functions.
+/// The callers of the shown lines, hottest line first, and then the listed functions and the flame graphs' boxes.
 fn link_targets(profile: &Profile, files: &[ShownFile], function_rows: usize) -> Vec<FileLine> {
     let spots = spots_by_rank(profile).into_iter().filter(|&(file, spot)| files[file].spots[spot]);
     let callers =
@@ -215,7 +219,10 @@ fn link_targets(profile: &Profile, files: &[ShownFile], function_rows: usize) ->
     let functions = profile.functions[..function_rows]
         .iter()
         .filter_map(|function| Some(FileLine { file: function.file_index?, line: function.line? }));
-    callers.map(|caller| caller.site).chain(functions).collect()
+    let boxes = [&profile.sample_tree, &profile.allocation_tree].into_iter().flat_map(|tree| {
+        tree.largest_first(|_| true).take(MAX_BOXES).filter_map(|at| tree.place(&tree.nodes[at]))
+    });
+    callers.map(|caller| caller.site).chain(functions).chain(boxes).collect()
 }
 
 fn functions_that_fit(functions: &[Function]) -> usize {

@@ -6,7 +6,7 @@ use super::budget::MAX_CARD_CENTRES;
 use super::names::{brief, short_function};
 use super::report::Report;
 use super::scale::Scale;
-use crate::model::{HotSpot, RanIn, Rest};
+use crate::model::{Heat, HotSpot, RanIn, Rest};
 use crate::units;
 
 pub fn card(report: &Report, scale: &Scale, file: usize, number: usize, spot: &HotSpot) -> Markup {
@@ -68,7 +68,7 @@ fn callers(report: &Report, spot: &HotSpot) -> Markup {
         @for caller in callers {
             li {
                 span.muted { (units::time(caller.ns)) " called from " }
-                (function_name(&caller.function)) " " (report.place(caller.site.file, caller.site.line))
+                (function_name(&caller.function)) " " (report.place(Heat::Samples, caller.site))
             }
         }
         @if !rest.is_empty() { li.muted { (units::time(rest.amount)) " called from " (rest.label("place")) } }

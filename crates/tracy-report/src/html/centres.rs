@@ -7,11 +7,12 @@ use maud::{Markup, html};
 
 use super::names::brief;
 use super::report::Report;
+use super::slowest;
 use super::table::{self, Column};
-use super::widgets::rest_note;
+use super::widgets::{prose, rest_note};
 use crate::histogram::Histogram;
-use crate::model::{Centre, Costs, Phase, Rest};
-use crate::units;
+use crate::model::{Centre, FileLine, Heat, Phase, Rest, Subject};
+use crate::{units, wording};
 
 const ROWS_PER_PAGE: usize = 200;
 /// Of the tables of async functions and of phases.
@@ -45,9 +46,15 @@ const SAVED: Column =
     ("#Saved", "What the cached results that it reused would have cost to produce again");
 
 pub fn zones(report: &Report) -> Option<Markup> {
-    let table =
-        view(report, &report.profile.zones, report.shown.zone_rows, "centres", "cost centres")?;
-    Some(html! { (table) (async_functions(report)) })
+    let table = view(report, Heat::Zones)?;
+    let profile = report.profile;
+    Some(html! {
+        @if profile.zones.centres.iter().any(|centre| centre.counts_polls) {
+            p.muted { span.tag { "polls" } ": " (wording::POLLS) "." }
+        } @else if wording::has_unknown_spans(profile) { p.muted { (prose(wording::SPANS)) "." } }
+        (table)
+        (async_functions(report))
+    })
 }
 
 fn async_functions(report: &Report) -> Markup {
@@ -65,7 +72,7 @@ fn async_functions(report: &Report) -> Markup {
     let rest = Rest::cut(&mut all, MAX_EXTRA_ROWS, |(_, latency)| latency.total_ns);
     let rows = html! { @for &(centre, latency) in &all {
         tr {
-            (name(report, centre))
+            (name(report, Heat::Zones, centre))
             (table::time(latency.total_ns)) (table::time(centre.outermost_ns))
             (table::count(latency.calls())) (table::count(centre.count))
             (table::time(latency.per_call(latency.total_ns))) (table::time(latency.durations.quantile(0.99)))
@@ -80,7 +87,7 @@ fn async_functions(report: &Report) -> Markup {
 }
 
 pub fn gpu(report: &Report) -> Option<Markup> {
-    let table = view(report, &report.profile.gpu, report.shown.gpu_rows, "gpu", "GPU zones")?;
+    let table = view(report, Heat::Gpu)?;
     Some(html! { p.muted { "All times are the device's." } (table) (phases(report)) })
 }
 
@@ -89,7 +96,7 @@ fn phases(report: &Report) -> Markup {
         Rest::keep_largest(&report.profile.phases, MAX_EXTRA_ROWS, Phase::device_ns);
     let rows = html! { @for phase in &phases {
         tr {
-            td.name { span { (brief(&phase.name)) } @if let Some(file) = phase.file_index { " " (report.place(file, phase.line.max(1))) } }
+            td.name { span { (brief(&phase.name)) } @if let Some(file) = phase.file_index { " " (report.place(Heat::Gpu, FileLine { file, line: phase.line.max(1) })) } }
             (table::time(phase.duration_ns))
             (table::count(phase.launch_count)) (table::time(phase.launch_ns))
             (table::count(phase.gpu_zone_count())) (table::time(phase.device_ns()))
@@ -104,7 +111,12 @@ fn phases(report: &Report) -> Markup {
     } }
 }
 
-fn view(report: &Report, costs: &Costs, shown: usize, id: &str, label: &str) -> Option<Markup> {
+fn view(report: &Report, heat: Heat) -> Option<Markup> {
+    let (costs, shown, id, label) = match heat {
+        Heat::Gpu => (&report.profile.gpu, report.shown.gpu_rows, "gpu", "GPU zones"),
+        _ => (&report.profile.zones, report.shown.zone_rows, "centres", "cost centres"),
+    };
+    let subject = if heat == Heat::Gpu { Subject::Gpu } else { Subject::Zones };
     let hottest = costs.centres.first()?.self_ns;
     let has_savings = costs.has_savings();
     let has_running_times = costs.has_most_running_times();
@@ -119,12 +131,12 @@ fn view(report: &Report, costs: &Costs, shown: usize, id: &str, label: &str) -> 
     let most_running = centres.iter().filter_map(|(_, centre)| centre.cpu_ns).max().unwrap_or(0);
     let rows = html! { @for (position, centre) in centres {
         tr id={ (id) "-" (position) } {
-            (name(report, centre))
+            (name(report, heat, centre))
             @if has_running_times {
                 (centre.cpu_ns.map_or_else(|| table::optional_time(None), |ns| table::bar(ns, most_running, units::time(ns))))
                 (table::optional_time(centre.waiting_ns()))
             }
-            (figures(report, centre, (!has_running_times).then_some(hottest)))
+            (figures(report, centre, subject(position), (!has_running_times).then_some(hottest)))
             @if has_savings { (table::time(centre.saved_ns)) }
         }
     } };
@@ -136,18 +148,19 @@ fn view(report: &Report, costs: &Costs, shown: usize, id: &str, label: &str) -> 
     })
 }
 
-fn name(report: &Report, centre: &Centre) -> Markup {
+fn name(report: &Report, heat: Heat, centre: &Centre) -> Markup {
     html! {
         td.name {
             span title=(brief(&centre.function)) { (brief(&centre.name)) }
             @if centre.open_count > 0 { " " span.tag title="Counted up to the end of the run" { (units::count(centre.open_count)) " never ended" } }
-            @if let Some(file) = centre.file_index { " " (report.place(file, centre.line.max(1))) }
+            @if centre.counts_polls { " " span.tag title="Each zone is one poll of an async function" { "polls" } }
+            @if let Some(place) = centre.file_line() { " " (report.place(heat, place)) }
         }
     }
 }
 
 /// With `hottest`, the share gets a bar.
-fn figures(report: &Report, centre: &Centre, hottest: Option<u64>) -> Markup {
+fn figures(report: &Report, centre: &Centre, subject: Subject, hottest: Option<u64>) -> Markup {
     let share = units::percent(report.profile.share(centre.self_ns));
     let durations = &centre.durations;
     html! {
@@ -158,7 +171,8 @@ fn figures(report: &Report, centre: &Centre, hottest: Option<u64>) -> Markup {
         (table::count(centre.count))
         (table::time(centre.mean_ns()))
         @if durations.count() > 0 {
-            @for ns in [durations.min(), durations.quantile(0.5), durations.quantile(0.99), durations.max()] { (table::time(ns)) }
+            @for ns in [durations.min(), durations.quantile(0.5), durations.quantile(0.99)] { (table::time(ns)) }
+            td.n data-v=(durations.max()) { (slowest::link(report, subject, &units::time(durations.max()))) }
             (table::count(centre.threads))
             td.n data-v=(durations.max() / durations.min().max(1)) { (histogram(durations)) }
         } @else {

@@ -6,7 +6,7 @@ use super::names::{brief, short_function};
 use super::report::Report;
 use super::table::{self, Column};
 use super::widgets::rest_note;
-use crate::model::{Function, Rest};
+use crate::model::{FileLine, Function, Heat, Rest};
 use crate::units;
 
 const ROWS_PER_PAGE: usize = 200;
@@ -70,7 +70,7 @@ fn rows(report: &Report, functions: &[Function]) -> Markup {
         tr {
             td.name {
                 span title=(brief(&function.name)) { (short_function(&function.name)) }
-                @if let Some((file, line)) = function.file_index.zip(function.line) { " " (report.place(file, line)) }
+                @if let Some((file, line)) = function.file_index.zip(function.line) { " " (report.place(Heat::Samples, FileLine { file, line })) }
                 @else if function.file.is_some() { " " span.place.muted { (brief(&function.place())) } }
             }
             (table::time(function.self_ns))

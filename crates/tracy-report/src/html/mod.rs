@@ -1,5 +1,5 @@
-//! The heatmap: one file that needs no network. Without JavaScript it is one long page with everything on
-//! it; the script only shows one view at a time, and sorts, searches and zooms.
+//! The heatmap: one file that needs no network. Without JavaScript it is one long page with everything on it
+//! but the timeline. The scripts show one view at a time, and sort, search and zoom.
 
 mod budget;
 mod card;
@@ -7,15 +7,24 @@ mod centres;
 mod charts;
 mod code;
 mod flame;
+mod flame_boxes;
+mod frames;
 mod functions;
+mod locks;
+mod memory;
+mod messages;
 mod names;
+mod occurrence;
 mod overview;
 mod page;
 mod report;
-mod resources;
+mod requests;
 mod scale;
+mod shown_events;
+mod slowest;
 mod source;
-mod table;
+pub(crate) mod table;
+mod timeline;
 mod widgets;
 
 use std::io::{self, Write};
@@ -24,17 +33,27 @@ use maud::{Markup, PreEscaped, html};
 
 use crate::Escaped;
 use crate::model::Profile;
-pub(crate) use names::brief;
+pub(crate) use flame_boxes::{FlameBox, Graph};
+pub(crate) use names::{brief, short_function};
 pub use page::is_own_page;
 pub(crate) use page::page;
 use report::Report;
 use scale::Scale;
 
+/// What the heatmap needs besides every page's scripts.
+const SCRIPTS: &str = concat!(
+    include_str!("scripts/source.js"),
+    include_str!("scripts/flame.js"),
+    include_str!("scripts/charts.js"),
+    include_str!("scripts/timeline_drawing.js"),
+    include_str!("scripts/timeline.js"),
+);
+
 impl Profile {
     /// Writes the heatmap.
     pub fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
         let title = format!("{} · heatmap", Escaped(&self.program));
-        out.write_all(page(&title, body(&Report::new(self))).into_string().as_bytes())
+        out.write_all(page(&title, body(&Report::new(self)), SCRIPTS).into_string().as_bytes())
     }
 }
 
@@ -44,17 +63,19 @@ fn body(report: &Report) -> Markup {
         ("functions", "Functions", functions::view(report)),
         ("centres", "Cost centres", centres::zones(report)),
         ("flame", "Flame graph", flame::view(report)),
-        ("frames", "Frames", charts::frames(profile)),
+        ("timeline", "Timeline", timeline::view(report)),
+        ("slowest", "Slowest", slowest::index(report)),
+        ("requests", "Requests", requests::view(report)),
+        ("frames", "Frames", frames::view(report)),
+        ("messages", "Messages", messages::view(report)),
         ("plots", "Plots", charts::plots(profile)),
-        ("memory", "Memory", resources::memory(report)),
-        ("locks", "Locks", resources::locks(profile)),
+        ("memory", "Memory", memory::view(report)),
+        ("locks", "Locks", locks::view(report)),
         ("gpu", "GPU", centres::gpu(report)),
     ];
     let views: Vec<_> =
         views.into_iter().filter_map(|(id, title, content)| Some((id, title, content?))).collect();
     html! {
-        // Before anything is drawn, so that the other views never flash by.
-        script { "document.documentElement.className = 'js'" }
         style { (PreEscaped(report.scales.iter().map(Scale::css).collect::<String>())) }
         header {
             a.program href="#overview" { (Escaped(&profile.program)) }
@@ -76,8 +97,8 @@ fn body(report: &Report) -> Markup {
             @if let Some(filter) = profile.describe_filter() { p.note.filter { (widgets::prose(&filter)) "." } }
             section.view #overview tabindex="-1" { (overview::view(report)) }
             @for (id, title, content) in views { section.view id=(id) tabindex="-1" { h1 { (title) } (content) } }
+            (slowest::views(report))
             (source::views(report))
         }
-        script { (PreEscaped(include_str!("report.js"))) }
     }
 }

@@ -1,18 +1,16 @@
-//! The first view: totals, warnings, the hottest lines and functions, and the files.
+//! The first view: totals, warnings, spikes, the hottest lines and functions, and the files.
 
 use std::cmp::Reverse;
 
 use maud::{Markup, html};
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
-use super::code::{Indent, highlighted};
-use super::functions;
 use super::names::brief;
 use super::report::Report;
 use super::scale::Scale;
-use super::table;
 use super::widgets::{figures, prose, why_no_samples};
-use crate::model::{Centre, Heat, HotSpot, OTHER, Profile, Rest};
+use super::{functions, requests, slowest, table};
+use crate::model::{Centre, FileLine, Heat, HotSpot, OTHER, Profile, Rest};
 use crate::{Escaped, units};
 
 const MAX_HOT_LINES: usize = 12;
@@ -26,6 +24,8 @@ pub fn view(report: &Report) -> Markup {
         ("Cost centres", profile.zones.centres.len() as u64),
         ("Samples", profile.sample_count),
         ("GPU zones", profile.gpu.zone_count()),
+        ("Frames", profile.frames.first().map_or(0, |set| set.durations.count())),
+        ("Messages", profile.messages.count()),
         ("Threads", profile.busy_thread_count()),
     ];
     let counts = counts
@@ -53,6 +53,8 @@ pub fn view(report: &Report) -> Markup {
             p.warning { strong { "Warning: " } (prose(&warning.message)) }
         }
         @if let Some(why) = why_no_samples(profile) { p.note { (why) } }
+        (slowest::spikes(report))
+        (requests::longest(report))
         @for scale in &report.scales { div class=(scale.visibility_class()) { (hottest_lines(report, scale)) } }
         @if profile.is_led_by_samples() { (functions::hottest(report)) }
         @if !report.shown_files.is_empty() { h2 { "Files" } (files(report)) }
@@ -69,9 +71,10 @@ fn hottest_lines(report: &Report, scale: &Scale) -> Markup {
         tr {
             td.n { span class={ "chip h" (scale.level(spot.amount)) } { (scale.amount(spot.amount)) } }
             td.n { (scale.share(spot.amount)) }
-            td { (report.place(file, spot.line)) }
+            @let place = FileLine { file, line: spot.line };
+            td { (report.place(scale.heat, place)) }
             @if profile.has_zones() { td.name { (zones_of(profile, spot)) } }
-            td.excerpt { @if let Some(text) = &profile.files[file].source { code { (highlighted(text, spot.line, Indent::Trim)) } } }
+            td.excerpt { (report.excerpt(place)) }
         }
     }
     @if !rest.is_empty() {

@@ -21,14 +21,22 @@ pub fn is_own_page(mut page: impl Read) -> bool {
     page.read_exact(&mut start).is_ok() && start == START.as_bytes()
 }
 
-/// A whole page in the report's style.
-pub fn page(title: &str, body: Markup) -> Markup {
+const COMMON_SCRIPTS: &str =
+    concat!(include_str!("scripts/address.js"), include_str!("scripts/tables.js"));
+
+/// A whole page in the report's style. Its `main` holds views, of which the first is shown first.
+pub fn page(title: &str, body: Markup, scripts: &str) -> Markup {
     html! {
         (PreEscaped(START))
         title { (title) }
         style { (PreEscaped(include_str!("report.css"))) }
         (PreEscaped("</head>"))
-        body { (body) }
+        body {
+            // Before anything is drawn, so that the other views never flash by.
+            script { "document.documentElement.className = 'js'" }
+            (body)
+            script { "'use strict';\n" (PreEscaped(COMMON_SCRIPTS)) (PreEscaped(scripts)) "route();" }
+        }
         (PreEscaped("</html>"))
     }
 }

@@ -3,15 +3,18 @@
 use maud::{Markup, html};
 
 use super::budget::Shown;
+use super::code::{Indent, highlighted};
 use super::names::brief;
-use super::scale::{HEATS, Scale};
-use crate::model::{Heat, HotSpot, Profile, short_paths};
+use super::scale::{HEATS, Scale, letter};
+use super::shown_events::ShownEvents;
+use crate::model::{FileLine, Heat, HotSpot, Profile, short_paths};
 
 pub struct Report<'a> {
     pub profile: &'a Profile,
     /// One for each kind of heat that the trace has.
     pub scales: Vec<Scale>,
     pub shown: Shown,
+    pub events: ShownEvents,
     /// Positions in the profile's files.
     pub shown_files: Vec<usize>,
     short_paths: Vec<&'a str>,
@@ -20,9 +23,17 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     pub fn new(profile: &'a Profile) -> Self {
         let scales = HEATS.into_iter().filter_map(|heat| Scale::of(profile, heat)).collect();
-        let shown = Shown::choose(profile);
+        let events = ShownEvents::choose(profile);
+        let shown = Shown::choose(profile, &events);
         let shown_files = (0..shown.files.len()).filter(|&at| shown.files[at].is_shown).collect();
-        Self { profile, scales, shown, shown_files, short_paths: short_paths(&profile.files) }
+        Self {
+            profile,
+            scales,
+            shown,
+            events,
+            shown_files,
+            short_paths: short_paths(&profile.files),
+        }
     }
 
     /// A file's spots that are on the page, each with its position among all of them.
@@ -40,28 +51,42 @@ impl<'a> Report<'a> {
         html! { @if centre < rows { a href={ "#" (table) "-" (centre) } { (brief(name)) } } @else { (brief(name)) } }
     }
 
-    /// Where a line is shown: in its source, or else in its file's list of hot places.
-    pub fn href(&self, file: usize, line: u32) -> String {
-        if self.shown.files[file].targets.contains(&line) {
-            return format!("#f{file}-{line}");
+    /// The id under which a line is shown: in its source, or else in its file's list of hot places.
+    pub fn target(&self, heat: Heat, FileLine { file, line }: FileLine) -> Option<String> {
+        let shown = &self.shown.files[file];
+        if shown.targets.contains(&line) {
+            return Some(format!("f{file}-{line}"));
         }
-        let source = &self.profile.files[file].source;
-        match self.shown_spots(file).find(|(_, spot)| spot.line == line) {
-            Some(_) if source.as_ref().is_some_and(|source| line <= source.line_count()) => {
-                format!("#f{file}-{line}")
-            }
-            Some((number, _)) => format!("#f{file}-p{number}"),
-            None => format!("#f{file}"),
+        let on_line = self.shown_spots(file).filter(|(_, spot)| spot.line == line);
+        let has_line = self.profile.files[file]
+            .source
+            .as_ref()
+            .is_some_and(|source| line <= source.line_count());
+        match on_line.min_by_key(|(_, spot)| spot.heat != heat) {
+            Some(_) if has_line => Some(format!("f{file}-{line}")),
+            Some((number, _)) => Some(format!("f{file}-p{number}")),
+            None => shown.is_shown.then(|| format!("f{file}")),
         }
     }
 
-    /// `main.rs:12`, as a link if its file is on the page.
-    pub fn place(&self, file: usize, line: u32) -> Markup {
-        let path = brief(&self.profile.files[file].path);
-        let text = format!("{}:{line}", brief(self.short_paths[file]));
+    /// `main.rs:12`.
+    pub fn short_place(&self, place: FileLine) -> String {
+        format!("{}:{}", brief(self.short_paths[place.file]), place.line)
+    }
+
+    /// `main.rs:12`, as a link to it in this heat if its file is on the page.
+    pub fn place(&self, heat: Heat, place: FileLine) -> Markup {
+        let path = brief(&self.profile.files[place.file].path);
         html! {
-            @if self.shown.files[file].is_shown { a.place href=(self.href(file, line)) title=(path) { (text) } }
-            @else { span.place.muted title=(path) { (text) } }
+            @if let Some(target) = self.target(heat, place) {
+                a.place href={ "#" (target) } data-query={ "heat=" (letter(heat)) } title=(path) { (self.short_place(place)) }
+            } @else { span.place.muted title=(path) { (self.short_place(place)) } }
         }
+    }
+
+    /// A line's code, if its source is known.
+    pub fn excerpt(&self, place: FileLine) -> Markup {
+        let source = &self.profile.files[place.file].source;
+        html! { @if let Some(source) = source { code { (highlighted(source, place.line, Indent::Trim)) } } }
     }
 }

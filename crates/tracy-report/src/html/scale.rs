@@ -40,7 +40,7 @@ impl Scale {
     pub fn of(profile: &Profile, heat: Heat) -> Option<Self> {
         let hottest = profile.hottest(heat).first()?.1.amount;
         let allocated = || {
-            profile.pools.iter().fold(0u64, |sum, pool| sum.saturating_add(pool.allocated_bytes))
+            profile.pools.iter().fold(0u64, |sum, pool| sum.saturating_add(pool.allocated.bytes))
         };
         Some(Self {
             heat,
@@ -78,7 +78,9 @@ impl Scale {
                 "Self time in which the thread was blocked or waited for a CPU, over the block that the zone covers."
             }
             Heat::Gpu => "Device time by GPU zone.",
-            Heat::Bytes => "Bytes allocated by line, where allocations have call stacks.",
+            Heat::Bytes => {
+                "Bytes allocated by line. Those without a call stack are on the line of the zone around them."
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use super::names::brief;
 use super::report::Report;
 use super::scale::Scale;
 use super::widgets::{prose, why_no_samples};
-use crate::model::{File, Heat, Rest};
+use crate::model::{File, FileLine, Heat, Rest};
 use crate::source::Source;
 
 /// With more lines than this in all, building every file at once would stall the page's opening.
@@ -20,7 +20,7 @@ pub fn views(report: &Report) -> Markup {
     let size = |file: &ShownFile| file.lines.iter().chain(&file.spots).filter(|&&is| is).count();
     let is_lazy = report.shown.files.iter().map(size).sum::<usize>() > MAX_EAGER_LINES;
     html! { @for (rank, &position) in report.shown_files.iter().enumerate() {
-        section.view.file id={ "f" (position) } tabindex="-1" {
+        section.view.file id={ "f" (position) } data-tab="source" tabindex="-1" {
             // A browser that runs scripts reads this element as plain text, which the script builds on demand.
             @if is_lazy { noscript { (view(report, rank)) } } @else { (view(report, rank)) }
         }
@@ -50,7 +50,7 @@ fn view(report: &Report, rank: usize) -> Markup {
                 p class={ "shortcuts " (scale.visibility_class()) } {
                     @let spots: Vec<_> = report.shown_spots(position).map(|(_, spot)| spot).filter(|spot| spot.heat == scale.heat).take(MAX_SHORTCUTS).collect();
                     span.muted { @if spots.is_empty() { "This file has no heat of this kind." } @else { "Hottest here" } }
-                    @for spot in spots { a href=(report.href(position, spot.line)) { "line " (spot.line) " · " (scale.amount(spot.amount)) } }
+                    @for spot in spots { a href={ "#" (report.target(scale.heat, FileLine { file: position, line: spot.line }).unwrap_or_default()) } { "line " (spot.line) " · " (scale.amount(spot.amount)) } }
                 }
             }
             div.code tabindex="0" { div.lines { (lines(report, position, file, source)) } }

@@ -15,13 +15,25 @@ pub fn sortable(
     page: usize,
     rows: Markup,
 ) -> Markup {
+    with_tools(label, columns, Some((sorted, "descending")), page, html! {}, rows)
+}
+
+/// `sorted` is a column and its direction. `tools` stand beside the search box.
+pub fn with_tools(
+    label: &str,
+    columns: &[Column],
+    sorted: Option<(usize, &str)>,
+    page: usize,
+    tools: Markup,
+    rows: Markup,
+) -> Markup {
     html! {
         div.sortable data-page=(page) {
-            div.tools { input type="search" placeholder={ "Search " (label) } aria-label={ "Search " (label) }; span.muted role="status" {} }
+            div.tools { input type="search" placeholder={ "Search " (label) } aria-label={ "Search " (label) }; (tools) span.muted role="status" {} }
             div.scroll tabindex="0" {
                 table aria-label=(label) {
                     thead { tr { @for (position, (heading, meaning)) in columns.iter().enumerate() {
-                        th.n[heading.starts_with('#')] scope="col" title=(meaning) aria-sort=[(position == sorted).then_some("descending")] {
+                        th.n[heading.starts_with('#')] scope="col" title=(meaning) aria-sort=[sorted.filter(|&(column, _)| column == position).map(|(_, direction)| direction)] {
                             button { (heading.trim_start_matches('#')) }
                         }
                     } } }

@@ -1,5 +1,7 @@
 //! Small pieces that several views show.
 
+use std::ops::Range;
+
 use maud::{Markup, html};
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
@@ -37,6 +39,11 @@ pub fn rest_note(rest: Rest, noun: &str, amount: &str) -> Markup {
     html! { @if !rest.is_empty() {
         p.rest.muted { (rest.label(noun)) ": " (amount) ". " code { "--format json" } " lists them." }
     } }
+}
+
+/// A link to a stretch of time in the timeline, which marks it and shows a little on either side.
+pub fn timeline_link(times: Range<u64>, text: &str) -> Markup {
+    html! { a href="#timeline" data-query={ "mark=" (times.start) "-" (times.end) } { (text) } }
 }
 
 /// A row of figures, each under its label.

@@ -14,7 +14,7 @@ use crate::units;
 pub struct Options {
     /// The only folders in which sources that the trace lacks are looked for.
     pub source_roots: Vec<PathBuf>,
-    /// Keeps the zones and samples of the threads whose name holds, or whose id is, one of these. Empty keeps all.
+    /// Keeps the zones, samples and messages of the threads whose name holds, or whose id is, one of these. Empty keeps all.
     pub threads: Vec<String>,
     /// Leaves out what came before this.
     pub from: Option<Duration>,
@@ -22,8 +22,17 @@ pub struct Options {
     pub to: Option<Duration>,
     /// What `from` and `to` count from.
     pub time_origin: TimeOrigin,
-    /// Leaves out the zones' running times and the zones of sampled lines, which take time to find.
-    pub(crate) skips_join: bool,
+    /// Makes the zones of this name the frames.
+    pub frame_zone: Option<String>,
+    /// Joins the zones that share this field's value.
+    pub group_by: Option<String>,
+    /// Finds the single zones that have this in their full name or their text, in either case. Cost centres
+    /// with it in their name are the first to be looked into.
+    pub search: Option<String>,
+    /// Looks into the slowest occurrences of more cost centres, however many zones ran inside them.
+    pub is_thorough: bool,
+    /// Leaves out all that needs single events: running times, occurrences, messages and the timeline.
+    pub(crate) has_only_sums: bool,
     /// Makes the zones' tree a list of these, each with the time of the other zones that ran inside it.
     pub(crate) owners: Option<FxHashSet<Place>>,
     /// The folded names to give back, in place of the largest, each with the time to rank it by.
@@ -43,7 +52,7 @@ pub enum TimeOrigin {
 impl Options {
     /// For the runs of a [`Comparison`](crate::diff::Comparison). Reading skips what that does not use.
     pub fn for_comparison() -> Self {
-        Self { skips_join: true, ..Self::default() }
+        Self { has_only_sums: true, ..Self::default() }
     }
 
     /// Whether an entry of `threads` is this thread's id, or a part of its name in either case.

@@ -6,10 +6,15 @@ use std::time::Duration;
 
 use tracy_trace::Warning;
 
+use super::memory::Pool;
+use super::messages::Messages;
+use super::occurrence::{Groups, Matches, Occurrence, Slowest, Spike, Subject};
 use super::options::Filter;
 use super::place::{FileLine, Place};
 use super::rest::{OTHER, Rest, sum};
 use super::sampled::{Caller, Function, MAX_PARTS_OF_LINE, MIN_SAMPLES, RanIn};
+use super::series::Series;
+use super::timeline::Timeline;
 use super::tree::Tree;
 use crate::histogram::Histogram;
 use crate::source::Source;
@@ -66,6 +71,18 @@ pub struct Profile {
     pub(crate) pools: Vec<Pool>,
     /// Longest wait first.
     pub(crate) locks: Vec<Lock>,
+    /// Call stacks and zones by the bytes that they allocated, which stand in the fields for nanoseconds.
+    pub(crate) allocation_tree: Tree,
+    pub(crate) messages: Messages,
+    /// Those of frames, and then those of zones with the most lost time first.
+    pub(crate) spikes: Vec<Spike>,
+    /// The span field that best tells requests apart.
+    pub(crate) request_field: Option<String>,
+    /// Every span field that was seen.
+    pub(crate) fields: Vec<String>,
+    pub(crate) groups: Option<Groups>,
+    pub(crate) matches: Matches,
+    pub(crate) timeline: Timeline,
 }
 
 #[derive(Debug)]
@@ -112,6 +129,8 @@ pub(crate) struct Centre {
     /// As the trace has it.
     pub file: String,
     pub line: u32,
+    /// For a Bevy system that was moved to its own function, the file and the line of its span.
+    pub span_place: Option<(String, u32)>,
     /// Whether it stands for all of a call site's names that found no room.
     pub is_rest: bool,
     /// A position in `Profile::files`.
@@ -133,6 +152,9 @@ pub(crate) struct Centre {
     pub saved_ns: u64,
     /// For an async function, whose zones are its polls.
     pub latency: Option<Latency>,
+    /// Whether its zones are known to be the polls of an async function.
+    pub counts_polls: bool,
+    pub slowest: Slowest,
 }
 
 /// Of each finished call, from its first poll to its completion.
@@ -217,41 +239,16 @@ pub(crate) struct HotSpot {
     pub zones: Vec<(RanIn, u64)>,
 }
 
-/// A curve in a fixed number of slots.
-#[derive(Debug, Default)]
-pub(crate) struct Series {
-    pub slots: Vec<Option<SeriesSlot>>,
-    /// How many slots wide the chart is. The last value holds to its end.
-    pub width: f64,
-}
-
-/// Of the values that fell into one slot.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct SeriesSlot {
-    pub min: f64,
-    pub max: f64,
-    pub last: f64,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct FrameSet {
     pub name: String,
+    /// Whether its frames are the zones of this name.
+    pub is_zone: bool,
     pub total_ns: u64,
     pub durations: Histogram,
-    /// Slowest first.
-    pub slowest: Vec<SlowFrame>,
-    /// Of the frames that count.
-    pub numbers: Range<u64>,
-    /// Durations by frame number.
+    pub slowest: Slowest,
+    /// Durations by the frames' starts, over the profile's duration.
     pub series: Series,
-}
-
-#[derive(Debug)]
-pub(crate) struct SlowFrame {
-    /// Counted from 1.
-    pub number: u64,
-    pub start_ns: u64,
-    pub duration_ns: u64,
 }
 
 #[derive(Debug, Default)]
@@ -268,34 +265,14 @@ pub(crate) struct Plot {
     pub series: Series,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Pool {
-    /// Empty for the default pool.
-    pub name: String,
-    pub allocations: u64,
-    pub allocated_bytes: u64,
-    pub peak_bytes: u64,
-    pub peak_at_ns: u64,
-    /// What was never freed, largest first.
-    pub leaks: Vec<Leak>,
-    /// Live bytes by time, over the profile's duration.
-    pub series: Series,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Leak {
-    /// Absent for allocations without a line of the user's in their call stack.
-    pub place: Option<FileLine>,
-    pub count: u64,
-    pub bytes: u64,
-}
-
 /// All locks with one name that are declared at one place.
 #[derive(Debug, Default)]
 pub(crate) struct Lock {
     pub name: String,
     pub file: String,
     pub line: u32,
+    /// A position in `Profile::files`.
+    pub file_index: Option<usize>,
     pub acquisitions: u64,
     /// Those that began while another thread held the lock.
     pub contended: u64,
@@ -368,6 +345,74 @@ impl Profile {
         self.threads.iter().map(|thread| (thread.id, &*thread.name))
     }
 
+    /// Whether a zone serves as the frame.
+    pub fn has_frame_zone(&self) -> bool {
+        self.frames.iter().any(|set| set.is_zone)
+    }
+
+    /// The names of the cost centres, largest self time first.
+    pub fn zone_names(&self) -> impl Iterator<Item = &str> {
+        self.zones.centres.iter().map(|centre| &*centre.name)
+    }
+
+    /// Whether any zone has the field that it was asked to group by.
+    pub fn has_groups(&self) -> bool {
+        self.groups.as_ref().is_some_and(|groups| !groups.longest.is_empty())
+    }
+
+    /// The names of the fields of its spans.
+    pub fn fields(&self) -> &[String] {
+        &self.fields
+    }
+
+    /// The name and the slowest occurrences of a frame set or a cost centre.
+    pub(crate) fn slowest_of(&self, subject: Subject) -> (&str, &Slowest) {
+        let centre = match subject {
+            Subject::Frames(at) => return (&self.frames[at].name, &self.frames[at].slowest),
+            Subject::Zones(at) => &self.zones.centres[at],
+            Subject::Gpu(at) => &self.gpu.centres[at],
+        };
+        (&centre.name, &centre.slowest)
+    }
+
+    /// The cost centre behind a subject.
+    pub(crate) fn centre_of(&self, subject: Subject) -> Option<&Centre> {
+        match subject {
+            Subject::Frames(_) => None,
+            Subject::Zones(at) => Some(&self.zones.centres[at]),
+            Subject::Gpu(at) => Some(&self.gpu.centres[at]),
+        }
+    }
+
+    /// The frame sets, and then the cost centres whose longest occurrence stands out the most.
+    pub(crate) fn subjects(&self) -> Vec<Subject> {
+        let zones = (0..self.zones.centres.len()).map(Subject::Zones);
+        let mut centres: Vec<_> =
+            zones.chain((0..self.gpu.centres.len()).map(Subject::Gpu)).collect();
+        centres.retain(|&subject| !self.slowest_of(subject).1.occurrences.is_empty());
+        centres.sort_by_cached_key(|&subject| {
+            std::cmp::Reverse(self.slowest_of(subject).1.excess_ns())
+        });
+        (0..self.frames.len()).map(Subject::Frames).chain(centres).collect()
+    }
+
+    /// The longest requests, which have been looked into.
+    pub(crate) fn detailed_groups(&self) -> impl Iterator<Item = &Occurrence> {
+        let groups = self.groups.iter().flat_map(|groups| &groups.longest);
+        groups.map(|group| &group.whole).filter(|whole| whole.detail.is_some())
+    }
+
+    /// `src/main.rs:12`.
+    pub(crate) fn path_and_line(&self, place: FileLine) -> String {
+        format!("{}:{}", self.files[place.file].path, place.line)
+    }
+
+    /// A line's text without its indentation. Empty without its source.
+    pub(crate) fn source_of(&self, place: FileLine) -> String {
+        let source = self.files[place.file].source.as_ref();
+        source.map(|source| source.line(place.line).trim().replace('\t', " ")).unwrap_or_default()
+    }
+
     /// The cost centres behind a spot, each with its position among those of its kind.
     pub(crate) fn centres_of<'a>(
         &'a self,
@@ -427,8 +472,19 @@ impl Costs {
 
 impl Centre {
     pub fn place(&self) -> Place {
-        let Self { name, function, file, line, .. } = self;
+        let Self { name, function, file, line, span_place, .. } = self;
+        let (file, line) = span_place.as_ref().map_or((file, line), |(file, line)| (file, line));
         Place { name: name.clone(), function: function.clone(), file: file.clone(), line: *line }
+    }
+
+    /// Where it is declared, if that is a file.
+    pub fn file_line(&self) -> Option<FileLine> {
+        Some(FileLine { file: self.file_index?, line: self.line.max(1) })
+    }
+
+    /// `tracing-tracy` gives its zones no function.
+    pub fn is_span(&self) -> bool {
+        self.function.is_empty()
     }
 
     /// The part of its self time in which its thread was blocked, or waited for a CPU.
@@ -443,6 +499,13 @@ impl Centre {
 
     pub fn mean_ns(&self) -> u64 {
         self.total_ns / self.count.max(1)
+    }
+}
+
+impl Lock {
+    /// Where it is declared, if that is a file.
+    pub fn file_line(&self) -> Option<FileLine> {
+        Some(FileLine { file: self.file_index?, line: self.line.max(1) })
     }
 }
 

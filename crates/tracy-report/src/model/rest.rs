@@ -46,6 +46,11 @@ impl Rest {
         (kept, rest)
     }
 
+    pub fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.amount = self.amount.saturating_add(other.amount);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::place::FileLine;
 use super::rest::OTHER;
 
 /// Paths merged over all threads. Parents come before their children, and a node's total is its self time
@@ -10,6 +11,8 @@ use super::rest::OTHER;
 #[derive(Debug, Default)]
 pub struct Tree {
     pub labels: Vec<String>,
+    /// For each label, where it is in the user's source.
+    pub places: Vec<Option<FileLine>>,
     /// Node 0 is the root, whose label means nothing. Empty if there is nothing in the tree.
     pub nodes: Vec<Node>,
     /// Whether it was too large or too deep to give every zone its whole path.
@@ -47,6 +50,11 @@ impl Tree {
             NodeLabel::Deeper => "(deeper)",
             NodeLabel::Untimed => "(untimed)",
         }
+    }
+
+    pub fn place(&self, node: &Node) -> Option<FileLine> {
+        let NodeLabel::Named(position) = node.label else { return None };
+        *self.places.get(position as usize)?
     }
 
     /// The nodes below the root that `is_wanted` accepts, largest first and each after its parent.

@@ -12,7 +12,7 @@ use crate::model::{Profile, Tree};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stacks {
-    /// For folded stacks, samples if there are any, else zones. The terminal shows every kind.
+    /// For a file, samples if there are any, else zones. The terminal shows every kind of time.
     #[default]
     Auto,
     /// Sampled call stacks.
@@ -21,6 +21,8 @@ pub enum Stacks {
     Zones,
     /// Nested GPU zones, in device time.
     Gpu,
+    /// The call stacks and zones that allocated, in bytes.
+    Memory,
 }
 
 /// The nodes whose paths are written alike. They are merged, so that each path has one line.
@@ -31,9 +33,10 @@ struct Group<'a> {
 }
 
 impl Profile {
-    fn stacks(&self, stacks: Stacks) -> &Tree {
+    pub(crate) fn stacks(&self, stacks: Stacks) -> &Tree {
         match stacks {
             Stacks::Auto if self.has_stacks(Stacks::Samples) => &self.sample_tree,
+            Stacks::Memory => &self.allocation_tree,
             Stacks::Auto | Stacks::Zones => &self.zones.tree,
             Stacks::Samples => &self.sample_tree,
             Stacks::Gpu => &self.gpu.tree,

@@ -6,8 +6,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::hot_lines::hot_lines;
+use super::occurrences::{self, Lazy, SlowestFields};
 use super::zone_row::{Percentiles, ZoneRow, zone_rows};
-use crate::model::{Crash, Filter, FrameSet, Function, Lock, Phase, Plot, Pool, Profile};
+use crate::model::{
+    AllocatingLine, Blocks, Costs, Crash, Filter, FrameSet, Function, Lock, Phase, Plot, Pool,
+    Profile,
+};
 
 /// Raised when a field of the JSON changes its meaning or goes away.
 const SCHEMA: u32 = 1;
@@ -29,8 +33,8 @@ struct Document<'a> {
     warnings: Vec<Value>,
     crash: Option<Value>,
     threads: Vec<Value>,
-    zones: Vec<ZoneRow<'a>>,
-    gpu_zones: Vec<ZoneRow<'a>>,
+    zones: Vec<CentreRow<'a>>,
+    gpu_zones: Vec<CentreRow<'a>>,
     gpu_phases: Vec<Value>,
     hot_lines: Vec<Value>,
     other_lines: Value,
@@ -40,6 +44,20 @@ struct Document<'a> {
     plots: Vec<Value>,
     pools: Vec<Value>,
     locks: Vec<Value>,
+    spikes: Vec<Value>,
+    group_by: Option<&'a str>,
+    groups: Lazy<'a>,
+    other_groups: Value,
+    messages: Lazy<'a>,
+}
+
+#[derive(Serialize)]
+struct CentreRow<'a> {
+    #[serde(flatten)]
+    figures: ZoneRow<'a>,
+    counts_polls: bool,
+    #[serde(flatten)]
+    slowest: SlowestFields<'a>,
 }
 
 #[derive(Serialize)]
@@ -59,7 +77,9 @@ struct FramesRow<'a> {
     mean_ns: Option<u64>,
     #[serde(flatten)]
     percentiles: Percentiles,
-    slowest: Vec<Value>,
+    is_zone: bool,
+    #[serde(flatten)]
+    slowest: SlowestFields<'a>,
 }
 
 impl Profile {
@@ -73,6 +93,14 @@ impl Profile {
                 "zone_count": thread.zones, "sample_count": thread.samples,
             })
         });
+        let groups = self.groups.as_ref().filter(|groups| groups.is_asked_for);
+        let other_groups = groups.map(|groups| groups.rest).unwrap_or_default();
+        let group_rows = move || {
+            groups
+                .into_iter()
+                .flat_map(|groups| &groups.longest)
+                .map(|one| occurrences::group(self, one))
+        };
         let document = Document {
             schema: SCHEMA,
             tracy_version: (!self.is_snapshot()).then_some(&self.tracy_version),
@@ -87,8 +115,8 @@ impl Profile {
             warnings: warnings.collect(),
             crash: self.crash.as_ref().map(crash_json),
             threads: threads.collect(),
-            zones: zone_rows(self, &self.zones).collect(),
-            gpu_zones: zone_rows(self, &self.gpu).collect(),
+            zones: self.centre_rows(&self.zones),
+            gpu_zones: self.centre_rows(&self.gpu),
             gpu_phases: self.phases.iter().map(phase_json).collect(),
             hot_lines,
             other_lines: json!({"count": other_lines.count, "self_ns": other_lines.amount}),
@@ -96,26 +124,47 @@ impl Profile {
                 "count": self.lineless_samples.count, "self_ns": self.lineless_samples.amount,
             }),
             functions: self.functions.iter().map(function_row).collect(),
-            frames: self.frames.iter().map(frames_json).collect(),
+            frames: self.frames.iter().map(|set| frames_json(self, set)).collect(),
             plots: self.plots.iter().map(plot_json).collect(),
             pools: self.pools.iter().map(|pool| self.pool_json(pool)).collect(),
             locks: self.locks.iter().map(lock_json).collect(),
+            spikes: occurrences::spikes(self),
+            group_by: groups.map(|groups| &*groups.field),
+            groups: Lazy::new(group_rows),
+            other_groups: json!({"count": other_groups.count, "latency_ns": other_groups.amount}),
+            messages: Lazy::new(|| {
+                self.messages.iter().map(|message| occurrences::message(&message))
+            }),
         };
         serde_json::to_writer_pretty(&mut *out, &document)?;
         writeln!(out)
     }
 
-    fn pool_json(&self, pool: &Pool) -> Value {
-        let never_freed = pool.leaks.iter().map(|leak| {
-            let file = leak.place.map(|place| &self.files[place.file].path);
-            let line = leak.place.map(|place| place.line);
-            json!({"file": file, "line": line, "count": leak.count, "size_bytes": leak.bytes})
+    fn centre_rows<'a>(&'a self, costs: &'a Costs) -> Vec<CentreRow<'a>> {
+        let rows = zone_rows(self, costs).zip(&costs.centres).map(|(figures, centre)| CentreRow {
+            figures,
+            counts_polls: centre.counts_polls,
+            slowest: SlowestFields::new(self, &centre.slowest),
         });
+        rows.collect()
+    }
+
+    fn pool_json(&self, pool: &Pool) -> Value {
+        let row = |(line, blocks): (&AllocatingLine, Blocks)| {
+            json!({
+                "file": line.place.map(|place| &self.files[place.file].path),
+                "line": line.place.map(|place| place.line),
+                "zone": line.zone.map(|zone| &self.zones.centres[zone].name),
+                "count": blocks.count, "size_bytes": blocks.bytes,
+            })
+        };
+        let list = |blocks| pool.lines_by(blocks).into_iter().map(row).collect::<Value>();
         json!({
-            "name": pool.name, "allocation_count": pool.allocations,
-            "allocated_bytes": pool.allocated_bytes,
+            "name": pool.name, "allocation_count": pool.allocated.count,
+            "allocated_bytes": pool.allocated.bytes,
             "peak_bytes": pool.peak_bytes, "peak_at_ns": pool.peak_at_ns,
-            "never_freed": never_freed.collect::<Value>(),
+            "lines": list(|line| line.allocated), "live_at_peak": list(|line| line.at_peak),
+            "never_freed": list(|line| line.never_freed),
         })
     }
 }
@@ -134,18 +183,16 @@ fn function_row(function: &Function) -> FunctionRow<'_> {
     FunctionRow { name, file: file.as_deref(), line, self_ns, total_ns }
 }
 
-fn frames_json(set: &FrameSet) -> FramesRow<'_> {
+fn frames_json<'a>(profile: &'a Profile, set: &'a FrameSet) -> FramesRow<'a> {
     let count = set.durations.count();
-    let slowest = set.slowest.iter().map(|frame| {
-        json!({"number": frame.number, "start_ns": frame.start_ns, "duration_ns": frame.duration_ns})
-    });
     FramesRow {
         name: &set.name,
         count,
         total_ns: set.total_ns,
         mean_ns: set.total_ns.checked_div(count),
         percentiles: (&set.durations).into(),
-        slowest: slowest.collect(),
+        is_zone: set.is_zone,
+        slowest: SlowestFields::new(profile, &set.slowest),
     }
 }
 

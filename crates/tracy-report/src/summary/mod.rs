@@ -4,6 +4,7 @@ mod csv;
 mod folded;
 mod hot_lines;
 mod json;
+mod occurrences;
 mod zone_row;
 
 pub use folded::Stacks;

@@ -4,11 +4,17 @@
 //! `printer` has what they share, and `crate::terminal` fits the columns to the width.
 
 mod async_functions;
+mod frames;
 mod functions;
 mod lines;
+mod messages;
+mod occurrence;
 mod options;
 mod phases;
 mod printer;
+mod requests;
+mod resources;
+mod slowest;
 mod tree;
 mod zones;
 
@@ -18,36 +24,66 @@ use crate::model::{Heat, Profile};
 use crate::summary::Stacks;
 use crate::terminal::{BOLD, PLAIN};
 use crate::units::{self, counted};
+use crate::wording;
 pub use options::{SortKey, TextOptions};
 use printer::Printer;
 
 impl Profile {
-    /// Writes the hottest lines, functions and zones. The [warnings](Self::warnings) are
-    /// left to the caller.
+    /// Writes the summary, or the requests or slowest occurrences if those were asked for. The
+    /// [warnings](Self::warnings) are left to the caller.
     pub fn write_text(&self, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
         let printer = &mut Printer::new(self, options, out);
         printer.paragraph(&headline(self), BOLD)?;
         if let Some(filter) = self.describe_filter() {
             printer.paragraph(&filter, PLAIN)?;
         }
-        let has_sampled_lines = self.main_heat == Heat::Samples;
-        // Lines that most samples do not reach say less than the functions.
-        let lines_lead = has_sampled_lines && self.lineless_samples.count <= self.sample_count / 2;
-        if lines_lead {
-            lines::write(printer)?;
+        if let Some(name) = &options.slowest {
+            return slowest::write(printer, name);
         }
-        write_functions(printer)?;
-        if has_sampled_lines && !lines_lead {
-            lines::write(printer)?;
+        if let Some(groups) = self.groups.as_ref().filter(|groups| groups.is_asked_for) {
+            return requests::write(printer, groups);
         }
-        write_zones(printer)?;
-        phases::write(printer)?;
-        async_functions::write(printer)?;
-        if !has_sampled_lines {
-            lines::write(printer)?;
-        }
-        Ok(())
+        write_times(printer)?;
+        if options.tree { Ok(()) } else { write_events(printer) }
     }
+}
+
+fn write_times(printer: &mut Printer) -> io::Result<()> {
+    let profile = printer.profile;
+    let has_sampled_lines = profile.main_heat == Heat::Samples;
+    // Lines that most samples do not reach say less than the functions.
+    let lines_lead =
+        has_sampled_lines && profile.lineless_samples.count <= profile.sample_count / 2;
+    if lines_lead {
+        lines::write(printer)?;
+    }
+    write_functions(printer)?;
+    if has_sampled_lines && !lines_lead {
+        lines::write(printer)?;
+    }
+    write_zones(printer)?;
+    phases::write(printer)?;
+    async_functions::write(printer)?;
+    if !has_sampled_lines {
+        lines::write(printer)?;
+    }
+    Ok(())
+}
+
+/// What calls for a next step comes last, where it stays in view.
+fn write_events(printer: &mut Printer) -> io::Result<()> {
+    occurrence::write_matches(printer)?;
+    resources::write_memory(printer)?;
+    resources::write_locks(printer)?;
+    messages::write(printer)?;
+    frames::write(printer)?;
+    if printer.options.filter.is_some() {
+        return Ok(());
+    }
+    frames::write_spikes(printer)?;
+    let Some(hint) = wording::grouping_hint(printer.profile) else { return Ok(()) };
+    printer.blank_line()?;
+    printer.paragraph(&hint, PLAIN)
 }
 
 fn write_functions(printer: &mut Printer) -> io::Result<()> {
@@ -90,6 +126,9 @@ fn headline(profile: &Profile) -> String {
         (profile.busy_thread_count(), "thread"),
         (profile.gpu.zone_count(), "GPU zone"),
         (profile.sample_count, "sample"),
+        (profile.frames.first().map_or(0, |set| set.durations.count()), "frame"),
+        (profile.pools.iter().map(|pool| pool.allocated.count).sum(), "allocation"),
+        (profile.messages.count(), "message"),
     ] {
         if count > 0 {
             facts.push(counted(count, noun));

@@ -11,7 +11,7 @@ pub struct TextOptions {
     pub width: usize,
     /// The most rows in a table of zones. Source lines and functions get half as many.
     pub top: usize,
-    /// Keeps what has this in its name, function or file, in either case.
+    /// Keeps what has this in its name, function, file or text, in either case.
     pub filter: Option<String>,
     /// The order of the zones. A tree is always in order of total time.
     pub sort: SortKey,
@@ -19,6 +19,8 @@ pub struct TextOptions {
     pub tree: bool,
     /// Which of those trees.
     pub stacks: Stacks,
+    /// Shows the slowest occurrences of what has this name, in place of the sums. Empty stands for all.
+    pub slowest: Option<String>,
     /// Uses ANSI colours.
     pub color: bool,
 }
@@ -32,6 +34,7 @@ impl Default for TextOptions {
             sort: SortKey::default(),
             tree: false,
             stacks: Stacks::default(),
+            slowest: None,
             color: false,
         }
     }

@@ -34,33 +34,59 @@ impl<'a> Printer<'a> {
         self.terminal.paragraph(text, style, self.terminal.width, Ellipsis::Middle)
     }
 
-    fn heading(&mut self, text: &str) -> io::Result<()> {
-        writeln!(self.terminal.out)?;
+    pub fn heading(&mut self, text: &str) -> io::Result<()> {
+        self.blank_line()?;
         self.paragraph(text, BOLD)
     }
 
-    /// Writes a table without its blank columns, and then the rows that it leaves out, with their `measure`.
+    /// Writes a table, and then the rows that it leaves out, with their `measure` of time.
     pub fn table(
         &mut self,
         title: &str,
-        mut columns: Vec<Column>,
+        columns: Vec<Column>,
         rest: Rest,
         measure: &str,
+    ) -> io::Result<()> {
+        let time = units::time(rest.amount);
+        let share = units::percent(self.profile.share(rest.amount));
+        self.list(title, columns, rest.count, &format!("{time} {measure}, {share}"))
+    }
+
+    /// Writes a table, and then how many rows it leaves out, with their `sum` if that is not empty.
+    pub fn list(
+        &mut self,
+        title: &str,
+        columns: Vec<Column>,
+        more: u64,
+        sum: &str,
     ) -> io::Result<()> {
         match &self.options.filter {
             Some(filter) => self.heading(&format!("{title}, matching `{filter}`"))?,
             None => self.heading(title)?,
         }
+        self.columns(columns)?;
+        let other = if sum.is_empty() { String::new() } else { format!(" (other: {sum})") };
+        if more == 0 {
+            Ok(())
+        } else {
+            self.paragraph(&format!("and {} more{other}", units::count(more)), DIM)
+        }
+    }
+
+    /// Writes the columns that are not blank.
+    pub fn columns(&mut self, mut columns: Vec<Column>) -> io::Result<()> {
         columns.retain(|column| !column.is_blank());
         let readable = READABLE_TEXT_WIDTH.max(self.terminal.width / 4);
-        self.terminal.table(columns, TextWidths { readable, min: 1 })?;
-        if rest.is_empty() {
-            return Ok(());
-        }
-        let count = units::count(rest.count);
-        let time = units::time(rest.amount);
-        let share = units::percent(self.profile.share(rest.amount));
-        self.paragraph(&format!("and {count} more (other: {time} {measure}, {share})"), DIM)
+        self.terminal.table(columns, TextWidths { readable, min: 1 })
+    }
+
+    pub fn blank_line(&mut self) -> io::Result<()> {
+        writeln!(self.terminal.out)
+    }
+
+    /// How many rows the lesser tables get.
+    pub fn few_rows(&self) -> usize {
+        self.options.top.div_ceil(4)
     }
 
     /// Adds a column, unless it is blank or would crowd the others.
@@ -72,8 +98,11 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Stands in for a table from which the filter took every row.
+    /// Stands in for a table from which the filter took every row, unless it found single zones.
     pub fn no_match(&mut self, title: &str) -> io::Result<()> {
+        if !self.profile.matches.longest.is_empty() {
+            return Ok(());
+        }
         let filter = self.options.filter.as_deref().unwrap_or_default();
         self.heading(&format!("{title}: none match `{filter}`"))
     }

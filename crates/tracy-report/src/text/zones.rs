@@ -7,7 +7,7 @@ use super::options::SortKey;
 use super::printer::{Printer, place_column};
 use crate::model::{Centre, Costs, Rest};
 use crate::terminal::{Column, DIM, Ellipsis};
-use crate::units;
+use crate::{units, wording};
 
 pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()> {
     let mut rows: Vec<_> =
@@ -27,6 +27,11 @@ pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()
     printer.table(&format!("{title} by {}", sort.title()), columns, rest, "self")?;
     if rows.iter().any(|row| row.open_count > 0) {
         printer.paragraph("(open): never ended, and counted up to the end of the run", DIM)?;
+    }
+    if rows.iter().any(|row| row.counts_polls) {
+        printer.paragraph(&format!("(polls): {}", wording::POLLS), DIM)?;
+    } else if rows.iter().any(|row| row.is_span()) && wording::has_unknown_spans(printer.profile) {
+        printer.paragraph(wording::SPANS, DIM)?;
     }
     if has_running_times && rows.iter().any(|row| row.cpu_ns.is_none()) {
         printer.paragraph(
@@ -54,6 +59,7 @@ fn columns(
         ns => units::time(ns),
     });
     let names = rows.iter().map(|row| match row.open_count {
+        0 if row.counts_polls => format!("{} (polls)", row.name),
         0 => row.name.clone(),
         _ => format!("{} (open)", row.name),
     });

@@ -59,9 +59,11 @@ pub fn diff(args: Args) -> Result<u8> {
     let mut rules = Rules::default();
     rules.fail_above = args.fail_above;
     rules.min_share = args.min_share.unwrap_or(rules.min_share);
-    let comparison = Comparison::new(&load(&base)?, &load(&new)?, &rules, |side, run, options| {
-        load_again(&[&base, &new][side][run], options)
-    })?;
+    let mut comparison =
+        Comparison::new(&load(&base)?, &load(&new)?, &rules, |side, run, options| {
+            load_again(&[&base, &new][side][run], options)
+        })?;
+    comparison.name_sides([&args.base, &args.new].map(|side| short_path(side).to_string()));
 
     ui::to_output(output, |out| match format {
         Format::Text => comparison.write_text(top, ui::stdout_options().width, out),

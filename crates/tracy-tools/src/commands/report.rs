@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
-use tracy_report::{Options, Profile, SortKey, Stacks, TextOptions, TimeOrigin};
+use tracy_report::{Escaped, Options, Profile, SortKey, Stacks, TextOptions, TimeOrigin};
 
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
@@ -14,13 +14,15 @@ use crate::fs::{pages, short_path, traces};
 use crate::ui;
 
 const PART: &str = "Part of the trace";
+const OCCURRENCES: &str = "Single occurrences";
 const TEXT: &str = "Text";
-const MAX_THREADS_IN_ERROR: usize = 40;
+const MAX_NAMES_IN_ERROR: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The trace, or a snapshot of timings
-    trace: PathBuf,
+    #[arg(required_unless_present = "slowest")]
+    trace: Option<PathBuf>,
     /// What to make of it [default: by the extension of `-o`, else text]
     #[arg(long, value_enum)]
     format: Option<Format>,
@@ -32,9 +34,18 @@ pub struct Args {
     open: bool,
     #[command(flatten)]
     sources: SourceArgs,
-    /// What folded stacks or `--tree` are made of [default: samples if there are any, else zones; for `--tree`, all]
+    /// What a flame graph, folded stacks or `--tree` are made of [default: samples if there are any, else zones; for `--tree`, all]
     #[arg(long, value_enum, value_name = "KIND")]
     stacks: Option<StackKind>,
+    /// Make the zones of this name the frames [default: `update`, in a Bevy program that marks no frames]
+    #[arg(long, value_name = "NAME", help_heading = OCCURRENCES)]
+    frame_zone: Option<String>,
+    /// Join the zones that share this span field's value into requests, and list them, longest first
+    #[arg(long, value_name = "FIELD", conflicts_with_all = ["tree", "sort"], help_heading = OCCURRENCES)]
+    group_by: Option<String>,
+    /// Show the slowest frames and zones, or those with this in their name or text, and what ran inside them
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["tree", "sort", "filter", "group_by"], help_heading = OCCURRENCES)]
+    slowest: Option<String>,
     /// Keep only the threads with this id, or this in their name; may be repeated
     #[arg(long, value_name = "NAME|ID", help_heading = PART)]
     thread: Vec<String>,
@@ -47,7 +58,7 @@ pub struct Args {
     /// What `--from` and `--to` count from [default: run]
     #[arg(long, value_enum, value_name = "ORIGIN", help_heading = PART)]
     time_origin: Option<Origin>,
-    /// List only what has this in its name, function or file
+    /// List only what has this in its name, function, file or text, such as `id=1234`
     #[arg(long, value_name = "TEXT", help_heading = TEXT)]
     filter: Option<String>,
     /// What to rank the zones by [default: cpu where it is known, else self]
@@ -63,7 +74,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
-    /// The hottest lines, functions and zones
+    /// The hottest lines, functions and zones, with spikes, memory, locks and messages
     Text,
     /// Every figure, for scripts
     Json,
@@ -75,6 +86,8 @@ enum Format {
     Chrome,
     /// Folded stacks, for flame graph tools
     Folded,
+    /// The flame graph alone, as an image
+    Svg,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -97,6 +110,7 @@ enum StackKind {
     Samples,
     Zones,
     Gpu,
+    Memory,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -136,16 +150,23 @@ pub fn report(args: Args) -> Result<u8> {
 }
 
 impl Args {
-    fn into_request(self) -> Result<Request> {
+    fn into_request(mut self) -> Result<Request> {
+        let trace = self.take_trace()?;
         let format = self.format();
         self.check_flags(format)?;
-        let output = self.output(format)?;
+        let output = self.output(&trace, format)?;
 
         let mut options = Options::default();
         options.source_roots = self.sources.roots(None)?;
         options.threads = self.thread;
         options.from = self.from;
         options.to = self.to;
+        options.frame_zone = self.frame_zone;
+        options.search =
+            self.slowest.clone().or(self.filter.clone()).filter(|text| !text.is_empty());
+        options.is_thorough =
+            format == Format::Json || self.slowest.is_some() || self.group_by.is_some();
+        options.group_by = self.group_by;
         options.time_origin = match self.time_origin {
             Some(Origin::Client) => TimeOrigin::Client,
             Some(Origin::Run) | None => TimeOrigin::Run,
@@ -154,6 +175,7 @@ impl Args {
         let mut text = if output.is_none() { ui::stdout_options() } else { TextOptions::default() };
         text.filter = self.filter;
         text.tree = self.tree;
+        text.slowest = self.slowest;
         text.top = self.top.map_or(text.top, |top| if top == 0 { usize::MAX } else { top });
         text.sort = self.sort.map_or(SortKey::Auto, |sort| match sort {
             Sort::SelfTime => SortKey::SelfTime,
@@ -173,9 +195,19 @@ impl Args {
             Some(StackKind::Samples) => Stacks::Samples,
             Some(StackKind::Zones) => Stacks::Zones,
             Some(StackKind::Gpu) => Stacks::Gpu,
+            Some(StackKind::Memory) => Stacks::Memory,
         };
         text.stacks = stacks;
-        Ok(Request { trace: self.trace, format, output, open: self.open, options, text, stacks })
+        Ok(Request { trace, format, output, open: self.open, options, text, stacks })
+    }
+
+    /// In `report --slowest game.tracy`, the flag has taken the trace for its name.
+    fn take_trace(&mut self) -> Result<PathBuf> {
+        let mut from_flag =
+            || self.slowest.as_mut().map(std::mem::take).filter(|name| !name.is_empty());
+        self.trace.take().or_else(|| from_flag().map(PathBuf::from)).ok_or_else(|| {
+            Diagnostic::usage("no trace was given").hint("use `report TRACE --slowest [NAME]`")
+        })
     }
 
     fn format(&self) -> Format {
@@ -187,6 +219,7 @@ impl Args {
             (".htm", Format::Html),
             (".csv", Format::Csv),
             (".folded", Format::Folded),
+            (".svg", Format::Svg),
         ];
         let by_name = endings.iter().find(|(ending, _)| name.ends_with(ending)).map(|pair| pair.1);
         self.format.or(by_name).unwrap_or(if self.open { Format::Html } else { Format::Text })
@@ -200,14 +233,28 @@ impl Args {
                 ("--sort", self.sort.is_some()),
                 ("--top", self.top.is_some()),
                 ("--tree", self.tree),
+                ("--slowest", self.slowest.is_some()),
             ];
             refuse_any(&flags, "`--format text`")?;
         }
         if format != Format::Html {
             refuse_any(&[("--open", self.open)], "`--format html`")?;
         }
-        if format != Format::Folded && !self.tree {
-            refuse_any(&[("--stacks", self.stacks.is_some())], "`--format folded` or `--tree`")?;
+        if !matches!(format, Format::Folded | Format::Svg) {
+            let is_memory = matches!(self.stacks, Some(StackKind::Memory));
+            refuse_any(&[("--stacks memory", is_memory)], "`--format svg` or `folded`")?;
+            let has_no_use = self.stacks.is_some() && !self.tree;
+            refuse_any(
+                &[("--stacks", has_no_use)],
+                "`--format svg`, `--format folded` or `--tree`",
+            )?;
+        }
+        if !matches!(format, Format::Text | Format::Json | Format::Html) {
+            let flags = [
+                ("--frame-zone", self.frame_zone.is_some()),
+                ("--group-by", self.group_by.is_some()),
+            ];
+            refuse_any(&flags, "`--format text`, `json` or `html`")?;
         }
         if format == Format::Chrome {
             let flags = [
@@ -229,8 +276,8 @@ impl Args {
     }
 
     /// `None` is stdout.
-    fn output(&self, format: Format) -> Result<Option<PathBuf>> {
-        let beside = || (format == Format::Html).then(|| pages::default_path(&self.trace));
+    fn output(&self, trace: &Path, format: Format) -> Result<Option<PathBuf>> {
+        let beside = || (format == Format::Html).then(|| pages::default_path(trace));
         match self
             .output
             .clone()
@@ -242,7 +289,7 @@ impl Args {
             None if self.open => {
                 Err(Diagnostic::usage("`--open` needs a file to show").hint("leave out `-o -`"))
             }
-            Some(path) => traces::check_not_overwritten(&self.trace, &path).map(|()| Some(path)),
+            Some(path) => traces::check_not_overwritten(trace, &path).map(|()| Some(path)),
             None => Ok(None),
         }
     }
@@ -257,12 +304,14 @@ fn refuse_any(flags: &[(&str, bool)], formats: &str) -> Result<()> {
 
 fn write_summary(request: &Request) -> Result<()> {
     let profile = load(&request.trace, &request.options)?;
+    check_names(request, &profile)?;
     check_profile(request, &profile)?;
     ui::to_output(request.output.as_deref(), |out| match request.format {
         Format::Json => profile.write_json(out),
         Format::Html => profile.write_html(out),
         Format::Csv => profile.write_csv(out),
         Format::Folded => profile.write_folded(request.stacks, out),
+        Format::Svg => profile.write_svg(request.stacks, out),
         _ => profile.write_text(&request.text, out),
     })?;
     // These formats have no place for it.
@@ -291,6 +340,37 @@ fn load(trace: &Path, options: &Options) -> Result<Profile> {
         .hint("give `--thread` an id, or a part of a name"))
 }
 
+/// Refuses a zone's or a field's name that the trace does not have.
+fn check_names(request: &Request, profile: &Profile) -> Result<()> {
+    let zones = || format!("the zones are:\n{}", list(profile.zone_names().map(String::from)));
+    if let Some(name) = request.options.frame_zone.as_ref().filter(|_| !profile.has_frame_zone()) {
+        return Err(Diagnostic::error(format!("no zone named `{name}` ends in this report"))
+            .note(zones())
+            .hint("give `--frame-zone` the whole name of a zone"));
+    }
+    if let Some(field) = request.options.group_by.as_ref().filter(|_| !profile.has_groups()) {
+        return Err(Diagnostic::error(format!("no zone has the field `{field}`"))
+            .note(format!("the fields are:\n{}", list(profile.fields().iter().cloned())))
+            .hint(format!("give `--group-by` one of them, or put `{field}=VALUE` in a span's fields or a zone's text")));
+    }
+    match request.text.slowest.as_deref() {
+        Some(_) if profile.is_snapshot() => {
+            Err(Diagnostic::error("a snapshot has only sums, so `--slowest` does not apply")
+                .hint("leave it out, or record a trace"))
+        }
+        Some("") if !profile.has_slowest("") => {
+            Err(Diagnostic::error("there are no frames and no zones, so none is the slowest")
+                .hint("leave out `--slowest`, or record a program that marks them"))
+        }
+        Some(name) if !profile.has_slowest(name) => {
+            Err(Diagnostic::error(format!("no frame or zone has `{name}` in its name or its text"))
+                .note(zones())
+                .hint("give `--slowest` a part of a name, or none"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Refuses what the trace or snapshot cannot answer, and tells why a report will be empty.
 fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
     let text = &request.text;
@@ -306,8 +386,8 @@ fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
         return Err(Diagnostic::error(message)
             .hint("leave it out, or record with the built-in sampler, on Linux"));
     }
-    let needs_stacks =
-        request.format == Format::Folded || (text.tree && request.stacks != Stacks::Auto);
+    let needs_stacks = matches!(request.format, Format::Folded | Format::Svg)
+        || (text.tree && request.stacks != Stacks::Auto);
     if needs_stacks && !profile.has_stacks(request.stacks) {
         ui::warning("the trace has no stacks of this kind; choose another with `--stacks`");
     }
@@ -320,13 +400,16 @@ fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
 }
 
 fn thread_list(profile: &Profile) -> String {
-    let mut lines: Vec<_> =
-        profile.threads().map(|(id, name)| format!("{name} (id {id})")).collect();
+    list(profile.threads().map(|(id, name)| format!("{name} (id {id})")))
+}
+
+fn list(names: impl Iterator<Item = String>) -> String {
+    let mut lines: Vec<_> = names.map(|name| Escaped(&name).to_string()).collect();
     if lines.is_empty() {
         return "none".into();
     }
-    if lines.len() > MAX_THREADS_IN_ERROR {
-        let left_out = lines.split_off(MAX_THREADS_IN_ERROR);
+    if lines.len() > MAX_NAMES_IN_ERROR {
+        let left_out = lines.split_off(MAX_NAMES_IN_ERROR);
         lines.push(format!("and {} more", left_out.len()));
     }
     lines.join("\n")

@@ -1,4 +1,5 @@
 use std::io;
+use std::ops::Range;
 
 use super::bytes::SpillBytes;
 
@@ -24,6 +25,23 @@ impl<const N: usize> Table<N> {
         let mut row = [[0; 8]; N];
         self.0.copy_to(position.saturating_mul(Self::ROW_BYTES), row.as_flattened_mut())?;
         Ok(row.map(i64::from_le_bytes))
+    }
+
+    /// The first position among `rows` for which `is_before` is false. Those rows must all follow the others.
+    pub fn partition_point(
+        &self,
+        mut rows: Range<u64>,
+        is_before: impl Fn([i64; N]) -> bool,
+    ) -> io::Result<u64> {
+        while !rows.is_empty() {
+            let middle = rows.start.midpoint(rows.end);
+            if is_before(self.get(middle)?) {
+                rows.start = middle + 1;
+            } else {
+                rows.end = middle;
+            }
+        }
+        Ok(rows.start)
     }
 
     /// `count` rows from `position`.

@@ -1,0 +1,58 @@
+//! `--group-by`.
+
+use std::io;
+
+use super::occurrence;
+use super::printer::Printer;
+use crate::model::{Group, Groups, Rest};
+use crate::terminal::{Column, DIM, Ellipsis};
+use crate::units::{self, time};
+use crate::wording;
+
+/// Besides the longest, a request is shown in full if it took this many times a typical one.
+const MIN_RATIO: f64 = 2.0;
+const MAX_IN_FULL: usize = 3;
+
+pub fn write(printer: &mut Printer, groups: &Groups) -> io::Result<()> {
+    let title = format!("Requests by `{}`, longest first", groups.field);
+    let matches =
+        |group: &&Group| printer.matches(&group.whole.name) || printer.matches(&group.whole.text);
+    let mut rows: Vec<_> = groups.longest.iter().filter(matches).collect();
+    if rows.is_empty() {
+        return printer.no_match(&title);
+    }
+    let mut rest =
+        Rest::cut(&mut rows, printer.options.top.div_ceil(2), |group| group.whole.duration_ns);
+    if printer.options.filter.is_none() {
+        rest.add(groups.rest);
+    }
+    let profile = printer.profile;
+    let cells = |cell: fn(&Group) -> String| rows.iter().map(move |&group| cell(group));
+    let name = |group: &&Group| group.whole.centre.map(|at| profile.zones.centres[at].name.clone());
+    let columns = vec![
+        Column::numbers("latency", cells(|group| time(group.whole.duration_ns))),
+        Column::numbers("busy", cells(|group| time(group.busy_ns))).drop_priority(1),
+        Column::numbers("zones", cells(|group| units::count(group.zone_count))).drop_priority(5),
+        Column::numbers("at", cells(|group| units::start(group.whole.start_ns))).drop_priority(4),
+        Column::text("value", Ellipsis::Middle, cells(|group| group.value.clone())),
+        Column::text(
+            "span",
+            Ellipsis::Middle,
+            rows.iter().map(|group| name(group).unwrap_or_default()),
+        )
+        .drop_priority(3),
+        Column::text("why", Ellipsis::End, cells(|group| wording::short_reason(&group.whole)))
+            .drop_priority(2),
+    ];
+    printer.list(&title, columns, rest.count, &format!("{} of latency", time(rest.amount)))?;
+    if let Some(typical) = groups.typical {
+        printer.paragraph(&format!("A typical one took {}.", time(typical.duration_ns)), DIM)?;
+    }
+    for (rank, Group { whole, .. }) in rows.into_iter().enumerate().take(MAX_IN_FULL) {
+        let stands_out = groups.typical.is_some_and(|typical| typical.ratio(whole) >= MIN_RATIO);
+        if whole.detail.is_some() && (rank == 0 || stands_out) {
+            occurrence::write(printer, whole, groups.typical)?;
+        }
+    }
+    Ok(())
+}

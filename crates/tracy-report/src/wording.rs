@@ -1,0 +1,167 @@
+//! Sentences about occurrences, which the terminal and the page share. Backticks mark names.
+
+use crate::model::{FileLine, Occurrence, Part, PartKind, Profile, Spike, Stretch, Subject};
+use crate::units;
+
+/// Ratios that are this near each other are given as one.
+const LIKE_RATIOS: f64 = 1.25;
+const MAX_TEXT_CHARS: usize = 60;
+
+pub const POLLS: &str = "an async function is one zone each time that it is polled, so its count and its \
+    durations are those of polls, not of calls, and leave out the time in between";
+pub const SPANS: &str = "A `tracing` span is one zone each time that it is entered. On an async function \
+    that is each poll, so there the count and the durations are not those of calls";
+
+/// "2 of 300 frames took 40 times the median, in `load texture`", and which they are.
+pub fn spike(profile: &Profile, spike: &Spike) -> String {
+    let Spike { subject, count, total, ratios: [least, most], ref longest, .. } = *spike;
+    let (name, _) = profile.slowest_of(subject);
+    let things = match subject {
+        Subject::Frames(at) if name == "Frame" || profile.frames[at].is_zone => "frames".into(),
+        Subject::Frames(_) => format!("`{name}` frames"),
+        _ if profile.centre_of(subject).is_some_and(|centre| centre.counts_polls) => {
+            format!("polls of `{name}`")
+        }
+        _ => format!("`{name}` zones"),
+    };
+    let ratio = match [least, most].map(units::ratio) {
+        _ if most <= least * LIKE_RATIOS => units::ratio(least.midpoint(most)),
+        [least, most] => format!("{least} to {most}"),
+    };
+    let start = if spike.is_at_least { "At least " } else { "" };
+    let mut sentence = format!(
+        "{start}{} of {} {things} took {ratio} times the median",
+        units::count(count),
+        units::count(total)
+    );
+    if let Some(reason) = reason(profile, longest) {
+        // Only frames are sorted by their cause.
+        let is_of_all = count == 1 || matches!(subject, Subject::Frames(_));
+        sentence += &format!(", {}{reason}", if is_of_all { "" } else { "the longest " });
+    }
+    match &spike.numbers[..] {
+        [] if longest.name == name && longest.text.is_empty() => sentence + ".",
+        [] => format!("{sentence}: {}.", full_name(&longest.name, &longest.text)),
+        [number] => format!("{sentence}: frame {number}."),
+        numbers => {
+            let mut words: Vec<_> = numbers.iter().map(u64::to_string).collect();
+            let last = match count - numbers.len() as u64 {
+                0 => words.pop().unwrap_or_default(),
+                more => format!("{} more", units::count(more)),
+            };
+            format!("{sentence}: frames {} and {last}.", words.join(", "))
+        }
+    }
+}
+
+/// "in `load texture` (rock.png) at game.cpp:88, mostly waiting".
+pub fn reason(profile: &Profile, occurrence: &Occurrence) -> Option<String> {
+    let cause = occurrence.cause()?;
+    let what = match cause.kind {
+        PartKind::BetweenPolls => return Some(short_reason(occurrence)),
+        PartKind::NoZone if !profile.has_zones => None,
+        PartKind::NoZone => Some("outside any zone".into()),
+        _ if cause.centre() == occurrence.centre && cause.count == 1 => {
+            Some("in its own code".into())
+        }
+        _ => Some(format!("in {}", full_name(&cause.name, &cause.text))),
+    };
+    let place = place_of_cause(profile, occurrence)
+        .map(|place| format!("at {}", profile.path_and_line(place)));
+    let place = [what, place].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    match (place.is_empty(), cause.is_mostly_waiting()) {
+        (true, is_waiting) => is_waiting.then(|| "mostly waiting".into()),
+        (false, true) => Some(place + ", mostly waiting"),
+        (false, false) => Some(place),
+    }
+}
+
+/// The line of the zone that made it slow, or outside any zone, the line that ran.
+pub fn place_of_cause(profile: &Profile, occurrence: &Occurrence) -> Option<FileLine> {
+    match occurrence.cause()?.centre() {
+        Some(centre) => profile.zones.centres[centre].file_line(),
+        None => occurrence.hot_line(),
+    }
+}
+
+/// For a table's cell: "busy in render".
+pub fn short_reason(occurrence: &Occurrence) -> String {
+    let Some(cause @ Part { name, text, .. }) = occurrence.cause() else { return String::new() };
+    let state = match cause.waiting_ns {
+        _ if cause.is_mostly_waiting() => "waiting ",
+        Some(_) => "busy ",
+        None => "",
+    };
+    match cause.kind {
+        PartKind::BetweenPolls => format!("waiting between polls, {text}"),
+        PartKind::NoZone => format!("{state}outside any zone"),
+        _ if text.is_empty() => format!("{state}in {name}"),
+        _ => format!("{state}in {name} ({})", first_words(text)),
+    }
+}
+
+fn full_name(name: &str, text: &str) -> String {
+    if text.is_empty() { format!("`{name}`") } else { format!("`{name}` ({})", first_words(text)) }
+}
+
+fn first_words(text: &str) -> String {
+    let text = one_line(text);
+    match text.char_indices().nth(MAX_TEXT_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+/// A zone's texts are a line each.
+pub fn one_line(text: &str) -> String {
+    text.trim_end().replace('\n', "; ")
+}
+
+/// `Frame 137`, or a zone's full name.
+pub fn title(occurrence: &Occurrence) -> String {
+    match occurrence.number {
+        Some(number) if occurrence.name == "Frame" => format!("Frame {number}"),
+        Some(number) => format!("Frame {number} ({})", occurrence.name),
+        None => occurrence.name.clone(),
+    }
+}
+
+/// "82.1 ms, 50 times a typical one", and when, where and how much of it was waiting.
+pub fn facts(occurrence: &Occurrence, typical: Option<Stretch>) -> Vec<String> {
+    let mut facts = vec![units::time(occurrence.duration_ns)];
+    facts.extend(
+        typical.map(|typical| {
+            format!("{} times a typical one", units::ratio(typical.ratio(occurrence)))
+        }),
+    );
+    let waiting_ns = occurrence.detail.as_ref().and_then(|detail| detail.waiting_ns);
+    facts.extend(waiting_ns.map(|ns| format!("{} waiting", units::time(ns))));
+    let on = if occurrence.thread.is_empty() { "" } else { " on " };
+    facts.push(format!("at {}{on}{}", units::start(occurrence.start_ns), occurrence.thread));
+    facts
+}
+
+/// Suggests `--group-by`, if spans have a field that varies.
+pub fn grouping_hint(profile: &Profile) -> Option<String> {
+    let field = profile.request_field.as_ref()?;
+    Some(format!(
+        "Spans have the field `{field}`. `report --group-by {field}` joins the zones with one value into a \
+         request, with its latency and its busy time."
+    ))
+}
+
+/// Whether it has spans that may be on async functions, with no source to tell.
+pub fn has_unknown_spans(profile: &Profile) -> bool {
+    profile.zones.centres.iter().any(|centre| {
+        let has_source = centre.file_index.is_some_and(|file| profile.files[file].source.is_some());
+        centre.is_span() && !has_source && !centre.file.contains("bevy")
+    })
+}
+
+/// Says how to get lines for allocations, if they have none.
+pub fn stacks_hint(profile: &Profile) -> Option<&'static str> {
+    profile.pools.iter().any(|pool| pool.lacks_stacks()).then_some(
+        "Allocations without a call stack are charged to the zone around them. For their own lines, use \
+         `with_stack` on the allocator or the pool, or in C and C++ define `TRACY_CALLSTACK`.",
+    )
+}
