@@ -123,12 +123,86 @@ impl Browser {
             }})(document.querySelector({}))",
             json!(selector)
         ));
-        for (kind, button) in
-            [("mouseMoved", "none"), ("mousePressed", "left"), ("mouseReleased", "left")]
-        {
-            let event = json!({"type": kind, "x": point[0], "y": point[1], "button": button, "clickCount": 1});
+        let point = serde_json::from_value(point).unwrap();
+        self.drag(point, point);
+    }
+
+    /// Moves the mouse to a point of the viewport.
+    pub fn hover(&mut self, [x, y]: [f64; 2]) {
+        self.call("Input.dispatchMouseEvent", json!({"type": "mouseMoved", "x": x, "y": y}));
+    }
+
+    /// Presses the button at one point and lets go at another. At the same point, that is a click.
+    pub fn drag(&mut self, from: [f64; 2], to: [f64; 2]) {
+        self.hover(from);
+        let mut send = |kind, [x, y]: [f64; 2]| {
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
             self.call("Input.dispatchMouseEvent", event);
+        };
+        send("mousePressed", from);
+        if to != from {
+            send("mouseMoved", to);
         }
+        send("mouseReleased", to);
+    }
+
+    /// Turns the wheel over a point, and waits until the page has seen that. A negative amount is upward.
+    pub fn wheel(&mut self, [x, y]: [f64; 2], amount: f64) {
+        self.eval("void (window.wheeled = new Promise(done => addEventListener('wheel', () => done(), {once: true})))");
+        let event = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": amount});
+        self.call("Input.dispatchMouseEvent", event);
+        self.eval("wheeled");
+    }
+
+    /// Puts fingers down at `from`, moves them to `to`, and lifts them.
+    pub fn touch(&mut self, from: &[[f64; 2]], to: &[[f64; 2]]) {
+        self.eval("void (window.lifted = new Promise(done => addEventListener('touchend', () => done(), {once: true})))");
+        for (kind, points) in [("touchStart", from), ("touchMove", to), ("touchEnd", &[])] {
+            let points =
+                points.iter().enumerate().map(|(id, [x, y])| json!({"id": id, "x": x, "y": y}));
+            self.call(
+                "Input.dispatchTouchEvent",
+                json!({"type": kind, "touchPoints": points.collect::<Value>()}),
+            );
+        }
+        self.eval("lifted");
+    }
+
+    /// Does something that changes the address, and waits until the page has reacted to that in a later task.
+    /// Listeners run in the order of their registration, so it has done so by the time that ours runs.
+    pub fn navigate(&mut self, action: impl FnOnce(&mut Self)) {
+        self.eval("void (window.navigated = new Promise(done => addEventListener('hashchange', () => done(), {once: true})))");
+        action(self);
+        self.eval("navigated");
+    }
+
+    /// Clicks a link that changes the address.
+    #[track_caller]
+    pub fn follow(&mut self, selector: &str) {
+        self.navigate(|browser| browser.click(selector));
+    }
+
+    /// Presses the Back button.
+    pub fn go_back(&mut self) {
+        self.navigate(|browser| drop(browser.eval("history.back()")));
+    }
+
+    /// Presses the Reload button, and waits for the `load` event.
+    pub fn reload(&mut self) {
+        self.is_loaded = false;
+        self.call("Page.reload", json!({}));
+        let deadline = Instant::now() + TIMEOUT;
+        while !self.is_loaded {
+            self.receive(deadline, "the page's load event");
+        }
+    }
+
+    /// The text of each visible match.
+    pub fn texts(&mut self, selector: &str) -> Vec<String> {
+        let visible = format!(
+            "[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility()).map(e => e.innerText)"
+        );
+        serde_json::from_value(self.eval(&visible)).unwrap()
     }
 
     /// Presses a character's key, or one named as `KeyboardEvent.key` does, such as `Enter` or `ArrowUp`.

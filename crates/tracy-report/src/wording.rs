@@ -95,6 +95,9 @@ pub fn short_reason(occurrence: &Occurrence) -> String {
     match cause.kind {
         PartKind::BetweenPolls => format!("waiting between polls, {text}"),
         PartKind::NoZone => format!("{state}outside any zone"),
+        _ if *name == occurrence.name && occurrence.number.is_none() => {
+            format!("{state}in its own code")
+        }
         _ if text.is_empty() => format!("{state}in {name}"),
         _ => format!("{state}in {name} ({})", first_words(text)),
     }
@@ -144,9 +147,17 @@ pub fn facts(occurrence: &Occurrence, typical: Option<Stretch>) -> Vec<String> {
 /// Suggests `--group-by`, if spans have a field that varies.
 pub fn grouping_hint(profile: &Profile) -> Option<String> {
     let field = profile.request_field.as_ref()?;
+    let longest = profile.groups.as_ref().and_then(|groups| groups.longest.first()).map(|group| {
+        format!(
+            " The longest, `{field}={}`, took {}.",
+            first_words(&group.value),
+            units::time(group.whole.duration_ns)
+        )
+    });
     Some(format!(
         "Spans have the field `{field}`. `report --group-by {field}` joins the zones with one value into a \
-         request, with its latency and its busy time."
+         request, with its latency and its busy time.{}",
+        longest.unwrap_or_default()
     ))
 }
 
@@ -154,7 +165,7 @@ pub fn grouping_hint(profile: &Profile) -> Option<String> {
 pub fn has_unknown_spans(profile: &Profile) -> bool {
     profile.zones.centres.iter().any(|centre| {
         let has_source = centre.file_index.is_some_and(|file| profile.files[file].source.is_some());
-        centre.is_span() && !has_source && !centre.file.contains("bevy")
+        centre.is_span() && !has_source && !centre.is_bevys()
     })
 }
 

@@ -16,6 +16,8 @@ use super::zone_log::LoggedZone;
 use crate::model::{Detail, FileLine, OTHER, Part, PartKind, Rest, sum};
 
 const MAX_PARTS: usize = 6;
+/// A part ranks by its growth if that is at least one part in this many of the whole.
+const MIN_GROWTH_PARTS: u64 = 50;
 const MAX_LINES: usize = 3;
 const MAX_MESSAGES: usize = 5;
 /// How many zones a report reads back unless it is asked to be thorough.
@@ -240,8 +242,11 @@ impl<'a> Inspector<'a> {
         let mut rows: Vec<_> = (measured.parts.iter())
             .map(|(kind, sums)| Row { kind: *kind, sums, usual_ns: usual_ns(kind).unwrap_or(0) })
             .collect();
+        // What grew by a trifle must not push out what takes the time.
+        let least_ns = measured.duration_ns / MIN_GROWTH_PARTS;
         rows.sort_by_key(|row| {
-            (row.kind == PartKind::Other, Reverse((row.excess_ns(), row.sums.self_ns)), row.kind)
+            let growth_ns = Some(row.excess_ns()).filter(|&ns| ns >= least_ns);
+            (row.kind == PartKind::Other, Reverse((growth_ns, row.sums.self_ns)), row.kind)
         });
         let excess_ns =
             measured.duration_ns.saturating_sub(typical.map_or(0, |one| one.duration_ns));

@@ -10,11 +10,13 @@ use super::inside::Inspector;
 use super::notable::{Found, Notable};
 use super::slow_zones::{self, NotableZones};
 use super::timeline::{self, Sources};
+use super::window::overlap;
 use super::{centres, groups, slow_frames};
-use crate::model::{Occurrence, Options, Profile};
+use crate::model::{Occurrence, Options, Profile, Spike};
 
-/// The spikes of further frame sets are mostly the same ones again.
 const MAX_SETS_WITH_SPIKES: usize = 3;
+/// A spike is named if it lost at least one part in this many of what the worst did.
+const SPIKE_PARTS: u64 = 10;
 /// Requests that no one asked for are found only in a run that is quick to read back.
 const MAX_ZONES_TO_GROUP_UNASKED: u64 = 1_000_000;
 
@@ -52,12 +54,17 @@ pub fn add(
         let (spikes, times) =
             slow_frames::add_slowest(set, position, sources.frames, &mut for_frames)?;
         if position < MAX_SETS_WITH_SPIKES {
-            profile.spikes.extend(spikes);
+            let is_new = |spike: &Spike| {
+                !explained.iter().any(|times| overlap(times, &spike.longest.times()))
+            };
+            profile.spikes.extend(spikes.into_iter().filter(is_new));
             explained.extend(times);
         }
     }
     zones.look_into(&mut profile.zones.centres, options, &mut inspector())?;
     profile.spikes.extend(slow_zones::spikes(&profile.zones.centres, explained));
+    let most_lost_ns = profile.spikes.iter().map(|spike| spike.lost_ns).max().unwrap_or(0);
+    profile.spikes.retain(|spike| spike.lost_ns >= most_lost_ns / SPIKE_PARTS);
     if let Some(text) = &options.search {
         profile.matches = zones.search(text, &profile.zones.centres, &mut inspector())?;
     }
@@ -82,8 +89,8 @@ fn census(
     locations: impl Iterator<Item = LocationId>,
 ) -> Census {
     let mut census = Census::default();
-    // Fields that tell cost centres apart, as Bevy's do, are not those of requests.
-    let has_own_fields = |centre: usize| !profile.zones.centres[centre].name.ends_with('}');
+    // Bevy's fields name its systems and plugins, and no requests.
+    let has_own_fields = |centre: usize| !profile.zones.centres[centre].is_bevys();
     for location in locations.filter(|&id| events.positions.of(id).is_some_and(has_own_fields)) {
         census.add(&centres::without_field_styles(&events.names.place(location).name), "");
     }

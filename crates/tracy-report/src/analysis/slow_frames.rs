@@ -23,8 +23,6 @@ const MIN_FRAMES_FOR_SPIKES: u64 = 5;
 /// How many spikes of a set are looked into, to sort them by cause.
 const MAX_SPIKES: usize = 200;
 const MAX_CAUSES: usize = 2;
-/// A further cause is named if it lost at least one part in this many of what the first did.
-const CAUSE_PARTS: u64 = 10;
 const MAX_NUMBERS: usize = 4;
 /// The span around each turn of a Bevy app.
 const BEVY_FRAME: &str = "update";
@@ -195,8 +193,6 @@ fn spikes(
     };
     let mut causes: Vec<_> = by_cause.into_values().collect();
     causes.sort_by_key(|frames| Reverse(lost_ns(frames)));
-    let least_ns = causes.first().map_or(0, |first| lost_ns(first) / CAUSE_PARTS);
-    causes.retain(|frames| lost_ns(frames) >= least_ns);
     let spike = |mut frames: Vec<Occurrence>| {
         let mut numbers: Vec<_> =
             frames.iter().take(MAX_NUMBERS).filter_map(|one| one.number).collect();
@@ -208,6 +204,7 @@ fn spikes(
             count,
             is_at_least,
             total,
+            lost_ns: lost_ns(&frames),
             ratios,
             numbers,
             longest: frames.swap_remove(0),

@@ -199,6 +199,10 @@ fn spike_of(centre: &Centre, position: usize) -> Option<Spike> {
         count,
         is_at_least,
         total: centre.count,
+        lost_ns: shortest_ns
+            .midpoint(longest.duration_ns)
+            .saturating_sub(typical.duration_ns)
+            .saturating_mul(count),
         ratios: [shortest_ns as f64 / typical.duration_ns.max(1) as f64, typical.ratio(longest)],
         numbers: Vec::new(),
         longest: longest.clone(),

@@ -17,7 +17,7 @@ use crate::source::{Source, Token};
 pub fn move_to_their_functions(centres: &mut [Centre], files: &Files, program: &str) {
     let mut finder =
         Finder { files, program, roots: FxHashMap::default(), sources: FxHashMap::default() };
-    for centre in centres.iter_mut().filter(|centre| centre.file.contains("bevy")) {
+    for centre in centres.iter_mut().filter(|centre| centre.is_bevys()) {
         let Some(path) = system_path(&centre.name) else { continue };
         if let Some((file, line)) = finder.find(&path) {
             centre.span_place = Some((std::mem::replace(&mut centre.file, file), centre.line));

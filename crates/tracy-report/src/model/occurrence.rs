@@ -90,6 +90,8 @@ pub struct Spike {
     pub is_at_least: bool,
     /// Of how many.
     pub total: u64,
+    /// About how much longer they took than typical ones.
+    pub lost_ns: u64,
     /// The shortest and the longest, as multiples of the median.
     pub ratios: [f64; 2],
     /// For frames, the numbers of the longest few, in order.

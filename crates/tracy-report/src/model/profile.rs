@@ -482,6 +482,12 @@ impl Centre {
         Some(FileLine { file: self.file_index?, line: self.line.max(1) })
     }
 
+    /// Whether it is one of Bevy's own spans.
+    pub fn is_bevys(&self) -> bool {
+        self.span_place.is_some()
+            || self.file.split(['/', '\\']).any(|folder| folder.starts_with("bevy_"))
+    }
+
     /// `tracing-tracy` gives its zones no function.
     pub fn is_span(&self) -> bool {
         self.function.is_empty()

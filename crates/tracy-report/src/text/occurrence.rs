@@ -74,20 +74,11 @@ fn write_lines(printer: &mut Printer, detail: &Detail) -> io::Result<()> {
 }
 
 /// A row for each zone.
-pub fn list_columns(profile: &Profile, rows: &[(&Occurrence, Option<Stretch>)]) -> Vec<Column> {
+pub fn list_columns(rows: &[(&Occurrence, Option<Stretch>)]) -> Vec<Column> {
     let cells = |cell: fn(&Occurrence) -> String| rows.iter().map(move |(zone, _)| cell(zone));
     let typical = rows
         .iter()
         .map(|(_, typical)| typical.map(|one| time(one.duration_ns)).unwrap_or_default());
-    let why = rows.iter().map(|(zone, _)| {
-        let is_itself = zone.cause().is_some_and(|cause| cause.centre() == zone.centre);
-        let reason = wording::short_reason(zone);
-        match reason.split_once(' ') {
-            Some((state @ ("busy" | "waiting"), _)) if is_itself => state.into(),
-            _ if is_itself || !profile.has_zones => String::new(),
-            _ => reason,
-        }
-    });
     vec![
         Column::numbers("took", cells(|zone| time(zone.duration_ns))),
         Column::numbers("typical", typical).drop_priority(3),
@@ -95,7 +86,7 @@ pub fn list_columns(profile: &Profile, rows: &[(&Occurrence, Option<Stretch>)]) 
         Column::text("zone", Ellipsis::Middle, cells(|zone| zone.name.clone())),
         Column::text("text", Ellipsis::End, cells(|zone| wording::one_line(&zone.text)))
             .drop_priority(1),
-        Column::text("why", Ellipsis::End, why).drop_priority(2),
+        Column::text("why", Ellipsis::End, cells(wording::short_reason)).drop_priority(2),
         Column::text("thread", Ellipsis::Middle, cells(|zone| zone.thread.clone()))
             .style(DIM)
             .drop_priority(5),
@@ -117,5 +108,5 @@ pub fn write_matches(printer: &mut Printer) -> io::Result<()> {
     }
     let mut rest = Rest::cut(&mut rows, printer.options.top, |(zone, _)| zone.duration_ns);
     rest.add(profile.matches.rest);
-    printer.table("Single zones, longest first", list_columns(profile, &rows), rest, "in all")
+    printer.table("Single zones, longest first", list_columns(&rows), rest, "in all")
 }

@@ -115,7 +115,7 @@ fn write_all(printer: &mut Printer) -> io::Result<()> {
     let rest = Rest::cut(&mut rows, printer.options.top, |_| 0);
     if !rows.is_empty() {
         let title = "The slowest zone of each cost centre, by how far it is from a typical one";
-        printer.list(title, occurrence::list_columns(profile, &rows), rest.count, "")?;
+        printer.list(title, occurrence::list_columns(&rows), rest.count, "")?;
     }
     if !other_sets.is_empty() {
         printer.paragraph(&format!("{} are not shown.", other_sets.label("frame set")), DIM)?;

@@ -283,9 +283,6 @@ fn lists_show_what_they_leave_out() {
     assert!(text.contains("and 141 more (other: 141 ms self"), "{text}");
 
     let page = page(&profile);
-    assert!(page.contains(
-        r#"(other) 130 places</td><td class="n" data-v="130">130</td><td class="n">139 kB"#
-    ));
     assert!(page.contains("(other) 139 lines"));
 }
 

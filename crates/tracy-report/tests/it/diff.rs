@@ -184,6 +184,53 @@ fn the_page_shows_names_as_text_and_asks_for_nothing() {
     assert_eq!(browser.problems(), [""; 0]);
 }
 
+fn with_zones(zones: &[(usize, &str, i64)]) -> [Profile; 1] {
+    let rows = zones.iter().map(|&(depth, name, ms)| (depth, name, "a.rs:1", ms * MS));
+    [run(&rows.collect::<Vec<_>>())]
+}
+
+#[test]
+#[cfg(unix)]
+fn the_page_names_both_sides_leads_with_the_added_cost_folds_sorts_and_fits_a_phone() {
+    let base = with_zones(&[(0, "frame", 500), (1, "physics", 100), (1, "tiny", 1)]);
+    let page_for = |new: &[(usize, &str, i64)]| {
+        let mut comparison = compare(&base, &with_zones(new));
+        comparison.name_sides(["old.tracy".into(), "runs/new".into()]);
+        written(|out| comparison.write_html(out))
+    };
+    let marked =
+        page_for(&[(0, "frame", 100), (1, "marker", 400), (1, "physics", 150), (1, "tiny", 1)]);
+    assert!(marked.contains("<code>physics</code> at a.rs:1 takes 50.0 ms more"), "{marked}");
+
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("diff.html");
+    std::fs::write(
+        &page,
+        page_for(&[(0, "frame", 500), (1, "physics", 150), (1, "bloom", 300), (1, "tiny", 1)]),
+    )
+    .unwrap();
+    let mut browser = test_support::Browser::start();
+    browser.set_viewport(390, 700);
+    browser.open(&page);
+    assert_eq!(
+        browser.texts("h1, .spike"),
+        [
+            "From old.tracy to runs/new",
+            "Largest added cost: bloom at a.rs:1 is new, and takes 300 ms per run."
+        ]
+    );
+    let names = "td.name > :first-child";
+    assert_eq!(browser.texts(names), ["bloom", "frame", "physics", "all zones together"]);
+    browser.click("table[aria-label='zones on both sides'] th button");
+    browser.click("summary");
+    assert_eq!(browser.texts(names), ["bloom", "all zones together", "frame", "physics", "tiny"]);
+    assert_eq!(
+        browser.eval("all('td').filter(cell => cell.getBoundingClientRect().right > 390).length"),
+        0
+    );
+    assert_eq!(browser.problems(), [""; 0]);
+}
+
 #[test]
 fn much_time_in_zones_that_cannot_be_judged_gets_a_warning() {
     let warnings = |depth| {

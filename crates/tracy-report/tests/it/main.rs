@@ -6,9 +6,17 @@ mod diff;
 mod export;
 mod inputs;
 mod locks;
+mod memory;
+mod messages;
+#[cfg(unix)]
+mod page;
 mod planted;
+mod programs;
+mod requests;
 mod running;
 mod sampled;
+mod slowest;
 mod summary;
 mod time;
+mod timeline;
 mod totals;

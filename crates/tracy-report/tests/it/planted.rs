@@ -129,6 +129,56 @@ impl Planted {
         end.inspect(|&end| self.builder.free(at(end), self.next_address));
     }
 
+    /// A zone with a text, which holds what `inside` adds.
+    pub fn nest(
+        &mut self,
+        (name, text): (&str, &str),
+        place: &str,
+        start: i64,
+        end: i64,
+        inside: impl FnOnce(&mut Self),
+    ) {
+        let location = self.location(name, place);
+        self.begin(&location, start);
+        if !text.is_empty() {
+            self.builder.add_zone_text(self.thread, text.as_bytes());
+        }
+        inside(self);
+        self.end(end);
+    }
+
+    /// A span as `tracing-tracy` sends it, which has no function.
+    pub fn span(
+        &mut self,
+        name: &str,
+        place: &str,
+        start: i64,
+        end: i64,
+        inside: impl FnOnce(&mut Self),
+    ) {
+        let (file, line) = place.rsplit_once(':').unwrap();
+        let location = Location {
+            name: name.as_bytes(),
+            function: b"",
+            file: file.as_bytes(),
+            line: line.parse().unwrap(),
+            color: 0,
+        };
+        let location = self.builder.location(location);
+        self.begin(&location, start);
+        inside(self);
+        self.end(end);
+    }
+
+    pub fn frame_mark(&mut self, time: i64) {
+        self.builder.frame_mark(Label::DEFAULT, ORIGIN + time);
+    }
+
+    pub fn message(&mut self, time: i64, severity: Severity, text: &str) {
+        let message = Message { severity, ..Message::new(text.as_bytes()) };
+        self.builder.message(self.thread, ORIGIN + time, message);
+    }
+
     pub fn save(self) -> Vec<u8> {
         let mut file = Vec::new();
         self.builder.finish(Coverage::ToProgramEnd).save(&mut file).unwrap();
@@ -150,6 +200,18 @@ pub fn range(from: Option<i64>, to: Option<i64>) -> Options {
     options.from = from.map(|ns| Duration::from_nanos(ns as u64));
     options.to = to.map(|ns| Duration::from_nanos(ns as u64));
     options
+}
+
+pub fn profile_with(trace: &[u8], change: impl FnOnce(&mut Options)) -> Profile {
+    let mut options = Options::default();
+    change(&mut options);
+    Profile::read(trace, &options).unwrap()
+}
+
+/// These fields of each row of a list.
+pub fn columns(list: &Value, fields: &[&str]) -> Value {
+    let row = |row: &Value| fields.iter().map(|&field| row[field].clone()).collect::<Value>();
+    list.as_array().unwrap().iter().map(row).collect()
 }
 
 pub fn profile(trace: &[u8]) -> Profile {
@@ -225,7 +287,7 @@ pub fn flame_boxes(page: &str) -> BTreeMap<String, f64> {
         } else if tag.starts_with("div") {
             let inner = (path.clone(), *width);
             open.push(inner);
-        } else if tag.starts_with("a ") {
+        } else if tag.starts_with("a id=") {
             *path += &format!(";{}", after(tag, "title=\"", ": "));
             if let Some(path) = path.strip_prefix(";All;") {
                 boxes.insert(path.into(), *width);

@@ -47,33 +47,6 @@ impl Page {
         Self { browser, path, _folder: folder }
     }
 
-    /// The text of each visible match.
-    fn texts(&mut self, selector: &str) -> Vec<String> {
-        let visible = format!(
-            "[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility()).map(e => e.innerText)"
-        );
-        serde_json::from_value(self.browser.eval(&visible)).unwrap()
-    }
-
-    /// Clicks a link that changes the address.
-    fn follow(&mut self, selector: &str) {
-        self.navigate(|browser| browser.click(selector));
-    }
-
-    fn go_back(&mut self) {
-        self.navigate(|browser| drop(browser.eval("history.back()")));
-    }
-
-    /// The page reacts to a new address in a later task. Listeners run in the order of their
-    /// registration, so it has done so by the time that ours runs.
-    fn navigate(&mut self, action: impl FnOnce(&mut Browser)) {
-        self.browser.eval(
-            "void (window.navigated = new Promise(done => addEventListener('hashchange', () => done(), {once: true})))",
-        );
-        action(&mut self.browser);
-        self.browser.eval("navigated");
-    }
-
     /// Visits every link's target, and returns how many there are and those that did not come into sight.
     fn follow_links(&mut self, every: usize) -> (u64, serde_json::Value) {
         let outcome = self.browser.eval(&format!(
@@ -110,21 +83,27 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
         "Source",
         "Cost centres",
         "Flame graph",
+        "Timeline",
+        "Slowest",
         "Frames",
+        "Messages",
         "Plots",
         "Memory",
         "Locks",
         "GPU",
     ];
     // Only samples give functions, and not every machine can take them.
-    let all_tabs = page.texts("nav a");
+    let all_tabs = page.browser.texts("nav a");
     assert_eq!(all_tabs.iter().filter(|&tab| tab != "Functions").collect::<Vec<_>>(), tabs);
     let expected = [
         "Hottest lines",
         "std::sort",
         "</script><b>bold</b><img",
         "shuffle",
+        "Main thread",
+        "shuffle",
         "Slowest frame",
+        "Severity",
         "</noscript>\"load\"",
         "Never freed",
         "shelf",
@@ -132,11 +111,15 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
     ];
     for (tab, text) in tabs.into_iter().zip(expected) {
         let position = all_tabs.iter().position(|other| other == tab).unwrap();
-        page.follow(&format!("nav a:nth-child({})", position + 1));
-        let views = page.texts(".view");
+        page.browser.follow(&format!("nav a:nth-child({})", position + 1));
+        let views = page.browser.texts(".view");
         assert!(views.len() == 1 && views[0].contains(text), "`{text}` is not in {views:?}");
     }
     let (links, broken) = page.follow_links(1);
+    assert_eq!(
+        page.browser.eval("document.querySelector('#locks tbody a').hash.startsWith('#f0-')"),
+        true
+    );
     assert!(links > 25 && broken == json!([]), "{links} links, broken: {broken}");
     assert_eq!(
         page.browser.eval("[document.images.length, document.scripts.length]"),
@@ -149,21 +132,24 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
 fn a_hot_line_leads_to_its_cost_centre_and_back() {
     let mut page = Page::sampled();
     let can_sample = Sampling::probe(release(SAMPLING_RELEASE).protocol) == Sampling::Works;
-    assert_eq!(page.texts(".heats label").contains(&"Samples".into()), can_sample);
+    assert_eq!(page.browser.texts(".heats label").contains(&"Samples".into()), can_sample);
     if can_sample {
         // Nearly all of its time is in the standard library's code.
-        assert!(page.texts("#overview td .place")[0].ends_with(&format!("tour.cpp:{SORT_LINE}")));
+        assert!(
+            page.browser.texts("#overview td .place")[0]
+                .ends_with(&format!("tour.cpp:{SORT_LINE}"))
+        );
     }
     page.browser.click("input[value=z]");
-    page.follow("#overview .z tbody .place");
-    assert_eq!(page.texts(".l.here i"), [ZONE_LINE.to_string()]);
+    page.browser.follow("#overview .z tbody .place");
+    assert_eq!(page.browser.texts(".l.here i"), [ZONE_LINE.to_string()]);
     assert_eq!(
-        page.texts(".z6 i"),
+        page.browser.texts(".z6 i"),
         (ZONE_LINE..=SORT_LINE + 1).map(|line| line.to_string()).collect::<Vec<_>>()
     );
 
     page.browser.click(&format!("#f0-{ZONE_LINE} + .l code"));
-    assert!(matches!(&page.texts(".card")[..], [card] if card.contains("shuffle 100×")));
+    assert!(matches!(&page.browser.texts(".card")[..], [card] if card.contains("shuffle 100×")));
     assert!(
         page.browser
             .eval(&format!("document.querySelector('#f0-{ZONE_LINE} + .l').title"))
@@ -171,47 +157,55 @@ fn a_hot_line_leads_to_its_cost_centre_and_back() {
             .unwrap()
             .contains("of the run")
     );
-    page.follow(".lines .card a");
-    assert!(page.texts("tr.here")[0].starts_with("shuffle"));
-    page.go_back();
-    assert_eq!(page.texts(".card").len(), 1);
+    page.browser.follow(".lines .card a");
+    assert!(page.browser.texts("tr.here")[0].starts_with("shuffle"));
+    page.browser.go_back();
+    assert_eq!(page.browser.texts(".card").len(), 1);
 
     page.browser.press("Escape");
-    assert_eq!(page.texts(".card").len(), 0);
+    assert_eq!(page.browser.texts(".card").len(), 0);
     page.browser.press("Enter");
-    assert_eq!(page.texts(".card").len(), 1);
+    assert_eq!(page.browser.texts(".card").len(), 1);
 
     page.browser.click("input[value=b]");
-    assert_eq!((page.texts(".l b a"), page.texts(".card").len()), (vec!["1.83 MB".into()], 0));
+    assert_eq!(
+        (page.browser.texts(".l b a"), page.browser.texts(".card").len()),
+        (vec!["1.83 MB".into()], 0)
+    );
     page.expect_no_problems();
 }
 
 #[test]
 fn tables_sort_and_search_and_the_flame_graph_zooms() {
     let mut page = Page::unsampled(tempfile::tempdir().unwrap(), &[]);
-    assert!(page.texts(".note")[0].contains("no samples"));
-    page.follow("nav a[href='#centres']");
+    assert!(page.browser.texts(".note")[0].contains("no samples"));
+    page.browser.follow("nav a[href='#centres']");
     let counts = "#centres td:nth-child(5)";
     page.browser.click("#centres th:nth-child(5) button");
-    assert_eq!(page.texts(counts), ["100", "60", "60", "40"]);
+    assert_eq!(page.browser.texts(counts), ["100", "60", "60", "40"]);
     page.browser.press("Enter");
-    assert_eq!(page.texts(counts), ["40", "60", "60", "100"]);
+    assert_eq!(page.browser.texts(counts), ["40", "60", "60", "100"]);
     // So few rows get no search box.
     page.browser.eval("document.querySelector('#centres .tools').hidden = false");
     page.browser.click("#centres input");
     page.browser.type_text("STOCK");
-    assert_eq!(page.texts(counts), ["40"]);
+    assert_eq!(page.browser.texts(counts), ["40"]);
 
-    page.follow("nav a[href='#flame']");
-    let all = page.texts(".box > a").len();
+    page.browser.follow("nav a[href='#flame']");
+    let all = page.browser.texts(".box > a").len();
     page.browser.click(".box > a[title^='stock']");
-    assert!(page.texts(".box > a").len() < all && page.texts(".readout")[0].contains("40×"));
+    assert!(
+        page.browser.texts(".box > a").len() < all
+            && page.browser.texts(".readout")[0].contains("40×")
+    );
     assert_eq!(page.browser.eval("document.querySelector('.box > .here').offsetWidth - document.getElementById('flame-z0').offsetWidth"), 0);
-    page.go_back();
-    assert_eq!(page.texts(".box > a").len(), all);
+    page.browser.go_back();
+    assert_eq!(page.browser.texts(".box > a").len(), all);
 
     page.browser.set_viewport(380, 700);
-    for view in ["overview", "f0", "centres", "flame", "frames", "plots", "memory", "locks", "gpu"]
+    for view in
+        "overview f0 centres flame timeline slowest of0 frames messages plots memory locks gpu"
+            .split(' ')
     {
         assert_eq!(
             page.browser.eval(&format!(
@@ -239,13 +233,13 @@ fn a_large_report_builds_only_what_is_looked_at_and_all_of_it_without_javascript
     fs::File::open(folder.path().join("unit59.c")).unwrap().set_modified(edited).unwrap();
     let mut page = Page::unsampled(folder, &["60"]);
     assert_eq!(page.browser.eval("[document.querySelectorAll('.l').length, document.querySelectorAll('#centres tbody tr').length]"), json!([0, 200]));
-    page.follow("nav a[href='#centres']");
+    page.browser.follow("nav a[href='#centres']");
     page.browser.click("#centres input");
     page.browser.type_text("step 599");
-    assert_eq!(page.texts("#centres .place"), ["unit59.c:182"]);
-    page.follow("#centres .place");
-    assert_eq!(page.texts(".l.here code"), ["    zone(\"</noscript>\");"]);
-    assert!(page.texts(".warning")[0].contains("newer than the program"));
+    assert_eq!(page.browser.texts("#centres .place"), ["unit59.c:182"]);
+    page.browser.follow("#centres .place");
+    assert_eq!(page.browser.texts(".l.here code"), ["    zone(\"</noscript>\");"]);
+    assert!(page.browser.texts(".warning")[0].contains("newer than the program"));
     let (links, broken) = page.follow_links(3);
     assert!(links > 200 && broken == json!([]), "{links} links, broken: {broken}");
     page.expect_no_problems();

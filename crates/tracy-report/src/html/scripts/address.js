@@ -14,9 +14,7 @@ const lastSettings = new Map();
 const leftAt = new Map();
 
 // Without scripts, a link can only name its target, so its settings wait in an attribute.
-function completeLinks(root) {
-  for (const link of all('a[data-query]', root)) link.setAttribute('href', `${link.hash}?${link.dataset.query}`);
-}
+const addressOf = (link) => (link.dataset.query ? `${link.hash.split('?')[0]}?${link.dataset.query}` : link.hash);
 
 const scrollers = () => all('.scroll, .code', here.view);
 const scrollPositions = () => [[scrollX, scrollY], ...scrollers().map((box) => [box.scrollLeft, box.scrollTop])];
@@ -55,10 +53,7 @@ function setSettings(values, save = saveAddress) {
 
 function showView(view) {
   const lazy = view.querySelector(':scope.file > noscript');
-  if (lazy) {
-    view.innerHTML = lazy.textContent;
-    completeLinks(view);
-  }
+  if (lazy) view.innerHTML = lazy.textContent;
   all('.shown, .here').forEach((element) => element.classList.remove('shown', 'here'));
   view.classList.add('shown');
   const tab = view.dataset.tab ?? view.id;
@@ -118,16 +113,19 @@ function go(hash) {
 
 const opensElsewhere = (event) => event.ctrlKey || event.metaKey || event.shiftKey;
 
-document.addEventListener('click', (event) => {
-  const link = event.target.closest('a[href^="#"]');
-  if (!link || event.defaultPrevented || opensElsewhere(event)) return;
-  event.preventDefault();
-  go(link.hash);
-});
+for (const name of ['click', 'auxclick', 'contextmenu']) {
+  document.addEventListener(name, (event) => {
+    const link = event.target.closest('a[href^="#"]');
+    if (!link || event.defaultPrevented) return;
+    // For a new tab, or for a copy, the link itself must have its settings.
+    if (name !== 'click' || opensElsewhere(event)) return link.setAttribute('href', addressOf(link));
+    event.preventDefault();
+    go(addressOf(link));
+  });
+}
 
 // The browser would restore the position before the view that it belongs to is shown.
 history.scrollRestoration = 'manual';
-completeLinks(document);
 addEventListener('hashchange', () => route());
 addEventListener('scroll', saveSoon, { capture: true, passive: true });
 addEventListener('beforeunload', saveAddress);
