@@ -6,15 +6,28 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use test_support::Browser;
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
 use super::context::Bench;
 use super::figure::Figure;
 use super::measure::{median, start_measured, wait_with_usage};
+use super::pages;
 use super::recorder::{EVENTS, record_built_in, record_upstream};
 
 const ROUNDS: usize = 9;
 const MAX_MEGABYTES: f64 = 64.0;
+const MAX_PAGE_MEGABYTES: f64 = 5.0;
+/// What browsers call a long task.
+const MAX_DRAWING_MS: f64 = 50.0;
+/// Zooms in on the middle of the run and out again. Reading a pixel makes the browser finish each drawing.
+const ZOOM: &str = "route('#timeline'), Math.max(...Array.from({length: 120}, (_, step) => {
+    const start = performance.now();
+    timeline.zoom(step < 60 ? 0.8 : 1.25);
+    timeline.draw();
+    timeline.tracks[0].canvas.getContext('2d').getImageData(0, 0, 1, 1);
+    return performance.now() - start;
+}))";
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let (_, our_trace) = record_built_in(bench, "zones", EVENTS)?;
@@ -22,7 +35,12 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
     figures.extend(compare_with_decompressing(bench, "our", &our_trace)?);
     figures.extend(compare_with_decompressing(bench, "upstream's", &upstream_trace)?);
-    figures.push(peak_memory_on_a_huge_trace(bench)?);
+    figures.extend(page_figures("20 million zones", &our_trace)?);
+    figures.extend(huge_trace(bench)?);
+    // The most that a timeline has whole.
+    let whole = pages::paths(bench, 3_333)?;
+    report(bench, &whole, "html")?;
+    figures.extend(page_figures("100,000 nested zones", &whole)?);
     figures.push(size_of_the_example(bench)?);
     Ok(figures)
 }
@@ -52,11 +70,32 @@ fn compare_with_decompressing(bench: &Bench, whose: &str, trace: &Path) -> Resul
     ])
 }
 
-fn peak_memory_on_a_huge_trace(bench: &Bench) -> Result<Figure> {
+fn huge_trace(bench: &Bench) -> Result<[Figure; 3]> {
     let (_, trace) = record_built_in(bench, "zones", 10 * EVENTS)?;
     let (seconds, peak) = report(bench, &trace, "html")?;
     let detail = format!("{seconds:.1} s");
-    Ok(Figure::new("report: peak MB, 200 million zones", peak, MAX_MEGABYTES, detail))
+    let [size, drawing] = page_figures("200 million zones", &trace)?;
+    Ok([
+        Figure::new("report: peak MB, 200 million zones", peak, MAX_MEGABYTES, detail),
+        size,
+        drawing,
+    ])
+}
+
+/// The size of the page beside a trace, and the longest that its timeline takes to draw while it is zoomed.
+fn page_figures(what: &str, trace: &Path) -> Result<[Figure; 2]> {
+    let page = trace.with_extension("html");
+    let megabytes = fs::metadata(&page)?.len() as f64 / 1e6;
+    let size =
+        Figure::new(format!("report: MB of the page, {what}"), megabytes, MAX_PAGE_MEGABYTES, "");
+    let name = format!("report: longest zoom step in ms, {what}");
+    if test_support::find_chromium().is_none() {
+        return Ok([size, Figure::not_run(&name, MAX_DRAWING_MS, test_support::CHROMIUM_HINT)]);
+    }
+    let mut browser = Browser::start();
+    browser.open(&page);
+    let longest = browser.eval(ZOOM).as_f64().context("the timeline did not draw")?;
+    Ok([size, Figure::new(name, longest, MAX_DRAWING_MS, "")])
 }
 
 fn size_of_the_example(bench: &Bench) -> Result<Figure> {

@@ -112,7 +112,7 @@ fn regressions_above(limit: f64, traces: [Vec<u8>; 2]) -> Vec<(String, i64, i64)
     rules.fail_above = Some(limit);
     let [base, new] = traces
         .each_ref()
-        .map(|trace| [Profile::read_file(Cursor::new(trace), &Options::default()).unwrap()]);
+        .map(|trace| [Profile::read_file(Cursor::new(trace), &Options::for_comparison()).unwrap()]);
     let read_again = |side: usize, _, options: &Options| {
         Ok::<_, Infallible>(Profile::read_file(Cursor::new(&traces[side]), options).unwrap())
     };
