@@ -96,9 +96,14 @@ impl Histogram {
         }
     }
 
-    /// How many are sure to be greater than `value`.
-    pub fn count_above(&self, value: u64) -> u64 {
-        self.buckets.iter().skip((bucket_of(value) + 1).saturating_sub(self.first_bucket)).sum()
+    /// How many are sure to be greater than `value`, and about the least of those.
+    pub fn above(&self, value: u64) -> (u64, u64) {
+        let skipped = (bucket_of(value) + 1).saturating_sub(self.first_bucket);
+        let above = || self.buckets.iter().enumerate().skip(skipped);
+        let first = above().find(|&(_, &count)| count > 0);
+        let least =
+            first.map_or(value, |(position, _)| start_of(self.first_bucket + position) as u64);
+        (above().map(|(_, count)| count).sum(), least)
     }
 
     /// The counts in at most `bars` equal steps of the logarithm, from the least value to the greatest.

@@ -33,6 +33,6 @@ mod wording;
 pub use analysis::Analysis;
 pub use escape::Escaped;
 pub use html::is_own_page;
-pub use model::{Options, Profile, TimeOrigin};
+pub use model::{Extent, Options, Profile, TimeOrigin};
 pub use summary::Stacks;
 pub use text::{SortKey, TextOptions};

@@ -19,7 +19,7 @@ pub fn spike(profile: &Profile, spike: &Spike) -> String {
     let things = match subject {
         Subject::Frames(at) if name == "Frame" || profile.frames[at].is_zone => "frames".into(),
         Subject::Frames(_) => format!("`{name}` frames"),
-        _ if profile.centre_of(subject).is_some_and(|centre| centre.counts_polls) => {
+        _ if profile.centre_of(subject).is_some_and(|centre| centre.counts_polls()) => {
             format!("polls of `{name}`")
         }
         _ => format!("`{name}` zones"),
@@ -28,6 +28,7 @@ pub fn spike(profile: &Profile, spike: &Spike) -> String {
         _ if most <= least * LIKE_RATIOS => units::ratio(least.midpoint(most)),
         [least, most] => format!("{least} to {most}"),
     };
+    let ratio = if longest.is_cut { format!("at least {ratio}") } else { ratio };
     let start = if spike.is_at_least { "At least " } else { "" };
     let mut sentence = format!(
         "{start}{} of {} {things} took {ratio} times the median",
@@ -35,9 +36,7 @@ pub fn spike(profile: &Profile, spike: &Spike) -> String {
         units::count(total)
     );
     if let Some(reason) = reason(profile, longest) {
-        // Only frames are sorted by their cause.
-        let is_of_all = count == 1 || matches!(subject, Subject::Frames(_));
-        sentence += &format!(", {}{reason}", if is_of_all { "" } else { "the longest " });
+        sentence += &format!(", {}{reason}", if spike.has_one_cause { "" } else { "the longest " });
     }
     match &spike.numbers[..] {
         [] if longest.name == name && longest.text.is_empty() => sentence + ".",
@@ -80,7 +79,7 @@ pub fn reason(profile: &Profile, occurrence: &Occurrence) -> Option<String> {
 pub fn place_of_cause(profile: &Profile, occurrence: &Occurrence) -> Option<FileLine> {
     match occurrence.cause()?.centre() {
         Some(centre) => profile.zones.centres[centre].file_line(),
-        None => occurrence.hot_line(),
+        None => occurrence.detail.as_ref()?.hot_line,
     }
 }
 
@@ -131,7 +130,8 @@ pub fn title(occurrence: &Occurrence) -> String {
 
 /// "82.1 ms, 50 times a typical one", and when, where and how much of it was waiting.
 pub fn facts(occurrence: &Occurrence, typical: Option<Stretch>) -> Vec<String> {
-    let mut facts = vec![units::time(occurrence.duration_ns)];
+    let cut = if occurrence.is_cut { " (only a part of it)" } else { "" };
+    let mut facts = vec![format!("{}{cut}", units::time(occurrence.duration_ns))];
     facts.extend(
         typical.map(|typical| {
             format!("{} times a typical one", units::ratio(typical.ratio(occurrence)))
@@ -159,14 +159,6 @@ pub fn grouping_hint(profile: &Profile) -> Option<String> {
          request, with its latency and its busy time.{}",
         longest.unwrap_or_default()
     ))
-}
-
-/// Whether it has spans that may be on async functions, with no source to tell.
-pub fn has_unknown_spans(profile: &Profile) -> bool {
-    profile.zones.centres.iter().any(|centre| {
-        let has_source = centre.file_index.is_some_and(|file| profile.files[file].source.is_some());
-        centre.is_span() && !has_source && !centre.is_bevys()
-    })
 }
 
 /// Says how to get lines for allocations, if they have none.

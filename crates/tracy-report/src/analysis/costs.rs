@@ -218,7 +218,8 @@ impl Accumulator {
         slot.count += 1;
         let is_first = slot.add_time(duration, inner_ns, slot.depth != 0);
         if is_first || duration >= slot.slow_ns {
-            self.note(Found { thread: self.thread, location, extra, start, end }, is_first);
+            let is_cut = start != zone.start || end != zone.end;
+            self.note(Found { thread: self.thread, location, extra, start, end, is_cut }, is_first);
         }
     }
 
@@ -351,7 +352,10 @@ impl Accumulator {
             let slot = &mut self.slots[position];
             slot.count += 1;
             let is_first = slot.add_time(duration, inner_ns, open.is_recursive);
-            self.note(Found { thread: open.thread, location, extra, start, end }, is_first);
+            self.note(
+                Found { thread: open.thread, location, extra, start, end, is_cut: true },
+                is_first,
+            );
             self.tree.add(open.node, 1, duration.saturating_sub(inner_ns));
             let centre = &mut self.centres[position];
             centre.open_count += 1;

@@ -11,6 +11,9 @@ use super::zone_log::{
     Track, WORD_BYTES, ZoneLog,
 };
 
+/// Of the zones around a walk, only this many of the innermost are looked up.
+const MAX_OUTER_ZONES: usize = 256;
+
 /// A place between two edges. It does not hold the log, so that it can be kept beside it.
 pub struct Cursor {
     track: Track,
@@ -26,7 +29,8 @@ pub struct Cursor {
     pub owner: Option<LocationId>,
     /// The ordinal of the next zone to start.
     pub started: u64,
-    ended: u64,
+    /// How many zones are open.
+    pub depth: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -47,17 +51,12 @@ impl Cursor {
             time: 0,
             owner: None,
             started: track.ordinals.start,
-            ended: track.ordinals.start,
+            depth: 0,
         };
         if !track.blocks.is_empty() {
             cursor.next_block = Some(log.block(track.blocks.start)?);
         }
         Ok(cursor)
-    }
-
-    /// How many zones are open.
-    pub fn depth(&self) -> u32 {
-        self.started.saturating_sub(self.ended) as u32
     }
 
     fn load(&mut self, log: &ZoneLog, number: u64) -> io::Result<()> {
@@ -70,7 +69,7 @@ impl Cursor {
         self.next_block = has_next.then(|| log.block(self.next_number)).transpose()?;
         self.time = block.time;
         self.started = block.started;
-        self.ended = block.ended;
+        self.depth = block.depth;
         Ok(())
     }
 
@@ -115,8 +114,11 @@ impl Cursor {
             NO_END.. => Edge::NoEnd,
         };
         match edge {
-            Edge::Start { .. } => self.started += 1,
-            Edge::End | Edge::NoEnd => self.ended += 1,
+            Edge::Start { .. } => {
+                self.started += 1;
+                self.depth += 1;
+            }
+            Edge::End | Edge::NoEnd => self.depth = self.depth.saturating_sub(1),
         }
         Ok(Some(edge))
     }
@@ -181,37 +183,76 @@ impl Cursor {
         Ok(())
     }
 
-    /// Calls `take` with each zone that starts and ends within `times`, as it ends. Returns those that only start
-    /// there, outermost first and cut off at its end.
+    /// Calls `take` with each zone that touches `times`, as it ends. One that outlasts them is followed until it is
+    /// `grace_ns` long. Returns those that are still open then, cut off at the end of `times`.
     pub fn walk(
         &mut self,
         log: &ZoneLog,
         times: Range<i64>,
+        grace_ns: u64,
         mut take: impl FnMut(LoggedZone),
     ) -> io::Result<Vec<LoggedZone>> {
-        self.seek(log, times.start)?;
-        let mut open = Vec::new();
+        if self.track.blocks.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.jump(log, |block| block.time < times.start)?;
+        let mut open =
+            OpenZones { inner: Vec::new(), outer_row: log.block(self.next_number - 1)?.open_row };
+        let last_end = log.end_of(&self.track);
+        let end_at = |edge, time| if matches!(edge, Edge::NoEnd) { last_end } else { time };
         while let Some(edge) = self.next_before(log, times.end)? {
-            let end = match edge {
-                Edge::Start { extra } => {
-                    open.push(LoggedZone {
-                        ordinal: self.started - 1,
-                        location: self.owner.unwrap_or_default(),
-                        extra,
-                        depth: self.depth().saturating_sub(1),
-                        start: self.time,
-                        end: times.end,
-                    });
-                    continue;
+            if let Edge::Start { extra } = edge {
+                let location = self.owner.unwrap_or_default();
+                let ordinal = self.started - 1;
+                open.inner.push(LoggedZone {
+                    ordinal,
+                    location,
+                    extra,
+                    depth: 0,
+                    start: self.time,
+                    end: 0,
+                });
+            } else if let Some(zone) = open.pop(log)? {
+                let end = end_at(edge, self.time);
+                if end > times.start || zone.start >= times.start {
+                    take(LoggedZone { end, depth: self.depth, ..zone });
                 }
-                Edge::End => self.time,
-                Edge::NoEnd => log.end_of(&self.track),
-            };
-            if let Some(zone) = open.pop() {
-                take(LoggedZone { end, ..zone });
             }
         }
-        Ok(open)
+        let mut cut = Vec::new();
+        for depth in (0..self.depth).rev().take(MAX_OUTER_ZONES.max(open.inner.len())) {
+            let Some(zone) = open.pop(log)? else { break };
+            let mut last_edge = None;
+            while self.depth > depth
+                && let Some(edge) =
+                    self.next_before(log, zone.start.saturating_add_unsigned(grace_ns))?
+            {
+                last_edge = Some(edge);
+            }
+            match last_edge.filter(|_| self.depth == depth) {
+                Some(edge) => take(LoggedZone { end: end_at(edge, self.time), depth, ..zone }),
+                None => cut.push(LoggedZone { end: times.end, depth, ..zone }),
+            }
+        }
+        Ok(cut)
+    }
+}
+
+/// Those that began before a walk are looked up only when they are needed.
+struct OpenZones {
+    inner: Vec<LoggedZone>,
+    outer_row: i64,
+}
+
+impl OpenZones {
+    #[inline(always)]
+    fn pop(&mut self, log: &ZoneLog) -> io::Result<Option<LoggedZone>> {
+        if !self.inner.is_empty() || self.outer_row < 0 {
+            return Ok(self.inner.pop());
+        }
+        let (zone, outer_row) = log.open_zone(self.outer_row)?;
+        self.outer_row = outer_row;
+        Ok(Some(zone))
     }
 }
 
@@ -234,7 +275,7 @@ fn edges_come_back_across_blocks_pauses_and_clocks_that_step_back() {
         assert_eq!(found, [32_767, -zone, -zone, 32_767].map(id));
         assert_eq!(empty.innermost_at(&log, start_of(zone)).unwrap(), None);
         cursor.seek_zone(&log, 2 * zone as u64 - 1).unwrap();
-        assert_eq!((cursor.time, cursor.depth()), (start_of(zone), 2));
+        assert_eq!((cursor.time, cursor.depth), (start_of(zone), 2));
     }
     let mut sums = [0, 0];
     let add = |owner, ns| sums[usize::from(owner == Some(id(32_767)))] += ns;
@@ -243,6 +284,10 @@ fn edges_come_back_across_blocks_pauses_and_clocks_that_step_back() {
 
     let mut zones = Vec::new();
     let take = |zone: LoggedZone| zones.push((zone.ordinal, zone.extra, zone.end - zone.start));
-    let cut = cursor.walk(&log, start_of(50)..start_of(51) + 1, take).unwrap();
-    assert_eq!((zones, cut[0].location), (vec![(99, 2, 50), (100, 0, 0)], id(-51)));
+    let cut = cursor.walk(&log, start_of(50) + 1..start_of(51) + 1, 60, take).unwrap();
+    assert_eq!(zones, [(99, 2, 50), (100, 0, 0), (101, 0, 51)]);
+    assert_eq!(
+        Vec::from_iter(cut.iter().map(|zone| (zone.location, zone.start, zone.depth))),
+        [(id(32_767), 5, 0)]
+    );
 }

@@ -1,5 +1,7 @@
 //! What is known about single events once the whole trace has been read.
 
+use std::io;
+
 use rustc_hash::FxHashMap;
 use tracy_trace::records::ZoneExtra;
 use tracy_trace::{LocationId, Names, StackId, StringId, Table, demangle};
@@ -8,7 +10,8 @@ use super::centres::{Positions, without_field_styles};
 use super::join::Join;
 use super::notable::Found;
 use super::window::{Window, elapsed};
-use crate::model::{FileLine, Messages, Occurrence, Stretch};
+use super::zone_log::LoggedZone;
+use crate::model::{FileLine, Messages, Occurrence, Stretch, shortened};
 
 /// The name and the text that each zone extra gives its zone.
 #[derive(Default)]
@@ -45,6 +48,32 @@ impl Events<'_> {
         (demangle(&without_field_styles(&name)).into(), text.unwrap_or_default().into())
     }
 
+    /// The same, cut short to be kept.
+    pub fn describe_briefly(&self, location: LocationId, extra: u32) -> (String, String) {
+        let (name, text) = self.describe(location, extra);
+        (shortened(name), shortened(text))
+    }
+
+    /// Calls `take` with each zone for which `judge` gives something. That gets the zone's location, full name and
+    /// text, and is asked again only when they change.
+    pub fn for_each_judged<T: Copy>(
+        &self,
+        judge: impl Fn(LocationId, &str, &str) -> Option<T>,
+        mut take: impl FnMut(usize, LoggedZone, T),
+    ) -> io::Result<()> {
+        let mut known = FxHashMap::default();
+        self.join.for_each_zone(|thread, zone| {
+            let (extra, verdict) = known.entry(zone.location).or_insert((None, None));
+            if extra.replace(zone.extra) != Some(zone.extra) {
+                let (name, text) = self.describe(zone.location, zone.extra);
+                *verdict = judge(zone.location, &name, &text);
+            }
+            if let Some(verdict) = *verdict {
+                take(thread, zone, verdict);
+            }
+        })
+    }
+
     pub fn stretch(&self, start: i64, end: i64) -> Stretch {
         let duration_ns = elapsed(start, end);
         Stretch { start_ns: self.window.since_origin(start), duration_ns }
@@ -52,7 +81,7 @@ impl Events<'_> {
 
     /// A zone on a thread, not yet looked into.
     pub fn occurrence(&self, zone: Found) -> Occurrence {
-        let (name, text) = self.describe(zone.location, zone.extra);
+        let (name, text) = self.describe_briefly(zone.location, zone.extra);
         let Stretch { start_ns, duration_ns } = self.stretch(zone.start, zone.end);
         Occurrence {
             start_ns,
@@ -61,6 +90,7 @@ impl Events<'_> {
             thread: self.names.thread(zone.thread).into(),
             name,
             text,
+            is_cut: zone.is_cut,
             centre: self.positions.of(zone.location),
             ..Occurrence::default()
         }

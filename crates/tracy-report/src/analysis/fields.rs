@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashSet;
 
@@ -59,7 +60,7 @@ fn end_of_value(text: &str) -> usize {
 
 /// Which fields there are, and how many values each has.
 #[derive(Default)]
-pub struct Census(BTreeMap<String, FxHashSet<String>>);
+pub struct Census(BTreeMap<String, FxHashSet<u64>>);
 
 impl Census {
     pub fn add(&mut self, name: &str, text: &str) {
@@ -68,7 +69,7 @@ impl Census {
                 self.0.insert(field.into(), FxHashSet::default());
             }
             if let Some(values) = self.0.get_mut(field).filter(|values| values.len() < MAX_VALUES) {
-                values.insert(value.into());
+                values.insert(hash(value));
             }
         }
     }
@@ -83,6 +84,13 @@ impl Census {
         let best = varied.min_by_key(|(field, values)| Reverse((is_id(field), values.len())));
         best.map(|(field, _)| field.clone())
     }
+}
+
+/// Values go by this. Even among a hundred million, two are unlikely to share it.
+pub fn hash(value: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 pub fn is_id(field: &str) -> bool {

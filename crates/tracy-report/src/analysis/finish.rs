@@ -22,8 +22,8 @@ use super::paths::is_placeholder;
 use super::reader::Analysis;
 use super::timeline::Sources;
 use super::window::elapsed;
-use super::{gaps, polls, slow_frames, systems};
-use crate::model::{Blocks, Centre, Crash, FileLine, Filter, Heat, Profile};
+use super::{frame_zone, gaps, polls, systems};
+use crate::model::{Blocks, Centre, Crash, Extent, FileLine, Filter, Heat, Profile};
 
 const MAX_SAMPLING_PERIOD_NS: i64 = 1_000_000_000;
 
@@ -43,7 +43,7 @@ impl Analysis<'_> {
         profile.zones = zones;
         profile.gpu = gpu;
         let timed = self.add_running_times_and_frames(&mut profile, &positions, end.exit);
-        profile.frames = self.frames.finish(&self.names, profile.duration_ns);
+        profile.frames = self.frames.finish(&self.names, &self.window, profile.duration_ns);
         profile.plots = take(&mut self.plots).finish(&mut profile.zones, profile.duration_ns);
 
         let stack_count = self.memory.stack_count;
@@ -126,13 +126,13 @@ impl Analysis<'_> {
         join.set_running_times(&mut profile.zones, positions, &self.window)?;
         let centres = &profile.zones.centres;
         let wanted = self.options.frame_zone.as_deref();
-        let Some(name) = slow_frames::frame_zone(centres, wanted, self.frames.has_any()) else {
+        let Some(name) = frame_zone::name(centres, wanted, self.frames.has_any()) else {
             return Ok(());
         };
         let is_frame: Vec<_> =
-            centres.iter().map(|centre| slow_frames::is_frame(centre, &name, wanted)).collect();
+            centres.iter().map(|centre| frame_zone::is_frame(centre, &name, wanted)).collect();
         self.frames.begin_zone_set(name);
-        slow_frames::add_zones(&mut self.frames, join, positions, &is_frame, &self.window)
+        frame_zone::add_frames(&mut self.frames, join, positions, &is_frame, &self.window)
     }
 
     /// Puts every cost on its line. Returns the line that each stack's samples go to.
@@ -227,7 +227,9 @@ impl Analysis<'_> {
         notables: Notables,
         lines: &FxHashMap<StackId, FileLine>,
     ) -> io::Result<()> {
-        let Some(mut join) = self.join.take() else { return Ok(()) };
+        let is_wanted = self.options.extent >= Extent::Occurrences
+            && !(self.is_repeated_if_folded && profile.is_folded());
+        let Some(mut join) = self.join.take().filter(|_| is_wanted) else { return Ok(()) };
         let period_ns = self.period_ns();
         let names = Arc::new(self.names);
         let mut messages = self.messages.finish()?;

@@ -30,10 +30,14 @@ impl Profile {
     /// Like [`Self::read`], and exact for a trace that has more zone names than its file has locations. Such a
     /// trace is read three times, unless it comes through a pipe.
     pub fn read_file(mut file: impl Read + Seek, options: &Options) -> Result<Self, Error> {
-        let profile = Self::read(&mut file, options)?;
-        if !profile.is_folded() || file.rewind().is_err() {
+        let can_rewind = file.stream_position().is_ok();
+        let mut analysis = Analysis::new(options);
+        analysis.is_repeated_if_folded = can_rewind;
+        let profile = Self::read_with(&mut file, analysis)?;
+        if !profile.is_folded() || !can_rewind {
             return Ok(profile);
         }
+        file.rewind()?;
         let largest = rank(&mut file, &profile, options)?;
         let sites = profile.folded_sites.clone();
         drop(profile);

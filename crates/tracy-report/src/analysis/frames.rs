@@ -7,7 +7,7 @@ use tracy_trace::{Names, Table, records};
 
 use super::series::SeriesBuilder;
 use super::window::{Window, elapsed};
-use crate::model::FrameSet;
+use crate::model::{FrameSet, MAX_CHARTS, Rest, Series};
 
 #[derive(Default)]
 pub struct Frames {
@@ -25,7 +25,6 @@ pub struct PendingSet {
     /// Strings come later in the file.
     name_address: u64,
     pub set: FrameSet,
-    series: SeriesBuilder,
     /// Positions in `Frames::rows`.
     pub rows: Range<u64>,
 }
@@ -88,14 +87,13 @@ impl Frames {
     /// A frame counts whole, in the range in which its last moment lies.
     pub fn add(&mut self, start: i64, end: i64, zone: Option<u64>, window: &Window) {
         self.number += 1;
-        let Some(PendingSet { set, series, rows, .. }) = self.sets.last_mut() else { return };
+        let Some(PendingSet { set, rows, .. }) = self.sets.last_mut() else { return };
         if end < 0 || !window.contains(start.max(end - 1)) {
             return;
         }
         let duration = elapsed(start, end);
         set.total_ns = set.total_ns.saturating_add(duration);
         set.durations.add(duration);
-        series.add_numbered(window.since_start(start), duration as f64, self.number);
         self.rows.push([self.number as i64, start, end, zone.map_or(-1, |ordinal| ordinal as i64)]);
         rows.end += 1;
     }
@@ -105,23 +103,38 @@ impl Frames {
         Ok(Frame { number: number as u64, start, end, zone: zone.try_into().ok() })
     }
 
+    fn series(&self, rows: Range<u64>, window: &Window, duration_ns: u64) -> Series {
+        let mut series = SeriesBuilder::default();
+        for frame in rows.map_while(|row| self.get(row).ok()) {
+            series.add_numbered(
+                window.since_start(frame.start),
+                frame.duration_ns() as f64,
+                frame.number,
+            );
+        }
+        series.finish(duration_ns)
+    }
+
     /// Returns the sets that have frames, a zone's first. From then on, `sets` has the same ones.
-    pub fn finish(&mut self, names: &Names, duration_ns: u64) -> Vec<FrameSet> {
+    pub fn finish(&mut self, names: &Names, window: &Window, duration_ns: u64) -> Vec<FrameSet> {
         self.sets.retain(|pending| !pending.rows.is_empty());
         self.sets.sort_by_key(|pending| !pending.set.is_zone);
-        let finished = |pending: &mut PendingSet| {
+        let named = |pending: &mut PendingSet| {
             let set = std::mem::take(&mut pending.set);
             let name = match pending.name_address {
                 _ if set.is_zone => set.name,
                 0 => "Frame".into(),
                 address => names.at_address(address).into(),
             };
-            FrameSet {
-                name,
-                series: std::mem::take(&mut pending.series).finish(duration_ns),
-                ..set
-            }
+            FrameSet { name, ..set }
         };
-        self.sets.iter_mut().map(finished).collect()
+        let mut sets: Vec<_> = self.sets.iter_mut().map(named).collect();
+        let positions: Vec<usize> = (0..sets.len()).collect();
+        let (charted, _) = Rest::keep_largest(&positions, MAX_CHARTS, |&at| sets[at].total_ns);
+        for &position in charted {
+            sets[position].series =
+                self.series(self.sets[position].rows.clone(), window, duration_ns);
+        }
+        sets
     }
 }

@@ -1,6 +1,5 @@
 //! Joins the zones that share a field's value into requests, in bounded memory.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::ops::Range;
 
@@ -12,7 +11,7 @@ use super::fields;
 use super::inside::{Inspector, Scope, ScopeKind};
 use super::notable::Found;
 use super::window::elapsed;
-use crate::model::{Group, Groups, Rest};
+use crate::model::{Group, Groups, Options, Rest, shortened};
 
 const MAX_GROUPS: usize = 100_000;
 /// Of a field that no one asked for, only the page shows any.
@@ -85,25 +84,36 @@ impl Request {
     }
 }
 
-pub fn by_field(field: &str, is_asked_for: bool, inspector: &mut Inspector) -> io::Result<Groups> {
+/// A request counts whole, in the range in which it ends. With a search, only those that have its text are listed.
+pub fn by_field(field: &str, options: &Options, inspector: &mut Inspector) -> io::Result<Groups> {
     let events = inspector.events;
     let (zones, requests) = gather(field, events)?;
     let median_rank = requests.count() / 2;
     let has_several = requests.count() > 1;
+    let is_asked_for = options.group_by.is_some();
     let limit = if is_asked_for { MAX_GROUPS } else { MAX_UNASKED_GROUPS };
-    let mut groups = Groups { field: field.into(), is_asked_for, ..Groups::default() };
+    let search = options.search.as_ref().map(|text| text.to_lowercase());
+    let mut groups =
+        Groups { field: field.into(), is_asked_for, count: requests.count(), ..Groups::default() };
     let mut detailed = Vec::new();
     let mut typical = None;
     for (rank, row) in (0..).zip(requests.into_rows()?) {
         let row = row?;
         let request = Request::decode(row);
+        if has_several && rank == median_rank {
+            typical = Some(Request::decode(row));
+        }
+        if let Some(wanted) = &search {
+            let Zone { location, extra, .. } = zones.get(request.rows.start)?;
+            let (name, text) = events.describe(location, extra);
+            if [name, text].iter().all(|text| !text.to_lowercase().contains(wanted)) {
+                continue;
+            }
+        }
         if groups.longest.len() < limit {
             groups.longest.push(group(field, &request, &zones, events)?);
         } else {
             groups.rest.add(Rest::of([elapsed(request.times.start, request.times.end)]));
-        }
-        if has_several && rank == median_rank {
-            typical = Some(Request::decode(row));
         }
         if detailed.len() < MAX_DETAILED {
             detailed.push(request);
@@ -126,40 +136,39 @@ pub fn by_field(field: &str, is_asked_for: bool, inspector: &mut Inspector) -> i
     Ok(groups)
 }
 
-fn value_of(field: &str, location: LocationId, extra: u32, events: &Events) -> Option<String> {
-    let (name, text) = events.describe(location, extra);
-    fields::of_zone(&name, &text).find(|&(other, _)| other == field).map(|(_, value)| value.into())
+fn value_of<'a>(field: &str, name: &'a str, text: &'a str) -> Option<&'a str> {
+    fields::of_zone(name, text).find(|&(other, _)| other == field).map(|(_, value)| value)
 }
 
 /// Every zone that has the field, and a row for each [`Request`].
 fn gather(field: &str, events: &Events) -> io::Result<(Zones, Sorter<4>)> {
-    // Values go by a hash of 64 bits, which two of even a billion are unlikely to share.
-    let hash_of = |value: String| {
-        let mut hasher = DefaultHasher::new();
-        value.hash(&mut hasher);
-        hasher.finish() as i64
-    };
-    // By location: the extra that it had last, and the hash for the two.
-    let mut known = FxHashMap::default();
     let mut by_value = Sorter::default();
-    events.join.for_each_zone(|thread, zone| {
-        let Some((start, end)) = events.window.clip(zone.start, zone.end) else { return };
-        let (extra, hash) = known.entry(zone.location).or_insert((None, None));
-        if extra.replace(zone.extra) != Some(zone.extra) {
-            *hash = value_of(field, zone.location, zone.extra, events).map(hash_of);
-        }
-        if let Some(hash) = *hash {
+    events.for_each_judged(
+        |_, name, text| value_of(field, name, text).map(fields::hash),
+        |thread, zone, hash| {
             let name = i64::from(zone.location.0) << 32 | i64::from(zone.extra);
-            by_value.push([hash, start, zone.depth.into(), end, thread as i64, name]);
-        }
-    })?;
+            by_value.push([
+                hash as i64,
+                zone.start,
+                zone.depth.into(),
+                zone.end,
+                thread as i64,
+                name,
+            ]);
+        },
+    )?;
     let mut zones = Zones(Table::default());
     let mut requests = Sorter::default();
+    let mut add = |request: &Request| {
+        if events.window.contains(request.times.start.max(request.times.end - 1)) {
+            requests.push(request.encode());
+        }
+    };
     let mut current: Option<(i64, Request)> = None;
     for row in by_value.into_rows()? {
         let [hash, start, _, end, thread, name] = row?;
         if let Some((_, finished)) = current.take_if(|(other, _)| *other != hash) {
-            requests.push(finished.encode());
+            add(&finished);
         }
         let first = zones.0.count();
         let (_, request) =
@@ -168,7 +177,7 @@ fn gather(field: &str, events: &Events) -> io::Result<(Zones, Sorter<4>)> {
         request.rows.end += 1;
         zones.0.push([start, end, thread, name]);
     }
-    current.inspect(|(_, last)| requests.push(last.encode()));
+    current.inspect(|(_, last)| add(last));
     Ok((zones, requests))
 }
 
@@ -180,10 +189,11 @@ fn group(field: &str, request: &Request, zones: &Zones, events: &Events) -> io::
     })?;
     let Range { start, end } = request.times;
     let thread = events.join.threads[thread].id;
+    let (name, text) = events.describe(location, extra);
     Ok(Group {
-        value: value_of(field, location, extra, events).unwrap_or_default(),
+        value: shortened(value_of(field, &name, &text).unwrap_or_default().into()),
         zone_count: request.rows.end - request.rows.start,
         busy_ns,
-        whole: events.occurrence(Found { thread, location, extra, start, end }),
+        whole: events.occurrence(Found { thread, location, extra, start, end, is_cut: false }),
     })
 }

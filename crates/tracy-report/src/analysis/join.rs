@@ -101,7 +101,7 @@ impl Join {
     pub fn for_each_zone(&self, mut take: impl FnMut(usize, LoggedZone)) -> io::Result<()> {
         for (position, thread) in self.threads.iter().enumerate() {
             let mut cursor = Cursor::new(&self.log, &thread.track)?;
-            cursor.walk(&self.log, 0..i64::MAX, |zone| take(position, zone))?;
+            cursor.walk(&self.log, 0..i64::MAX, 0, |zone| take(position, zone))?;
         }
         Ok(())
     }

@@ -13,12 +13,14 @@ mod calls;
 mod centres;
 mod costs;
 mod cursor;
+mod detail;
 mod ending;
 mod events;
 mod fields;
 mod files;
 mod finish;
 mod folded;
+mod frame_zone;
 mod frames;
 mod functions;
 mod gaps;
@@ -66,14 +68,20 @@ const PEEK_BYTES: u64 = 64;
 
 impl Profile {
     /// Reads and checks a whole trace, or a saved snapshot of timings, and finds its sources.
-    pub fn read(mut source: impl Read, options: &Options) -> Result<Self, tracy_trace::Error> {
+    pub fn read(source: impl Read, options: &Options) -> Result<Self, tracy_trace::Error> {
+        Self::read_with(source, Analysis::new(options))
+    }
+
+    fn read_with(
+        mut source: impl Read,
+        mut analysis: Analysis,
+    ) -> Result<Self, tracy_trace::Error> {
         let mut start = Vec::new();
         source.by_ref().take(PEEK_BYTES).read_to_end(&mut start)?;
         let source = start.as_slice().chain(source);
         if snapshot::is_json(&start) {
-            return Ok(snapshot::read(source, options)?);
+            return Ok(snapshot::read(source, analysis.options)?);
         }
-        let mut analysis = Analysis::new(options);
         let version = tracy_trace::read(source, &mut analysis)?;
         Ok(analysis.finish(version))
     }

@@ -17,6 +17,8 @@ pub struct Found {
     pub extra: u32,
     pub start: i64,
     pub end: i64,
+    /// Whether that is not all of it.
+    pub is_cut: bool,
 }
 
 /// Centres go by their positions before the sorting.
@@ -42,7 +44,7 @@ impl Notable {
 
     /// Returns how long the centre's next zone must be to count among its slowest.
     pub fn add(&mut self, centre: usize, zone: Found, is_first_in_bucket: bool) -> u64 {
-        if is_first_in_bucket {
+        if is_first_in_bucket && !zone.is_cut {
             self.firsts.push([centre as i64, zone.thread as i64, zone.start, zone.end]);
         }
         let slowest = &mut self.slowest[centre];
@@ -61,8 +63,14 @@ impl Notable {
         for row in 0..self.firsts.count() {
             let [centre, thread, start, end] = self.firsts.get(row)?;
             let Some(median) = medians[centre as usize] else { continue };
-            let zone =
-                Found { thread: thread as u64, location: LocationId(0), extra: 0, start, end };
+            let zone = Found {
+                thread: thread as u64,
+                location: LocationId(0),
+                extra: 0,
+                start,
+                end,
+                is_cut: false,
+            };
             let distance = |zone: Found| zone.duration_ns().abs_diff(median);
             let best = &mut all[centre as usize];
             if best.is_none_or(|best| distance(zone) < distance(best)) {

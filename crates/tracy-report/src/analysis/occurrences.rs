@@ -12,10 +12,9 @@ use super::slow_zones::{self, NotableZones};
 use super::timeline::{self, Sources};
 use super::window::overlap;
 use super::{centres, groups, slow_frames};
-use crate::model::{Occurrence, Options, Profile, Spike};
+use crate::model::{Extent, Occurrence, Options, Profile, Spike};
 
-const MAX_SETS_WITH_SPIKES: usize = 3;
-/// A spike is named if it lost at least one part in this many of what the worst did.
+/// A spike is named if it lost at least one part in this many of what the worst did, or if it is the longest.
 const SPIKE_PARTS: u64 = 10;
 /// Requests that no one asked for are found only in a run that is quick to read back.
 const MAX_ZONES_TO_GROUP_UNASKED: u64 = 1_000_000;
@@ -47,24 +46,24 @@ pub fn add(
     gpu.list(&mut profile.gpu.centres, events, on_gpu);
 
     // Each kind gets a budget of its own, so that none goes without.
-    let inspector = || Inspector::new(events, options.is_thorough);
+    let inspector = || Inspector::new(events, options);
     let mut for_frames = inspector();
     let mut explained = Vec::new();
     for (position, set) in profile.frames.iter_mut().enumerate() {
         let (spikes, times) =
             slow_frames::add_slowest(set, position, sources.frames, &mut for_frames)?;
-        if position < MAX_SETS_WITH_SPIKES {
-            let is_new = |spike: &Spike| {
-                !explained.iter().any(|times| overlap(times, &spike.longest.times()))
-            };
-            profile.spikes.extend(spikes.into_iter().filter(is_new));
-            explained.extend(times);
-        }
+        let is_new =
+            |spike: &Spike| !explained.iter().any(|times| overlap(times, &spike.longest.times()));
+        profile.spikes.extend(spikes.into_iter().filter(is_new));
+        explained.extend(times);
     }
     zones.look_into(&mut profile.zones.centres, options, &mut inspector())?;
     profile.spikes.extend(slow_zones::spikes(&profile.zones.centres, explained));
     let most_lost_ns = profile.spikes.iter().map(|spike| spike.lost_ns).max().unwrap_or(0);
-    profile.spikes.retain(|spike| spike.lost_ns >= most_lost_ns / SPIKE_PARTS);
+    let longest_ns = profile.spikes.iter().map(|spike| spike.longest.duration_ns).max();
+    profile.spikes.retain(|spike| {
+        spike.lost_ns >= most_lost_ns / SPIKE_PARTS || Some(spike.longest.duration_ns) == longest_ns
+    });
     if let Some(text) = &options.search {
         profile.matches = zones.search(text, &profile.zones.centres, &mut inspector())?;
     }
@@ -75,10 +74,11 @@ pub fn add(
     let is_small = events.join.log.zone_count() <= MAX_ZONES_TO_GROUP_UNASKED;
     let unasked = profile.request_field.as_ref().filter(|field| is_small && fields::is_id(field));
     if let Some(field) = options.group_by.as_ref().or(unasked) {
-        profile.groups =
-            Some(groups::by_field(field, options.group_by.is_some(), &mut inspector())?);
+        profile.groups = Some(groups::by_field(field, options, &mut inspector())?);
     }
-    profile.timeline = timeline::build(profile, sources)?;
+    if options.extent == Extent::Timeline {
+        profile.timeline = timeline::build(profile, sources)?;
+    }
     Ok(())
 }
 

@@ -17,7 +17,7 @@ use super::sample_zones::SampleZones;
 use super::window::{Selection, Window};
 use super::zone_log::ZoneLog;
 use super::{centres, frames, launches, locks, memory, plots, stacks, threads};
-use crate::model::{Blocks, Options};
+use crate::model::{Blocks, Extent, Options};
 
 /// A zone that takes one part in this many of the run shows by itself in a view of all of it.
 const LONG_ZONE_PARTS: u64 = 4_000;
@@ -48,6 +48,8 @@ pub struct Analysis<'a> {
     pub(super) folded_sites: FxHashSet<LocationId>,
     /// Whether the trace has folded zones. It says so only at its end, so a first pass cannot know.
     pub(super) is_known_to_be_folded: bool,
+    /// Whether a trace with folded zones will be read again, which makes most of this reading needless.
+    pub(super) is_repeated_if_folded: bool,
     pub(super) frames: frames::Frames,
     pub(super) plots: plots::Plots,
     pub(super) memory: memory::Memory,
@@ -197,6 +199,7 @@ impl<'a> Analysis<'a> {
             sources: Default::default(),
             warnings: Default::default(),
             is_known_to_be_folded: false,
+            is_repeated_if_folded: false,
             exit_time: None,
         }
     }
@@ -211,7 +214,7 @@ impl<'a> Analysis<'a> {
         self.zones = Accumulator::new(names, ids(), self.window, OpenZones::CountToRunEnd);
         let long_ns =
             self.window.clipped_ns(self.window.origin, self.header.last_time) / LONG_ZONE_PARTS;
-        self.join = (!self.options.has_only_sums)
+        self.join = (self.options.extent > Extent::Sums)
             .then(|| Join::new(ZoneLog::new(self.locations.clone(), long_ns + 1)));
         // Owners go by their final names.
         self.mark_rests();

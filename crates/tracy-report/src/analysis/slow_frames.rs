@@ -5,16 +5,12 @@ use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 
-use tracy_trace::Sorter;
-
-use super::centres::Positions;
 use super::cursor::Cursor;
 use super::frames::{Frame, Frames};
 use super::inside::{Inspector, Measured, Scope, ScopeKind};
 use super::join::Join;
 use super::notable::MAX_SLOWEST;
-use super::window::Window;
-use crate::model::{Centre, FrameSet, Occurrence, Part, Spike, Stretch, Subject, sum};
+use crate::model::{FrameSet, Occurrence, Spike, Stretch, Subject, sum};
 
 /// A frame is a spike if it takes this many times the median, and this much longer.
 const SPIKE_RATIO: u64 = 2;
@@ -22,53 +18,10 @@ const MIN_SPIKE_NS: u64 = 1_000_000;
 const MIN_FRAMES_FOR_SPIKES: u64 = 5;
 /// How many spikes of a set are looked into, to sort them by cause.
 const MAX_SPIKES: usize = 200;
+const MAX_SETS_WITH_SPIKES: usize = 3;
+/// The spikes of further causes are told together.
 const MAX_CAUSES: usize = 2;
 const MAX_NUMBERS: usize = 4;
-/// The span around each turn of a Bevy app.
-const BEVY_FRAME: &str = "update";
-
-/// The name of the zones that serve as frames: the wanted ones, or Bevy's if the program marks no frames.
-pub fn frame_zone(centres: &[Centre], wanted: Option<&str>, has_frames: bool) -> Option<String> {
-    let find = |is_it: &dyn Fn(&Centre) -> bool| centres.iter().find(|centre| is_it(centre));
-    let centre = match wanted {
-        Some(name) => find(&|centre| centre.name == name)
-            .or_else(|| find(&|centre| centre.name.to_lowercase() == name.to_lowercase())),
-        None if has_frames => None,
-        None => find(&|centre| is_frame(centre, BEVY_FRAME, None)),
-    };
-    centre.map(|centre| centre.name.clone())
-}
-
-/// Whether a centre's zones are frames, once [`frame_zone`] has given their name.
-pub fn is_frame(centre: &Centre, name: &str, wanted: Option<&str>) -> bool {
-    centre.name == name && (wanted.is_some() || centre.file.contains("bevy_app"))
-}
-
-/// Adds a set of the zones of the centres that `is_frame` marks.
-pub fn add_zones(
-    frames: &mut Frames,
-    join: &Join,
-    positions: &Positions,
-    is_frame: &[bool],
-    window: &Window,
-) -> io::Result<()> {
-    let mut zones = Sorter::default();
-    join.for_each_zone(|thread, zone| {
-        if positions.of(zone.location).is_some_and(|centre| is_frame[centre]) {
-            zones.push([zone.start, zone.ordinal as i64, zone.end, thread as i64]);
-        }
-    })?;
-    let mut reached = vec![i64::MIN; join.threads.len()];
-    for row in zones.into_rows()? {
-        let [start, ordinal, end, thread] = row?;
-        // One inside another is no frame of its own.
-        if end > reached[thread as usize] {
-            reached[thread as usize] = end;
-            frames.add(start, end, Some(ordinal as u64), window);
-        }
-    }
-    Ok(())
-}
 
 struct Survey {
     typical: Frame,
@@ -110,7 +63,7 @@ pub fn add_slowest(
     let total = set.durations.count();
     let Survey { typical, mut longest, mut spike_count } =
         survey(frames, frames.sets[position].rows.clone(), set.durations.quantile(0.5))?;
-    if total < MIN_FRAMES_FOR_SPIKES {
+    if total < MIN_FRAMES_FOR_SPIKES || position >= MAX_SETS_WITH_SPIKES {
         spike_count = 0;
     }
     longest.truncate(spike_count.max(MAX_SLOWEST));
@@ -131,7 +84,9 @@ pub fn add_slowest(
 /// `None` if looking into it would take too long.
 fn scope_of(frame: Frame, inspector: &mut Inspector) -> io::Result<Option<Scope>> {
     let thread = frame.zone.and_then(|ordinal| inspector.events.join.thread_of_zone(ordinal));
-    let mut scope = inspector.frame_scope(frame.start..frame.end, thread);
+    let Some(mut scope) = inspector.frame_scope(frame.start..frame.end, thread) else {
+        return Ok(None);
+    };
     if !inspector.afford(&scope)? {
         return Ok(None);
     }
@@ -166,10 +121,10 @@ fn occurrence(
     let starting = Cursor::new(log, &thread.track)?.walk(
         log,
         frame.start..frame.start.saturating_add(1),
-        drop,
+        0, drop,
     )?;
     if let Some(zone) = starting.iter().find(|zone| Some(zone.ordinal) == frame.zone) {
-        (occurrence.name, occurrence.text) = events.describe(zone.location, zone.extra);
+        (occurrence.name, occurrence.text) = events.describe_briefly(zone.location, zone.extra);
         occurrence.centre = events.positions.of(zone.location);
     }
     Ok(occurrence)
@@ -186,14 +141,21 @@ fn spikes(
     let is_at_least = longest.len() < count;
     let mut by_cause = BTreeMap::<_, Vec<Occurrence>>::new();
     for frame in longest {
-        by_cause.entry(frame.cause().map(|part: &Part| part.kind)).or_default().push(frame);
+        by_cause.entry(frame.cause().map(|part| part.kind)).or_default().push(frame);
     }
     let lost_ns = |frames: &Vec<Occurrence>| {
         sum(frames.iter().map(|frame| frame.duration_ns.saturating_sub(typical.duration_ns)))
     };
     let mut causes: Vec<_> = by_cause.into_values().collect();
     causes.sort_by_key(|frames| Reverse(lost_ns(frames)));
-    let spike = |mut frames: Vec<Occurrence>| {
+    let mut others = causes.split_off(causes.len().min(MAX_CAUSES));
+    let cause_count = causes.len() + usize::from(others.len() == 1);
+    if let Some(mut frames) = others.pop() {
+        frames.extend(others.into_iter().flatten());
+        frames.sort_by_key(|frame| Reverse(frame.duration_ns));
+        causes.push(frames);
+    }
+    let spike = |(rank, mut frames): (usize, Vec<Occurrence>)| {
         let mut numbers: Vec<_> =
             frames.iter().take(MAX_NUMBERS).filter_map(|one| one.number).collect();
         numbers.sort_unstable();
@@ -203,6 +165,7 @@ fn spikes(
             subject,
             count,
             is_at_least,
+            has_one_cause: rank < cause_count,
             total,
             lost_ns: lost_ns(&frames),
             ratios,
@@ -210,5 +173,5 @@ fn spikes(
             longest: frames.swap_remove(0),
         }
     };
-    causes.into_iter().take(MAX_CAUSES).map(spike).collect()
+    causes.into_iter().enumerate().map(spike).collect()
 }

@@ -4,12 +4,11 @@ use std::cmp::Reverse;
 use std::io;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::events::Events;
 use super::inside::{Inspector, Measured};
 use super::notable::{Found, MAX_SLOWEST, Notable};
 use super::window::overlap;
+use super::zone_log::LoggedZone;
 use crate::model::{Centre, Matches, Occurrence, Options, Rest, Spike, Subject};
 
 /// Of how many cost centres the slowest zones are looked into.
@@ -109,7 +108,8 @@ impl NotableZones {
         inspector.afford(&scope)?.then(|| inspector.measure(&scope)).transpose()
     }
 
-    /// The zones with `text` in their full name or their text, unless their cost centre's name has it.
+    /// The zones with `text` in their full name or their text, unless their cost centre's name has it. They
+    /// are whole, wherever they touch the time range.
     pub fn search(
         &self,
         text: &str,
@@ -120,35 +120,24 @@ impl NotableZones {
         let text = text.to_lowercase();
         let has_text = |other: &str| other.to_lowercase().contains(&text);
         let is_named: Vec<bool> = centres.iter().map(|centre| has_text(&centre.name)).collect();
-        // By location: the extra that it had last, and whether the two match.
-        let mut known = FxHashMap::default();
+        let judge = |location, name: &str, text: &str| {
+            let is_listed = events.positions.of(location).is_none_or(|centre| is_named[centre]);
+            (!is_listed && (has_text(name) || has_text(text))).then_some(())
+        };
         let mut found = Vec::new();
         let mut rest = Rest::default();
-        events.join.for_each_zone(|thread, zone| {
-            let Some((start, end)) = events.window.clip(zone.start, zone.end) else { return };
-            let (extra, is_match) = known.entry(zone.location).or_insert((None, false));
-            if extra.replace(zone.extra) != Some(zone.extra) {
-                let is_listed =
-                    events.positions.of(zone.location).is_none_or(|centre| is_named[centre]);
-                *is_match = !is_listed && {
-                    let (name, text) = events.describe(zone.location, zone.extra);
-                    has_text(&name) || has_text(&text)
-                };
-            }
-            if *is_match {
-                let thread = events.join.threads[thread].id;
-                found.push(Found {
-                    thread,
-                    location: zone.location,
-                    extra: zone.extra,
-                    start,
-                    end,
-                });
-            }
-            if found.len() == 2 * MAX_MATCHES {
-                keep_longest(&mut found, &mut rest);
-            }
-        })?;
+        events.for_each_judged(
+            judge,
+            |thread, LoggedZone { location, extra, start, end, .. }, ()| {
+                if events.window.clip(start, end).is_some() {
+                    let thread = events.join.threads[thread].id;
+                    found.push(Found { thread, location, extra, start, end, is_cut: false });
+                }
+                if found.len() == 2 * MAX_MATCHES {
+                    keep_longest(&mut found, &mut rest);
+                }
+            },
+        )?;
         keep_longest(&mut found, &mut rest);
         let mut longest: Vec<_> = found.iter().map(|&zone| events.occurrence(zone)).collect();
         for (occurrence, &zone) in longest.iter_mut().zip(&found).take(MAX_DETAILED_MATCHES) {
@@ -192,12 +181,14 @@ fn spike_of(centre: &Centre, position: usize) -> Option<Spike> {
     let shortest = &centre.slowest.occurrences[known.checked_sub(1)?];
     // Only the histogram knows about those beyond the slowest few.
     let is_at_least = known == MAX_SLOWEST;
-    let count = centre.durations.count_above(least_ns).max(known as u64);
-    let shortest_ns = if count > known as u64 { least_ns } else { shortest.duration_ns };
+    let (above, least_above_ns) = centre.durations.above(least_ns);
+    let count = above.max(known as u64);
+    let shortest_ns = if count > known as u64 { least_above_ns } else { shortest.duration_ns };
     (count <= centre.count / MIN_ZONES_PER_SPIKE).then(|| Spike {
         subject: Subject::Zones(position),
         count,
         is_at_least,
+        has_one_cause: count == 1,
         total: centre.count,
         lost_ns: shortest_ns
             .midpoint(longest.duration_ns)

@@ -13,7 +13,7 @@ use tracy_trace::{LocationId, SpillBytes, Table};
 use super::longest::Longest;
 use super::window::overlap;
 
-pub const BLOCK_BYTES: usize = if cfg!(test) { 32 } else { 4096 };
+pub const BLOCK_BYTES: usize = if cfg!(test) { 64 } else { 2048 };
 pub const WORD_BYTES: usize = 8;
 pub const EXTRA_BYTES: usize = 4;
 /// An edge is a word without its high zero bytes. From the lowest bit, it has how many bytes follow the first,
@@ -26,7 +26,8 @@ pub const START: u64 = 1;
 pub const START_WITH_EXTRA: u64 = 2;
 /// Closes a zone that never ended. It takes no time, and leaves the innermost zone as it was.
 pub const NO_END: u64 = 3;
-const MAX_USED: usize = BLOCK_BYTES - WORD_BYTES - EXTRA_BYTES;
+/// Leaves room for both edges of a zone.
+const MAX_USED: usize = BLOCK_BYTES - 2 * WORD_BYTES - EXTRA_BYTES;
 /// A longer pause may not fit a word, and so starts a block.
 const MAX_PAUSE_NS: u64 = 1 << 40;
 const MAX_LONG_ZONES: usize = 10_000;
@@ -38,7 +39,10 @@ const NO_ZONE: Owner = 0;
 pub struct ZoneLog {
     pub bytes: SpillBytes,
     /// A [`Block`] in each row.
-    index: Table<5>,
+    index: Table<6>,
+    /// The zones that were open at the start of any block. A row has an ordinal, a start, a location with an
+    /// extra, and the row of the zone around it.
+    spanning: Table<4>,
     /// Where an edge's time starts in its word.
     pub time_shift: u32,
     owner_of_zero: i32,
@@ -46,15 +50,17 @@ pub struct ZoneLog {
     pub exit: i64,
     /// The zones that a view of the whole run shows one by one, found without reading the log back.
     pub long_zones: Longest<LoggedZone>,
-    buffer: [u8; BLOCK_BYTES],
-    /// The one in `buffer`.
+    buffer: [u8; BLOCK_BYTES + WORD_BYTES],
+    used: usize,
+    /// The one in `buffer`, without its length.
     block: Block,
     /// Of the latest edge.
     time: i64,
     started: u64,
-    ended: u64,
     owner: Owner,
     open: Vec<Open>,
+    /// The ordinal and the row in `spanning` of the outer zones that were open when the last block began.
+    spanning_rows: Vec<(u64, i64)>,
     /// The owner in the last [`NO_END`], and how many edges there were with it.
     unended: (Owner, u64),
     /// The current thread's part so far.
@@ -75,9 +81,11 @@ pub struct Block {
     /// In `bytes`.
     pub place: u64,
     pub length: usize,
-    /// How many zones started and ended before it, on any thread.
+    /// How many zones started before it, on any thread.
     pub started: u64,
-    pub ended: u64,
+    /// How many zones are open at its start, and the innermost one's row in `spanning`.
+    pub depth: u32,
+    pub open_row: i64,
 }
 
 /// One thread's part of the log.
@@ -113,11 +121,13 @@ impl ZoneLog {
             owner_of_zero: 1 - locations.start,
             exit: 0,
             long_zones: Longest::new(MAX_LONG_ZONES, long_ns),
-            buffer: [0; BLOCK_BYTES],
-            block: Block::default(),
+            buffer: [0; BLOCK_BYTES + WORD_BYTES],
+            block: Block { open_row: -1, ..Block::default() },
             time: 0,
             started: 0,
-            ended: 0,
+            used: 0,
+            spanning: Table::default(),
+            spanning_rows: Vec::new(),
             owner: NO_ZONE,
             open: Vec::new(),
             unended: (NO_ZONE, 0),
@@ -140,113 +150,194 @@ impl ZoneLog {
 
     #[inline(always)]
     pub fn start(&mut self, location: LocationId, time: i64, extra: u32) {
-        let outer_owner = self.owner;
-        self.owner = self.owner_of(location);
-        let open = self.push_start(time, self.owner, extra);
-        self.open.push(Open { outer_owner, ..open });
+        let owner = self.owner_of(location);
+        let pause = self.pause_until(time);
+        let start = self.time;
+        self.used = self.write_start(self.used, pause, owner, extra);
+        self.open.push(Open { outer_owner: self.owner, extra, start, ordinal: self.started });
+        self.started += 1;
+        self.owner = owner;
     }
 
     #[inline(always)]
     pub fn end(&mut self, time: i64) {
-        let Some(open) = self.open.pop() else { return };
-        let owner = std::mem::replace(&mut self.owner, open.outer_owner);
-        self.push_end(time, owner, open);
+        let Some(&Open { outer_owner, start, .. }) = self.open.last() else { return };
+        let pause = self.pause_until(time);
+        if time < 0 || self.long_zones.wants((self.time - start) as u64) {
+            return self.end_rare(pause, time < 0);
+        }
+        self.used = self.write(self.used, pause, END, outer_owner);
+        self.open.pop();
+        self.owner = outer_owner;
     }
 
+    /// The same as a start and an end, with one test for all that is rare.
     #[inline(always)]
     pub fn leaf(&mut self, location: LocationId, start: i64, end: i64, extra: u32) {
-        let owner = self.owner_of(location);
-        let open = self.push_start(start, owner, extra);
-        self.push_end(end, owner, open);
-    }
-
-    #[inline(always)]
-    fn push_start(&mut self, time: i64, owner: Owner, extra: u32) -> Open {
-        if extra == 0 {
-            self.push(time, START, owner);
-        } else {
-            self.push(time, START_WITH_EXTRA, owner);
-            self.buffer[self.block.length..][..EXTRA_BYTES].copy_from_slice(&extra.to_le_bytes());
-            self.block.length += EXTRA_BYTES;
+        let pause = start.wrapping_sub(self.time) as u64;
+        let duration = end.wrapping_sub(start) as u64;
+        let used = self.used;
+        if used > MAX_USED
+            || (pause | duration) >= MAX_PAUSE_NS
+            || end < 0
+            || self.long_zones.wants(duration)
+        {
+            return self.leaf_rare(location, start, end, extra);
         }
+        let outer_owner = self.owner;
+        let used = self.write_start(used, pause, self.owner_of(location), extra);
+        self.used = self.write(used, duration, END, outer_owner);
+        self.time = end;
         self.started += 1;
-        Open { outer_owner: self.owner, extra, start: self.time, ordinal: self.started - 1 }
-    }
-
-    #[inline(always)]
-    fn push_end(&mut self, time: i64, owner: Owner, open: Open) {
-        if time < 0 {
-            return self.push_no_end(owner, open);
-        }
-        self.push(time, END, self.owner);
-        self.ended += 1;
-        if self.long_zones.wants((self.time - open.start) as u64) {
-            self.keep_long(owner, open, self.time);
-        }
     }
 
     #[cold]
-    fn push_no_end(&mut self, owner: Owner, open: Open) {
-        let (inner_owner, edges) = self.unended;
-        let innermost = if edges == self.started + self.ended { inner_owner } else { owner };
-        self.push(self.time, NO_END, innermost);
-        self.ended += 1;
-        self.unended = (innermost, self.started + self.ended);
-        self.keep_long(owner, open, -1);
+    fn leaf_rare(&mut self, location: LocationId, start: i64, end: i64, extra: u32) {
+        self.start(location, start, extra);
+        self.end(end);
     }
 
+    /// Ends a long zone, or closes one that never ended.
     #[cold]
-    fn keep_long(&mut self, owner: Owner, open: Open, end: i64) {
-        let Open { extra, start, ordinal, .. } = open;
+    fn end_rare(&mut self, pause: u64, is_unended: bool) {
+        let edges_before = 2 * self.started - self.open.len() as u64;
+        let Some(Open { outer_owner, extra, start, ordinal }) = self.open.pop() else { return };
+        let owner = std::mem::replace(&mut self.owner, outer_owner);
         let location = self.location_of(owner).unwrap_or_default();
-        let depth = self.open.len() as u32;
-        // Of those that never ended, the earlier is the longer.
-        let ns = (if end < 0 { i64::MAX } else { end } - start) as u64;
-        self.long_zones.offer(ns, LoggedZone { ordinal, location, extra, depth, start, end });
+        let zone = LoggedZone {
+            ordinal,
+            location,
+            extra,
+            depth: self.open.len() as u32,
+            start,
+            end: self.time,
+        };
+        if is_unended {
+            let (inner_owner, edges) = self.unended;
+            let innermost = if edges == edges_before { inner_owner } else { owner };
+            self.unended = (innermost, edges_before + 1);
+            self.used = self.write(self.used, pause, NO_END, innermost);
+            // Of those that never ended, the earlier is the longer.
+            self.long_zones.offer((i64::MAX - start) as u64, LoggedZone { end: -1, ..zone });
+        } else {
+            self.used = self.write(self.used, pause, END, outer_owner);
+            self.long_zones.offer((zone.end - start) as u64, zone);
+        }
+    }
+
+    /// Makes room for an edge at `time`, and returns the pause before it.
+    #[inline(always)]
+    fn pause_until(&mut self, time: i64) -> u64 {
+        let pause = time.wrapping_sub(self.time) as u64;
+        if self.used > MAX_USED || pause >= MAX_PAUSE_NS || time < 0 {
+            self.make_room(time);
+            return 0;
+        }
+        self.time = time;
+        pause
+    }
+
+    /// Returns where the edge ends, as does [`Self::write`].
+    #[inline(always)]
+    fn write_start(&mut self, at: usize, pause: u64, owner: Owner, extra: u32) -> usize {
+        if extra == 0 {
+            return self.write(at, pause, START, owner);
+        }
+        let at = self.write(at, pause, START_WITH_EXTRA, owner);
+        self.buffer[at..][..EXTRA_BYTES].copy_from_slice(&extra.to_le_bytes());
+        at + EXTRA_BYTES
     }
 
     #[inline(always)]
-    fn push(&mut self, time: i64, kind: u64, owner: Owner) {
-        let mut pause = time.wrapping_sub(self.time) as u64;
-        if self.block.length > MAX_USED || pause >= MAX_PAUSE_NS || time < 0 {
-            self.make_room(time);
-            pause = 0;
-        } else {
-            self.time = time;
-        }
+    fn write(&mut self, at: usize, pause: u64, kind: u64, owner: Owner) -> usize {
         let word = pause << self.time_shift | (u64::from(owner) << KIND_BITS | kind) << LENGTH_BITS;
         let more_bytes = (word | 1).ilog2() / 8;
-        let bytes = (word | u64::from(more_bytes)).to_le_bytes();
-        self.buffer[self.block.length..][..WORD_BYTES].copy_from_slice(&bytes);
-        self.block.length += more_bytes as usize + 1;
+        // The remainder changes nothing, but spares a bounds check.
+        let room = &mut self.buffer[at % BLOCK_BYTES..][..WORD_BYTES];
+        room.copy_from_slice(&(word | u64::from(more_bytes)).to_le_bytes());
+        at + more_bytes as usize + 1
     }
 
     /// For an edge with no pause before it. One that lies before the latest is moved up to that.
     #[cold]
     fn make_room(&mut self, time: i64) {
-        if time > self.time || self.block.length > MAX_USED {
+        if time > self.time || self.used > MAX_USED {
             self.time = self.time.max(time);
             self.store_block();
         }
     }
 
     fn store_block(&mut self) {
-        let Block { time, place, length, started, ended } = self.block;
-        if length > 0 {
-            self.index.push([time, place as i64, length as i64, started as i64, ended as i64]);
-            self.bytes.append(&self.buffer[..length]);
+        let Block { time, place, started, depth, open_row, .. } = self.block;
+        if self.used > 0 {
+            self.index.push([
+                time,
+                place as i64,
+                self.used as i64,
+                started as i64,
+                depth.into(),
+                open_row,
+            ]);
+            self.bytes.append(&self.buffer[..self.used]);
         }
-        let Self { time, started, ended, .. } = *self;
-        self.block = Block { time, place: self.bytes.len(), length: 0, started, ended };
+        self.used = 0;
+        self.block = Block {
+            time: self.time,
+            place: self.bytes.len(),
+            length: 0,
+            started: self.started,
+            depth: self.open.len() as u32,
+            open_row: self.store_open_zones(),
+        };
+    }
+
+    /// Gives each open zone a row, unless an earlier block did. Returns the innermost's.
+    fn store_open_zones(&mut self) -> i64 {
+        while let Some(&(ordinal, _)) = self.spanning_rows.last()
+            && self
+                .open
+                .get(self.spanning_rows.len() - 1)
+                .is_none_or(|open| open.ordinal != ordinal)
+        {
+            self.spanning_rows.pop();
+        }
+        let mut row = self.spanning_rows.last().map_or(-1, |&(_, row)| row);
+        for depth in self.spanning_rows.len()..self.open.len() {
+            let Open { ordinal, start, extra, .. } = self.open[depth];
+            let owner = self.open.get(depth + 1).map_or(self.owner, |inner| inner.outer_owner);
+            self.spanning.push([
+                ordinal as i64,
+                start,
+                i64::from(owner) << 32 | i64::from(extra),
+                row,
+            ]);
+            row = self.spanning.count() as i64 - 1;
+            self.spanning_rows.push((ordinal, row));
+        }
+        row
+    }
+
+    /// A zone that was open at a block's start, without its depth and its end, and the row of the one around it.
+    pub fn open_zone(&self, row: i64) -> io::Result<(LoggedZone, i64)> {
+        let [ordinal, start, name, outer_row] = self.spanning.get(row as u64)?;
+        let location = self.location_of((name >> 32) as Owner).unwrap_or_default();
+        let zone = LoggedZone {
+            ordinal: ordinal as u64,
+            location,
+            extra: name as u32,
+            depth: 0,
+            start,
+            end: start,
+        };
+        Ok((zone, outer_row))
     }
 
     /// Returns the zones since the last call as one thread's.
     pub fn end_track(&mut self) -> Track {
         let last_edge = std::mem::take(&mut self.time);
-        self.store_block();
         self.owner = NO_ZONE;
         self.open.clear();
-        self.ended = self.started;
+        self.store_block();
         let blocks = self.track.blocks.end..self.index.count();
         let ordinals = self.track.ordinals.end..self.started;
         let has_unended = self.unended.1 > 2 * ordinals.start;
@@ -286,8 +377,8 @@ impl ZoneLog {
 }
 
 impl Block {
-    fn from_row([time, place, length, started, ended]: [i64; 5]) -> Self {
-        let [place, started, ended] = [place, started, ended].map(|number| number as u64);
-        Self { time, place, length: length as usize, started, ended }
+    fn from_row([time, place, length, started, depth, open_row]: [i64; 6]) -> Self {
+        let [place, started] = [place, started].map(|number| number as u64);
+        Self { time, place, length: length as usize, started, depth: depth as u32, open_row }
     }
 }

@@ -11,7 +11,7 @@ use super::slowest;
 use super::table::{self, Column};
 use super::widgets::{prose, rest_note};
 use crate::histogram::Histogram;
-use crate::model::{Centre, FileLine, Heat, Phase, Rest, Subject};
+use crate::model::{Centre, FileLine, Heat, Phase, Polls, Rest, Subject};
 use crate::{units, wording};
 
 const ROWS_PER_PAGE: usize = 200;
@@ -49,9 +49,10 @@ pub fn zones(report: &Report) -> Option<Markup> {
     let table = view(report, Heat::Zones)?;
     let profile = report.profile;
     Some(html! {
-        @if profile.zones.centres.iter().any(|centre| centre.counts_polls) {
+        @if profile.zones.centres.iter().any(|centre| centre.counts_polls()) {
             p.muted { span.tag { "polls" } ": " (wording::POLLS) "." }
-        } @else if wording::has_unknown_spans(profile) { p.muted { (prose(wording::SPANS)) "." } }
+        }
+        @if profile.zones.centres.iter().any(|centre| centre.polls == Polls::Maybe) { p.muted { (prose(wording::SPANS)) "." } }
         (table)
         (async_functions(report))
     })
@@ -153,7 +154,7 @@ fn name(report: &Report, heat: Heat, centre: &Centre) -> Markup {
         td.name {
             span title=(brief(&centre.function)) { (brief(&centre.name)) }
             @if centre.open_count > 0 { " " span.tag title="Counted up to the end of the run" { (units::count(centre.open_count)) " never ended" } }
-            @if centre.counts_polls { " " span.tag title="Each zone is one poll of an async function" { "polls" } }
+            @if centre.counts_polls() { " " span.tag title="Each zone is one poll of an async function" { "polls" } }
             @if let Some(place) = centre.file_line() { " " (report.place(heat, place)) }
         }
     }

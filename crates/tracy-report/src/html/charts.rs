@@ -5,9 +5,8 @@ use std::fmt::Write;
 use maud::{Markup, html};
 
 use super::names::brief;
-use super::shown_events::MAX_CHARTS;
 use super::widgets::{figures, rest_note};
-use crate::model::{Profile, Rest, Series, SeriesSlot};
+use crate::model::{MAX_CHARTS, Profile, Rest, Series, SeriesSlot};
 use crate::units;
 
 /// A drawing is this high, and as wide as its series.

@@ -4,10 +4,9 @@ use maud::{Markup, html};
 
 use super::names::brief;
 use super::report::Report;
-use super::shown_events::MAX_CHARTS;
 use super::widgets::{figures, rest_note, timeline_link};
 use super::{charts, slowest, table};
-use crate::model::{FrameSet, Rest, Subject};
+use crate::model::{FrameSet, MAX_CHARTS, Rest, Subject};
 use crate::{units, wording};
 
 pub fn view(report: &Report) -> Option<Markup> {

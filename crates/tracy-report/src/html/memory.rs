@@ -4,11 +4,10 @@ use maud::{Markup, html};
 
 use super::names::brief;
 use super::report::Report;
-use super::shown_events::MAX_CHARTS;
 use super::table::{self, Column};
 use super::widgets::{figures, prose, rest_note};
 use super::{charts, flame};
-use crate::model::{AllocatingLine, Blocks, Heat, Pool, Rest, sum};
+use crate::model::{AllocatingLine, Blocks, Heat, MAX_CHARTS, Pool, Rest, sum};
 use crate::{units, wording};
 
 const ROWS_PER_PAGE: usize = 15;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::names::html_len;
-use crate::model::{FileLine, Message, Occurrence, Profile, Subject};
+use crate::model::{FileLine, MAX_CHARTS, Message, Occurrence, Profile, Subject};
 
 const MAX_SUBJECTS: usize = 60;
 const MAX_FRAME_SETS: usize = 12;
@@ -11,8 +11,6 @@ const OCCURRENCE_BYTES: usize = 600_000;
 const MAX_MESSAGES: usize = 3_000;
 const MESSAGE_BYTES: usize = 700_000;
 pub const MAX_LOCKS: usize = 1_000;
-/// Of each kind: frame sets, plots and memory pools.
-pub const MAX_CHARTS: usize = 60;
 /// Of all pools together.
 const MAX_ALLOCATING_LINES: usize = 1_000;
 

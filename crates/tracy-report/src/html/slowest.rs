@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::names::brief;
-use super::occurrence::card;
+use super::occurrence::{card, heat_of_part};
 use super::report::Report;
 use super::shown_events::occurrences;
 use super::table::{self, Column};
@@ -53,14 +53,13 @@ pub fn spikes(report: &Report) -> Markup {
     let profile = report.profile;
     html! { @if !profile.spikes.is_empty() { h2 { "Spikes" } } @for spike in &profile.spikes {
         @let longest = &spike.longest;
-        @let is_waiting = longest.cause().is_some_and(|cause| cause.is_mostly_waiting());
         div.spike {
             p { (prose(&wording::spike(profile, spike))) }
             p.actions {
                 @if let Some(id) = card_id(report, spike.subject, longest) { a href={ "#" (id) } { "What ran inside" } }
                 (timeline_link(longest.times(), "Open in the timeline"))
                 @if let Some(place) = wording::place_of_cause(profile, longest) {
-                    (report.place(if is_waiting { Heat::Waiting } else { Heat::Zones }, place))
+                    (report.place(longest.cause().map_or(Heat::Zones, heat_of_part), place))
                 }
             }
         }
@@ -85,7 +84,7 @@ pub fn index(report: &Report) -> Option<Markup> {
             @if let Some(typical) = slowest.typical {
                 @let ratio = typical.ratio(longest);
                 (table::time(typical.duration_ns)) (table::number((ratio * 10.0) as u64, units::ratio(ratio)))
-            } @else { @for _ in 0..2 { td.n data-v="-1" title="There is only one" { "–" } } }
+            } @else { @for _ in 0..2 { td.n data-v="-1" title="There is no other to compare with" { "–" } } }
             td.name { (brief(&wording::short_reason(longest))) }
         } }
     } };
@@ -112,9 +111,9 @@ pub fn views(report: &Report) -> Markup {
                 @if let Some(typical) = slowest.typical {
                     @let times = typical.start_ns..typical.start_ns.saturating_add(typical.duration_ns);
                     (timeline_link(times, "A typical one")) " took " (units::time(typical.duration_ns)) ". "
-                } @else { "There is only one. " }
+                } @else { "There is no other to compare with. " }
                 @if centre.is_none() { "A frame holds the zones of all threads, so their times can add up to more than its own." }
-                @if centre.is_some_and(|centre| centre.counts_polls) { "These are polls of an async function, not calls." }
+                @if centre.is_some_and(|centre| centre.counts_polls()) { "These are polls of an async function, not calls." }
             }
             @for (rank, occurrence) in occurrences(profile, subject).enumerate() {
                 (card(report, &format!("{}-{rank}", view_id(subject)), occurrence, slowest.typical))

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use tracy_trace::{Names, StringRef, Table};
 
+use super::rest::shortened;
+
 pub const SEVERITIES: [&str; 6] = ["trace", "debug", "info", "warning", "error", "fatal"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +80,11 @@ impl Messages {
         Some(Message { position, time_ns, thread_id, thread, severity, text })
     }
 
+    /// The same with a long text cut short.
+    pub fn get_briefly(&self, position: u64) -> Option<Message> {
+        self.get(position).map(|message| Message { text: shortened(message.text), ..message })
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Message> {
         (0..self.count()).filter_map(|position| self.get(position))
     }
@@ -107,7 +114,7 @@ impl Messages {
             }
             if let Some(row) = self.row(position).filter(|row| quotas[row.severity] > 0) {
                 quotas[row.severity] -= 1;
-                chosen.extend(self.get(position));
+                chosen.extend(self.get_briefly(position));
             }
         }
         chosen.reverse();

@@ -17,17 +17,18 @@ pub(crate) use memory::{AllocatingLine, Blocks, Pool};
 pub(crate) use messages::{Message, MessageRow, Messages, SEVERITIES};
 pub(crate) use occurrence::{
     Detail, Group, Groups, Matches, Occurrence, Part, PartKind, Slowest, Spike, Stretch, Subject,
+    is_mostly_waiting,
 };
 pub(crate) use options::Filter;
-pub use options::{Options, TimeOrigin};
+pub use options::{Extent, Options, TimeOrigin};
 pub(crate) use place::{FileLine, Place};
 pub use profile::Profile;
 pub(crate) use profile::{
     CallSite, Centre, Costs, Crash, File, FrameSet, Heat, HotSpot, Kernel, Latency, Lock, Phase,
-    Plot, Thread,
+    Plot, Polls, Thread,
 };
-pub(crate) use rest::{OTHER, Rest, sum};
+pub(crate) use rest::{OTHER, Rest, shortened, sum};
 pub(crate) use sampled::{Caller, Function, MAX_PARTS_OF_LINE, MIN_SAMPLES, RanIn};
-pub(crate) use series::{Series, SeriesSlot};
+pub(crate) use series::{MAX_CHARTS, Series, SeriesSlot};
 pub(crate) use short_paths::short_paths;
 pub(crate) use tree::{Node, NodeLabel, Tree};

@@ -17,6 +17,8 @@ pub struct Occurrence {
     /// With its span fields.
     pub name: String,
     pub text: String,
+    /// Whether it reaches beyond the time range or never ended, and so was longer.
+    pub is_cut: bool,
     /// For a frame. Counted from 1.
     pub number: Option<u64>,
     /// A position in `Profile::zones`, or in `Profile::gpu`.
@@ -55,6 +57,8 @@ pub struct Detail {
     /// Sampled time, largest first.
     pub lines: Vec<(FileLine, u64)>,
     pub other_lines: Rest,
+    /// The line in which its own thread spent over a third of its time.
+    pub hot_line: Option<FileLine>,
 }
 
 /// The self time of one cost centre within an occurrence.
@@ -81,13 +85,15 @@ pub enum PartKind {
     Other,
 }
 
-/// Occurrences of one kind that took far longer than is usual, for one reason.
+/// Occurrences of one kind that took far longer than is usual.
 #[derive(Debug)]
 pub struct Spike {
     pub subject: Subject,
     pub count: u64,
     /// Whether there may be more than `count`.
     pub is_at_least: bool,
+    /// Whether the longest one's cause is known to be that of all.
+    pub has_one_cause: bool,
     /// Of how many.
     pub total: u64,
     /// About how much longer they took than typical ones.
@@ -116,6 +122,8 @@ pub struct Groups {
     pub field: String,
     /// Whether the options named the field.
     pub is_asked_for: bool,
+    /// Of all, whether or not they match the search.
+    pub count: u64,
     /// Longest latency first.
     pub longest: Vec<Group>,
     /// With their summed latency.
@@ -150,12 +158,6 @@ impl Occurrence {
     pub fn cause(&self) -> Option<&Part> {
         self.detail.as_ref().filter(|detail| detail.has_cause)?.parts.first()
     }
-
-    /// The sampled line that has a third or more of its time.
-    pub fn hot_line(&self) -> Option<FileLine> {
-        let &(line, ns) = self.detail.as_ref()?.lines.first()?;
-        (ns >= self.duration_ns / 3).then_some(line)
-    }
 }
 
 impl Slowest {
@@ -179,6 +181,10 @@ impl Part {
     }
 
     pub fn is_mostly_waiting(&self) -> bool {
-        self.waiting_ns.is_some_and(|ns| ns > self.self_ns / 2)
+        is_mostly_waiting(self.waiting_ns, self.self_ns)
     }
+}
+
+pub fn is_mostly_waiting(waiting_ns: Option<u64>, self_ns: u64) -> bool {
+    waiting_ns.is_some_and(|ns| ns > self_ns / 2)
 }

@@ -29,14 +29,28 @@ pub struct Options {
     /// Finds the single zones that have this in their full name or their text, in either case. Cost centres
     /// with it in their name are the first to be looked into.
     pub search: Option<String>,
-    /// Looks into the slowest occurrences of more cost centres, however many zones ran inside them.
+    /// Takes more time to look into the slowest occurrences: of more cost centres, and with more zones inside.
     pub is_thorough: bool,
-    /// Leaves out all that needs single events: running times, occurrences, messages and the timeline.
-    pub(crate) has_only_sums: bool,
+    /// How much to work out.
+    pub extent: Extent,
     /// Makes the zones' tree a list of these, each with the time of the other zones that ran inside it.
     pub(crate) owners: Option<FxHashSet<Place>>,
     /// The folded names to give back, in place of the largest, each with the time to rank it by.
     pub(crate) wanted_names: Option<FxHashMap<String, u64>>,
+}
+
+/// How much of a profile is worked out. Each has all that those before it have, and takes longer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    /// What needs no second look at any event.
+    Sums,
+    /// The zones' running times, and the zones that samples and allocations lie in.
+    RunningTimes,
+    /// The slowest frames and zones, requests and messages.
+    Occurrences,
+    /// The page's timeline.
+    #[default]
+    Timeline,
 }
 
 /// A moment from which times count.
@@ -52,7 +66,7 @@ pub enum TimeOrigin {
 impl Options {
     /// For the runs of a [`Comparison`](crate::diff::Comparison). Reading skips what that does not use.
     pub fn for_comparison() -> Self {
-        Self { has_only_sums: true, ..Self::default() }
+        Self { extent: Extent::Sums, ..Self::default() }
     }
 
     /// Whether an entry of `threads` is this thread's id, or a part of its name in either case.
@@ -77,7 +91,8 @@ impl Filter {
     pub fn describe(&self, start_up_ns: Option<u64>) -> Option<String> {
         let mut parts = Vec::new();
         if !self.threads.is_empty() {
-            let what = if start_up_ns.is_some() { "zones and samples" } else { "samples" };
+            let what =
+                if start_up_ns.is_some() { "zones, samples and messages" } else { "samples" };
             parts.push(format!("{what} of the threads `{}`", self.threads.join("`, `")));
         }
         if self.from_ns.is_some() || self.to_ns.is_some() {

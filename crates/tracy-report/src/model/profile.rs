@@ -152,9 +152,18 @@ pub(crate) struct Centre {
     pub saved_ns: u64,
     /// For an async function, whose zones are its polls.
     pub latency: Option<Latency>,
-    /// Whether its zones are known to be the polls of an async function.
-    pub counts_polls: bool,
+    pub polls: Polls,
     pub slowest: Slowest,
+}
+
+/// Whether a cost centre's zones are the polls of an async function.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Polls {
+    #[default]
+    No,
+    Yes,
+    /// A span of which the source does not tell.
+    Maybe,
 }
 
 /// Of each finished call, from its first poll to its completion.
@@ -357,7 +366,7 @@ impl Profile {
 
     /// Whether any zone has the field that it was asked to group by.
     pub fn has_groups(&self) -> bool {
-        self.groups.as_ref().is_some_and(|groups| !groups.longest.is_empty())
+        self.groups.as_ref().is_some_and(|groups| groups.count > 0)
     }
 
     /// The names of the fields of its spans.
@@ -488,9 +497,8 @@ impl Centre {
             || self.file.split(['/', '\\']).any(|folder| folder.starts_with("bevy_"))
     }
 
-    /// `tracing-tracy` gives its zones no function.
-    pub fn is_span(&self) -> bool {
-        self.function.is_empty()
+    pub fn counts_polls(&self) -> bool {
+        self.polls == Polls::Yes
     }
 
     /// The part of its self time in which its thread was blocked, or waited for a CPU.

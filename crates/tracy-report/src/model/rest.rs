@@ -5,6 +5,18 @@ use crate::units;
 /// The name of the rest. The brackets set it apart from a zone's or a function's.
 pub const OTHER: &str = "(other)";
 
+/// Of a name or a text that a profile keeps for a single event.
+const MAX_TEXT_BYTES: usize = 1_000;
+
+/// A text's start, and an ellipsis if that is not all.
+pub fn shortened(text: String) -> String {
+    if text.len() <= MAX_TEXT_BYTES {
+        text
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(MAX_TEXT_BYTES)])
+    }
+}
+
 /// A sum that no file can make overflow.
 pub fn sum(amounts: impl IntoIterator<Item = u64>) -> u64 {
     amounts.into_iter().fold(0, u64::saturating_add)

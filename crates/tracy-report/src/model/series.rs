@@ -1,5 +1,8 @@
 //! Values over the profile's duration, for a chart.
 
+/// Of each kind: frame sets, plots and memory pools.
+pub const MAX_CHARTS: usize = 60;
+
 /// A curve in a fixed number of slots.
 #[derive(Debug, Default)]
 pub struct Series {

@@ -9,8 +9,8 @@ use super::hot_lines::hot_lines;
 use super::occurrences::{self, Lazy, SlowestFields};
 use super::zone_row::{Percentiles, ZoneRow, zone_rows};
 use crate::model::{
-    AllocatingLine, Blocks, Costs, Crash, Filter, FrameSet, Function, Lock, Phase, Plot, Pool,
-    Profile,
+    AllocatingLine, Blocks, Costs, Crash, Filter, FrameSet, Function, Lock, Phase, Plot, Polls,
+    Pool, Profile,
 };
 
 /// Raised when a field of the JSON changes its meaning or goes away.
@@ -55,7 +55,7 @@ struct Document<'a> {
 struct CentreRow<'a> {
     #[serde(flatten)]
     figures: ZoneRow<'a>,
-    counts_polls: bool,
+    counts_polls: Option<bool>,
     #[serde(flatten)]
     slowest: SlowestFields<'a>,
 }
@@ -143,7 +143,7 @@ impl Profile {
     fn centre_rows<'a>(&'a self, costs: &'a Costs) -> Vec<CentreRow<'a>> {
         let rows = zone_rows(self, costs).zip(&costs.centres).map(|(figures, centre)| CentreRow {
             figures,
-            counts_polls: centre.counts_polls,
+            counts_polls: (centre.polls != Polls::Maybe).then(|| centre.counts_polls()),
             slowest: SlowestFields::new(self, &centre.slowest),
         });
         rows.collect()

@@ -45,6 +45,7 @@ fn occurrence(profile: &Profile, occurrence: &Occurrence) -> Value {
     let mut row = common_fields(profile, occurrence);
     row["duration_ns"] = occurrence.duration_ns.into();
     row["name"] = (*occurrence.name).into();
+    row["is_cut"] = occurrence.is_cut.into();
     if let Some(number) = occurrence.number {
         row["number"] = number.into();
     }

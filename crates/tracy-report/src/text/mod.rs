@@ -72,7 +72,7 @@ fn write_times(printer: &mut Printer) -> io::Result<()> {
 
 /// What calls for a next step comes last, where it stays in view.
 fn write_events(printer: &mut Printer) -> io::Result<()> {
-    occurrence::write_matches(printer)?;
+    requests::write_with_matches(printer)?;
     resources::write_memory(printer)?;
     resources::write_locks(printer)?;
     messages::write(printer)?;

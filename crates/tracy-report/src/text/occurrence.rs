@@ -80,7 +80,12 @@ pub fn list_columns(rows: &[(&Occurrence, Option<Stretch>)]) -> Vec<Column> {
         .iter()
         .map(|(_, typical)| typical.map(|one| time(one.duration_ns)).unwrap_or_default());
     vec![
-        Column::numbers("took", cells(|zone| time(zone.duration_ns))),
+        Column::numbers(
+            "took",
+            cells(|zone| {
+                format!("{}{}", if zone.is_cut { ">" } else { "" }, time(zone.duration_ns))
+            }),
+        ),
         Column::numbers("typical", typical).drop_priority(3),
         Column::numbers("at", cells(|zone| units::start(zone.start_ns))).drop_priority(4),
         Column::text("zone", Ellipsis::Middle, cells(|zone| zone.name.clone())),

@@ -13,19 +13,34 @@ use crate::wording;
 const MIN_RATIO: f64 = 2.0;
 const MAX_IN_FULL: usize = 3;
 
+/// The single zones that the search found, after the requests that they are a part of.
+pub fn write_with_matches(printer: &mut Printer) -> io::Result<()> {
+    let profile = printer.profile;
+    if profile.matches.longest.is_empty() {
+        return Ok(());
+    }
+    match (&profile.groups, wording::grouping_hint(profile)) {
+        (Some(groups), _) if !groups.longest.is_empty() => write(printer, groups)?,
+        (None, Some(hint)) => {
+            printer.blank_line()?;
+            printer.paragraph(&hint, DIM)?;
+        }
+        _ => {}
+    }
+    occurrence::write_matches(printer)
+}
+
 pub fn write(printer: &mut Printer, groups: &Groups) -> io::Result<()> {
     let title = format!("Requests by `{}`, longest first", groups.field);
-    let matches =
-        |group: &&Group| printer.matches(&group.whole.name) || printer.matches(&group.whole.text);
-    let mut rows: Vec<_> = groups.longest.iter().filter(matches).collect();
+
+    let mut rows: Vec<_> = groups.longest.iter().collect();
     if rows.is_empty() {
-        return printer.no_match(&title);
+        let filter = printer.options.filter.as_deref().unwrap_or_default();
+        return printer.heading(&format!("{title}: none match `{filter}`"));
     }
     let mut rest =
         Rest::cut(&mut rows, printer.options.top.div_ceil(2), |group| group.whole.duration_ns);
-    if printer.options.filter.is_none() {
-        rest.add(groups.rest);
-    }
+    rest.add(groups.rest);
     let profile = printer.profile;
     let cells = |cell: fn(&Group) -> String| rows.iter().map(move |&group| cell(group));
     let name = |group: &&Group| group.whole.centre.map(|at| profile.zones.centres[at].name.clone());

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::occurrence;
 use super::printer::Printer;
+use super::{occurrence, requests};
 use crate::model::{Occurrence, Profile, Rest, Subject};
 use crate::terminal::{DIM, PLAIN};
 use crate::{units, wording};
@@ -54,8 +54,12 @@ pub fn write(printer: &mut Printer, name: &str) -> io::Result<()> {
         )?;
     }
     if subjects.is_empty() {
-        occurrence::write_matches(printer)?;
-        for zone in profile.matches.longest.iter().filter(|zone| zone.detail.is_some()) {
+        requests::write_with_matches(printer)?;
+        // A request in full says more than its polls do.
+        let has_requests = profile.detailed_groups().next().is_some();
+        for zone in
+            profile.matches.longest.iter().filter(|zone| zone.detail.is_some() && !has_requests)
+        {
             occurrence::write(printer, zone, occurrence::typical_of(profile, zone))?;
         }
     }
@@ -67,7 +71,7 @@ fn write_subject(printer: &mut Printer, subject: Subject) -> io::Result<()> {
     let (name, slowest) = profile.slowest_of(subject);
     let (count, noun) = match (subject, profile.centre_of(subject)) {
         (Subject::Frames(at), _) => (profile.frames[at].durations.count(), "frame"),
-        (_, Some(centre)) if centre.counts_polls => (centre.count, "poll"),
+        (_, Some(centre)) if centre.counts_polls() => (centre.count, "poll"),
         (_, centre) => (centre.map_or(0, |centre| centre.count), "zone"),
     };
     let place = profile.centre_of(subject).map(|centre| format!(" at {}", printer.place(centre)));

@@ -5,7 +5,7 @@ use std::io;
 
 use super::options::SortKey;
 use super::printer::{Printer, place_column};
-use crate::model::{Centre, Costs, Rest};
+use crate::model::{Centre, Costs, Polls, Rest};
 use crate::terminal::{Column, DIM, Ellipsis};
 use crate::{units, wording};
 
@@ -28,9 +28,10 @@ pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()
     if rows.iter().any(|row| row.open_count > 0) {
         printer.paragraph("(open): never ended, and counted up to the end of the run", DIM)?;
     }
-    if rows.iter().any(|row| row.counts_polls) {
+    if rows.iter().any(|row| row.counts_polls()) {
         printer.paragraph(&format!("(polls): {}", wording::POLLS), DIM)?;
-    } else if rows.iter().any(|row| row.is_span()) && wording::has_unknown_spans(printer.profile) {
+    }
+    if rows.iter().any(|row| row.polls == Polls::Maybe) {
         printer.paragraph(wording::SPANS, DIM)?;
     }
     if has_running_times && rows.iter().any(|row| row.cpu_ns.is_none()) {
@@ -59,7 +60,7 @@ fn columns(
         ns => units::time(ns),
     });
     let names = rows.iter().map(|row| match row.open_count {
-        0 if row.counts_polls => format!("{} (polls)", row.name),
+        0 if row.counts_polls() => format!("{} (polls)", row.name),
         0 => row.name.clone(),
         _ => format!("{} (open)", row.name),
     });

@@ -189,6 +189,8 @@ fn back_and_reload_keep_the_view_its_settings_and_the_scroll_position() {
     );
     leave(browser, 700, "#f0-6 code");
     leave(browser, 2_000, "nav a[href='#overview']");
+    // The view that is shown already gets no second entry.
+    browser.follow("nav a[href='#overview']");
     while let Some(left) = visited.pop() {
         browser.go_back();
         assert_eq!(state(browser), left);

@@ -41,6 +41,19 @@ fn requests_come_longest_first_with_their_busy_time_and_their_reason() {
 }
 
 #[test]
+fn a_request_counts_whole_in_the_range_in_which_it_ends() {
+    let longest = |from, to| {
+        let profile = profile_with(&service(), |options| {
+            *options = range(from, to);
+            options.group_by = Some("id".into());
+        });
+        columns(&json(&profile)["groups"], &["value", "latency_ns"])[0].clone()
+    };
+    assert_eq!(longest(None, Some(600 * MS)), json!(["1234", 40 * MS + 35 * US]));
+    assert_eq!(longest(Some(600 * MS), None), json!(["3137", 250 * MS + 25 * US]));
+}
+
+#[test]
 fn the_summary_tells_polls_from_calls_and_suggests_the_field() {
     let profile = profile(&service());
     let shown = text(&profile, |_| {});
@@ -92,9 +105,12 @@ fn the_filter_finds_full_names_texts_and_messages() {
     };
     let request = found(&service(), "id=1234");
     assert!(
-        request.matches("request{id=1234 ").count() == 2 && !request.contains("none match"),
+        request.matches("request{id=1234 ").count() >= 2 && !request.contains("none match"),
         "{request}"
     );
+    // Its polls are short, so only the request shows that it was slow.
+    assert!(found(&service(), "id=3137").contains("waiting between polls, after db_query"));
+    assert!(found(&service(), "id=3999").contains("(between polls)"));
     assert_eq!(found(&game(), "ROCK.png").matches("load texture  rock.png").count(), 2);
     assert!(found(&game(), "frame 217").contains("drew frame 217"));
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
-use tracy_report::{Escaped, Options, Profile, SortKey, Stacks, TextOptions, TimeOrigin};
+use tracy_report::{Escaped, Extent, Options, Profile, SortKey, Stacks, TextOptions, TimeOrigin};
 
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
@@ -167,6 +167,11 @@ impl Args {
         options.is_thorough =
             format == Format::Json || self.slowest.is_some() || self.group_by.is_some();
         options.group_by = self.group_by;
+        options.extent = match format {
+            Format::Html => Extent::Timeline,
+            Format::Text | Format::Json if !self.tree => Extent::Occurrences,
+            _ => Extent::RunningTimes,
+        };
         options.time_origin = match self.time_origin {
             Some(Origin::Client) => TimeOrigin::Client,
             Some(Origin::Run) | None => TimeOrigin::Run,

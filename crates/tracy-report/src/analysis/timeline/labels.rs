@@ -7,9 +7,6 @@ use crate::analysis::centres::Positions;
 use crate::analysis::events::Events;
 use crate::model::timeline::Label;
 
-/// Of a text, a timeline shows no more than this.
-const MAX_TEXT_BYTES: usize = 300;
-
 #[derive(Default)]
 pub struct Labels {
     pub all: Vec<Label>,
@@ -21,8 +18,7 @@ impl Labels {
     pub fn of_zone(&mut self, location: LocationId, extra: u32, events: &Events) -> usize {
         let key = (location, Some(events.extras.name_and_text(extra)));
         *self.positions.entry(key).or_insert_with(|| {
-            let (name, text) = events.describe(location, extra);
-            let text = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].into();
+            let (name, text) = events.describe_briefly(location, extra);
             self.all.push(Label {
                 name,
                 text,
@@ -40,7 +36,7 @@ impl Labels {
         positions: &Positions,
     ) -> usize {
         *self.positions.entry((location, None)).or_insert_with(|| {
-            let (name, text) = events.describe(location, 0);
+            let (name, text) = events.describe_briefly(location, 0);
             self.all.push(Label { name, text, centre: positions.of(location), is_gpu: true });
             self.all.len() - 1
         })

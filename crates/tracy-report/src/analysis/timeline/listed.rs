@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 
+use super::margins::{MARGIN_PARTS, with_margin};
 use crate::analysis::longest::Longest;
 use crate::analysis::window::{Window, elapsed};
 use crate::model::timeline::{Content, Slice};
@@ -37,7 +38,9 @@ impl<'a> Listed<'a> {
         duration_ns: u64,
         track_count: usize,
     ) -> Self {
-        let mut focuses = focuses.to_vec();
+        let widened =
+            |times: &Range<i64>| with_margin(times, elapsed(times.start, times.end) / MARGIN_PARTS);
+        let mut focuses: Vec<_> = focuses.iter().map(widened).collect();
         focuses.sort_by_key(|times| times.start);
         focuses.dedup_by(|later, earlier| {
             let is_joined = later.start <= earlier.end;

@@ -5,6 +5,7 @@
 
 mod labels;
 mod listed;
+mod margins;
 mod threads;
 
 use std::io;
@@ -75,7 +76,7 @@ pub fn build(profile: &Profile, sources: Sources) -> io::Result<Timeline> {
     Ok(timeline)
 }
 
-/// The times to keep in full, most wanted first: around the spikes, and then around the slowest of each kind, the
+/// The times to keep in full, most wanted first: the spikes, and then the slowest of each kind, the
 /// second slowest, and so on.
 fn focuses(profile: &Profile) -> impl Iterator<Item = Range<u64>> {
     let mut ranked: Vec<(usize, Range<u64>)> = Vec::new();
@@ -89,8 +90,5 @@ fn focuses(profile: &Profile) -> impl Iterator<Item = Range<u64>> {
         }
     }
     ranked.sort_by_key(|&(rank, _)| rank);
-    ranked.into_iter().take(MAX_FOCUSES).map(|(_, times)| {
-        let margin = (times.end - times.start) / 4 + 1;
-        times.start.saturating_sub(margin)..times.end.saturating_add(margin)
-    })
+    ranked.into_iter().take(MAX_FOCUSES).map(|(_, times)| times)
 }

@@ -5,6 +5,7 @@ use std::io;
 use std::ops::Range;
 
 use super::labels::Labels;
+use super::margins::{MARGIN_PARTS, with_margin};
 use crate::analysis::cursor::Cursor;
 use crate::analysis::events::Events;
 use crate::analysis::join::LoggedThread;
@@ -24,8 +25,9 @@ const MAX_LONGEST_ZONES: usize = 20_000;
 const MAX_ZONES_TO_RANK: u64 = 2_000_000;
 /// How many zones are kept around one slow occurrence and around all, and how many are read for that.
 const MAX_ZONES_OF_FOCUS: usize = 10_000;
+const MAX_ZONES_IN_MARGINS: u64 = 3_000;
 const MAX_FOCUS_ZONES: usize = 40_000;
-const MAX_ZONES_TO_READ: u64 = 3_000_000;
+const MAX_ZONES_TO_READ: u64 = 500_000;
 /// Into how many merged slices the run is cut on one thread, and on all together.
 const MAX_MERGED_OF_THREAD: u64 = 1_500;
 const MAX_MERGED: u64 = 20_000;
@@ -81,17 +83,11 @@ impl<'a> Threads<'a> {
         Ok(())
     }
 
-    /// A zone that is not a long one, and that touches `times`, lies within these.
-    fn widened(&self, times: &Range<i64>) -> Range<i64> {
-        times.start.saturating_sub_unsigned(self.long_ns)
-            ..times.end.saturating_add_unsigned(self.long_ns)
-    }
-
+    /// About how many zones touch `times`.
     fn cost(&self, times: &Range<i64>) -> io::Result<u64> {
-        let times = self.widened(times);
         self.shown
             .iter()
-            .map(|thread| self.events.join.log.zones_around(&thread.track, &times))
+            .map(|thread| self.events.join.log.zones_around(&thread.track, times))
             .sum()
     }
 
@@ -99,16 +95,29 @@ impl<'a> Threads<'a> {
     fn longest_in(&self, times: &Range<i64>, limit: usize) -> io::Result<(Vec<LoggedZone>, bool)> {
         let log = &self.events.join.log;
         let mut longest = Longest::new(limit, 0);
-        let wide = self.widened(times);
-        for thread in self.shown.iter().filter(|thread| thread.is_active(&wide)) {
-            Cursor::new(log, &thread.track)?.walk(log, wide.clone(), |zone| {
-                if zone.start < times.end && zone.end >= times.start && zone.depth < MAX_DEPTH {
+        for thread in self.shown.iter().filter(|thread| thread.is_active(times)) {
+            // Those that the walk cuts off are long ones.
+            Cursor::new(log, &thread.track)?.walk(log, times.clone(), self.long_ns, |zone| {
+                if zone.depth < MAX_DEPTH {
                     longest.offer(elapsed(zone.start, zone.end), zone);
                 }
             })?;
         }
         let (floor, zones) = longest.take();
         Ok((zones, floor == 0))
+    }
+
+    /// An occurrence with as much on either side as there is room for.
+    fn narrowed(&self, times: &Range<i64>) -> io::Result<Range<i64>> {
+        let least = self.cost(times)?;
+        let mut margin = elapsed(times.start, times.end) / MARGIN_PARTS + 1;
+        loop {
+            let wider = with_margin(times, margin);
+            if margin == 0 || self.cost(&wider)?.saturating_sub(least) <= MAX_ZONES_IN_MARGINS {
+                return Ok(wider);
+            }
+            margin /= 4;
+        }
     }
 
     /// Returns whether it kept all.
@@ -133,6 +142,7 @@ impl<'a> Threads<'a> {
         let mut budget = MAX_ZONES_TO_READ;
         let mut whole: Vec<Range<i64>> = Vec::new();
         for times in focuses {
+            let times = &self.narrowed(times)?;
             if kept.len() >= most
                 || whole.iter().any(|other| other.start <= times.start && times.end <= other.end)
             {
@@ -222,7 +232,7 @@ impl Merger<'_> {
                 start.saturating_add_unsigned(self.threads.merged_ns).min(outer_end).min(time);
             self.cursor.seek(log, limit.max(start.saturating_add(1)))?;
             let after = self.cursor.started.clamp(self.next + 1, ordinal);
-            let end = if self.cursor.depth() > depth { limit } else { self.cursor.time };
+            let end = if self.cursor.depth > depth { limit } else { self.cursor.time };
             self.push(start..end, depth, Content::Merged(after - self.next));
             self.next = after;
         }

@@ -107,7 +107,8 @@ function route(hash = location.hash) {
 // Unlike following the link, this does not make the browser jump to where the target was before.
 function go(hash) {
   saveAddress();
-  history[hash === location.hash ? 'replaceState' : 'pushState'](null, '', hash);
+  const isHere = hash === location.hash || hash === `#${here.id}`;
+  history[isHere ? 'replaceState' : 'pushState'](null, '', hash);
   dispatchEvent(new HashChangeEvent('hashchange'));
 }
 
@@ -127,6 +128,8 @@ for (const name of ['click', 'auxclick', 'contextmenu']) {
 // The browser would restore the position before the view that it belongs to is shown.
 history.scrollRestoration = 'manual';
 addEventListener('hashchange', () => route());
+// Between two entries with one address, the browser reports no change of it.
+addEventListener('popstate', () => setTimeout(() => history.state?.entry !== here.entry && route()));
 addEventListener('scroll', saveSoon, { capture: true, passive: true });
 addEventListener('beforeunload', saveAddress);
 addEventListener('resize', measureHeader);

@@ -4,6 +4,8 @@ const ROW_HEIGHT = 20;
 const SEVERITY_COLOURS = ['--muted', '--muted', '--link', '--warn-rule', '--bad', '--bad'];
 const LABEL_FONT = '11.5px system-ui, sans-serif';
 
+const plainColours = new Map();
+
 // The first position for which `isBefore` is false.
 function partitionPoint(length, isBefore) {
   let low = 0;
@@ -114,8 +116,8 @@ class Painter {
     const draw = (row.severities ? this.drawMessage : this.drawSlice).bind(this, context, row, top);
     for (let at = row.firstAt(from); at < row.starts.length && row.starts[at] <= to; ) {
       const right = draw(at);
-      // Slices that end within the pixel that was just drawn would not show.
-      at = Math.max(at + 1, row.firstAt(from + right * this.nsPerPixel));
+      // Slices that end within the next pixel would hardly show.
+      at = Math.max(at + 1, row.firstAt(from + (right + 0.5) * this.nsPerPixel));
     }
     // What was searched for or is severe must show, however small it is.
     for (const at of this.timeline.prominentIn(row)) if (row.reached[at] >= from && row.starts[at] <= to) draw(at);
@@ -139,10 +141,13 @@ class Painter {
   drawSlice(context, row, top, at) {
     const content = row.contents[at];
     const left = this.x(row.starts[at]);
-    const width = Math.max(this.x(row.starts[at] + row.durations[at]) - left, 1);
-    context.globalAlpha = this.timeline.isDimmed(row, at) ? 0.22 : 1;
-    context.fillStyle = content < 0 ? this.hatching(context) : this.fillOf(row, at);
-    context.fillRect(left, top, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
+    const width = Math.max(this.x(row.starts[at] + row.durations[at]) - left, 1.5);
+    const isDimmed = this.timeline.isDimmed(row, at);
+    if (isDimmed) context.globalAlpha = 0.22;
+    // Hatching is slow to draw, and would not show on a narrow box.
+    const merged = () => (width > 6 ? this.hatching(context) : this.colour('--hatch'));
+    context.fillStyle = content < 0 ? merged() : this.fillOf(row, at);
+    context.fillRect(Math.round(left), top, Math.round(width > 4 ? width - 1 : width), ROW_HEIGHT - 1);
     if (width > 28) {
       const inset = Math.max(left, 0) + 4;
       context.save();
@@ -153,7 +158,7 @@ class Painter {
       context.fillText(this.timeline.captionOf(row, at), inset, top + ROW_HEIGHT / 2);
       context.restore();
     }
-    context.globalAlpha = 1;
+    if (isDimmed) context.globalAlpha = 1;
     return left + width;
   }
 
@@ -163,7 +168,18 @@ class Painter {
     }
     // Steps of the golden angle keep cost centres apart, and the first of them the most.
     const [, , centre] = this.timeline.data.labels[contents[at]];
-    return `oklch(${this.colour('--zone-tone')} ${(110 + centre * 137.5) % 360})`;
+    return this.plainColour(`oklch(${this.colour('--zone-tone')} ${(110 + centre * 137.5) % 360})`);
+  }
+
+  // A canvas reads `rgb()` many times faster.
+  plainColour(colour) {
+    if (!plainColours.has(colour)) {
+      const pixel = new OffscreenCanvas(1, 1).getContext('2d');
+      pixel.fillStyle = colour;
+      pixel.fillRect(0, 0, 1, 1);
+      plainColours.set(colour, `rgb(${pixel.getImageData(0, 0, 1, 1).data.slice(0, 3)})`);
+    }
+    return plainColours.get(colour);
   }
 
   hatching(context) {
