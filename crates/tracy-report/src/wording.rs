@@ -37,6 +37,8 @@ pub fn spike(profile: &Profile, spike: &Spike) -> String {
     );
     if let Some(reason) = reason(profile, longest) {
         sentence += &format!(", {}{reason}", if spike.has_one_cause { "" } else { "the longest " });
+    } else if spike.has_one_cause && longest.detail.is_some() && profile.has_zones {
+        sentence += ", with no one zone as the cause";
     }
     match &spike.numbers[..] {
         [] if longest.name == name && longest.text.is_empty() => sentence + ".",

@@ -107,6 +107,10 @@ impl Inspector<'_> {
 
     fn add_lines(&self, detail: &mut Detail, scope: &Scope, duration_ns: u64) -> io::Result<()> {
         let Events { join, lines, period_ns, .. } = self.events;
+        // One sample would stand for more time than there was.
+        if duration_ns < *period_ns {
+            return Ok(());
+        }
         // On all threads, and on its own.
         let mut counts = FxHashMap::<FileLine, [i64; 2]>::default();
         for (thread, times) in &scope.pieces {

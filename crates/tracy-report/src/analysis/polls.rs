@@ -18,7 +18,12 @@ pub fn mark(profile: &mut Profile) {
         centre.polls = match file {
             _ if centre.latency.is_some() => Polls::Yes,
             // `tracing-tracy` gives its zones no function.
-            _ if !centre.function.is_empty() || centre.is_bevys() => Polls::No,
+            _ if !centre.function.is_empty()
+                || !centre.file.ends_with(".rs")
+                || centre.is_bevys() =>
+            {
+                Polls::No
+            }
             None => Polls::Maybe,
             Some((at, source)) if *async_files[at].get_or_insert_with(|| may_be_async(source)) => {
                 of_span(source, centre.line)

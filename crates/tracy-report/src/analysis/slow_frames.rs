@@ -37,10 +37,18 @@ fn is_spike(ns: u64, median_ns: u64) -> bool {
 fn survey(frames: &Frames, rows: Range<u64>, median_ns: u64) -> io::Result<Survey> {
     let mut survey =
         Survey { typical: frames.get(rows.start)?, longest: Vec::new(), spike_count: 0 };
+    // Of those within 1% of the median, the typical one is from the middle of the run, where all threads are at work.
+    let middle = frames.get(rows.start.midpoint(rows.end))?.number;
+    let distance = |frame: Frame| {
+        (
+            frame.duration_ns().abs_diff(median_ns) / (median_ns / 100 + 1),
+            frame.number.abs_diff(middle),
+        )
+    };
     for row in rows {
         let frame = frames.get(row)?;
         let ns = frame.duration_ns();
-        if ns.abs_diff(median_ns) < survey.typical.duration_ns().abs_diff(median_ns) {
+        if distance(frame) < distance(survey.typical) {
             survey.typical = frame;
         }
         survey.spike_count += usize::from(is_spike(ns, median_ns));
@@ -121,7 +129,8 @@ fn occurrence(
     let starting = Cursor::new(log, &thread.track)?.walk(
         log,
         frame.start..frame.start.saturating_add(1),
-        0, drop,
+        0,
+        drop,
     )?;
     if let Some(zone) = starting.iter().find(|zone| Some(zone.ordinal) == frame.zone) {
         (occurrence.name, occurrence.text) = events.describe_briefly(zone.location, zone.extra);

@@ -10,7 +10,7 @@ use super::tables::{calls, change_of_calls, describe_rest, interval, verdict};
 use super::zone::UnmatchedZone;
 use crate::Escaped;
 use crate::html::table::{self, Column};
-use crate::html::{brief, page};
+use crate::html::{brief, page, prose};
 use crate::model::{Place, Rest};
 use crate::units::{self, counted, signed_percent};
 
@@ -57,7 +57,7 @@ impl Comparison {
             (self.changes())
             @if !is_led_by_new { (added) }
             (self.unmatched("Vanished zones", &self.removed))
-            p.rest.muted { (self.method()) }
+            p.rest.muted { (prose(&self.method())) }
         } } };
         out.write_all(page(&title, body, "").0.as_bytes())
     }

@@ -39,6 +39,7 @@ pub use page::is_own_page;
 pub(crate) use page::page;
 use report::Report;
 use scale::Scale;
+pub(crate) use widgets::prose;
 
 /// What the heatmap needs besides every page's scripts.
 const SCRIPTS: &str = concat!(

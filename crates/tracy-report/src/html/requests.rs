@@ -60,7 +60,7 @@ pub fn longest(report: &Report) -> Markup {
         @if let Some(groups) = groups(report) {
             h2 { "Longest requests" }
             p.muted { "Zones with the same " code { (brief(&groups.field)) } " are one request. " a href="#requests" { "See more" } }
-            (table::plain(&COLUMNS.map(|(heading, _)| heading), rows(groups, ROWS_IN_OVERVIEW)))
+            div.requests { (table::plain(&COLUMNS.map(|(heading, _)| heading), rows(groups, ROWS_IN_OVERVIEW))) }
         } @else if let Some(hint) = wording::grouping_hint(report.profile) { p.note { (prose(&hint)) } }
     }
 }
@@ -81,7 +81,7 @@ pub fn view(report: &Report) -> Option<Markup> {
             @if let Some(typical) = groups.typical { "A typical one took " (units::time(typical.duration_ns)) ". " }
             (prose("`report --group-by FIELD` takes another field."))
         }
-        (table::sortable("requests", &COLUMNS, 1, ROWS_PER_PAGE, rows(groups, count)))
+        div.requests { (table::sortable("requests", &COLUMNS, 1, ROWS_PER_PAGE, rows(groups, count))) }
         @if !rest.is_empty() {
             p.rest.muted { (rest.label("request")) ": latency " (units::time(rest.amount)) ". " (prose("`--format json` with `--group-by` lists more.")) }
         }

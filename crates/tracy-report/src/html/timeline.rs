@@ -87,7 +87,7 @@ fn notes(report: &Report, labels: &Labels) -> Markup {
     html! { p.muted {
         @if merged == 0 && timeline.other_tracks == 0 { "Every zone and frame is here. " }
         @if merged > 0 {
-            "To keep this page small, " (units::count(merged)) " short zones and frames are merged into hatched boxes. "
+            "To keep this page small, " (units::count(merged)) " short zones and frames are merged into grey boxes. "
             @if !timeline.detailed.is_empty() { "There is full detail around the slowest occurrences, where the axis is underlined. " }
             (prose("A report with `--from` and `--to` has more of that range. "))
         }

@@ -105,7 +105,12 @@ fn even_frames_have_no_spike_and_spikes_of_two_causes_are_counted_apart() {
             .map(|(_, name)| name)
     };
     assert_eq!(spikes(two), json!([[30, false, "collect"], [10, false, "save"]]));
-    let four = |frame| [(100, "a"), (91, "b"), (143, "c"), (199, "d")].into_iter().find(|(every, _)| frame % every == 0).map(|(_, name)| name);
+    let four = |frame| {
+        [(100, "a"), (91, "b"), (143, "c"), (199, "d")]
+            .into_iter()
+            .find(|(every, _)| frame % every == 0)
+            .map(|(_, name)| name)
+    };
     assert_eq!([0, 1, 2].map(|rank| spikes(four)[rank][0].clone()), [10, 10, 11]);
     assert_eq!(spikes(|frame| (frame % 4 == 0).then_some("save")), json!([[200, true, "save"]]));
 }
@@ -187,11 +192,16 @@ fn another_thread_is_the_cause_only_if_it_did_more_than_usual_and_a_filter_inven
     trace.nest(("mix", "theme.ogg"), "a.rs:2", MS, time - MS, |_| {});
     trace.ran(0, time);
     let trace = trace.save();
-    let frame = |options: fn(&mut tracy_report::Options)| json(&profile_with(&trace, options))["frames"][0]["slowest"][0].clone();
+    let frame = |options: fn(&mut tracy_report::Options)| {
+        json(&profile_with(&trace, options))["frames"][0]["slowest"][0].clone()
+    };
     let whole = frame(|_| {});
     assert_eq!([&whole["cause"], &whole["thread"]], ["read file", "main"]);
     // It began before the frame.
-    assert_eq!(columns(&whole["inside"], &["name", "text", "count"])[1], json!(["mix", "theme.ogg", 1]));
+    assert_eq!(
+        columns(&whole["inside"], &["name", "text", "count"])[1],
+        json!(["mix", "theme.ogg", 1])
+    );
     let audio = frame(|options| options.threads = vec!["audio".into()]);
     assert!(audio["cause"].is_null() && audio["thread"].is_null(), "{audio}");
 }
@@ -200,7 +210,10 @@ fn another_thread_is_the_cause_only_if_it_did_more_than_usual_and_a_filter_inven
 fn a_zone_that_a_range_cuts_says_so_and_is_never_the_typical_one() {
     let report = report(&game(), &range(Some(SPIKE_START + 70 * MS), None));
     let texture = zone(&report, "load texture");
-    assert_eq!(columns(&texture["slowest"], &["duration_ns", "is_cut"]), json!([[78 * MS, false], [9_800 * US, true]]));
+    assert_eq!(
+        columns(&texture["slowest"], &["duration_ns", "is_cut"]),
+        json!([[78 * MS, false], [9_800 * US, true]])
+    );
     assert_eq!(texture["typical"]["duration_ns"], 78 * MS);
 }
 

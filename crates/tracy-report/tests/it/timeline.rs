@@ -114,7 +114,7 @@ fn a_large_trace_is_whole_around_its_spike_and_counts_all_that_it_merges() {
     );
     assert!(zones.iter().all(|slice| slice.row <= 1) && zones.len() < 70_000, "{}", zones.len());
     assert!(
-        whole.contains("are merged into hatched boxes") && whole.len() < 2_000_000,
+        whole.contains("are merged into grey boxes") && whole.len() < 2_000_000,
         "{}",
         whole.len()
     );

@@ -57,6 +57,9 @@ fn a_project_with_only_tracing_tracy_is_recorded_and_its_misnested_spans_are_rep
     assert_eq!(trace.count(&["zone", "| request{id=7} (main.rs:6)"]), 1);
     assert_eq!(trace.count(&["zone", "| request (main.rs:6)", "name=\"request{id=39999}\""]), 1);
     assert_eq!(trace.warning_codes(), ["misnested-spans", "too-many-locations"].into());
+    let requests =
+        run(&mut package.tools(&["report", "out.tracy", "--format=json", "--group-by=id"])).json();
+    assert_eq!(requests["groups"].as_array().unwrap().len(), 40_000);
 }
 
 #[test]

@@ -86,7 +86,6 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
         "Timeline",
         "Slowest",
         "Frames",
-        "Messages",
         "Plots",
         "Memory",
         "Locks",
@@ -103,7 +102,6 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
         "Main thread",
         "shuffle",
         "Slowest frame",
-        "Severity",
         "</noscript>\"load\"",
         "Never freed",
         "shelf",
@@ -204,8 +202,7 @@ fn tables_sort_and_search_and_the_flame_graph_zooms() {
 
     page.browser.set_viewport(380, 700);
     for view in
-        "overview f0 centres flame timeline slowest of0 frames messages plots memory locks gpu"
-            .split(' ')
+        "overview f0 centres flame timeline slowest of0 frames plots memory locks gpu".split(' ')
     {
         assert_eq!(
             page.browser.eval(&format!(

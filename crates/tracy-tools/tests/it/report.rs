@@ -157,3 +157,48 @@ fn an_input_that_cannot_be_read_twice_is_not_blamed_on_the_output() {
         run(piped.args(arguments).current_dir(&folder)).exits(1).says("`/dev/stdin` twice");
     }
 }
+
+#[test]
+fn a_recorded_spike_is_named_by_the_summary_and_explained_by_one_more_command() {
+    let scene = Scene::new();
+    let mut recording = record(scene.0.path(), &["-o", "a.tracy"]);
+    let summary =
+        run(recording.arg(program("spike", "0.15.0", &[])).env("COLUMNS", "300")).exits(0);
+    summary
+        .says("in `load texture` (rock.png) at ")
+        .says("frame 17.")
+        .says("`report --group-by id`");
+
+    let shows = |flags: &[&str], parts: &[&str]| {
+        let shown = scene.report(flags).exits(0).stdout;
+        assert!(parts.iter().all(|part| shown.contains(part)), "{parts:?} are not all in {shown}");
+    };
+    shows(&["--slowest"], &["Frame 17: ", "rock.png", "texture cache miss"]);
+    shows(&["--slowest", "rock"], &["load texture: "]);
+    shows(&["--frame-zone", "update", "--slowest", "frames"], &["Frame 17 (update): "]);
+    shows(&["--group-by", "id"], &["request{id=23}: ", "(between polls)"]);
+    shows(&["--filter", "id=23"], &["waiting between polls"]);
+    run(&mut tools(scene.0.path(), &["report", "--slowest", "a.tracy"])).exits(0);
+    let report = scene.report(&["--format=json", "--group-by=id"]).json();
+    assert_eq!(
+        [&report["groups"][0]["value"], &report["pools"][0]["lines"][0]["zone"]],
+        ["23", "load texture"]
+    );
+    scene.report(&["-o", "a.svg", "--stacks", "memory"]).exits(0);
+    assert!(scene.read("a.svg").starts_with("<svg") && scene.read("a.svg").contains("5.00 kB"));
+
+    scene
+        .report(&["--slowest", "sound"])
+        .exits(1)
+        .says("no frame or zone has `sound`")
+        .says("load texture");
+    scene.report(&["--frame-zone", "upd"]).exits(1).says("no zone named `upd`").says("update");
+    scene.report(&["--group-by", "user"]).exits(1).says("no zone has the field `user`").says("id");
+    for flags in [
+        ["--slowest", "--format=json"],
+        ["--group-by=id", "--format=csv"],
+        ["--tree", "--stacks=memory"],
+    ] {
+        scene.report(&flags).exits(2).says("does not apply");
+    }
+}

@@ -26,7 +26,7 @@ class Chart {
     // A touch has no other way to point.
     this.svg.addEventListener('click', (event) => event.pointerType !== 'touch' && this.open());
     root.addEventListener('keydown', (event) => this.press(event));
-    root.querySelector('.readout').textContent = 'Point at the chart, or use the arrow keys, to read a value.';
+    root.querySelector('.readout').textContent = 'Point or use the arrow keys to read it';
   }
 
   get readings() {

@@ -141,10 +141,6 @@ class Timeline {
     return text ? `${name} (${text})` : name;
   }
 
-  captionOf(row, at) {
-    return row.contents[at] < 0 ? this.nameOf(row, at) : `${this.nameOf(row, at)} · ${formatDuration(row.durations[at])}`;
-  }
-
   // Where a slice leads, and what to call that.
   linkOf({ row, at }) {
     const content = row.contents[at];

@@ -148,18 +148,26 @@ class Painter {
     const merged = () => (width > 6 ? this.hatching(context) : this.colour('--hatch'));
     context.fillStyle = content < 0 ? merged() : this.fillOf(row, at);
     context.fillRect(Math.round(left), top, Math.round(width > 4 ? width - 1 : width), ROW_HEIGHT - 1);
-    if (width > 28) {
+    if (width > 30) {
       const inset = Math.max(left, 0) + 4;
-      context.save();
-      context.beginPath();
-      context.rect(left, top, width - 4, ROW_HEIGHT);
-      context.clip();
       context.fillStyle = this.colour('--ink');
-      context.fillText(this.timeline.captionOf(row, at), inset, top + ROW_HEIGHT / 2);
-      context.restore();
+      context.fillText(this.caption(context, row, at, left + width - inset - 4), inset, top + ROW_HEIGHT / 2);
     }
     if (isDimmed) context.globalAlpha = 1;
     return left + width;
+  }
+
+  // As much as fits. A number is whole or absent, since a part of one would read as another.
+  caption(context, row, at, room) {
+    const fits = (text) => context.measureText(text).width <= room;
+    const name = this.timeline.nameOf(row, at);
+    if (row.contents[at] < 0) return fits(name) ? name : '';
+    // Bevy's `system{name="game::steer"}` is `steer`.
+    const short = name.replace(/^Frame (\d+)$/, '$1').replace(/^\w+\{name="?(?:\w+::)*(\w+)"?\}$/, '$1');
+    const duration = formatDuration(row.durations[at]);
+    const whole = [`${name} · ${duration}`, name, short].find(fits);
+    if (whole !== undefined || row.track.kind === 'frames') return whole ?? '';
+    return `${short.slice(0, Math.max(partitionPoint(short.length, (length) => fits(`${short.slice(0, length)}…`)) - 1, 0))}…`;
   }
 
   fillOf({ track, contents, durations }, at) {
