@@ -1,6 +1,8 @@
 //! Sentences about occurrences, which the terminal and the page share. Backticks mark names.
 
-use crate::model::{FileLine, Occurrence, Part, PartKind, Profile, Spike, Stretch, Subject};
+use crate::model::{
+    Centre, FileLine, Occurrence, Part, PartKind, Polls, Profile, Spike, Stretch, Subject,
+};
 use crate::units;
 
 /// Ratios that are this near each other are given as one.
@@ -8,9 +10,16 @@ const LIKE_RATIOS: f64 = 1.25;
 const MAX_TEXT_CHARS: usize = 60;
 
 pub const POLLS: &str = "an async function is one zone each time that it is polled, so its count and its \
-    durations are those of polls, not of calls, and leave out the time in between";
-pub const SPANS: &str = "A `tracing` span is one zone each time that it is entered. On an async function \
-    that is each poll, so there the count and the durations are not those of calls";
+    durations are those of polls, not of calls, and leave out the time in between.";
+const SPANS: &str = "A `tracing` span is one zone each time that it is entered. On an async function \
+    that is each poll, so there the count and the durations are not those of calls.";
+const OTHER_SPANS: &str = "Other `tracing` spans may be on async functions too.";
+
+/// What to say about spans that may be polls, beside [`POLLS`] for those that are.
+pub fn spans_note<'a>(centres: impl Iterator<Item = &'a Centre> + Clone) -> Option<&'static str> {
+    let has = |polls| centres.clone().any(|centre| centre.polls == polls);
+    has(Polls::Maybe).then(|| if has(Polls::Yes) { OTHER_SPANS } else { SPANS })
+}
 
 /// "2 of 300 frames took 40 times the median, in `load texture`", and which they are.
 pub fn spike(profile: &Profile, spike: &Spike) -> String {
@@ -30,29 +39,41 @@ pub fn spike(profile: &Profile, spike: &Spike) -> String {
     };
     let ratio = if longest.is_cut { format!("at least {ratio}") } else { ratio };
     let start = if spike.is_at_least { "At least " } else { "" };
-    let mut sentence = format!(
+    let sentence = format!(
         "{start}{} of {} {things} took {ratio} times the median",
         units::count(count),
         units::count(total)
     );
-    if let Some(reason) = reason(profile, longest) {
-        sentence += &format!(", {}{reason}", if spike.has_one_cause { "" } else { "the longest " });
-    } else if spike.has_one_cause && longest.detail.is_some() && profile.has_zones {
-        sentence += ", with no one zone as the cause";
+    let cause = reason(profile, longest).or_else(|| {
+        (longest.detail.is_some() && profile.has_zones)
+            .then(|| "with no one zone as the cause".into())
+    });
+    let cause = cause.map(|cause| format!(", {cause}")).unwrap_or_default();
+    let which = match longest.number {
+        Some(number) => Some(format!("frame {number}")),
+        None if longest.name == name && longest.text.is_empty() => None,
+        None => Some(full_name(&longest.name, &longest.text)),
+    };
+    let took = units::time(longest.duration_ns);
+    let list = frame_list(spike);
+    match which {
+        Some(which) if count == 1 => format!("{sentence}{cause}: {which}, with {took}."),
+        None if count == 1 => format!("{sentence}{cause}: {took}."),
+        _ if spike.has_one_cause => format!("{sentence}{cause}{list}. The longest took {took}."),
+        Some(which) => format!("{sentence}{list}. The longest, {which}, took {took}{cause}."),
+        None => format!("{sentence}. The longest took {took}{cause}."),
     }
-    match &spike.numbers[..] {
-        [] if longest.name == name && longest.text.is_empty() => sentence + ".",
-        [] => format!("{sentence}: {}.", full_name(&longest.name, &longest.text)),
-        [number] => format!("{sentence}: frame {number}."),
-        numbers => {
-            let mut words: Vec<_> = numbers.iter().map(u64::to_string).collect();
-            let last = match count - numbers.len() as u64 {
-                0 => words.pop().unwrap_or_default(),
-                more => format!("{} more", units::count(more)),
-            };
-            format!("{sentence}: frames {} and {last}.", words.join(", "))
-        }
-    }
+}
+
+/// ": frames 137 and 274", or nothing for zones.
+fn frame_list(spike: &Spike) -> String {
+    let mut words: Vec<_> = spike.numbers.iter().map(u64::to_string).collect();
+    let last = match spike.count - words.len() as u64 {
+        _ if words.is_empty() => return String::new(),
+        0 => words.pop().unwrap_or_default(),
+        more => format!("{} more", units::count(more)),
+    };
+    format!(": frames {} and {last}", words.join(", "))
 }
 
 /// "in `load texture` (rock.png) at game.cpp:88, mostly waiting".
@@ -69,7 +90,8 @@ pub fn reason(profile: &Profile, occurrence: &Occurrence) -> Option<String> {
     };
     let place = place_of_cause(profile, occurrence)
         .map(|place| format!("at {}", profile.path_and_line(place)));
-    let place = [what, place].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let thread = cause.other_thread.as_ref().map(|thread| format!("on the thread `{thread}`"));
+    let place = [what, place, thread].into_iter().flatten().collect::<Vec<_>>().join(" ");
     match (place.is_empty(), cause.is_mostly_waiting()) {
         (true, is_waiting) => is_waiting.then(|| "mostly waiting".into()),
         (false, true) => Some(place + ", mostly waiting"),
@@ -93,14 +115,15 @@ pub fn short_reason(occurrence: &Occurrence) -> String {
         Some(_) => "busy ",
         None => "",
     };
+    let on = cause.other_thread.as_ref().map(|thread| format!(", on {thread}")).unwrap_or_default();
     match cause.kind {
         PartKind::BetweenPolls => format!("waiting between polls, {text}"),
         PartKind::NoZone => format!("{state}outside any zone"),
         _ if *name == occurrence.name && occurrence.number.is_none() => {
             format!("{state}in its own code")
         }
-        _ if text.is_empty() => format!("{state}in {name}"),
-        _ => format!("{state}in {name} ({})", first_words(text)),
+        _ if text.is_empty() => format!("{state}in {name}{on}"),
+        _ => format!("{state}in {name} ({}){on}", first_words(text)),
     }
 }
 
@@ -134,11 +157,10 @@ pub fn title(occurrence: &Occurrence) -> String {
 pub fn facts(occurrence: &Occurrence, typical: Option<Stretch>) -> Vec<String> {
     let cut = if occurrence.is_cut { " (only a part of it)" } else { "" };
     let mut facts = vec![format!("{}{cut}", units::time(occurrence.duration_ns))];
-    facts.extend(
-        typical.map(|typical| {
-            format!("{} times a typical one", units::ratio(typical.ratio(occurrence)))
-        }),
-    );
+    facts.extend(typical.map(|typical| match &*units::ratio(typical.ratio(occurrence)) {
+        "1" => "as long as a typical one".into(),
+        ratio => format!("{ratio} times a typical one"),
+    }));
     let waiting_ns = occurrence.detail.as_ref().and_then(|detail| detail.waiting_ns);
     facts.extend(waiting_ns.map(|ns| format!("{} waiting", units::time(ns))));
     let on = if occurrence.thread.is_empty() { "" } else { " on " };
@@ -150,10 +172,14 @@ pub fn facts(occurrence: &Occurrence, typical: Option<Stretch>) -> Vec<String> {
 pub fn grouping_hint(profile: &Profile) -> Option<String> {
     let field = profile.request_field.as_ref()?;
     let longest = profile.groups.as_ref().and_then(|groups| groups.longest.first()).map(|group| {
+        let why = Some(short_reason(&group.whole))
+            .filter(|why| !why.is_empty())
+            .map(|why| format!(", {why}"));
+        let took = units::time(group.whole.duration_ns);
         format!(
-            " The longest, `{field}={}`, took {}.",
+            " The longest, `{field}={}`, took {took}{}.",
             first_words(&group.value),
-            units::time(group.whole.duration_ns)
+            why.unwrap_or_default()
         )
     });
     Some(format!(

@@ -42,14 +42,26 @@ impl Inspector<'_> {
 
     fn add_parts(&self, detail: &mut Detail, measured: &Measured, typical: Option<&Measured>) {
         let usual_ns = |kind| typical?.parts.get(kind).map(|sums: &Sums| sums.self_ns);
-        let mut rows: Vec<_> = (measured.parts.iter())
-            .map(|(kind, sums)| Row { kind: *kind, sums, usual_ns: usual_ns(kind).unwrap_or(0) })
+        // What only the typical one did shows that the two are of different kinds.
+        let absent: Vec<_> = (typical.iter().flat_map(|one| &one.parts))
+            .filter(|(kind, _)| !measured.parts.contains_key(kind))
+            .map(|(&kind, usual)| (kind, Sums::absent(usual)))
             .collect();
+        let mut rows: Vec<_> = (measured
+            .parts
+            .iter()
+            .chain(absent.iter().map(|(kind, sums)| (kind, sums))))
+        .map(|(kind, sums)| Row { kind: *kind, sums, usual_ns: usual_ns(kind).unwrap_or(0) })
+        .collect();
         // What grew by a trifle must not push out what takes the time.
         let least_ns = measured.duration_ns / MIN_GROWTH_PARTS;
         rows.sort_by_key(|row| {
             let growth_ns = Some(row.excess_ns()).filter(|&ns| ns >= least_ns);
-            (row.kind == PartKind::Other, Reverse((growth_ns, row.sums.self_ns)), row.kind)
+            (
+                row.kind == PartKind::Other,
+                Reverse((growth_ns, row.sums.self_ns.max(row.usual_ns))),
+                row.kind,
+            )
         });
         if let Some(cause) =
             cause_among(&rows, measured.duration_ns, typical.map_or(0, |one| one.duration_ns))
@@ -87,17 +99,19 @@ impl Inspector<'_> {
             (PartKind::Zone(_), Some(zone)) => zone,
             (PartKind::BetweenPolls, zone) => (
                 "(between polls)".into(),
-                zone.map(|(name, _)| format!("after {name}")).unwrap_or_default(),
+                zone.map(|(name, _)| format!("last zone: {name}")).unwrap_or_default(),
             ),
             (PartKind::NoZone, _) => ("(no zone)".into(), String::new()),
             _ => (OTHER.into(), String::new()),
         };
-        let is_waiting_known =
-            kind == PartKind::BetweenPolls || self.events.join.schedule.is_known();
+        let Events { join, names, positions, .. } = self.events;
+        let is_waiting_known = kind == PartKind::BetweenPolls || join.schedule.is_known();
         Part {
             kind,
             name,
             text,
+            other_thread: sums.other_thread.map(|at| names.thread(join.threads[at].id).into()),
+            place: sums.location.and_then(|location| positions.of(location)),
             count: sums.count,
             self_ns: sums.self_ns,
             waiting_ns: sums.waiting_ns().filter(|_| is_waiting_known),

@@ -60,27 +60,38 @@ fn end_of_value(text: &str) -> usize {
 
 /// Which fields there are, and how many values each has.
 #[derive(Default)]
-pub struct Census(BTreeMap<String, FxHashSet<u64>>);
+pub struct Census {
+    values: BTreeMap<String, FxHashSet<u64>>,
+    /// Those that were in a name, as a span's are.
+    of_spans: FxHashSet<String>,
+}
 
 impl Census {
     pub fn add(&mut self, name: &str, text: &str) {
         for (field, value) in of_zone(name, text) {
-            if !self.0.contains_key(field) && self.0.len() < MAX_FIELDS {
-                self.0.insert(field.into(), FxHashSet::default());
+            if !self.values.contains_key(field) && self.values.len() < MAX_FIELDS {
+                self.values.insert(field.into(), FxHashSet::default());
             }
-            if let Some(values) = self.0.get_mut(field).filter(|values| values.len() < MAX_VALUES) {
+            if let Some(values) =
+                self.values.get_mut(field).filter(|values| values.len() < MAX_VALUES)
+            {
                 values.insert(hash(value));
+                if text.is_empty() && !self.of_spans.contains(field) {
+                    self.of_spans.insert(field.into());
+                }
             }
         }
     }
 
     pub fn fields(&self) -> Vec<String> {
-        self.0.keys().cloned().collect()
+        self.values.keys().cloned().collect()
     }
 
     /// The field that is the most likely to tell requests apart.
     pub fn best(&self) -> Option<String> {
-        let varied = self.0.iter().filter(|(_, values)| values.len() > 1);
+        let varied = self.values.iter().filter(|(field, values)| {
+            values.len() > 1 && (is_id(field) || self.of_spans.contains(*field))
+        });
         let best = varied.min_by_key(|(field, values)| Reverse((is_id(field), values.len())));
         best.map(|(field, _)| field.clone())
     }

@@ -16,10 +16,10 @@ pub const ESTIMATED_DURATION_WARNING: &str = "estimated-duration";
 /// The time of an exit is known only so well.
 const MIN_NS_AFTER_EXIT: u64 = 20_000_000;
 const MIN_LINELESS_SHARE: f64 = 0.2;
-/// About the least that a client needs to take a call stack.
-const STACK_NS: u64 = 1_000;
+/// About what a client needs to take a call stack of 16 frames.
+const STACK_NS: u64 = 2_000;
 const MIN_COSTLY_STACKS: u64 = 1_000;
-const MIN_STACKS_SHARE: f64 = 0.05;
+const MIN_STACKS_SHARE: f64 = 0.02;
 const NO_TIMES: &str = "The kernel gave the samples no times, as is usual in virtual machines";
 
 pub fn add_warnings(
@@ -115,7 +115,7 @@ fn lineless_samples(profile: &Profile) -> Option<Warning> {
 fn costly_stacks(profile: &Profile, count: u64) -> Option<Warning> {
     let ns = count.saturating_mul(STACK_NS);
     let message = format!(
-        "Allocations and frees took {}. At about a microsecond each or more, that is {} of this run's {}, so \
+        "Allocations and frees took {}. At roughly 2 µs each, that is {} of this run's {}, so \
          code that allocates looks slower than it is. For true times, record again without `with_stack`, or \
          without `TRACY_CALLSTACK` and `TracyAllocS`.",
         units::counted(count, "call stack"),

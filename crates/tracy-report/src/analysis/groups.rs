@@ -11,7 +11,7 @@ use super::fields;
 use super::inside::{Inspector, Scope, ScopeKind};
 use super::notable::Found;
 use super::window::elapsed;
-use crate::model::{Group, Groups, Options, Rest, shortened};
+use crate::model::{Group, Groups, Options, Rest, Search, shortened};
 
 const MAX_GROUPS: usize = 100_000;
 /// Of a field that no one asked for, only the page shows any.
@@ -92,7 +92,7 @@ pub fn by_field(field: &str, options: &Options, inspector: &mut Inspector) -> io
     let has_several = requests.count() > 1;
     let is_asked_for = options.group_by.is_some();
     let limit = if is_asked_for { MAX_GROUPS } else { MAX_UNASKED_GROUPS };
-    let search = options.search.as_ref().map(|text| text.to_lowercase());
+    let search = options.search.as_deref().map(Search::new);
     let mut groups =
         Groups { field: field.into(), is_asked_for, count: requests.count(), ..Groups::default() };
     let mut detailed = Vec::new();
@@ -106,7 +106,7 @@ pub fn by_field(field: &str, options: &Options, inspector: &mut Inspector) -> io
         if let Some(wanted) = &search {
             let Zone { location, extra, .. } = zones.get(request.rows.start)?;
             let (name, text) = events.describe(location, extra);
-            if [name, text].iter().all(|text| !text.to_lowercase().contains(wanted)) {
+            if !wanted.is_in(&name) && !wanted.is_in(&text) {
                 continue;
             }
         }

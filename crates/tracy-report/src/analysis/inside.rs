@@ -64,6 +64,8 @@ pub struct Sums {
     /// How much of the zone at `location` lies inside, and its extra.
     longest_ns: u64,
     pub extra: u32,
+    /// The position of that zone's thread, if it is not the scope's own.
+    pub other_thread: Option<usize>,
 }
 
 pub struct Inspector<'a> {
@@ -175,7 +177,11 @@ impl<'a> Inspector<'a> {
                 let is_around =
                     zone.start < times.start && !matches!(scope.kind, ScopeKind::Frame(_));
                 if let Some(kind) = kind_of(Some(zone.location)).filter(|_| !is_around) {
-                    parts.entry(kind).or_default().count_zone(zone, times);
+                    parts.entry(kind).or_default().count_zone(
+                        zone,
+                        times,
+                        (!is_own).then_some(*position),
+                    );
                 }
             };
             cursor.walk(log, times.clone(), 0, &mut count)?.into_iter().for_each(count);
@@ -237,13 +243,19 @@ impl<'a> Inspector<'a> {
 }
 
 impl Sums {
-    fn count_zone(&mut self, zone: LoggedZone, times: &Range<i64>) {
+    /// For a cost centre that did not run, and that has these sums elsewhere.
+    pub fn absent(elsewhere: &Self) -> Self {
+        Self { location: elsewhere.location, ..Self::default() }
+    }
+
+    fn count_zone(&mut self, zone: LoggedZone, times: &Range<i64>, other_thread: Option<usize>) {
         self.count += 1;
         let ns = elapsed(zone.start.max(times.start), zone.end.min(times.end));
         if ns > self.longest_ns {
             self.longest_ns = ns;
             self.location = Some(zone.location);
             self.extra = zone.extra;
+            self.other_thread = other_thread;
         }
     }
 

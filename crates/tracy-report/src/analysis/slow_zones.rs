@@ -9,7 +9,7 @@ use super::inside::{Inspector, Measured};
 use super::notable::{Found, MAX_SLOWEST, Notable};
 use super::window::overlap;
 use super::zone_log::LoggedZone;
-use crate::model::{Centre, Matches, Occurrence, Options, Rest, Spike, Subject};
+use crate::model::{Centre, Matches, Occurrence, Options, Rest, Search, Spike, Subject};
 
 /// Of how many cost centres the slowest zones are looked into.
 const MAX_CENTRES: usize = 60;
@@ -117,8 +117,8 @@ impl NotableZones {
         inspector: &mut Inspector,
     ) -> io::Result<Matches> {
         let events = inspector.events;
-        let text = text.to_lowercase();
-        let has_text = |other: &str| other.to_lowercase().contains(&text);
+        let search = Search::new(text);
+        let has_text = |other: &str| search.is_in(other);
         let is_named: Vec<bool> = centres.iter().map(|centre| has_text(&centre.name)).collect();
         let judge = |location, name: &str, text: &str| {
             let is_listed = events.positions.of(location).is_none_or(|centre| is_named[centre]);

@@ -132,9 +132,13 @@ impl Lead<'_> {
             }
             Self::Slower(zone) => {
                 let added = units::time(added_ns(zone) as u64);
+                let calls = match zone.calls.map(calls) {
+                    [before, after] if before == after => String::new(),
+                    [before, after] => format!(", in {after} calls where there were {before}"),
+                };
                 (
                     &zone.places[1],
-                    format!("takes {added} more per run ({}).", signed_percent(zone.change)),
+                    format!("takes {added} more per run ({}{calls}).", signed_percent(zone.change)),
                 )
             }
         };

@@ -11,7 +11,7 @@ use super::slowest;
 use super::table::{self, Column};
 use super::widgets::{prose, rest_note};
 use crate::histogram::Histogram;
-use crate::model::{Centre, FileLine, Heat, Phase, Polls, Rest, Subject};
+use crate::model::{Centre, FileLine, Heat, Phase, Rest, Subject};
 use crate::{units, wording};
 
 const ROWS_PER_PAGE: usize = 200;
@@ -50,9 +50,9 @@ pub fn zones(report: &Report) -> Option<Markup> {
     let profile = report.profile;
     Some(html! {
         @if profile.zones.centres.iter().any(|centre| centre.counts_polls()) {
-            p.muted { span.tag { "polls" } ": " (wording::POLLS) "." }
+            p.muted { span.tag { "polls" } ": " (wording::POLLS) }
         }
-        @if profile.zones.centres.iter().any(|centre| centre.polls == Polls::Maybe) { p.muted { (prose(wording::SPANS)) "." } }
+        @if let Some(note) = wording::spans_note(profile.zones.centres.iter()) { p.muted { (prose(note)) } }
         (table)
         (async_functions(report))
     })

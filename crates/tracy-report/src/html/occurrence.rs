@@ -69,18 +69,20 @@ fn parts(report: &Report, detail: &Detail) -> Markup {
 
 /// The heat that shows a part's time.
 pub fn heat_of_part(part: &Part) -> Heat {
-    match part.centre() {
+    match part.place {
         None => Heat::Samples,
+        Some(_) if part.kind == PartKind::BetweenPolls => Heat::Zones,
         Some(_) if part.is_mostly_waiting() => Heat::Waiting,
         Some(_) => Heat::Zones,
     }
 }
 
 fn name(report: &Report, part: &Part) -> Markup {
-    let place = part.centre().and_then(|at| report.profile.zones.centres[at].file_line());
+    let place = part.place.and_then(|at| report.profile.zones.centres[at].file_line());
     html! { td.name {
         span.muted[part.centre().is_none()] { (brief(&part.name)) }
         @if !part.text.is_empty() { " " code.text { (brief(&wording::one_line(&part.text))) } }
+        @if let Some(thread) = &part.other_thread { small.muted { " on " (brief(thread)) } }
         @if let Some(place) = place { " " (report.place(heat_of_part(part), place)) }
     } }
 }

@@ -83,7 +83,7 @@ pub fn view(report: &Report) -> Option<Markup> {
         }
         div.requests { (table::sortable("requests", &COLUMNS, 1, ROWS_PER_PAGE, rows(groups, count))) }
         @if !rest.is_empty() {
-            p.rest.muted { (rest.label("request")) ": latency " (units::time(rest.amount)) ". " (prose("`--format json` with `--group-by` lists more.")) }
+            p.rest.muted { (rest.label("request")) ": latency " (units::time(rest.amount)) ". " (prose("`report --filter FIELD=VALUE` shows any, and `--format json` with `--group-by` lists more.")) }
         }
         @for (rank, group) in groups.longest.iter().enumerate().filter(|(_, group)| group.whole.detail.is_some()) {
             (card(report, &format!("requests-{rank}"), &group.whole, groups.typical))

@@ -16,7 +16,7 @@ const COLUMNS: [Column; 5] = [
     ("Name", "A set of frames, or a cost centre"),
     ("#Longest", "The duration of its slowest occurrence"),
     ("#Typical", "The duration of one that is near the median"),
-    ("#Times", "How many times as long the slowest took"),
+    ("#Ratio", "How many times as long the slowest took"),
     ("Why", "What explains at least half of the difference"),
 ];
 
@@ -83,7 +83,7 @@ pub fn index(report: &Report) -> Option<Markup> {
             (table::time(longest.duration_ns))
             @if let Some(typical) = slowest.typical {
                 @let ratio = typical.ratio(longest);
-                (table::time(typical.duration_ns)) (table::number((ratio * 10.0) as u64, units::ratio(ratio)))
+                (table::time(typical.duration_ns)) (table::number((ratio * 10.0) as u64, units::ratio(ratio) + "×"))
             } @else { @for _ in 0..2 { td.n data-v="-1" title="There is no other to compare with" { "–" } } }
             td.name { (brief(&wording::short_reason(longest))) }
         } }

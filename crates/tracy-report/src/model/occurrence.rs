@@ -68,6 +68,10 @@ pub struct Part {
     /// The full name and the text of its longest zone there.
     pub name: String,
     pub text: String,
+    /// That zone's thread, if it is not the occurrence's.
+    pub other_thread: Option<String>,
+    /// The cost centre whose place it has: its own, or between polls, the last zone's before the longest pause.
+    pub place: Option<usize>,
     pub count: u64,
     pub self_ns: u64,
     pub waiting_ns: Option<u64>,

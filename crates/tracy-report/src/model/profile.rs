@@ -1,23 +1,22 @@
 //! A profile and its parts.
 
-use std::ops::Range;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tracy_trace::Warning;
 
+use super::heat::{File, Heat, HotSpot};
 use super::memory::Pool;
 use super::messages::Messages;
 use super::occurrence::{Groups, Matches, Occurrence, Slowest, Spike, Subject};
 use super::options::Filter;
-use super::place::{FileLine, Place};
-use super::rest::{OTHER, Rest, sum};
-use super::sampled::{Caller, Function, MAX_PARTS_OF_LINE, MIN_SAMPLES, RanIn};
+use super::place::FileLine;
+use super::rest::{OTHER, Rest};
+use super::sampled::{Function, MIN_SAMPLES, RanIn};
 use super::series::Series;
 use super::timeline::Timeline;
 use super::tree::Tree;
+use super::zones::{Centre, Costs, Phase};
 use crate::histogram::Histogram;
-use crate::source::Source;
 
 /// No client starts up faster than this.
 const MIN_START_UP_NS: u64 = 100_000;
@@ -110,142 +109,6 @@ pub(crate) struct Thread {
     pub name: String,
     pub zones: u64,
     pub samples: u64,
-}
-
-/// Zones, summed by place and by path.
-#[derive(Debug, Default)]
-pub(crate) struct Costs {
-    /// Largest self time first.
-    pub centres: Vec<Centre>,
-    /// Its labels are the centres' names, in the same order.
-    pub tree: Tree,
-}
-
-/// A cost centre: every occurrence of the zones with one name at one place. Span fields are no part of a name.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Centre {
-    pub name: String,
-    pub function: String,
-    /// As the trace has it.
-    pub file: String,
-    pub line: u32,
-    /// For a Bevy system that was moved to its own function, the file and the line of its span.
-    pub span_place: Option<(String, u32)>,
-    /// Whether it stands for all of a call site's names that found no room.
-    pub is_rest: bool,
-    /// A position in `Profile::files`.
-    pub file_index: Option<usize>,
-    pub count: u64,
-    /// Those that never ended, and are counted up to the last known time.
-    pub open_count: u64,
-    /// Every occurrence, as Tracy sums them.
-    pub total_ns: u64,
-    /// With recursion counted once.
-    pub outermost_ns: u64,
-    pub self_ns: u64,
-    /// The part of its self time in which its thread was on a CPU, if that is known.
-    pub cpu_ns: Option<u64>,
-    pub threads: u64,
-    /// Of each occurrence's whole duration.
-    pub durations: Histogram,
-    /// What the cached results that it reused would have cost to produce again.
-    pub saved_ns: u64,
-    /// For an async function, whose zones are its polls.
-    pub latency: Option<Latency>,
-    pub polls: Polls,
-    pub slowest: Slowest,
-}
-
-/// Whether a cost centre's zones are the polls of an async function.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Polls {
-    #[default]
-    No,
-    Yes,
-    /// A span of which the source does not tell.
-    Maybe,
-}
-
-/// Of each finished call, from its first poll to its completion.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Latency {
-    pub total_ns: u64,
-    pub durations: Histogram,
-}
-
-/// Every occurrence of a zone that launched CUDA work directly.
-#[derive(Debug, Default)]
-pub(crate) struct Phase {
-    pub name: String,
-    pub file: String,
-    pub line: u32,
-    /// A position in `Profile::files`.
-    pub file_index: Option<usize>,
-    /// Up to the zone's end, or its last work's if that is later.
-    pub duration_ns: u64,
-    pub launch_count: u64,
-    /// CPU time inside the launching calls.
-    pub launch_ns: u64,
-    /// The part of its duration in which no stream had work.
-    pub idle_ns: u64,
-    /// Kernels, copies and memsets, largest device time first.
-    pub kernels: Vec<Kernel>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Kernel {
-    pub name: String,
-    pub count: u64,
-    pub device_ns: u64,
-}
-
-/// What source lines can be coloured by.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Heat {
-    /// Nanoseconds, by line.
-    Samples,
-    /// Nanoseconds of self time, by block, without what is known to be waiting.
-    #[default]
-    Zones,
-    /// Nanoseconds of self time off the CPU, by block.
-    Waiting,
-    /// Nanoseconds of device self time, by block.
-    Gpu,
-    /// Bytes allocated, by line.
-    Bytes,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct File {
-    /// As short as it can be: relative to the project where that is known.
-    pub path: String,
-    /// Absent when neither the trace nor a source root has it.
-    pub source: Option<Source>,
-    /// What a reader should know about the source: that it is missing, or newer than the program.
-    pub notes: Vec<String>,
-    /// Largest amount first within each kind of heat.
-    pub spots: Vec<HotSpot>,
-}
-
-/// A hot place: one line, or the block that the zones declared on one line cover.
-#[derive(Debug, Default)]
-pub(crate) struct HotSpot {
-    pub heat: Heat,
-    /// Counted from 1. Where the zone is declared, or the sampled line.
-    pub line: u32,
-    /// Includes `line`. Blocks can nest.
-    pub lines: Range<u32>,
-    pub amount: u64,
-    /// Positions in `gpu.centres` for GPU heat, else in `zones.centres`: those declared here, or for a
-    /// single line, those in `zones`. Without times, they are those of the innermost block around the line.
-    pub centres: Arc<[usize]>,
-    /// For a single line: the innermost functions in which the amount arose, largest first.
-    pub functions: Vec<(String, u64)>,
-    /// For a sampled line, largest first.
-    pub callers: Vec<Caller>,
-    /// For a sampled line, the zones that were innermost at its samples' times, largest first. They add up to the
-    /// amount, unless there are none.
-    pub zones: Vec<(RanIn, u64)>,
 }
 
 #[derive(Debug, Default)]
@@ -445,126 +308,9 @@ impl Profile {
     }
 }
 
-impl Costs {
-    pub fn zone_count(&self) -> u64 {
-        self.centres.iter().fold(0, |sum, centre| sum.saturating_add(centre.count))
-    }
-
-    pub fn has_running_times(&self) -> bool {
-        self.centres.iter().any(|centre| centre.cpu_ns.is_some())
-    }
-
-    /// Whether running times are known for most of the time, and so worth their columns.
-    pub fn has_most_running_times(&self) -> bool {
-        let self_ns = |is_known| {
-            let centres = self.centres.iter().filter(|one| one.cpu_ns.is_some() == is_known);
-            sum(centres.map(|centre| centre.self_ns))
-        };
-        self_ns(true) > self_ns(false)
-    }
-
-    pub fn has_savings(&self) -> bool {
-        self.centres.iter().any(|centre| centre.saved_ns > 0)
-    }
-
-    /// The async functions, by their summed latency.
-    pub fn async_functions(&self) -> Vec<(&Centre, &Latency)> {
-        let mut all: Vec<_> = self
-            .centres
-            .iter()
-            .filter_map(|centre| Some((centre, centre.latency.as_ref()?)))
-            .collect();
-        all.sort_by_key(|(_, latency)| std::cmp::Reverse(latency.total_ns));
-        all
-    }
-}
-
-impl Centre {
-    pub fn place(&self) -> Place {
-        let Self { name, function, file, line, span_place, .. } = self;
-        let (file, line) = span_place.as_ref().map_or((file, line), |(file, line)| (file, line));
-        Place { name: name.clone(), function: function.clone(), file: file.clone(), line: *line }
-    }
-
-    /// Where it is declared, if that is a file.
-    pub fn file_line(&self) -> Option<FileLine> {
-        Some(FileLine { file: self.file_index?, line: self.line.max(1) })
-    }
-
-    /// Whether it is one of Bevy's own spans.
-    pub fn is_bevys(&self) -> bool {
-        self.span_place.is_some()
-            || self.file.split(['/', '\\']).any(|folder| folder.starts_with("bevy_"))
-    }
-
-    pub fn counts_polls(&self) -> bool {
-        self.polls == Polls::Yes
-    }
-
-    /// The part of its self time in which its thread was blocked, or waited for a CPU.
-    pub fn waiting_ns(&self) -> Option<u64> {
-        Some(self.self_ns.saturating_sub(self.cpu_ns?))
-    }
-
-    /// Its self time without what is known to be waiting.
-    pub fn heat_ns(&self) -> u64 {
-        self.cpu_ns.unwrap_or(self.self_ns)
-    }
-
-    pub fn mean_ns(&self) -> u64 {
-        self.total_ns / self.count.max(1)
-    }
-}
-
 impl Lock {
     /// Where it is declared, if that is a file.
     pub fn file_line(&self) -> Option<FileLine> {
         Some(FileLine { file: self.file_index?, line: self.line.max(1) })
-    }
-}
-
-impl Phase {
-    pub fn gpu_zone_count(&self) -> u64 {
-        self.kernels.iter().map(|kernel| kernel.count).sum()
-    }
-
-    pub fn device_ns(&self) -> u64 {
-        self.kernels.iter().fold(0, |sum, kernel| sum.saturating_add(kernel.device_ns))
-    }
-}
-
-impl Latency {
-    pub fn calls(&self) -> u64 {
-        self.durations.count()
-    }
-
-    /// Any sum of the function's, as a mean for each call.
-    pub fn per_call(&self, ns: u64) -> u64 {
-        ns / self.calls().max(1)
-    }
-}
-
-impl HotSpot {
-    /// The largest of its functions, and then the rest as one.
-    pub fn largest_functions(&self) -> impl Iterator<Item = (&str, u64)> {
-        let (shown, rest) = self.functions.split_at(self.functions.len().min(MAX_PARTS_OF_LINE));
-        let other =
-            (!rest.is_empty()).then(|| (OTHER, sum(rest.iter().map(|&(_, amount)| amount))));
-        shown.iter().map(|(name, amount)| (&**name, *amount)).chain(other)
-    }
-
-    /// The largest of its callers, and the rest.
-    pub fn largest_callers(&self) -> (&[Caller], Rest) {
-        let (shown, rest) = self.callers.split_at(self.callers.len().min(MAX_PARTS_OF_LINE));
-        (shown, Rest::of(rest.iter().map(|caller| caller.ns)))
-    }
-}
-
-impl File {
-    pub fn total(&self, heat: Heat) -> u64 {
-        self.spots
-            .iter()
-            .filter(|spot| spot.heat == heat)
-            .fold(0, |sum, spot| sum.saturating_add(spot.amount))
     }
 }

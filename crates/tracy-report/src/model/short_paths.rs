@@ -1,6 +1,6 @@
 //! Names for files where there is no room for their paths.
 
-use super::profile::File;
+use super::heat::File;
 
 /// For each file, the shortest ending of its path that no other file's path has.
 pub fn short_paths(files: &[File]) -> Vec<&str> {

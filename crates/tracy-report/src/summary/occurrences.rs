@@ -88,9 +88,9 @@ fn common_fields(profile: &Profile, occurrence: &Occurrence) -> Value {
 }
 
 fn part(profile: &Profile, part: &Part) -> Value {
-    let centre = part.centre().map(|position| &profile.zones.centres[position]);
+    let centre = part.place.map(|position| &profile.zones.centres[position]);
     json!({
-        "name": part.name, "text": unless_empty(&part.text),
+        "name": part.name, "text": unless_empty(&part.text), "thread": part.other_thread,
         "file": centre.map(|centre| &centre.file), "line": centre.map(|centre| centre.line),
         "count": part.count, "self_ns": part.self_ns, "waiting_ns": part.waiting_ns,
         "typical_self_ns": part.typical_ns,

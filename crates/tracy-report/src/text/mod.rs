@@ -37,11 +37,11 @@ impl Profile {
         if let Some(filter) = self.describe_filter() {
             printer.paragraph(&filter, PLAIN)?;
         }
-        if let Some(name) = &options.slowest {
-            return slowest::write(printer, name);
-        }
         if let Some(groups) = self.groups.as_ref().filter(|groups| groups.is_asked_for) {
             return requests::write(printer, groups);
+        }
+        if let Some(name) = &options.slowest {
+            return slowest::write(printer, name);
         }
         write_times(printer)?;
         if options.tree { Ok(()) } else { write_events(printer) }

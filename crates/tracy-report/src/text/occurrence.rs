@@ -42,7 +42,7 @@ fn part_columns(printer: &Printer, parts: &[Part]) -> Vec<Column> {
         _ => units::count(part.count),
     });
     let place =
-        |part: &Part| part.centre().map(|at| printer.place(&printer.profile.zones.centres[at]));
+        |part: &Part| part.place.map(|at| printer.place(&printer.profile.zones.centres[at]));
     vec![
         times("self", |part| Some(part.self_ns)),
         times("typical", |part| part.typical_ns).drop_priority(1),
@@ -51,6 +51,12 @@ fn part_columns(printer: &Printer, parts: &[Part]) -> Vec<Column> {
         Column::text("zone", Ellipsis::Middle, parts.iter().map(|part| part.name.clone())),
         Column::text("text", Ellipsis::End, parts.iter().map(|part| wording::one_line(&part.text)))
             .drop_priority(2),
+        Column::text(
+            "on thread",
+            Ellipsis::Middle,
+            parts.iter().map(|part| part.other_thread.clone().unwrap_or_default()),
+        )
+        .drop_priority(2),
         place_column(parts.iter().map(|part| place(part).unwrap_or_default())).drop_priority(3),
     ]
 }

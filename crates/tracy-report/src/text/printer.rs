@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::options::TextOptions;
-use crate::model::{Centre, Profile, Rest};
+use crate::model::{Centre, Profile, Rest, Search};
 use crate::terminal::{BOLD, Column, DIM, Ellipsis, HOT, Terminal, TextWidths, table_width};
 use crate::units;
 
@@ -18,15 +18,14 @@ const BAR_WIDTH: usize = 8;
 pub struct Printer<'a> {
     pub profile: &'a Profile,
     pub options: &'a TextOptions,
-    /// In lower case.
-    filter: String,
+    filter: Option<Search>,
     terminal: Terminal<'a>,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(profile: &'a Profile, options: &'a TextOptions, out: &'a mut dyn Write) -> Self {
         let width = options.width.max(MIN_TERMINAL_WIDTH);
-        let filter = options.filter.as_deref().unwrap_or_default().to_lowercase();
+        let filter = options.filter.as_deref().map(Search::new);
         Self { profile, options, filter, terminal: Terminal { out, width, color: options.color } }
     }
 
@@ -127,7 +126,7 @@ impl<'a> Printer<'a> {
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        self.filter.is_empty() || text.to_lowercase().contains(&self.filter)
+        self.filter.as_ref().is_none_or(|filter| filter.is_in(text))
     }
 
     pub fn matches_centre(&self, centre: &Centre) -> bool {

@@ -35,7 +35,8 @@ pub fn write(printer: &mut Printer, groups: &Groups) -> io::Result<()> {
 
     let mut rows: Vec<_> = groups.longest.iter().collect();
     if rows.is_empty() {
-        let filter = printer.options.filter.as_deref().unwrap_or_default();
+        let filter = printer.options.filter.as_ref().or(printer.options.slowest.as_ref());
+        let filter = filter.map_or("", String::as_str);
         return printer.heading(&format!("{title}: none match `{filter}`"));
     }
     let mut rest =

@@ -87,7 +87,7 @@ pub fn write_locks(printer: &mut Printer) -> io::Result<()> {
         numbers("waited", |lock| time(lock.wait_ns)),
         numbers("longest", |lock| time(lock.longest_wait_ns)).drop_priority(3),
         numbers("held", |lock| time(lock.hold_ns)).drop_priority(2),
-        numbers("taken", |lock| count(lock.acquisitions)).drop_priority(4),
+        numbers("acquired", |lock| count(lock.acquisitions)).drop_priority(4),
         numbers("contended", |lock| count(lock.contended)).drop_priority(5),
         Column::text("lock", Ellipsis::Middle, rows.iter().map(|lock| lock.name.clone())),
         place_column(rows.iter().map(|lock| place(lock))).drop_priority(1),

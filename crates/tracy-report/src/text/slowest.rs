@@ -91,7 +91,7 @@ fn write_subject(printer: &mut Printer, subject: Subject) -> io::Result<()> {
     Ok(())
 }
 
-/// The slowest frames, any spike that is not among them, and the slowest zone of each cost centre.
+/// The longest requests, the slowest frames, any spike that is not among them, and the slowest zone of each cost centre.
 fn write_all(printer: &mut Printer) -> io::Result<()> {
     let profile = printer.profile;
     let (mut sets, centres): (Vec<_>, Vec<_>) =
@@ -101,6 +101,9 @@ fn write_all(printer: &mut Printer) -> io::Result<()> {
     }
     for spike in &profile.spikes {
         printer.paragraph(&wording::spike(profile, spike), PLAIN)?;
+    }
+    if let Some(groups) = profile.groups.as_ref().filter(|groups| !groups.longest.is_empty()) {
+        requests::write(printer, groups)?;
     }
     let other_sets = Rest::cut(&mut sets, MAX_SUBJECTS, |_| 0);
     for &subject in &sets {

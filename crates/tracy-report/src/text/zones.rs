@@ -5,7 +5,7 @@ use std::io;
 
 use super::options::SortKey;
 use super::printer::{Printer, place_column};
-use crate::model::{Centre, Costs, Polls, Rest};
+use crate::model::{Centre, Costs, Rest};
 use crate::terminal::{Column, DIM, Ellipsis};
 use crate::{units, wording};
 
@@ -31,8 +31,8 @@ pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()
     if rows.iter().any(|row| row.counts_polls()) {
         printer.paragraph(&format!("(polls): {}", wording::POLLS), DIM)?;
     }
-    if rows.iter().any(|row| row.polls == Polls::Maybe) {
-        printer.paragraph(wording::SPANS, DIM)?;
+    if let Some(note) = wording::spans_note(rows.iter().copied()) {
+        printer.paragraph(note, DIM)?;
     }
     if has_running_times && rows.iter().any(|row| row.cpu_ns.is_none()) {
         printer.paragraph(

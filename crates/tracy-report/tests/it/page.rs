@@ -80,7 +80,7 @@ fn two_clicks_lead_from_the_overview_to_each_cause() {
     assert_shows(
         browser,
         ".occurrence.here",
-        &["id=3137", "(between polls)", "after db_query", "pool exhausted"],
+        &["id=3137", "(between polls)", "last zone: db_query", "pool exhausted"],
     );
     browser.go_back();
     browser.follow("#overview a[href='#requests-1']");

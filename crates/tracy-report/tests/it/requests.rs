@@ -29,9 +29,14 @@ fn requests_come_longest_first_with_their_busy_time_and_their_reason() {
         json!([["pool exhausted, retrying"]])
     );
 
+    assert_eq!(
+        columns(&report["groups"][0]["inside"], &["name", "line"])[0],
+        json!(["(between polls)", 1])
+    );
+
     let shown = text(&profile, |_| {});
     for (value, reason) in
-        [("3137", "waiting between polls, after db_query"), ("1234", "in render")]
+        [("3137", "waiting between polls, last zone: db_query"), ("1234", "in render")]
     {
         assert!(
             shown.lines().any(|line| line.contains(value) && line.ends_with(reason)),
@@ -109,7 +114,8 @@ fn the_filter_finds_full_names_texts_and_messages() {
         "{request}"
     );
     // Its polls are short, so only the request shows that it was slow.
-    assert!(found(&service(), "id=3137").contains("waiting between polls, after db_query"));
+    assert!(found(&service(), "id=3137").contains("waiting between polls, last zone: db_query"));
+    assert!(!found(&service(), "id=123").contains("id=1234"));
     assert!(found(&service(), "id=3999").contains("(between polls)"));
     assert_eq!(found(&game(), "ROCK.png").matches("load texture  rock.png").count(), 2);
     assert!(found(&game(), "frame 217").contains("drew frame 217"));

@@ -141,7 +141,7 @@ fn a_bevy_app_gets_frames_and_its_systems_their_own_lines() {
     let profile = profile(&bevy());
     let summary = one_line(&text(&profile, |_| {}));
     let spike = "4 of 200 frames took 11 times the median, in `system{name=\"game::rebuild_navmesh\"}` at \
-        src/main.rs:5: frames 50, 100, 150 and 200.";
+        src/main.rs:5 on the thread `worker`: frames 50, 100, 150 and 200.";
     assert!(summary.contains(spike) && !summary.contains("--group-by"), "{summary}");
     let report = json(&profile);
     let place = |name| json!([zone(&report, name)["file"], zone(&report, name)["line"]]);

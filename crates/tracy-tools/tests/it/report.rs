@@ -166,7 +166,7 @@ fn a_recorded_spike_is_named_by_the_summary_and_explained_by_one_more_command() 
         run(recording.arg(program("spike", "0.15.0", &[])).env("COLUMNS", "300")).exits(0);
     summary
         .says("in `load texture` (rock.png) at ")
-        .says("frame 17.")
+        .says("frame 17")
         .says("`report --group-by id`");
 
     let shows = |flags: &[&str], parts: &[&str]| {

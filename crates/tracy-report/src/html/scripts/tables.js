@@ -83,7 +83,8 @@ class Table {
     shown.forEach((row) => row.element.classList.toggle('here', isTarget(row)));
     this.body.replaceChildren(...shown.map((row) => row.element));
     this.more.hidden = shown.length === found.length;
-    const status = shown.length < found.length ? `${shown.length} of ${found.length}` : `${found.length}`;
+    const [some, every] = [shown, found].map((rows) => rows.length.toLocaleString('en'));
+    const status = some === every ? every : `${some} of ${every}`;
     this.root.querySelector('[role=status]').textContent = words.length || level ? `${status} found` : status;
   }
 }

@@ -40,7 +40,7 @@ class Timeline {
     if (track.messages) track.rows.unshift(Row.ofMessages(track, track.messages));
     track.canvas = create('canvas', { width: 0, height: 0 });
     track.canvas.style.height = `${track.rows.length * ROW_HEIGHT}px`;
-    const kind = { frames: 'frames', thread: `thread ${track.id}`, gpu: 'GPU', messages: 'of threads without zones' }[track.kind];
+    const kind = { frames: track.name === 'Frame' ? 'marks' : 'frames', thread: `thread ${track.id}`, gpu: 'GPU', messages: 'of threads without zones' }[track.kind];
     const heading = create('h2', { textContent: `${track.name} ` });
     heading.append(create('span', { className: 'muted', textContent: kind }));
     this.area.append(heading, track.canvas);
@@ -164,7 +164,9 @@ class Timeline {
 
   select(slice) {
     this.selected = slice;
-    this.root.querySelector('.readout').replaceChildren(...(slice ? this.describe(slice) : []));
+    const [start, end] = this.mark ?? [];
+    const mark = this.mark ? [`Marked: ${end > start ? `${formatDuration(end - start)} from ` : ''}${formatMoment(start, 1000)}`] : [];
+    this.root.querySelector('.readout').replaceChildren(...(slice ? this.describe(slice) : mark));
     this.drawSoon();
   }
 

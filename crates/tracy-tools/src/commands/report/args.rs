@@ -1,22 +1,20 @@
-//! `report`: a trace in, one of the summaries or exports out.
+//! The flags of `report`, and which of them fit together.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
-use tracy_report::{Escaped, Extent, Options, Profile, SortKey, Stacks, TextOptions, TimeOrigin};
+use tracy_report::{Extent, Options, SortKey, Stacks, TextOptions, TimeOrigin};
 
-use super::heatmap::open_heatmap;
-use super::sources::SourceArgs;
-use super::units;
+use crate::commands::sources::SourceArgs;
+use crate::commands::units;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{pages, short_path, traces};
+use crate::fs::{pages, traces};
 use crate::ui;
 
 const PART: &str = "Part of the trace";
 const OCCURRENCES: &str = "Single occurrences";
 const TEXT: &str = "Text";
-const MAX_NAMES_IN_ERROR: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "FIELD", conflicts_with_all = ["tree", "sort"], help_heading = OCCURRENCES)]
     group_by: Option<String>,
     /// Show the slowest frames and zones, or those with this in their name or text, and what ran inside them
-    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["tree", "sort", "filter", "group_by"], help_heading = OCCURRENCES)]
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["tree", "sort", "filter"], help_heading = OCCURRENCES)]
     slowest: Option<String>,
     /// Keep only the threads with this id, or this in their name; may be repeated
     #[arg(long, value_name = "NAME|ID", help_heading = PART)]
@@ -73,7 +71,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+pub enum Format {
     /// The hottest lines, functions and zones, with spikes, memory, locks and messages
     Text,
     /// Every figure, for scripts
@@ -122,35 +120,19 @@ enum Origin {
 }
 
 /// What to report, once the flags are known to fit together.
-struct Request {
-    trace: PathBuf,
-    format: Format,
+pub struct Request {
+    pub trace: PathBuf,
+    pub format: Format,
     /// `None` is stdout.
-    output: Option<PathBuf>,
-    open: bool,
-    options: Options,
-    text: TextOptions,
-    stacks: Stacks,
-}
-
-pub fn report(args: Args) -> Result<u8> {
-    let request = args.into_request()?;
-    if request.format == Format::Chrome {
-        write_chrome(&request.trace, request.output.as_deref())?;
-    } else {
-        write_summary(&request)?;
-    }
-    if let Some(output) = &request.output {
-        ui::status("Saved", short_path(output));
-        if request.open {
-            open_heatmap(output);
-        }
-    }
-    Ok(0)
+    pub output: Option<PathBuf>,
+    pub open: bool,
+    pub options: Options,
+    pub text: TextOptions,
+    pub stacks: Stacks,
 }
 
 impl Args {
-    fn into_request(mut self) -> Result<Request> {
+    pub(super) fn into_request(mut self) -> Result<Request> {
         let trace = self.take_trace()?;
         let format = self.format();
         self.check_flags(format)?;
@@ -305,127 +287,4 @@ fn refuse_any(flags: &[(&str, bool)], formats: &str) -> Result<()> {
     let Some((flag, _)) = flags.iter().find(|(_, is_given)| *is_given) else { return Ok(()) };
     Err(Diagnostic::usage(format!("`{flag}` does not apply to this format"))
         .hint(format!("leave it out, or use {formats}")))
-}
-
-fn write_summary(request: &Request) -> Result<()> {
-    let profile = load(&request.trace, &request.options)?;
-    check_names(request, &profile)?;
-    check_profile(request, &profile)?;
-    ui::to_output(request.output.as_deref(), |out| match request.format {
-        Format::Json => profile.write_json(out),
-        Format::Html => profile.write_html(out),
-        Format::Csv => profile.write_csv(out),
-        Format::Folded => profile.write_folded(request.stacks, out),
-        Format::Svg => profile.write_svg(request.stacks, out),
-        _ => profile.write_text(&request.text, out),
-    })?;
-    // These formats have no place for it.
-    if matches!(request.format, Format::Csv | Format::Folded)
-        && let Some(filter) = profile.describe_filter()
-    {
-        ui::status("Filtered", filter);
-    }
-    // JSON has them inside.
-    if request.format != Format::Json {
-        profile.warnings().iter().for_each(|warning| ui::warning(&warning.message));
-    }
-    Ok(())
-}
-
-fn load(trace: &Path, options: &Options) -> Result<Profile> {
-    let profile = traces::load(trace, options)?;
-    let exists =
-        |wanted: &str| profile.threads().any(|(id, name)| Options::names_thread(wanted, id, name));
-    let Some(missing) = options.threads.iter().find(|wanted| !exists(wanted)) else {
-        return Ok(profile);
-    };
-    let unfiltered = traces::load(trace, &Options::default()).unwrap_or(profile);
-    Err(Diagnostic::error(format!("no thread matches `{missing}`"))
-        .note(format!("the threads with zones or samples are:\n{}", thread_list(&unfiltered)))
-        .hint("give `--thread` an id, or a part of a name"))
-}
-
-/// Refuses a zone's or a field's name that the trace does not have.
-fn check_names(request: &Request, profile: &Profile) -> Result<()> {
-    let zones = || format!("the zones are:\n{}", list(profile.zone_names().map(String::from)));
-    if let Some(name) = request.options.frame_zone.as_ref().filter(|_| !profile.has_frame_zone()) {
-        return Err(Diagnostic::error(format!("no zone named `{name}` ends in this report"))
-            .note(zones())
-            .hint("give `--frame-zone` the whole name of a zone"));
-    }
-    if let Some(field) = request.options.group_by.as_ref().filter(|_| !profile.has_groups()) {
-        return Err(Diagnostic::error(format!("no zone has the field `{field}`"))
-            .note(format!("the fields are:\n{}", list(profile.fields().iter().cloned())))
-            .hint(format!("give `--group-by` one of them, or put `{field}=VALUE` in a span's fields or a zone's text")));
-    }
-    match request.text.slowest.as_deref() {
-        Some(_) if profile.is_snapshot() => {
-            Err(Diagnostic::error("a snapshot has only sums, so `--slowest` does not apply")
-                .hint("leave it out, or record a trace"))
-        }
-        Some("") if !profile.has_slowest("") => {
-            Err(Diagnostic::error("there are no frames and no zones, so none is the slowest")
-                .hint("leave out `--slowest`, or record a program that marks them"))
-        }
-        Some(name) if !profile.has_slowest(name) => {
-            Err(Diagnostic::error(format!("no frame or zone has `{name}` in its name or its text"))
-                .note(zones())
-                .hint("give `--slowest` a part of a name, or none"))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Refuses what the trace or snapshot cannot answer, and tells why a report will be empty.
-fn check_profile(request: &Request, profile: &Profile) -> Result<()> {
-    let text = &request.text;
-    let needs_spread = matches!(text.sort, SortKey::Median | SortKey::P99 | SortKey::Max);
-    if profile.is_snapshot() && (text.tree || needs_spread) {
-        let flag = if text.tree { "`--tree`" } else { "this `--sort`" };
-        let message = format!("a snapshot has only sums, so {flag} does not apply");
-        return Err(Diagnostic::error(message).hint("leave it out, or record a trace"));
-    }
-    if matches!(text.sort, SortKey::Running | SortKey::Waiting) && profile.lacks_running_times() {
-        let message =
-            "the trace does not say when its threads ran, so this `--sort` does not apply";
-        return Err(Diagnostic::error(message)
-            .hint("leave it out, or record with the built-in sampler, on Linux"));
-    }
-    let needs_stacks = matches!(request.format, Format::Folded | Format::Svg)
-        || (text.tree && request.stacks != Stacks::Auto);
-    if needs_stacks && !profile.has_stacks(request.stacks) {
-        ui::warning("the trace has no stacks of this kind; choose another with `--stacks`");
-    }
-    if request.format == Format::Csv && !profile.has_zones() {
-        ui::warning(
-            "CSV lists zones, and the trace has none; `--format json` has its lines and functions",
-        );
-    }
-    Ok(())
-}
-
-fn thread_list(profile: &Profile) -> String {
-    list(profile.threads().map(|(id, name)| format!("{name} (id {id})")))
-}
-
-fn list(names: impl Iterator<Item = String>) -> String {
-    let mut lines: Vec<_> = names.map(|name| Escaped(&name).to_string()).collect();
-    if lines.is_empty() {
-        return "none".into();
-    }
-    if lines.len() > MAX_NAMES_IN_ERROR {
-        let left_out = lines.split_off(MAX_NAMES_IN_ERROR);
-        lines.push(format!("and {} more", left_out.len()));
-    }
-    lines.join("\n")
-}
-
-fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {
-    let source = traces::open_for_two_passes(trace)?;
-    let mut trace_fault = None;
-    let result = ui::to_output(output, |out| {
-        tracy_report::export::chrome(source, out)
-            .map_err(|error| traces::split_error(trace, error, &mut trace_fault))
-    });
-    trace_fault.map_or(result, Err)
 }

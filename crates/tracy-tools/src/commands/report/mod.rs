@@ -1,0 +1,65 @@
+//! `report`: a trace in, one of the summaries or exports out.
+
+mod args;
+mod checks;
+
+use std::path::Path;
+
+use super::heatmap::open_heatmap;
+use crate::diagnostic::Result;
+use crate::fs::{short_path, traces};
+use crate::ui;
+pub use args::Args;
+use args::{Format, Request};
+use checks::{check_names, check_profile, load};
+
+pub fn report(args: Args) -> Result<u8> {
+    let request = args.into_request()?;
+    if request.format == Format::Chrome {
+        write_chrome(&request.trace, request.output.as_deref())?;
+    } else {
+        write_summary(&request)?;
+    }
+    if let Some(output) = &request.output {
+        ui::status("Saved", short_path(output));
+        if request.open {
+            open_heatmap(output);
+        }
+    }
+    Ok(0)
+}
+
+fn write_summary(request: &Request) -> Result<()> {
+    let profile = load(&request.trace, &request.options)?;
+    check_names(request, &profile)?;
+    check_profile(request, &profile)?;
+    ui::to_output(request.output.as_deref(), |out| match request.format {
+        Format::Json => profile.write_json(out),
+        Format::Html => profile.write_html(out),
+        Format::Csv => profile.write_csv(out),
+        Format::Folded => profile.write_folded(request.stacks, out),
+        Format::Svg => profile.write_svg(request.stacks, out),
+        _ => profile.write_text(&request.text, out),
+    })?;
+    // These formats have no place for it.
+    if matches!(request.format, Format::Csv | Format::Folded)
+        && let Some(filter) = profile.describe_filter()
+    {
+        ui::status("Filtered", filter);
+    }
+    // JSON has them inside.
+    if request.format != Format::Json {
+        profile.warnings().iter().for_each(|warning| ui::warning(&warning.message));
+    }
+    Ok(())
+}
+
+fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {
+    let source = traces::open_for_two_passes(trace)?;
+    let mut trace_fault = None;
+    let result = ui::to_output(output, |out| {
+        tracy_report::export::chrome(source, out)
+            .map_err(|error| traces::split_error(trace, error, &mut trace_fault))
+    });
+    trace_fault.map_or(result, Err)
+}
