@@ -67,7 +67,11 @@ impl Drawing<'_> {
         let place =
             this.place.map(|place| format!(" · {}", brief(&self.profile.path_and_line(place))));
         let title = format!("{}: {}{}", brief(this.name), this.figures, place.unwrap_or_default());
-        let label = fitted(&format!("{} {}", short_function(this.name), this.amount), width - 8.0);
+        let name = short_function(this.name);
+        let with_amount = format!("{name} {}", this.amount);
+        // A part of a number would read as another.
+        let fits = fitted(&with_amount, width - 8.0) == with_amount;
+        let label = if fits { with_amount } else { fitted(&name, width - 8.0) };
         let number = |value: f64| format!("{value:.2}");
         html! { g {
             title { (xml_text(&title)) }

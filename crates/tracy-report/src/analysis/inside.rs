@@ -128,7 +128,7 @@ impl<'a> Inspector<'a> {
     pub fn afford(&mut self, scope: &Scope) -> io::Result<bool> {
         let join = self.events.join;
         let messages = self.messages_within(&scope.times);
-        let mut cost = messages.end - messages.start;
+        let mut cost = messages.end.saturating_sub(messages.start);
         for (thread, times) in &scope.pieces {
             cost += ZONES_PER_PIECE + join.log.zones_around(&join.threads[*thread].track, times)?;
             if cost > self.budget {

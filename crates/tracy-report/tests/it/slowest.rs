@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
+use tracy_trace::{Record, Visitor};
 
 use crate::planted::*;
 use crate::programs::{SPIKE_START, US, bevy, game};
@@ -264,5 +265,27 @@ proptest! {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn any_times_in_a_damaged_trace_give_a_report() {
+    let mut records = Vec::new();
+    let version = tracy_trace::for_each(&game()[..], |record| records.push(record)).unwrap();
+    for (every, wrong) in [(7, 1), (11, -1), (13, i64::MAX), (17, i64::MIN), (5, 1 << 41)] {
+        let options = tracy_report::Options::default();
+        let mut analysis = tracy_report::Analysis::new(&options);
+        for (number, mut record) in records.iter().cloned().enumerate() {
+            match &mut record {
+                _ if number % every != 0 => {}
+                Record::ZoneStart(zone) => zone.time = wrong,
+                Record::ZoneEnd(end) => end.time = wrong,
+                Record::Frame(frame) => frame.start = wrong,
+                Record::Message(message) => message.time = wrong,
+                _ => {}
+            }
+            assert!(analysis.record(record).is_continue());
+        }
+        assert!(page(&analysis.finish(version)).contains("Slowest of update"));
     }
 }
