@@ -184,6 +184,7 @@ fn the_page_shows_names_as_text_and_asks_for_nothing() {
     assert_eq!(browser.problems(), [""; 0]);
 }
 
+#[cfg(unix)]
 fn with_zones(zones: &[(usize, &str, i64)]) -> [Profile; 1] {
     let rows = zones.iter().map(|&(depth, name, ms)| (depth, name, "a.rs:1", ms * MS));
     [run(&rows.collect::<Vec<_>>())]
