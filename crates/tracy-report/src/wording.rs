@@ -77,7 +77,7 @@ fn frame_list(spike: &Spike) -> String {
 }
 
 /// "in `load texture` (rock.png) at game.cpp:88, mostly waiting".
-pub fn reason(profile: &Profile, occurrence: &Occurrence) -> Option<String> {
+fn reason(profile: &Profile, occurrence: &Occurrence) -> Option<String> {
     let cause = occurrence.cause()?;
     let what = match cause.kind {
         PartKind::BetweenPolls => return Some(short_reason(occurrence)),

@@ -88,7 +88,7 @@ impl Frames {
     pub fn add(&mut self, start: i64, end: i64, zone: Option<u64>, window: &Window) {
         self.number += 1;
         let Some(PendingSet { set, rows, .. }) = self.sets.last_mut() else { return };
-        if end < 0 || !window.contains(start.max(end - 1)) {
+        if end < 0 || !window.holds_end_of(start, end) {
             return;
         }
         let duration = elapsed(start, end);

@@ -14,7 +14,7 @@ use super::window::elapsed;
 use crate::model::{Group, Groups, Options, Rest, Search, shortened};
 
 const MAX_GROUPS: usize = 100_000;
-/// Of a field that no one asked for, only the page shows any.
+/// For a field that was chosen without `--group-by`.
 const MAX_UNASKED_GROUPS: usize = 500;
 const MAX_DETAILED: usize = 10;
 /// A request with more zones than this is not looked into.
@@ -122,10 +122,8 @@ pub fn by_field(field: &str, options: &Options, inspector: &mut Inspector) -> io
     let mut usual = None;
     if let Some(request) = typical {
         groups.typical = Some(events.stretch(request.times.start, request.times.end));
-        if let Some(scope) = zones.scope(&request)?
-            && inspector.afford(&scope)?
-        {
-            usual = Some(inspector.measure(&scope)?);
+        if let Some(scope) = zones.scope(&request)? {
+            usual = inspector.measure_if_affordable(&scope)?;
         }
     }
     for (group, request) in groups.longest.iter_mut().zip(&detailed) {
@@ -160,7 +158,7 @@ fn gather(field: &str, events: &Events) -> io::Result<(Zones, Sorter<4>)> {
     let mut zones = Zones(Table::default());
     let mut requests = Sorter::default();
     let mut add = |request: &Request| {
-        if events.window.contains(request.times.start.max(request.times.end - 1)) {
+        if events.window.holds_end_of(request.times.start, request.times.end) {
             requests.push(request.encode());
         }
     };

@@ -143,6 +143,10 @@ impl<'a> Inspector<'a> {
         messages.within(window.since_origin(times.start)..window.since_origin(times.end))
     }
 
+    pub fn measure_if_affordable(&mut self, scope: &Scope) -> io::Result<Option<Measured>> {
+        self.afford(scope)?.then(|| self.measure(scope)).transpose()
+    }
+
     pub fn measure(&self, scope: &Scope) -> io::Result<Measured> {
         let Events { join, positions, .. } = self.events;
         let log = &join.log;

@@ -126,13 +126,14 @@ fn occurrence(
     let thread = &threads[position];
     occurrence.thread_id = Some(thread.id);
     occurrence.thread = events.names.thread(thread.id).into();
+    let Some(ordinal) = frame.zone else { return Ok(occurrence) };
     let starting = Cursor::new(log, &thread.track)?.walk(
         log,
         frame.start..frame.start.saturating_add(1),
         0,
         drop,
     )?;
-    if let Some(zone) = starting.iter().find(|zone| Some(zone.ordinal) == frame.zone) {
+    if let Some(zone) = starting.iter().find(|zone| zone.ordinal == ordinal) {
         (occurrence.name, occurrence.text) = events.describe_briefly(zone.location, zone.extra);
         occurrence.centre = events.positions.of(zone.location);
     }

@@ -104,8 +104,7 @@ impl NotableZones {
         inspector: &mut Inspector,
     ) -> io::Result<Option<Measured>> {
         let Some(zone) = self.typical[centre] else { return Ok(None) };
-        let scope = inspector.zone_scope(zone);
-        inspector.afford(&scope)?.then(|| inspector.measure(&scope)).transpose()
+        inspector.measure_if_affordable(&inspector.zone_scope(zone))
     }
 
     /// The zones with `text` in their full name or their text, unless their cost centre's name has it. They

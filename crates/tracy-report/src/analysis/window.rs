@@ -52,6 +52,11 @@ impl Window {
         (self.from..self.to).contains(&time)
     }
 
+    /// Whether the last moment of a stretch of time is within it. Frames and requests count whole, or not at all.
+    pub fn holds_end_of(&self, start: i64, end: i64) -> bool {
+        self.contains(start.max(end - 1))
+    }
+
     /// Notes that the program had an event at this time, and returns whether that event counts.
     pub fn observe(&mut self, time: i64) -> bool {
         self.latest = self.latest.max(time);

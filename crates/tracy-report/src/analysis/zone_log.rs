@@ -63,7 +63,7 @@ pub struct ZoneLog {
     spanning_rows: Vec<(u64, i64)>,
     /// The owner in the last [`NO_END`], and how many edges there were with it.
     unended: (Owner, u64),
-    /// The current thread's part so far.
+    /// The part of the thread that ended last. The next one begins where it ends.
     track: Track,
 }
 

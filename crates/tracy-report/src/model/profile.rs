@@ -282,7 +282,7 @@ impl Profile {
     /// A line's text without its indentation. Empty without its source.
     pub(crate) fn source_of(&self, place: FileLine) -> String {
         let source = self.files[place.file].source.as_ref();
-        source.map(|source| source.line(place.line).trim().replace('\t', " ")).unwrap_or_default()
+        source.map(|source| source.trimmed_line(place.line)).unwrap_or_default()
     }
 
     /// The cost centres behind a spot, each with its position among those of its kind.

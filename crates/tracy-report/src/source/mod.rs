@@ -63,6 +63,11 @@ impl Source {
         &self.text[self.span(number)]
     }
 
+    /// The same line for a table's cell: without indentation or tabs.
+    pub(crate) fn trimmed_line(&self, number: u32) -> String {
+        self.line(number).trim().replace('\t', " ")
+    }
+
     /// The same line in pieces, neighbours of one kind joined.
     pub fn tokens(&self, number: u32) -> Vec<(Token, &str)> {
         let runs = self.runs.get_or_init(|| {

@@ -112,7 +112,7 @@ impl Row<'_> {
     /// The line's text, or else its hottest function. A block says when it is the sum of several zones.
     fn source(&self) -> String {
         let text = match (&self.file.source, self.spot.functions.first()) {
-            (Some(source), _) => source.line(self.spot.line).trim().replace('\t', " "),
+            (Some(source), _) => source.trimmed_line(self.spot.line),
             (None, Some((function, _))) if self.spot.functions.len() > 1 => {
                 format!("in {function} and others")
             }

@@ -3,6 +3,7 @@
 const main = document.querySelector('main');
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 const routeHooks = [];
 const onRoute = (hook) => routeHooks.push(hook);

@@ -70,9 +70,9 @@ class Chart {
   show(slot) {
     this.slot = slot;
     const [start, text, held] = this.readings.findLast(([start]) => start <= slot) ?? [];
-    const value = Object.assign(document.createElement('strong'), { textContent: (start < slot && held) || text || 'no value yet' });
+    const value = create('strong', { textContent: (start < slot && held) || text || 'no value yet' });
     const moment = formatMoment(Number(this.root.dataset.from) + slot * this.slotNs, this.slotNs);
-    const link = Object.assign(document.createElement('a'), { href: this.address, textContent: 'Timeline', tabIndex: -1 });
+    const link = create('a', { href: this.address, textContent: 'Timeline', tabIndex: -1 });
     const reading = document.createElement('span');
     reading.append(`${moment}: `, value);
     this.root.querySelector('.readout').replaceChildren(reading, ...(byId('timeline') ? [link] : []));

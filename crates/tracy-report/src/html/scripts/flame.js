@@ -3,7 +3,7 @@ function describeBox(link) {
   const flame = link.closest('.flame');
   const place = link.parentNode.querySelector(':scope > u > *')?.cloneNode(true);
   const found = flame.dataset.found ? `${flame.dataset.found} · ` : '';
-  const text = Object.assign(document.createElement('span'), { textContent: found + link.title });
+  const text = create('span', { textContent: found + link.title });
   flame.querySelector('.readout').replaceChildren(text, ...(place ? [place] : []));
 }
 

@@ -19,7 +19,7 @@ function cardOf(line) {
 }
 
 let openCard = null;
-const closeButton = Object.assign(document.createElement('button'), { className: 'close', textContent: '×', ariaLabel: 'Close' });
+const closeButton = create('button', { className: 'close', textContent: '×', ariaLabel: 'Close' });
 
 function putCardBack() {
   openCard?.list.append(openCard.card);

@@ -5,8 +5,6 @@ const POINTER_REACH = 5;
 const MAX_PROMINENT = 2000;
 const SEVERITY_NAMES = ['trace', 'debug', 'info', 'warning', 'error', 'fatal'];
 
-const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
-
 class Timeline {
   constructor(root) {
     this.root = root;

@@ -192,7 +192,7 @@ class Painter {
 
   hatching(context) {
     if (this.pattern) return this.pattern;
-    const tile = Object.assign(document.createElement('canvas'), { width: 6, height: 6 }).getContext('2d');
+    const tile = create('canvas', { width: 6, height: 6 }).getContext('2d');
     tile.fillStyle = this.colour('--frame0');
     tile.fillRect(0, 0, 6, 6);
     tile.strokeStyle = this.colour('--hatch');
