@@ -30,10 +30,9 @@ pub struct Progress {
     pub has_more_queued: bool,
 }
 
-#[derive(Default)]
 pub struct Pace {
     /// The arrival that shows the client's clock furthest ahead.
-    anchor: Option<Anchor>,
+    anchor: Anchor,
     /// Oldest first.
     history: VecDeque<Arrival>,
     is_behind: bool,
@@ -58,6 +57,17 @@ struct Backlog {
 }
 
 impl Pace {
+    /// `time` is one that the client's clock had reached at the connection. Without it, a backlog that
+    /// began before the first frame was taken would not show.
+    pub fn new(time: i64) -> Self {
+        Self {
+            anchor: Anchor { elapsed_ns: 0, time },
+            history: VecDeque::new(),
+            is_behind: false,
+            worst: None,
+        }
+    }
+
     /// Takes the state after a frame that arrived `elapsed` after the connection.
     pub fn observe(&mut self, elapsed: Duration, progress: Progress) {
         let elapsed_ns = elapsed.as_nanos() as i64;
@@ -71,9 +81,9 @@ impl Pace {
         if progress.time == 0 {
             return;
         }
-        let delay_ns = self.client_time(elapsed).map_or(0, |now| now - progress.time);
+        let delay_ns = self.client_time(elapsed) - progress.time;
         if delay_ns <= 0 {
-            self.anchor = Some(Anchor { elapsed_ns, time: progress.time });
+            self.anchor = Anchor { elapsed_ns, time: progress.time };
         } else if delay_ns >= MIN_DELAY_NS && progress.has_more_queued {
             let events = progress.events - self.events_by(elapsed_ns - delay_ns);
             if events >= self.worst.map_or(MIN_BACKLOG_EVENTS, |worst| worst.events) {
@@ -83,10 +93,9 @@ impl Pace {
     }
 
     /// The time that the client's clock has reached, at least, `elapsed` after the connection.
-    fn client_time(&self, elapsed: Duration) -> Option<i64> {
-        let anchor = self.anchor?;
-        let since = elapsed.as_nanos() as i64 - anchor.elapsed_ns;
-        Some(anchor.time + since - since / CLOCK_TOLERANCE)
+    fn client_time(&self, elapsed: Duration) -> i64 {
+        let since = elapsed.as_nanos() as i64 - self.anchor.elapsed_ns;
+        self.anchor.time + since - since / CLOCK_TOLERANCE
     }
 
     /// How many events had arrived by then, or a little more.
@@ -101,16 +110,16 @@ impl Pace {
 
     /// The client's time, unless events from before it are known to be missing.
     pub fn time_if_caught_up(&self, elapsed: Duration) -> Option<i64> {
-        self.client_time(elapsed).filter(|_| !self.is_behind)
+        (!self.is_behind).then(|| self.client_time(elapsed))
     }
 
     pub fn warning(&self) -> Option<Warning> {
         let Backlog { events, delay_ns } = self.worst?;
         let message = format!(
             "The program made events faster than they could be recorded, so they waited in its memory: \
-             about {} million at once ({} MB or more), for {:.1} s. None was lost, but that memory can \
+             about {:.0} million at once ({} MB or more), for {:.1} s. None was lost, but that memory can \
              slow the program or end it. Take zones and other events out of its hottest loops.",
-            events / 1_000_000,
+            events as f64 / 1e6,
             events * QUEUED_EVENT_BYTES / 1_000_000,
             delay_ns as f64 / 1e9,
         );
@@ -126,7 +135,7 @@ mod tests {
 
     /// Records for `ms` at 20,000 events a millisecond, from a program that makes `speed` times as many.
     fn record(ms: i64, speed: f64) -> Pace {
-        let mut pace = Pace::default();
+        let mut pace = Pace::new(0);
         for now in 0..ms {
             let time = 200 * MS + (now as f64 / speed * 1e6) as i64;
             let progress = Progress { time, events: 20_000 * now as u64, has_more_queued: true };
@@ -139,8 +148,22 @@ mod tests {
     fn a_backlog_is_reported_with_its_size() {
         let warning = record(4_200, 2.0).warning().unwrap();
         assert_eq!(warning.code, "recorder-lag");
-        assert!(warning.message.contains("about 41 million"), "{}", warning.message);
+        assert!(warning.message.contains("about 42 million"), "{}", warning.message);
         assert!(warning.message.contains("for 2.1 s"), "{}", warning.message);
+    }
+
+    #[test]
+    fn a_backlog_from_before_the_first_frame_is_reported() {
+        let mut pace = Pace::new(200 * MS);
+        // After a stall of a second, the events come as fast as they were made.
+        for now in 0..300 {
+            let time = (200 + now) * MS;
+            let progress = Progress { time, events: 20_000 * now as u64, has_more_queued: true };
+            pace.observe(Duration::from_millis(1_000 + now as u64), progress);
+        }
+        let message = pace.warning().unwrap().message;
+        assert!(message.contains("about 6 million"), "{message}");
+        assert!(message.contains("for 1.0 s"), "{message}");
     }
 
     #[test]
@@ -152,7 +175,7 @@ mod tests {
 
     #[test]
     fn the_clients_time_goes_on_in_silence_but_not_with_events_missing() {
-        let mut pace = Pace::default();
+        let mut pace = Pace::new(0);
         pace.observe(Duration::ZERO, Progress { time: 5 * MS, events: 1, has_more_queued: false });
         assert_eq!(pace.time_if_caught_up(Duration::from_secs(1)), Some(1_004 * MS));
         assert_eq!(record(10, 2.0).time_if_caught_up(Duration::from_secs(1)), None);

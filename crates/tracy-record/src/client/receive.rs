@@ -44,6 +44,7 @@ pub fn record(
     let socket = Socket::new(stream).map_err(|cause| destination.write_error(cause))?;
     let translator =
         Translator::new(welcome.clone(), destination.folder(), &options.source_roots, peer);
+    let pace = Pace::new(translator.progress().time);
     let mut receiver = Receiver {
         socket,
         translator,
@@ -55,7 +56,7 @@ pub fn record(
         earlier_sample_bytes: sample_bytes(options),
         silence: Duration::ZERO,
         is_disconnected: false,
-        pace: Pace::default(),
+        pace,
         stopped_at: None,
         exit: None,
     };
@@ -169,15 +170,17 @@ impl Receiver<'_> {
             self.destination.copy_feed(feed)?;
         }
         self.received_bytes += batch.frames.len() as u64;
-        let taken =
-            frames::each(batch.frames).try_for_each(|frame| self.translator.take_frame(frame));
-        if let Some(problem) = taken.err().or(batch.damage) {
-            return Ok(Some(problem));
-        }
-
-        if !batch.frames.is_empty() {
+        for frame in frames::each(batch.frames) {
+            if let Err(problem) = self.translator.take_frame(frame) {
+                return Ok(Some(problem));
+            }
+            // After each frame, since one read can bring millions of events.
             self.pace.observe(self.started.elapsed(), self.translator.progress());
         }
+        if batch.damage.is_some() {
+            return Ok(batch.damage);
+        }
+
         self.translator.builder().check()?;
         self.socket.send(self.translator.queries().take_sendable());
         self.control.report(self.translator.builder().zone_count(), self.received_bytes);

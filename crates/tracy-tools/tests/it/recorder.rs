@@ -153,5 +153,6 @@ fn a_program_that_outruns_the_recorder_is_warned_about() {
     recorder.wait_for_output("done");
     std::thread::sleep(Duration::from_millis(600));
     recorder.signal("CONT");
-    recorder.finish().exits(0).says("faster than they could be recorded");
+    // The program makes 3 million zones, of two events each.
+    recorder.finish().exits(0).says("faster than they could be recorded").says("about 6 million");
 }
