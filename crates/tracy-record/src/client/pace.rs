@@ -54,6 +54,8 @@ struct Arrival {
 struct Backlog {
     events: u64,
     delay_ns: i64,
+    /// Whether its oldest event was already old at the connection.
+    is_from_before: bool,
 }
 
 impl Pace {
@@ -87,7 +89,8 @@ impl Pace {
         } else if delay_ns >= MIN_DELAY_NS && progress.has_more_queued {
             let events = progress.events - self.events_by(elapsed_ns - delay_ns);
             if events >= self.worst.map_or(MIN_BACKLOG_EVENTS, |worst| worst.events) {
-                self.worst = Some(Backlog { events, delay_ns });
+                let is_from_before = delay_ns - elapsed_ns >= MIN_DELAY_NS;
+                self.worst = Some(Backlog { events, delay_ns, is_from_before });
             }
         }
     }
@@ -114,11 +117,19 @@ impl Pace {
     }
 
     pub fn warning(&self) -> Option<Warning> {
-        let Backlog { events, delay_ns } = self.worst?;
+        let Backlog { events, delay_ns, is_from_before } = self.worst?;
+        let (cause, fix) = if is_from_before {
+            ("before the recorder connected", "Connect sooner, or build its client on-demand.")
+        } else {
+            (
+                "faster than they could be recorded",
+                "Take zones and other events out of its hottest loops.",
+            )
+        };
         let message = format!(
-            "The program made events faster than they could be recorded, so they waited in its memory: \
+            "The program made events {cause}, so they waited in its memory: \
              about {:.0} million at once ({} MB or more), for {:.1} s. None was lost, but that memory can \
-             slow the program or end it. Take zones and other events out of its hottest loops.",
+             slow the program or end it. {fix}",
             events as f64 / 1e6,
             events * QUEUED_EVENT_BYTES / 1_000_000,
             delay_ns as f64 / 1e9,
@@ -164,6 +175,21 @@ mod tests {
         let message = pace.warning().unwrap().message;
         assert!(message.contains("about 6 million"), "{message}");
         assert!(message.contains("for 1.0 s"), "{message}");
+    }
+
+    #[test]
+    fn events_that_waited_for_the_connection_are_not_blamed_on_the_program() {
+        let mut pace = Pace::new(0);
+        // A quiet thread's recent event comes first, and then a busy thread's of the last minute.
+        let recent = Progress { time: 60_000 * MS, events: 0, has_more_queued: true };
+        pace.observe(Duration::ZERO, recent);
+        for now in 1..=300 {
+            let progress = Progress { time: 100 * now * MS, events: 20_000 * now as u64, ..recent };
+            pace.observe(Duration::from_millis(now as u64), progress);
+        }
+        let message = pace.warning().unwrap().message;
+        assert!(message.contains("before the recorder connected"), "{message}");
+        assert!(!message.contains("hottest loops"), "{message}");
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod events;
 mod feeds;
 mod headers;
 mod journal;
+mod progress;
 mod samples;
 mod script;
 mod warnings;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use test_support::{Contents, Sampling, restrict};
+use test_support::{Contents, Sampling, restrict, wait_until};
 
 use crate::support::{self, Running, program, release, run, tools};
 
@@ -145,13 +145,16 @@ fn a_trace_of_samples_alone_is_not_empty() {
 fn a_program_that_outruns_the_recorder_is_warned_about() {
     let folder = tempfile::tempdir().unwrap();
     let program = program("endings", "0.15.0", &[]);
-    let mut recorder =
-        Running::start(&mut record(folder.path(), &["--no-summary", &program, "flood"]));
+    // A recorder that is stopped while it samples through ptrace would hold the program too.
+    let arguments = ["--no-summary", "--sampler", "none", &program, "flood"];
+    let mut recorder = Running::start(&mut record(folder.path(), &arguments));
     recorder.wait_for_output("ready");
+    let partial = folder.path().join("trace.tracy.partial");
+    wait_until("the recording has begun", || partial.metadata().is_ok_and(|file| file.len() > 0));
     recorder.signal("STOP");
     fs::write(folder.path().join("go"), "").unwrap();
     recorder.wait_for_output("done");
-    std::thread::sleep(Duration::from_millis(600));
+    std::thread::sleep(Duration::from_secs(1));
     recorder.signal("CONT");
     // The program makes 3 million zones, of two events each.
     recorder.finish().exits(0).says("faster than they could be recorded").says("about 6 million");

@@ -11,7 +11,7 @@ pub struct Clock {
     thread_ticks: i64,
     serial_ticks: i64,
     system_ticks: i64,
-    /// That of the event that came last, which need not be the latest.
+    /// That of the event that came last, which need not be the latest. Each frame starts it at 0.
     pub last: i64,
 }
 

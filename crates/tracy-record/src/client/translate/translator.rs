@@ -90,6 +90,8 @@ impl Translator {
     /// Takes one frame. After an error, which names the place, the trace holds all that came before it.
     pub fn take_frame(&mut self, frame: &[u8]) -> Result<(), String> {
         self.frame_count += 1;
+        // A frame of answers must not look as late as the last event before it.
+        self.state.context.clock.last = 0;
         let bytes = self.decompressor.decompress(frame);
         self.frame_bytes = bytes.as_ref().map_or(0, |bytes| bytes.len());
         let outcome = bytes.and_then(|bytes| self.state.take_events(self.kinds.events(bytes)));
