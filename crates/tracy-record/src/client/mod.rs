@@ -20,5 +20,5 @@ pub use connection::Connection;
 pub use replay::Replay;
 pub use sampling::sampling_obstacle;
 pub use socket::is_transient;
-#[cfg(test)]
+#[cfg(all(test, unix))]
 pub use translate::{Peer, Translator};

@@ -46,6 +46,8 @@ pub enum Record<'a> {
         is_preempted: bool,
     },
     Lost(u64),
+    /// Not from the kernel: a ring has no more records, and lost this many at unknown times after its last.
+    LostAfter(u64),
 }
 
 /// The time and the size of a ring's next record.

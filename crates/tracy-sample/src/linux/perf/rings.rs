@@ -78,7 +78,7 @@ impl Rings {
 
     /// Gives `take` each record up to `until`, with its time, its CPU, and whether we are falling behind.
     pub fn drain(&mut self, until: i64, mut take: impl FnMut(Record, i64, u32, bool)) {
-        let mut was_full: Vec<bool> = self.cpus.iter().map(|cpu| cpu.ring.is_half_full()).collect();
+        let mut was_full = vec![false; self.cpus.len()];
         let next_of = |cpu: &Cpu, index| {
             let (time, size) = record::next_in(&cpu.ring)?;
             (time <= until).then_some(Reverse((time, index, size)))
@@ -100,10 +100,14 @@ impl Rings {
                 Some(record) => take(record, time, cpu.number, is_behind),
                 None => {}
             }
-            next.extend(next_of(cpu, index));
-        }
-        for (cpu, was_full) in self.cpus.iter_mut().zip(was_full) {
-            take(Record::Lost(cpu.newly_lost(was_full)), until, cpu.number, false);
+            match next_of(cpu, index) {
+                Some(entry) => next.push(entry),
+                // At once, since another ring may have the exit of a program that the loss hit.
+                None if was_full[index] && !cpu.ring.is_half_full() => {
+                    take(Record::LostAfter(cpu.newly_lost(true)), time, cpu.number, false);
+                }
+                None => {}
+            }
         }
     }
 }

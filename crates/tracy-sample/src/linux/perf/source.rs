@@ -39,6 +39,8 @@ struct State {
     /// When these processes called `exec`, and their names. Their executable is mapped next.
     starting: FxHashMap<u32, (i64, String)>,
     has_lost: bool,
+    /// The records lost between some time in this drain and its end. Any program of that span may miss them.
+    pending_loss: u64,
     /// Set by a loss, until all has been read again from `/proc`.
     is_out_of_date: bool,
     urgent_until: i64,
@@ -72,6 +74,8 @@ impl Perf {
         self.rings.drain(until, |record, time, cpu, is_behind| {
             state.take(programs, record, time, cpu, is_behind);
         });
+        let pending_loss = std::mem::take(&mut state.pending_loss);
+        state.note_loss(programs, pending_loss);
         // Any record may be among those that were lost.
         if std::mem::take(&mut state.is_out_of_date) {
             programs
@@ -175,7 +179,7 @@ impl State {
                 // A thread that calls `exec` takes over the main thread's id.
                 self.leave(programs, task.thread, time, false);
                 self.on_cpu.retain(|_, run| run.process != task.process);
-                programs.end(task.process, time);
+                self.end(programs, task.process, time);
                 self.starting.insert(task.process, (time, name));
                 self.see(task, time, cpu);
             }
@@ -199,7 +203,7 @@ impl State {
                 self.leave(programs, task.thread, time, true);
                 if programs.get(task.process).is_some_and(|running| running.end_thread(task.thread))
                 {
-                    programs.end(task.process, time);
+                    self.end(programs, task.process, time);
                 }
             }
             Record::SwitchIn(task) => {
@@ -209,9 +213,16 @@ impl State {
             Record::SwitchOut { task, is_preempted } => {
                 self.leave(programs, task.thread, time, !is_preempted)
             }
-            Record::Lost(0) => {}
             Record::Lost(count) => self.note_loss(programs, count),
+            Record::LostAfter(count) => self.pending_loss += count,
         }
+    }
+
+    fn end(&self, programs: &mut Programs, process: u32, time: i64) {
+        if let Some(running) = programs.get(process).filter(|_| self.pending_loss > 0) {
+            running.add(&Event::Lost(self.pending_loss));
+        }
+        programs.end(process, time);
     }
 
     /// Notes that a thread is on a CPU. It may have been since before we looked.
@@ -228,6 +239,9 @@ impl State {
 
     /// It may be any program's, and may have been the end of any run.
     fn note_loss(&mut self, programs: &mut Programs, count: u64) {
+        if count == 0 {
+            return;
+        }
         self.has_lost = true;
         self.is_out_of_date = true;
         for (thread, mut run) in self.on_cpu.drain() {

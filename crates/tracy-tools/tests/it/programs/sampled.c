@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,27 @@ static NOINLINE void split(void) {
     BURN(600); /* sixty */
     BURN(300); /* thirty */
     BURN(100); /* ten */
+}
+
+static void move_to(int cpu) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
+/* Leaves no room in one CPU's ring, not even for a record of the loss, and then exits on another. */
+static NOINLINE void overflow(void) {
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    int first = 0, last = CPU_SETSIZE - 1;
+    while (!CPU_ISSET(first, &allowed)) first++;
+    while (!CPU_ISSET(last, &allowed)) last--;
+    move_to(first);
+    BURN(200);
+    for (int i = 0; i < 1000; i++) usleep(1);
+    BURN(800);
+    move_to(last);
 }
 
 static NOINLINE void library(void) {
@@ -120,6 +142,8 @@ int main(int count, char **arguments) {
     const char *mode = count > 1 ? arguments[1] : "";
     if (!strcmp(mode, "split")) {
         split();
+    } else if (!strcmp(mode, "overflow")) {
+        overflow();
     } else if (!strcmp(mode, "library")) {
         library();
     } else if (!strcmp(mode, "inlined")) {

@@ -106,7 +106,7 @@ fn the_rate_changes_the_count_and_not_the_time() {
 #[test]
 fn what_the_kernel_drops_while_we_are_stopped_is_counted() {
     let place = Place::new();
-    let script = "echo waiting; until [ -e go ]; do sleep 0.01; done; ./sampled split; : >ended";
+    let script = "echo waiting; until [ -e go ]; do sleep 0.01; done; ./sampled overflow; : >ended";
     fs::write(place.path("late.sh"), script).unwrap();
     let mut recorder =
         Running::start(&mut place.tools("record -o out.tracy --sampler perf -- sh late.sh"));
@@ -122,7 +122,8 @@ fn what_the_kernel_drops_while_we_are_stopped_is_counted() {
             .as_str()
             .unwrap();
     let dropped: u64 = message.split(' ').nth(3).unwrap().parse().unwrap();
-    assert!(dropped >= 300, "{message}");
+    // It runs for a second, and no ring holds more than 128 samples.
+    assert!(dropped >= 800, "{message}");
 }
 
 #[test]
