@@ -36,6 +36,8 @@ pub struct Pace {
     /// Oldest first.
     history: VecDeque<Arrival>,
     is_behind: bool,
+    /// How many events had arrived with the last one that was already old at the connection.
+    early_events: u64,
     worst: Option<Backlog>,
 }
 
@@ -54,8 +56,6 @@ struct Arrival {
 struct Backlog {
     events: u64,
     delay_ns: i64,
-    /// Whether its oldest event was already old at the connection.
-    is_from_before: bool,
 }
 
 impl Pace {
@@ -66,6 +66,7 @@ impl Pace {
             anchor: Anchor { elapsed_ns: 0, time },
             history: VecDeque::new(),
             is_behind: false,
+            early_events: 0,
             worst: None,
         }
     }
@@ -87,10 +88,12 @@ impl Pace {
         if delay_ns <= 0 {
             self.anchor = Anchor { elapsed_ns, time: progress.time };
         } else if delay_ns >= MIN_DELAY_NS && progress.has_more_queued {
+            if delay_ns - elapsed_ns >= MIN_DELAY_NS {
+                self.early_events = progress.events;
+            }
             let events = progress.events - self.events_by(elapsed_ns - delay_ns);
             if events >= self.worst.map_or(MIN_BACKLOG_EVENTS, |worst| worst.events) {
-                let is_from_before = delay_ns - elapsed_ns >= MIN_DELAY_NS;
-                self.worst = Some(Backlog { events, delay_ns, is_from_before });
+                self.worst = Some(Backlog { events, delay_ns });
             }
         }
     }
@@ -117,8 +120,8 @@ impl Pace {
     }
 
     pub fn warning(&self) -> Option<Warning> {
-        let Backlog { events, delay_ns, is_from_before } = self.worst?;
-        let (cause, fix) = if is_from_before {
+        let Backlog { events, delay_ns } = self.worst?;
+        let (cause, fix) = if self.early_events >= events / 2 {
             ("before the recorder connected", "Connect sooner, or build its client on-demand.")
         } else {
             (
@@ -161,6 +164,7 @@ mod tests {
         assert_eq!(warning.code, "recorder-lag");
         assert!(warning.message.contains("about 42 million"), "{}", warning.message);
         assert!(warning.message.contains("for 2.1 s"), "{}", warning.message);
+        assert!(warning.message.contains("hottest loops"), "{}", warning.message);
     }
 
     #[test]
@@ -184,7 +188,7 @@ mod tests {
         let recent = Progress { time: 60_000 * MS, events: 0, has_more_queued: true };
         pace.observe(Duration::ZERO, recent);
         for now in 1..=300 {
-            let progress = Progress { time: 100 * now * MS, events: 20_000 * now as u64, ..recent };
+            let progress = Progress { time: 200 * now * MS, events: 20_000 * now as u64, ..recent };
             pace.observe(Duration::from_millis(now as u64), progress);
         }
         let message = pace.warning().unwrap().message;

@@ -46,7 +46,7 @@ pub enum Record<'a> {
         is_preempted: bool,
     },
     Lost(u64),
-    /// Not from the kernel: a ring has no more records, and lost this many at unknown times after its last.
+    /// Not from the kernel: a ring lost this many, at unknown times after the record that it just gave.
     LostAfter(u64),
 }
 
@@ -58,6 +58,13 @@ pub fn next_in(ring: &Ring) -> Option<(i64, usize)> {
     let offset =
         if kind == sys::PERF_RECORD_SAMPLE { SAMPLE_TIME_OFFSET } else { size.checked_sub(8)? };
     ring.peek(offset, &mut word).then(|| (i64::from_ne_bytes(word), size))
+}
+
+/// Whether records may be missing before the next one: it tells of a loss, or there is none yet.
+pub fn is_at_gap(ring: &Ring) -> bool {
+    let mut word = [0; 8];
+    !ring.peek(0, &mut word)
+        || Fields(&word).header().is_some_and(|(kind, ..)| kind == sys::PERF_RECORD_LOST)
 }
 
 impl<'a> Record<'a> {

@@ -30,6 +30,8 @@ struct Cpu {
     /// As the records tell, and as we have reported.
     lost_in_records: u64,
     lost_reported: u64,
+    /// Whether the ring may have overflowed since the kernel's count was last read.
+    was_full: bool,
 }
 
 pub struct Rings {
@@ -78,7 +80,6 @@ impl Rings {
 
     /// Gives `take` each record up to `until`, with its time, its CPU, and whether we are falling behind.
     pub fn drain(&mut self, until: i64, mut take: impl FnMut(Record, i64, u32, bool)) {
-        let mut was_full = vec![false; self.cpus.len()];
         let next_of = |cpu: &Cpu, index| {
             let (time, size) = record::next_in(&cpu.ring)?;
             (time <= until).then_some(Reverse((time, index, size)))
@@ -88,7 +89,7 @@ impl Rings {
         while let Some(Reverse((time, index, size))) = next.pop() {
             let cpu: &mut Cpu = &mut self.cpus[index];
             let is_behind = cpu.ring.is_half_full();
-            was_full[index] |= is_behind;
+            cpu.was_full |= is_behind;
             self.buffer.resize(self.buffer.len().max(size), 0);
             cpu.ring.peek(0, &mut self.buffer[..size]);
             cpu.ring.consume(size.max(HEADER_BYTES));
@@ -100,14 +101,12 @@ impl Rings {
                 Some(record) => take(record, time, cpu.number, is_behind),
                 None => {}
             }
-            match next_of(cpu, index) {
-                Some(entry) => next.push(entry),
-                // At once, since another ring may have the exit of a program that the loss hit.
-                None if was_full[index] && !cpu.ring.is_half_full() => {
-                    take(Record::LostAfter(cpu.newly_lost(true)), time, cpu.number, false);
-                }
-                None => {}
+            // At once, since another ring may have the exit of a program that the loss hit.
+            if cpu.was_full && record::is_at_gap(&cpu.ring) {
+                take(Record::LostAfter(cpu.newly_lost(true)), time, cpu.number, false);
+                cpu.was_full = false;
             }
+            next.extend(next_of(cpu, index));
         }
     }
 }
@@ -123,7 +122,7 @@ impl Cpu {
         let (owner, others) = events.split_first().ok_or(ErrorKind::NotFound)?;
         let ring = Ring::map(owner, ring_bytes)?;
         others.iter().try_for_each(|event| share_ring(event, owner))?;
-        Ok(Self { number, ring, events, lost_in_records: 0, lost_reported: 0 })
+        Ok(Self { number, ring, events, lost_in_records: 0, lost_reported: 0, was_full: false })
     }
 
     /// The kernel writes a record of a loss only along with a later one, and there may be none.

@@ -75,7 +75,9 @@ impl Perf {
             state.take(programs, record, time, cpu, is_behind);
         });
         let pending_loss = std::mem::take(&mut state.pending_loss);
-        state.note_loss(programs, pending_loss);
+        if pending_loss > 0 {
+            state.note_loss(programs, pending_loss);
+        }
         // Any record may be among those that were lost.
         if std::mem::take(&mut state.is_out_of_date) {
             programs
@@ -213,8 +215,12 @@ impl State {
             Record::SwitchOut { task, is_preempted } => {
                 self.leave(programs, task.thread, time, !is_preempted)
             }
+            // Even if all were counted before, this is where the gap ends.
             Record::Lost(count) => self.note_loss(programs, count),
-            Record::LostAfter(count) => self.pending_loss += count,
+            Record::LostAfter(count) => {
+                self.pending_loss += count;
+                self.has_lost |= count > 0;
+            }
         }
     }
 
@@ -239,9 +245,6 @@ impl State {
 
     /// It may be any program's, and may have been the end of any run.
     fn note_loss(&mut self, programs: &mut Programs, count: u64) {
-        if count == 0 {
-            return;
-        }
         self.has_lost = true;
         self.is_out_of_date = true;
         for (thread, mut run) in self.on_cpu.drain() {
