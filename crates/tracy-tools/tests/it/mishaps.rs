@@ -198,10 +198,10 @@ fn the_first_signal_saves_and_is_passed_on() {
 #[test]
 fn the_second_signal_quits_and_leaves_no_process() {
     let scene = Scene::new();
-    let (mut recorder, process) = scene.start_long("stubborn");
+    let (recorder, process) = scene.start_long("stubborn");
     recorder.signal("TERM");
     wait_until("the trace is saved", || !scene.path("out.tracy.partial").exists());
-    insist(&mut recorder);
+    insist(&recorder);
     let ran = recorder.finish().exits(143).says("interrupted twice").says("Saved out.tracy");
     assert!(!ran.stderr.contains("recover"), "the partial file is gone: {}", ran.stderr);
     wait_until_gone(&process);

@@ -119,7 +119,7 @@ fn a_second_signal_kills_an_unrecorded_executable_that_survives_the_first() {
     let process = waiting_process(&package.root, &mut runner);
     runner.signal("TERM");
     runner.wait_for_output("got SIGTERM");
-    insist(&mut runner);
+    insist(&runner);
     runner.finish().exits(143).says("interrupted twice");
     wait_until_gone(process);
     assert!(!package.root.join("c-ran").exists());

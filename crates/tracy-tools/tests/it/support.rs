@@ -37,14 +37,11 @@ pub fn wrapped(wrapper: &[&str], command: &Command) -> Command {
     outer
 }
 
-/// Sends SIGTERM until the process exits. One that closely follows the first counts as the same request.
-pub fn insist(process: &mut Running) {
-    wait_until("a second signal ends it", || {
-        process.has_exited() || {
-            process.signal("TERM");
-            false
-        }
-    });
+/// Sends a second SIGTERM, once the process has handled the first. A third could end it as it exits.
+pub fn insist(process: &Running) {
+    // One that follows within half a second counts as the same request.
+    std::thread::sleep(std::time::Duration::from_millis(600));
+    process.signal("TERM");
 }
 
 /// A Cargo package outside the workspace. All of them share a target folder, so each needs its own name.

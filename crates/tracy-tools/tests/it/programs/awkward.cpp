@@ -40,9 +40,21 @@ static std::atomic<int> sends;
 
 static bool is_connected() { return sends >= handshake_sends; }
 
+static int serve() {
+    const int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    const sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+    bind(listener, (const sockaddr*)&address, sizeof address);
+    syscall(SYS_listen, listener, 100);
+    return listener;
+}
+
+static int server = -1;
+
 static void before_the_client(int, char** arguments, char**) {
     habits = arguments;
     if (has("not-dumpable")) prctl(PR_SET_DUMPABLE, 0);
+    // Later it could get the descriptor that `closes-early` frees, and the client would answer on it.
+    if (has("serves")) server = serve();
 }
 __attribute__((section(".preinit_array"), used)) static auto* const early = before_the_client;
 
@@ -69,15 +81,7 @@ extern "C" ssize_t recv(int socket, void* buffer, size_t size, int flags) {
     return syscall(SYS_recvfrom, socket, buffer, size, flags, nullptr, nullptr);
 }
 
-static int serve() {
-    const int server = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    const sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-    bind(server, (const sockaddr*)&address, sizeof address);
-    syscall(SYS_listen, server, 100);
-    return server;
-}
-
-static bool has_request(int server) {
+static bool has_request() {
     char byte;
     for (int peer; (peer = accept4(server, nullptr, nullptr, SOCK_NONBLOCK)) >= 0;) {
         if (read(peer, &byte, 1) == 1) return true;
@@ -93,7 +97,6 @@ static nlink_t task_links() {
 }
 
 int main() {
-    const int server = has("serves") ? serve() : -1;
     if (has("blocks-abort")) {
         sigset_t signals;
         sigemptyset(&signals);
@@ -121,5 +124,5 @@ int main() {
         usleep(5000);
     }
     puts("the program's own output");
-    return has_request(server) ? 9 : 7;
+    return has_request() ? 9 : 7;
 }
