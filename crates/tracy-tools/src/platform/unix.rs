@@ -94,8 +94,11 @@ pub fn adopt_orphans() {
 }
 
 /// Collects an adopted child if it has exited.
+///
+/// A process that is not our child is not waited for either. The sampler may stop it at any moment, and the wait
+/// would take that stop. The sampler would then never see it, and never let the process go on.
 pub fn reap(process: u32) {
-    if let Some(process) = pid(process).filter(|_| may_collect(process)) {
+    if let Some(process) = pid(process).filter(|&process| has_exited(process) == Ok(true)) {
         let _ = rustix::process::waitpid(Some(process), WaitOptions::NOHANG);
     }
 }
@@ -103,13 +106,14 @@ pub fn reap(process: u32) {
 /// Whether a child has exited, or is none. Waiting for one that has not could take a stop that the sampler has
 /// made, and mistake it for the exit.
 pub fn may_collect(child: u32) -> bool {
+    pid(child).is_none_or(|child| has_exited(child).unwrap_or(true))
+}
+
+/// Fails for a process that we cannot wait for.
+fn has_exited(process: Pid) -> rustix::io::Result<bool> {
     let only_look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    match pid(child).map(|child| rustix::process::waitid(WaitId::Pid(child), only_look)) {
-        Some(Ok(status)) => {
-            status.is_some_and(|status| status.exited() || status.killed() || status.dumped())
-        }
-        _ => true,
-    }
+    let status = rustix::process::waitid(WaitId::Pid(process), only_look)?;
+    Ok(status.is_some_and(|status| status.exited() || status.killed() || status.dumped()))
 }
 
 /// Also true of a process that we may not signal.
@@ -158,4 +162,40 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 /// The status as a shell reports it.
 pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+#[cfg(all(test, target_os = "linux"))]
+#[test]
+fn reaping_leaves_no_sampled_grandchild_stopped() {
+    use std::io::{BufRead, BufReader};
+    use std::time::{Duration, Instant};
+
+    let folder = tempfile::tempdir().unwrap();
+    let method = Some(tracy_sample::Method::Ptrace);
+    let defaults = tracy_sample::Options::new(folder.path().into());
+    let options = tracy_sample::Options { method, rate_hz: Some(5000), ..defaults };
+    let sampler = tracy_sample::Sampler::new(options).unwrap();
+    let mut command = Command::new("sh");
+    command.args(["-c", "(until [ -e stop ]; do :; done) & echo $!; wait"]);
+    command.current_dir(folder.path()).stdout(std::process::Stdio::piped());
+    let mut child = sampler.spawn(command).unwrap();
+    let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let grandchild = line.parse().unwrap();
+    sampler.follow(&[grandchild]);
+
+    // With more threads than CPUs, some lose theirs in the middle of a call.
+    let end = Instant::now() + Duration::from_secs(1);
+    std::thread::scope(|scope| {
+        for _ in 0..4 * std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                while Instant::now() < end {
+                    reap(grandchild);
+                }
+            });
+        }
+    });
+
+    std::fs::write(folder.path().join("stop"), "").unwrap();
+    test_support::wait_until("the grandchild has ended", || may_collect(child.id()));
+    assert!(child.wait().unwrap().success());
 }
