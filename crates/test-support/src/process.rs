@@ -140,6 +140,9 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("process {} has printed:\n{}{}", self.id(), self.stdout(), self.stderr());
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

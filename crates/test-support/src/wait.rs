@@ -1,5 +1,6 @@
 //! Waiting for a condition, which tests do instead of sleeping.
 
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ pub fn wait_for<T>(event: &str, mut poll: impl FnMut() -> Option<T>) -> T {
         if let Some(value) = poll() {
             return value;
         }
-        assert!(Instant::now() < deadline, "timed out waiting until {event}");
+        assert!(Instant::now() < deadline, "timed out waiting until {event}\n{}", processes());
         thread::sleep(POLL_INTERVAL);
     }
 }
@@ -24,4 +25,10 @@ pub fn wait_for<T>(event: &str, mut poll: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn wait_until(event: &str, mut condition: impl FnMut() -> bool) {
     wait_for(event, || condition().then_some(()));
+}
+
+/// Who waits for what. A rare hang may not come again, so its one log must tell.
+fn processes() -> String {
+    let listing = Command::new("ps").args(["-A", "-o", "pid,ppid,stat,wchan,comm"]).output();
+    listing.map(|ps| String::from_utf8_lossy(&ps.stdout).into()).unwrap_or_default()
 }
