@@ -74,7 +74,9 @@ impl ThreadState {
 /// One of its threads that has not exited. Only such a thread shows the process's memory.
 pub fn live_thread(process: u32) -> Option<u32> {
     let lives = |&id: &u32| ThreadState::read(process, id).is_some_and(|state| !state.has_exited());
-    Some(process).filter(lives).or_else(|| threads(process).into_iter().find(lives))
+    let main = || Some(process).filter(lives);
+    // A thread that calls `exec` meanwhile takes over the main thread's id.
+    main().or_else(|| threads(process).into_iter().find(lives)).or_else(main)
 }
 
 /// A part of a process's address space.
@@ -122,4 +124,24 @@ fn a_path_keeps_its_spaces_and_loses_the_mark_of_a_deleted_file() {
     assert_eq!((mapping.range, mapping.file_offset, mapping.inode), (0x7f00..0x7f80, 0x1000, 42));
     assert_eq!(mapping.path, Path::new("/my libs/a b.so"));
     assert!(mapping.is_code && mapping.is_deleted);
+}
+
+#[test]
+fn a_process_lives_while_another_thread_than_the_main_one_calls_exec() {
+    const SCRIPT: &str = "
+import _thread, os, sys, time
+_thread.start_new_thread(os.execv, (sys.executable, [sys.executable, '-S', *sys.argv]))
+time.sleep(600)";
+    let script = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&script, SCRIPT).unwrap();
+    let mut python = std::process::Command::new("python3");
+    let mut child = python.arg("-S").arg(script.path()).spawn().unwrap();
+    let end = std::time::Instant::now() + std::time::Duration::from_secs(2);
+    let mut misses = 0;
+    while std::time::Instant::now() < end {
+        misses += u32::from(live_thread(child.id()).is_none());
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(misses, 0);
 }

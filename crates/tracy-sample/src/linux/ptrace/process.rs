@@ -255,9 +255,10 @@ impl Process {
                 State::Stopped(stop) if self.sample(programs, &attached, stop) => return,
                 State::Exited if self.is_our_child() && tracee.0 == self.id => return,
                 State::Exited => return tracee.collect(),
-                // A thread that calls `exec` takes over the main thread's id.
+                // A thread that calls `exec` takes over the main thread's id, and may have missed our request.
                 State::Gone if tracee.0 != self.id && procfs::is_traced(self.id) => {
-                    attached.tracee = Tracee(self.id)
+                    attached.tracee = Tracee(self.id);
+                    attached.tracee.ask_to_stop();
                 }
                 State::Gone => return,
                 State::Running if timeout_ns == 0 && !procfs::is_traced(tracee.0) => return,

@@ -39,9 +39,13 @@ impl Tracee {
     pub fn interrupt(thread: u32) -> io::Result<Self> {
         let tracee = Self(thread);
         tracee.request(libc::PTRACE_SEIZE as c_long, 0, 0)?;
-        // This fails only if it has died, which `state` will tell.
-        let _ = tracee.request(libc::PTRACE_INTERRUPT as c_long, 0, 0);
+        tracee.ask_to_stop();
         Ok(tracee)
+    }
+
+    /// Fails only if it has died or changed its id, which [`Self::state`] will tell.
+    pub fn ask_to_stop(self) {
+        let _ = self.request(libc::PTRACE_INTERRUPT as c_long, 0, 0);
     }
 
     /// It only looks. A signal whose stop we had taken would be lost if we were killed.
