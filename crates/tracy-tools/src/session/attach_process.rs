@@ -47,6 +47,8 @@ pub fn attach_process(id: u32, plan: Plan, events: &mut dyn Events) -> Result<Ou
         ));
         return Err(started.explain(error));
     };
+    // From the announcement on there is a trace, however soon the process ends.
+    sampler.catch_up();
     events.emit(Event::Attached { program: &Process::new(process.into()).thread_name(process) });
     let mut outcome = sample(process, sampler, &plan, destination, &interrupts, events)?;
     outcome.interrupt = interrupts.release();
