@@ -29,6 +29,8 @@ pub fn wait_until(event: &str, mut condition: impl FnMut() -> bool) {
 
 /// Who waits for what. A rare hang may not come again, so its one log must tell.
 fn processes() -> String {
-    let listing = Command::new("ps").args(["-A", "-o", "pid,ppid,stat,wchan,comm"]).output();
+    let threads = cfg!(target_os = "linux").then_some("-L");
+    let listing =
+        Command::new("ps").args(threads).args(["-A", "-o", "pid,ppid,stat,wchan,comm"]).output();
     listing.map(|ps| String::from_utf8_lossy(&ps.stdout).into()).unwrap_or_default()
 }

@@ -95,8 +95,8 @@ pub fn adopt_orphans() {
 
 /// Collects an adopted child if it has exited.
 ///
-/// A process that is not our child is not waited for either. The sampler may stop it at any moment, and the wait
-/// would take that stop. The sampler would then never see it, and never let the process go on.
+/// It looks first. Waiting for a descendant that still runs could take a stop that the sampler has made, and the
+/// sampler would then never let it go on.
 pub fn reap(process: u32) {
     if let Some(process) = pid(process).filter(|&process| has_exited(process) == Ok(true)) {
         let _ = rustix::process::waitpid(Some(process), WaitOptions::NOHANG);
@@ -171,17 +171,23 @@ fn reaping_leaves_no_sampled_grandchild_stopped() {
     use std::time::{Duration, Instant};
 
     let folder = tempfile::tempdir().unwrap();
+    let running = folder.path().join("running");
+    std::fs::write(&running, "").unwrap();
     let method = Some(tracy_sample::Method::Ptrace);
     let defaults = tracy_sample::Options::new(folder.path().into());
     let options = tracy_sample::Options { method, rate_hz: Some(5000), ..defaults };
     let sampler = tracy_sample::Sampler::new(options).unwrap();
     let mut command = Command::new("sh");
-    command.args(["-c", "(until [ -e stop ]; do :; done) & echo $!; wait"]);
+    command.args(["-c", "(while [ -e running ]; do :; done) & echo $!; wait"]);
     command.current_dir(folder.path()).stdout(std::process::Stdio::piped());
     let mut child = sampler.spawn(command).unwrap();
     let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let grandchild = line.parse().unwrap();
     sampler.follow(&[grandchild]);
+    let feed = test_support::wait_for("the grandchild has a feed", || {
+        sampler.take_feeds().into_iter().find(|feed| feed.program().process_id == grandchild)
+    });
+    test_support::wait_until("the grandchild is sampled", || feed.has_samples());
 
     // With more threads than CPUs, some lose theirs in the middle of a call.
     let end = Instant::now() + Duration::from_secs(1);
@@ -195,7 +201,7 @@ fn reaping_leaves_no_sampled_grandchild_stopped() {
         }
     });
 
-    std::fs::write(folder.path().join("stop"), "").unwrap();
+    std::fs::remove_file(running).unwrap();
     test_support::wait_until("the grandchild has ended", || may_collect(child.id()));
     assert!(child.wait().unwrap().success());
 }

@@ -330,7 +330,9 @@ fn without_a_new_trace_the_status_is_not_zero_and_the_old_one_stays() {
     run(&mut tools(scene.folder.path(), &["record", "-o", "out.tracy", "--sampler=none", "true"]))
         .exits(1)
         .says("no Tracy client had connected");
-    scene.shell("kill -SEGV $$").exits(139).says("no Tracy client had connected");
+    // At the usual rate, a slow start can get a sample and count as work.
+    let crash = ["record", "-o", "out.tracy", "--sample-rate=1", "sh", "-c", "kill -SEGV $$"];
+    run(&mut tools(scene.folder.path(), &crash)).exits(139).says("no Tracy client had connected");
     for (output, problem) in [
         ("missing/out.tracy", "No such file"),
         ("/dev/null", "not a regular file"),

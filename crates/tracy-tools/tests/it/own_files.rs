@@ -100,7 +100,8 @@ fn an_earlier_recordings_files_go_once_the_new_trace_is_saved() {
     folder.write("out.9-zones.tracy", "notes");
     folder.write("out.3-zones.html", THEIRS);
     let before = folder.names();
-    folder.tools(&["record", "-o", "out.tracy", "false"]).exits(1);
+    // At the usual rate, a slow start can get a sample and count as work.
+    folder.tools(&["record", "-o", "out.tracy", "--sample-rate=1", "false"]).exits(1);
     assert_eq!(folder.names(), before);
 
     folder.record(&[], 2).exits(0).says("Removed out.3-zones.tracy");

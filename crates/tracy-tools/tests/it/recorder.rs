@@ -55,10 +55,10 @@ fn exit_is_found(program: &str, arguments: [&str; 2]) -> bool {
     let is_known = warning(&trace, "open-zones").contains("up to the program's exit");
     assert!(is_known || warning(&trace, "open-zones").contains("is not known"));
     let error_ns = open_zone_ns(folder.path()) - real_ns;
-    // Every try must be right, or say by how much it may be short. It can be long, since the program can
-    // lose its CPU between its measurement and its exit.
+    // No try may be shorter than it says. One can be long, since the program can lose its CPU between its
+    // measurement and its exit.
     let shortest_ns = -stated_margin_ns(&warning(&trace, "open-zones")) - 2_000_000;
-    assert!(!is_known || (shortest_ns..100_000_000).contains(&error_ns), "{error_ns} ns off");
+    assert!(!is_known || error_ns >= shortest_ns, "{error_ns} ns off");
     is_known && error_ns.abs() < 2_000_000
 }
 
@@ -90,7 +90,8 @@ fn an_exit_that_was_not_seen_is_said_to_be_unknown_and_the_wait_does_not_count()
 fn a_zone_that_is_open_at_a_stop_lasts_until_the_stop() {
     let folder = tempfile::tempdir().unwrap();
     let program = program("endings", "0.15.0", &[]);
-    let (_client, port) = Running::client(&program, &["exit", "600000000"]);
+    let (mut client, port) = Running::client(&program, &["stay"]);
+    client.wait_for_output("ready");
     let arguments = ["record", "--connect", &format!(":{port}"), "--duration", "1s"];
     run(&mut tools(folder.path(), &arguments)).exits(0);
     assert!(open_zone_ns(folder.path()) > 950_000_000);

@@ -24,6 +24,12 @@ static void exit_in_a_zone(long microseconds) {
     exit(0);
 }
 
+static void stay_in_a_zone() {
+    ZoneScopedN("whole run");
+    say("ready");
+    sleep(600);
+}
+
 __attribute__((noinline)) static void spin() {
     for (volatile long turn = 0; turn < 300000000; turn++) {}
 }
@@ -42,6 +48,7 @@ int main(int, char** arguments) {
     const std::string mode = arguments[1];
     if (mode == "exit") exit_in_a_zone(atol(arguments[2]));
     if (mode == "exit-in-a-thread") std::thread(exit_in_a_zone, atol(arguments[2])).join();
+    if (mode == "stay") stay_in_a_zone();
     if (mode == "spin") spin();
     if (mode == "flood") flood();
 }

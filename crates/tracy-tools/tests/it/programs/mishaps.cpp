@@ -1,9 +1,12 @@
 // mishaps CASE [FILE]: ten zones named `before`, then what CASE says.
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
 
@@ -12,9 +15,19 @@
 
 static void pause_ms(int time) { std::this_thread::sleep_for(std::chrono::milliseconds(time)); }
 
-// The client installs its crash handlers during the handshake, after it already counts as
-// connected. That of SIGABRT comes last.
+static std::atomic<bool> has_sent_welcome;
+
+// Replaces the C library's. The welcome follows the handshake's answer, which is one byte.
+extern "C" ssize_t send(int socket, const void* buffer, size_t size, int flags) {
+    const ssize_t sent = syscall(SYS_sendto, socket, buffer, size, flags, nullptr, 0);
+    if (sent > 1) has_sent_welcome = true;
+    return sent;
+}
+
+// The client counts as connected before it has sent its welcome and installed its crash handlers.
+// That of SIGABRT comes last.
 static void wait_for_recorder() {
+    while (!has_sent_welcome) pause_ms(1);
     struct sigaction action;
     while (sigaction(SIGABRT, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) pause_ms(1);
 }

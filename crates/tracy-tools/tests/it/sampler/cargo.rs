@@ -87,7 +87,7 @@ fn a_feature_that_would_add_zones_is_named() {
     let manifest = format!(
         "[dependencies]\ntracy-instrument.path = {library:?}\n[features]\nzones = ['tracy-instrument/tracy']\n"
     );
-    let package = Package::new("optional", &manifest, &[("src/main.rs", "fn main() {}")]);
+    let package = Package::new("optional-client", &manifest, &[("src/main.rs", "fn main() {}")]);
     run(&mut package.tools(&["run", "-o", "out.tracy"]))
         .exits(0)
         .says("`--features zones` adds one");
