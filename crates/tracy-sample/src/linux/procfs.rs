@@ -73,10 +73,11 @@ impl ThreadState {
 
 /// One of its threads that has not exited. Only such a thread shows the process's memory.
 pub fn live_thread(process: u32) -> Option<u32> {
+    const SCANS: u32 = 5;
     let lives = |&id: &u32| ThreadState::read(process, id).is_some_and(|state| !state.has_exited());
-    let main = || Some(process).filter(lives);
-    // A thread that calls `exec` meanwhile takes over the main thread's id.
-    main().or_else(|| threads(process).into_iter().find(lives)).or_else(main)
+    let scan = || Some(process).filter(lives).or_else(|| threads(process).into_iter().find(lives));
+    // A scan can miss a thread that calls `exec` meanwhile, as that takes over the main thread's id.
+    (0..SCANS).find_map(|_| scan())
 }
 
 /// A part of a process's address space.
@@ -127,7 +128,7 @@ fn a_path_keeps_its_spaces_and_loses_the_mark_of_a_deleted_file() {
 }
 
 #[test]
-fn a_process_lives_while_another_thread_than_the_main_one_calls_exec() {
+fn a_process_lives_while_a_thread_other_than_the_main_one_calls_exec() {
     const SCRIPT: &str = "
 import _thread, os, sys, time
 _thread.start_new_thread(os.execv, (sys.executable, [sys.executable, '-S', *sys.argv]))
