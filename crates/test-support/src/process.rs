@@ -140,11 +140,18 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("process {} has printed:\n{}{}", self.id(), self.stdout(), self.stderr());
-        }
         let _ = self.child.kill();
         let _ = self.child.wait();
+        if std::thread::panicking() {
+            // A second panic would abort all tests.
+            let output =
+                [&self.stdout, &self.stderr].map(|file| fs::read(file).unwrap_or_default());
+            eprintln!(
+                "process {} printed:\n{}",
+                self.id(),
+                String::from_utf8_lossy(&output.concat())
+            );
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use test_support::{Contents, Sampling, restrict, wait_until};
 
@@ -49,16 +49,19 @@ fn stated_margin_ns(warning: &str) -> i64 {
 /// exit, but the trace must then say so.
 fn exit_is_found(program: &str, arguments: [&str; 2]) -> bool {
     let folder = tempfile::tempdir().unwrap();
+    let start = Instant::now();
     let ran = run(record(folder.path(), &["--no-summary", program]).args(arguments)).exits(0);
+    let command_ns = start.elapsed().as_nanos() as i64;
     let real_ns: i64 = ran.stdout.trim().parse().unwrap();
     let trace = saved(folder.path());
     let is_known = warning(&trace, "open-zones").contains("up to the program's exit");
     assert!(is_known || warning(&trace, "open-zones").contains("is not known"));
     let error_ns = open_zone_ns(folder.path()) - real_ns;
     // No try may be shorter than it says. One can be long, since the program can lose its CPU between its
-    // measurement and its exit.
+    // measurement and its exit, but not longer than the whole command.
     let shortest_ns = -stated_margin_ns(&warning(&trace, "open-zones")) - 2_000_000;
     assert!(!is_known || error_ns >= shortest_ns, "{error_ns} ns off");
+    assert!(real_ns + error_ns <= command_ns, "{error_ns} ns off");
     is_known && error_ns.abs() < 2_000_000
 }
 
