@@ -45,12 +45,12 @@ pub fn with_part(name: &str, part: u64, whole: u64) -> String {
     }
 }
 
-/// How many times as long, such as `2.5` or `1,200`: two significant digits.
+/// How many times as long, such as `2.5` or `1,250`. From 100 on it has three significant digits, as the times beside it do.
 pub fn ratio(ratio: f64) -> String {
     if ratio < 9.95 {
         return format!("{ratio:.1}").trim_end_matches(".0").into();
     }
-    let step = 10f64.powi((ratio.log10().floor() as i32 - 1).max(0));
+    let step = 10f64.powi((ratio.log10().floor() as i32 - 2).max(0));
     count(((ratio / step).round() * step) as u64)
 }
 
@@ -92,7 +92,10 @@ fn rounding_never_shows_a_fourth_digit() {
         ["999 ns", "1.00 µs", "10.0 µs", "999 µs", "1.00 ms", "7200 s"]
     );
     assert_eq!([0, 999, 1_234_567].map(count), ["0", "999", "1,234,567"]);
-    assert_eq!([2.0, 2.54, 9.97, 40.4, 2_949.0].map(ratio), ["2", "2.5", "10", "40", "2,900"]);
+    assert_eq!(
+        [2.0, 2.54, 9.97, 40.4, 105.4, 2_949.0].map(ratio),
+        ["2", "2.5", "10", "40", "105", "2,950"]
+    );
 }
 
 #[test]

@@ -183,7 +183,7 @@ pub fn grouping_hint(profile: &Profile) -> Option<String> {
         )
     });
     Some(format!(
-        "Spans have the field `{field}`. `report --group-by {field}` joins the zones with one value into a \
+        "Spans have the field `{field}`. `report TRACE --group-by {field}` joins the zones with one value into a \
          request, with its latency and its busy time.{}",
         longest.unwrap_or_default()
     ))

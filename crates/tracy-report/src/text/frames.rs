@@ -41,5 +41,5 @@ pub fn write_spikes(printer: &mut Printer) -> io::Result<()> {
     for spike in &profile.spikes {
         printer.paragraph(&wording::spike(profile, spike), PLAIN)?;
     }
-    printer.paragraph("`report --slowest` shows what ran in them.", DIM)
+    printer.paragraph("`report TRACE --slowest` shows what ran inside.", DIM)
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use super::occurrence;
 use super::printer::Printer;
-use crate::model::{Group, Groups, Rest};
+use crate::model::{Group, Groups, Occurrence, Rest};
 use crate::terminal::{Column, DIM, Ellipsis};
 use crate::units::{self, time};
 use crate::wording;
@@ -64,11 +64,18 @@ pub fn write(printer: &mut Printer, groups: &Groups) -> io::Result<()> {
     if let Some(typical) = groups.typical {
         printer.paragraph(&format!("A typical one took {}.", time(typical.duration_ns)), DIM)?;
     }
-    for (rank, Group { whole, .. }) in rows.into_iter().enumerate().take(MAX_IN_FULL) {
-        let stands_out = groups.typical.is_some_and(|typical| typical.ratio(whole) >= MIN_RATIO);
-        if whole.detail.is_some() && (rank == 0 || stands_out) {
-            occurrence::write(printer, whole, groups.typical)?;
-        }
+    for whole in in_full(groups, printer.options.top) {
+        occurrence::write(printer, whole, groups.typical)?;
     }
     Ok(())
+}
+
+/// The requests that [`write`] shows in full.
+pub fn in_full(groups: &Groups, top: usize) -> impl Iterator<Item = &Occurrence> {
+    let stands_out =
+        |whole| groups.typical.is_some_and(|typical| typical.ratio(whole) >= MIN_RATIO);
+    let listed = groups.longest.iter().map(|group| &group.whole).take(top.div_ceil(2));
+    (listed.take(MAX_IN_FULL).enumerate())
+        .filter(move |&(rank, whole)| whole.detail.is_some() && (rank == 0 || stands_out(whole)))
+        .map(|(_, whole)| whole)
 }

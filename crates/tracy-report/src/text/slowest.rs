@@ -109,7 +109,12 @@ fn write_all(printer: &mut Printer) -> io::Result<()> {
     for &subject in &sets {
         write_subject(printer, subject)?;
     }
-    for spike in &profile.spikes {
+    let top = printer.options.top;
+    let is_shown_as_request = |zone: &Occurrence| {
+        let mut shown = profile.groups.iter().flat_map(|groups| requests::in_full(groups, top));
+        shown.any(|request| request.centre == zone.centre && request.times() == zone.times())
+    };
+    for spike in profile.spikes.iter().filter(|spike| !is_shown_as_request(&spike.longest)) {
         let (_, slowest) = profile.slowest_of(spike.subject);
         let is_same = |other: &Occurrence| other.number == spike.longest.number;
         if !sets.contains(&spike.subject) || !slowest.occurrences.iter().any(is_same) {

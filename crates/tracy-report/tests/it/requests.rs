@@ -62,7 +62,7 @@ fn a_request_counts_whole_in_the_range_in_which_it_ends() {
 fn the_summary_tells_polls_from_calls_and_suggests_the_field() {
     let profile = profile(&service());
     let shown = text(&profile, |_| {});
-    for part in ["request (polls)", "not of calls", "`report --group-by id`", "`id=3137`"] {
+    for part in ["request (polls)", "not of calls", "`report TRACE --group-by id`", "`id=3137`"] {
         assert!(shown.replace('\n', " ").contains(part), "`{part}` is not in {shown}");
     }
     let report = json(&profile);
@@ -100,6 +100,19 @@ fn nested_zones_with_one_value_are_busy_once_and_fields_may_be_in_texts() {
         columns(&report["groups"], &["name", "value", "latency_ns", "busy_ns", "zone_count"]),
         json!([["serve", "a b", 24 * MS, 8 * MS, 4], ["serve", "c", 4 * MS, 4 * MS, 2]])
     );
+}
+
+#[test]
+fn a_spike_that_is_a_whole_request_is_shown_once() {
+    let mut trace = Planted::new();
+    for id in 0..40 {
+        let start = id * 200 * MS;
+        let end = start + if id == 7 { 105 * MS } else { MS };
+        trace.nest(("input", &format!("id={id}")), "a.rs:1", start, end, |_| {});
+    }
+    let shown = text(&profile(&trace.save()), |options| options.slowest = Some(String::new()));
+    assert!(shown.contains("105 times the median"), "{shown}");
+    assert_eq!(shown.matches("105 ms, 105 times a typical one").count(), 1, "{shown}");
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl NoClient<'_> {
                 .note("the sampler cannot see a program that is setuid, or that may not be read")
                 .hint("run the command as root, or build the program with a Tracy client"),
             (true, false) => error
-                .note("it failed in its first milliseconds, too soon for samples")
+                .note("it failed within milliseconds of CPU time, too soon for samples")
                 .hint("check that it runs by itself"),
             (false, true) => error
                 .hint("build it with its Tracy client on, as `cargo build --features tracy` does"),

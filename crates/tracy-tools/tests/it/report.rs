@@ -167,7 +167,7 @@ fn a_recorded_spike_is_named_by_the_summary_and_explained_by_one_more_command() 
     summary
         .says("in `load texture` (rock.png) at ")
         .says("frame 17")
-        .says("`report --group-by id`");
+        .says("`report TRACE --group-by id`");
 
     let shows = |flags: &[&str], parts: &[&str]| {
         let shown = scene.report(flags).exits(0).stdout;
