@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tracy_sample::Feed;
 use tracy_trace::FileVersion;
+use tracy_trace::conventions::RunLabel;
 
 use crate::host::ExitWatch;
 
@@ -44,6 +45,8 @@ pub struct Options {
     pub samples: Samples,
     /// Of the trace of a program that has no client. Without one, the newest.
     pub version: Option<FileVersion>,
+    /// Stored in the trace.
+    pub label: RunLabel,
 }
 
 /// Lets other threads watch and end a recording.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tracy_builder::{Builder, Coverage, Trace};
 use tracy_sample::{Feed, Timeline};
-use tracy_trace::conventions::{EMPTY_WARNING, NO_SAMPLES_WARNING};
+use tracy_trace::conventions::{EMPTY_WARNING, NO_SAMPLES_WARNING, RunLabel};
 use tracy_trace::{FileVersion, PendingFile, Warning};
 
 use crate::control::Options;
@@ -106,6 +106,10 @@ pub struct Saved {
     pub has_replaced: bool,
     /// How many CPU zones it holds.
     pub zone_count: u64,
+    /// Whether it holds any event of the program's own, or a crash. Samples are no events.
+    pub has_events: bool,
+    /// The running time that the program's samples stand for.
+    pub sampled: Duration,
     /// Why the recording ended.
     pub ending: Ending,
     /// What is doubtful about it. The trace holds these too.
@@ -147,7 +151,15 @@ impl Recording {
             Self { has_client: false, ..Self::new(builder, ending, no_samples, destination) };
         let limit = limit.map(|limit| limit.as_nanos().try_into().unwrap_or(i64::MAX));
         recording.add_samples(feed, Timeline::Own { limit }, options)?;
+        recording.add_label(&options.label);
         Ok(recording)
+    }
+
+    pub(crate) fn add_label(&mut self, label: &RunLabel) {
+        for entry in label.to_app_info() {
+            let text = self.builder.text(entry.as_bytes());
+            self.builder.app_info(text);
+        }
     }
 
     pub(crate) fn builder(&self) -> &Builder {
@@ -199,9 +211,12 @@ impl Recording {
             trace.warnings.push(samples_warning);
         }
         let warnings = trace.warnings.clone();
+        let has_events = trace.has_events();
+        let sampled = trace.sampled_time();
         write(trace, destination.path()).map_err(|cause| destination.write_error(cause))?;
         let has_replaced = destination.replaces();
-        Ok(Saved { path: destination.complete(), has_replaced, zone_count, ending, warnings })
+        let path = destination.complete();
+        Ok(Saved { path, has_replaced, zone_count, has_events, sampled, ending, warnings })
     }
 }
 

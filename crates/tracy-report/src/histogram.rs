@@ -64,6 +64,19 @@ impl Histogram {
         self.buckets[position] == 1
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        if other.buckets.is_empty() {
+            return;
+        }
+        // Those make room for all of its buckets, and are taken out again.
+        for value in [other.min, other.max] {
+            self.add(value);
+            self.buckets[bucket_of(value) - self.first_bucket] -= 1;
+        }
+        let same = &mut self.buckets[other.first_bucket - self.first_bucket..];
+        same.iter_mut().zip(&other.buckets).for_each(|(count, more)| *count += more);
+    }
+
     /// 0 for a source that keeps only sums.
     pub fn count(&self) -> u64 {
         self.buckets.iter().sum()

@@ -30,7 +30,7 @@ mod text;
 mod units;
 mod wording;
 
-pub use analysis::Analysis;
+pub use analysis::{Analysis, RunSum};
 pub use escape::Escaped;
 pub use html::is_own_page;
 pub use model::{Extent, Options, Profile, TimeOrigin};

@@ -4,6 +4,11 @@ pub fn time(ns: u64) -> String {
     scaled(ns as f64, &["ns", "µs", "ms", "s"])
 }
 
+/// A mean, which can have a fraction of a nanosecond.
+pub fn fine_time(ns: f64) -> String {
+    if ns < 99.95 && ns.fract() != 0.0 { format!("{ns:.1} ns") } else { time(ns.round() as u64) }
+}
+
 /// A point in the run, exact enough for `--from`: in milliseconds or seconds, down to the microsecond.
 pub fn moment(ns: u64) -> String {
     let (micros_per_unit, digits, unit) =

@@ -5,7 +5,7 @@
 //! The modules are layers, and each uses only those to its right:
 //!
 //! ```text
-//! commands > {shim, session, check} > toolchain > resolve > cargo > {ui, diagnostic, fs, platform}
+//! commands > {shim, session, check} > toolchain > resolve > {cargo, git} > {ui, diagnostic, fs, platform}
 //! ```
 //!
 //! Within the braces, `shim` uses `session`, `ui` uses `fs` and `diagnostic`, and `fs` uses `diagnostic`
@@ -17,6 +17,7 @@ mod check;
 mod commands;
 mod diagnostic;
 mod fs;
+mod git;
 mod platform;
 mod resolve;
 mod session;

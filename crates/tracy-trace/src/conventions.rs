@@ -17,6 +17,47 @@ pub const EXIT_PREFIX: &str = "tracy-tools exit v1 ";
 /// The app-info entry with which an on-demand program says that it waited at its start for the recorder.
 pub const WAITED_INFO: &str = "tracy-tools waited v1";
 
+const MEMBER_PREFIX: &str = "tracy-tools member v1 ";
+const BENCH_INFO: &str = "tracy-tools bench v1";
+const TURN_PREFIX: &str = "tracy-tools turn v1 ";
+
+/// What a comparison must know of how a run was started. Each part is an app-info entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RunLabel {
+    /// The test or the executable of a suite that ran. Empty outside a suite.
+    pub member: String,
+    /// Whether it is a benchmark, which may run for a fixed time.
+    pub is_bench: bool,
+    /// Two runs with the same one were recorded one right after the other.
+    pub turn: Option<String>,
+}
+
+impl RunLabel {
+    /// The entries that store it.
+    pub fn to_app_info(&self) -> impl Iterator<Item = String> {
+        let member = (!self.member.is_empty()).then(|| format!("{MEMBER_PREFIX}{}", self.member));
+        let bench = self.is_bench.then(|| BENCH_INFO.into());
+        let turn = self.turn.as_ref().map(|turn| format!("{TURN_PREFIX}{turn}"));
+        [member, bench, turn].into_iter().flatten()
+    }
+
+    /// Takes in an app-info entry, if it is one of those.
+    pub fn observe(&mut self, app_info: &str) {
+        if let Some(member) = app_info.strip_prefix(MEMBER_PREFIX) {
+            self.member = member.into();
+        } else if let Some(turn) = app_info.strip_prefix(TURN_PREFIX) {
+            self.turn = Some(turn.into());
+        }
+        self.is_bench |= app_info == BENCH_INFO;
+    }
+}
+
+/// An executable's name without the hash that Cargo gives to tests and benchmarks, if it has one.
+pub fn without_cargo_hash(name: &str) -> Option<&str> {
+    let (target, hash) = name.strip_suffix(".exe").unwrap_or(name).rsplit_once('-')?;
+    (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(target)
+}
+
 /// The code of the warning that some zones never ended.
 pub const OPEN_ZONES_WARNING: &str = "open-zones";
 

@@ -131,7 +131,8 @@ impl Builder {
         (!missing.is_empty()).then(|| Warning::new("unanswered-names", message))
     }
 
-    fn empty_warning(&self, coverage: Coverage) -> Option<Warning> {
+    /// Whether the program sent anything of its own but samples.
+    pub(super) fn has_events(&self) -> bool {
         let is_empty = self.zones.count() == 0
             && self.frames.is_empty()
             && self.sections.is_empty()
@@ -139,8 +140,12 @@ impl Builder {
             && self.messages.is_empty()
             && self.locks.is_empty()
             && self.memory.is_empty()
-            && self.gpus.is_empty()
-            && self.program_samples().count == 0;
+            && self.gpus.is_empty();
+        !is_empty
+    }
+
+    fn empty_warning(&self, coverage: Coverage) -> Option<Warning> {
+        let is_empty = !self.has_events() && self.program_samples().count == 0;
         let message = if coverage == Coverage::ToProgramEnd && !self.has_crashed() {
             "The program sent no zones or other events of its own. Add zones to the code that ran; \
              with `tracing-tracy`, install its layer and check that no filter or \

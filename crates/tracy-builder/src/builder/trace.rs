@@ -1,6 +1,7 @@
 //! A finished trace, and the order of the parts in its file.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use tracy_trace::conventions::EXIT_PREFIX;
 use tracy_trace::records::{self, AppInfo, Header, ThreadTables};
@@ -28,6 +29,17 @@ impl Trace {
     /// How many samples show the program at work. That leaves out waits, and the profiler's own threads.
     pub fn program_sample_count(&self) -> u64 {
         self.parts.program_samples().count
+    }
+
+    /// The running time that those samples stand for.
+    pub fn sampled_time(&self) -> Duration {
+        let period_ns = self.parts.options.header.sampling_period.max(0) as u64;
+        Duration::from_nanos(self.program_sample_count().saturating_mul(period_ns))
+    }
+
+    /// Whether it holds any event of the program's own, or a crash. Samples are no events.
+    pub fn has_events(&self) -> bool {
+        self.parts.has_events() || self.parts.has_crashed()
     }
 
     /// Writes the `.tracy` file.

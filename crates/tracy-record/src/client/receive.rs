@@ -84,6 +84,7 @@ pub fn record(
     }
     let samples_warning = missing_samples_warning(&builder, &welcome, log, local_client.as_ref());
     let mut recording = Recording::new(builder, ending, samples_warning, destination);
+    recording.add_label(&options.label);
     recording.add_warnings(pace.warning());
     recording.add_warnings(has_lost_start.then(|| on_demand_warning(&welcome)));
     match &options.samples {

@@ -95,6 +95,7 @@ impl Analysis<'_> {
         Profile {
             tracy_version: version.to_string(),
             program: String::from_utf8_lossy(&header.program).into(),
+            label: take(&mut self.label),
             date: header.capture_date,
             host: String::from_utf8_lossy(&header.host).into(),
             origin_ns: elapsed(0, window.origin),
@@ -168,6 +169,7 @@ impl Analysis<'_> {
         self.add_memory(profile, positions, &mut attribution, &mut files);
         let Attribution { mut sampled_lines, lines, .. } = attribution;
         profile.sample_count = attribution.sample_count;
+        profile.sample_period_ns = period_ns;
         profile.lineless_samples = attribution.lineless;
         profile.sample_tree = attribution.tree;
         profile.functions = attribution.functions;

@@ -83,7 +83,8 @@ impl Functions {
             let path = path.map(|path| files.shown_path(&path));
             *self.by_path.entry((call.label, path.clone())).or_insert_with(|| {
                 let name = labels.texts[call.label].clone();
-                let function = Function { name, file: path, ..Function::default() };
+                let label = self.entries.len();
+                let function = Function { name, label, file: path, ..Function::default() };
                 self.entries.push(Entry { function, users_file: None, last_stack: 0 });
                 self.entries.len() - 1
             })

@@ -181,7 +181,7 @@ fn centres_around(file: &File, line: u32) -> Arc<[usize]> {
     innermost_zone.map(|spot| spot.centres.clone()).unwrap_or_default()
 }
 
-fn main_heat(files: &[File], sample_count: u64) -> Heat {
+pub fn main_heat(files: &[File], sample_count: u64) -> Heat {
     let has = |heat| files.iter().any(|file| file.total(heat) > 0);
     if sample_count >= MIN_SAMPLES && has(Heat::Samples) {
         return Heat::Samples;
@@ -191,7 +191,7 @@ fn main_heat(files: &[File], sample_count: u64) -> Heat {
 }
 
 /// Moves the files into the profile, and returns each one's new position.
-fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
+pub fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
     let mut files: Vec<_> = files.into_iter().enumerate().collect();
     files.sort_by_cached_key(|(_, file)| {
         let totals = [profile.main_heat, Heat::Zones].map(|heat| file.total(heat));
@@ -202,7 +202,8 @@ fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
         new_positions[old] = profile.files.len();
         file.spots.sort_by_key(|spot| (spot.heat, Reverse(spot.amount)));
         let line_count = file.source.as_ref().map_or(u32::MAX, |source| source.line_count());
-        if file.spots.iter().any(|spot| spot.line > line_count) {
+        let is_noted = file.notes.iter().any(|note| note == WRONG_SOURCE_NOTE);
+        if !is_noted && file.spots.iter().any(|spot| spot.line > line_count) {
             file.notes.push(WRONG_SOURCE_NOTE.into());
         }
         profile.files.push(file);
@@ -210,7 +211,7 @@ fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
     new_positions
 }
 
-fn update_file_positions(profile: &mut Profile, new_positions: &[usize]) {
+pub fn update_file_positions(profile: &mut Profile, new_positions: &[usize]) {
     let centres = profile.zones.centres.iter_mut().chain(&mut profile.gpu.centres);
     let of_centres = centres.filter_map(|centre| centre.file_index.as_mut());
     let of_pools =

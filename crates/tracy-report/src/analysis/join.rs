@@ -169,6 +169,7 @@ impl Join {
         }
         for (centre, off_cpu) in zones.centres.iter_mut().zip(all) {
             centre.cpu_ns = off_cpu.running_ns(centre.self_ns);
+            centre.queued_ns = off_cpu.queued_ns.min(centre.self_ns);
         }
         Ok(())
     }

@@ -33,6 +33,7 @@ mod launches;
 mod locks;
 mod longest;
 mod memory;
+mod merged;
 mod messages;
 mod notable;
 mod occurrences;
@@ -41,6 +42,7 @@ mod paths;
 mod plots;
 mod polls;
 mod reader;
+mod run_sum;
 mod sample_zones;
 mod schedule;
 mod series;
@@ -61,7 +63,9 @@ use std::io::Read;
 use crate::model::{Options, Profile};
 pub(crate) use centres::without_field_styles;
 pub(crate) use gaps::ESTIMATED_DURATION_WARNING;
+pub(crate) use paths::is_absolute;
 pub use reader::Analysis;
+pub use run_sum::RunSum;
 
 /// Enough of a file to tell a snapshot from a trace.
 const PEEK_BYTES: u64 = 64;

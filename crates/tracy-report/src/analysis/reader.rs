@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use rustc_hash::FxHashSet;
-use tracy_trace::conventions::EXIT_PREFIX;
+use tracy_trace::conventions::{EXIT_PREFIX, RunLabel};
 use tracy_trace::records::{self, Allocation, Header, Locations, ZoneEnd, ZoneStart};
 use tracy_trace::{LocationId, Names, Record, StackId, Visitor, Warning};
 
@@ -58,6 +58,7 @@ pub struct Analysis<'a> {
     pub(super) sources: Vec<(String, Vec<u8>)>,
     pub(super) warnings: Vec<Warning>,
     pub(super) exit_time: Option<i64>,
+    pub(super) label: RunLabel,
 }
 
 impl Visitor for Analysis<'_> {
@@ -158,6 +159,7 @@ impl Visitor for Analysis<'_> {
                 if let Some(time) = text.strip_prefix(EXIT_PREFIX) {
                     self.exit_time = time.parse().ok();
                 }
+                self.label.observe(&text);
                 self.warnings.extend(Warning::from_app_info(&text));
             }
             Record::SourceFile(file) => {
@@ -201,6 +203,7 @@ impl<'a> Analysis<'a> {
             is_known_to_be_folded: false,
             is_repeated_if_folded: false,
             exit_time: None,
+            label: Default::default(),
         }
     }
 

@@ -17,13 +17,15 @@ use super::zone_log::{Track, ZoneLog};
 
 /// The `reason` of a span that Tracy began when the thread was woken, and that never got a CPU.
 const ONLY_WOKEN: i8 = -2;
+/// The `state`s of a thread that lost its CPU and could have run on: Linux's, and Windows' three.
+const RUNNABLE_STATES: [i8; 4] = [103, 1, 3, 7];
 /// A centre has no running time if more than one part in this many of its self time is unknown.
 const UNKNOWN_PARTS: u64 = 100;
 
 #[derive(Default)]
 pub struct Schedule {
-    /// Starts and ends, by thread and then by time.
-    spans: Table<2>,
+    /// Starts, ends and the states that they end in, by thread and then by time.
+    spans: Table<3>,
     /// Positions in `spans`.
     by_thread: FxHashMap<u64, Range<u64>>,
     /// Their spans say which thread had them, not whether that one ran.
@@ -36,21 +38,25 @@ pub struct Schedule {
 /// The parts of a centre's self time in which it is not known to have run.
 #[derive(Clone, Copy, Default)]
 pub struct OffCpu {
-    waiting_ns: u64,
+    blocked_ns: u64,
+    /// Waiting for a CPU, after it was put off one.
+    pub queued_ns: u64,
     unknown_ns: u64,
 }
 
 impl OffCpu {
     pub fn add(&mut self, gap: Gap, ns: u64) {
         let sum = match gap {
-            Gap::Waiting => &mut self.waiting_ns,
+            Gap::Waiting => &mut self.blocked_ns,
+            Gap::Queued => &mut self.queued_ns,
             Gap::Unknown => &mut self.unknown_ns,
         };
         *sum = sum.saturating_add(ns);
     }
 
     pub fn merge(&mut self, other: Self) {
-        self.add(Gap::Waiting, other.waiting_ns);
+        self.add(Gap::Waiting, other.blocked_ns);
+        self.add(Gap::Queued, other.queued_ns);
         self.add(Gap::Unknown, other.unknown_ns);
     }
 
@@ -61,13 +67,14 @@ impl OffCpu {
     /// The little that may be unknown counts as running, so that the figure is never too low.
     pub fn running_ns(self, self_ns: u64) -> Option<u64> {
         let is_known = self.unknown_ns <= self_ns / UNKNOWN_PARTS;
-        is_known.then(|| self_ns.saturating_sub(self.waiting_ns))
+        is_known.then(|| self_ns.saturating_sub(self.blocked_ns).saturating_sub(self.queued_ns))
     }
 }
 
 #[derive(Clone, Copy)]
 pub enum Gap {
     Waiting,
+    Queued,
     Unknown,
 }
 
@@ -86,7 +93,7 @@ impl Schedule {
         if span.start < 0 || (span.end < 0 && span.reason == ONLY_WOKEN) {
             return;
         }
-        self.spans.push([span.start, span.end]);
+        self.spans.push([span.start, span.end, span.state.into()]);
         rows.end += 1;
         let observed = self.observed.get_or_insert(span.start..span.start);
         observed.start = observed.start.min(span.start);
@@ -137,16 +144,22 @@ impl Schedule {
         take(Gap::Unknown, 0..observed.start)?;
         let mut reached = observed.start;
         let mut is_running = false;
-        let later = self.spans.partition_point(rows.clone(), |[start, _]| start <= times.start)?;
+        let mut next_gap = Gap::Waiting;
+        let later = self.spans.partition_point(rows.clone(), |[start, ..]| start <= times.start)?;
         for row in later.saturating_sub(1).max(rows.start)..rows.end {
             if reached >= times.end {
                 return Ok(());
             }
-            let [start, end] = self.spans.get(row)?;
-            // After a span with no end, nothing says when the thread stopped.
-            take(if is_running { Gap::Unknown } else { Gap::Waiting }, reached..start)?;
+            let [start, end, state] = self.spans.get(row)?;
+            take(next_gap, reached..start)?;
             reached = reached.max(start).max(end);
             is_running = end < 0;
+            next_gap = match RUNNABLE_STATES.contains(&(state as i8)) {
+                // After a span with no end, nothing says when the thread stopped.
+                _ if is_running => Gap::Unknown,
+                true => Gap::Queued,
+                false => Gap::Waiting,
+            };
         }
         if is_running {
             return Ok(());

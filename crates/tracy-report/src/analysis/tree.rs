@@ -130,6 +130,32 @@ impl TreeBuilder {
         self.add(step.node, 0, ns);
     }
 
+    /// Adds all of a finished tree. `labels` has the label here of each of its own.
+    pub fn add_tree(&mut self, tree: &Tree, labels: &[usize]) {
+        if self.is_full() {
+            self.shrink(ROOT);
+        }
+        self.has_lost_paths |= tree.has_lost_paths;
+        let mut parents = vec![ROOT; tree.nodes.len()];
+        for (at, node) in tree.nodes.iter().enumerate().skip(1) {
+            let parent = parents[at];
+            let step = match node.label {
+                NodeLabel::Named(label) => self.step(parent, labels[label as usize]),
+                NodeLabel::Untimed => self.step(parent, u32::MAX as usize),
+                // The steps to its children make it again.
+                NodeLabel::Deeper => Step::to(parent),
+                NodeLabel::Other => {
+                    self.entries[parent as usize].other.add(node.count, node.self_ns);
+                    continue;
+                }
+            };
+            if node.label != NodeLabel::Deeper {
+                self.add(step.node, node.count, node.self_ns);
+            }
+            node.children.iter().for_each(|&child| parents[child] = step.inner_parent);
+        }
+    }
+
     /// Keeps a node's number good until the end.
     pub fn pin(&mut self, node: u32) {
         self.entries[node as usize].is_pinned = true;

@@ -4,171 +4,142 @@
 //! or beyond the limit. With a single run on each side there is no spread to go by, so the size of the change
 //! and the median call stand in for the interval.
 
-use super::statistics::{self, Interval};
-use super::zone::ZoneRuns;
-use crate::model::Place;
-use crate::{Escaped, units};
+use rustc_hash::FxHashMap;
 
-/// How often all intervals of a comparison are meant to hold at once.
-pub const CONFIDENCE: f64 = 0.95;
+use super::change::{Change, Verdict};
+use super::rules::{Measure, Rules, Subject};
+use super::statistics::{self, Design, Estimate, Interval, mean, typical};
+use super::zone::ZoneRuns;
+
 /// With fewer calls, a zone's median says no more than its sum.
 const MIN_CALLS_FOR_MEDIAN: f64 = 5.0;
 /// Medians are of whole calls, so they stand for self time only where that is nearly all.
 const MIN_SELF_SHARE_FOR_MEDIAN: f64 = 0.98;
 /// How far the ratio of two medians can be off, as each comes from a histogram.
 const MEDIANS_ERROR: f64 = 1.032;
+/// A function with fewer samples in all runs of each side is too small to judge.
+const MIN_SAMPLES: f64 = 20.0;
+/// The share of a function's added time that one caller or callee must have, to be named.
+const MIN_SHARE_OF_CAUSE: f64 = 2.0 / 3.0;
 
-/// What counts as a change. Both are fractions: 0.05 is 5%.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Rules {
-    /// A zone that is slower by more than this is a regression. Without it, nothing is.
-    pub fail_above: Option<f64>,
-    /// Zones with less of all zones' time are too small to judge.
-    pub min_share: f64,
-}
-
-impl Default for Rules {
-    fn default() -> Self {
-        Self { fail_above: None, min_share: 0.01 }
-    }
-}
-
-/// A zone that both sides have.
-#[derive(Debug)]
-pub struct Change {
-    pub places: [Place; 2],
-    pub calls: [f64; 2],
-    pub ns: [f64; 2],
-    /// A fraction of the base's time, as are the interval's ends.
-    pub change: f64,
-    pub interval: Option<Interval>,
-    /// Whether the figures come from `ZoneRuns::by_median_ns`.
-    pub by_median: bool,
-    pub verdict: Verdict,
-}
-
-impl Change {
-    /// The zone and its change in one line.
-    pub fn describe(&self) -> String {
-        let [_, place] = &self.places;
-        let subject = match place.file_and_line() {
-            location if location.is_empty() => place.name.clone(),
-            location => format!("`{}` at {location}", place.name),
-        };
-        let [base, new] = self.ns.map(|ns| units::time(ns as u64));
-        format!(
-            "{} ({}, from {base} to {new})",
-            Escaped(&subject),
-            units::signed_percent(self.change)
-        )
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    Regression,
-    /// Measured above the limit, but noise could explain that.
-    Unsure,
-    Slower,
-    Faster,
-    Noise,
-    TooSmall,
-}
-
-impl Verdict {
-    /// The order in a table. Slower and faster zones are listed together.
-    pub fn rank(self) -> u8 {
-        (if self == Self::Faster { Self::Slower } else { self }) as u8
-    }
-}
-
-/// An interval, and which of a zone's times it is about.
-struct Estimate {
-    interval: Interval,
-    by_median: bool,
-}
-
+#[derive(Clone)]
 pub struct SignificanceTest {
     limit: Option<f64>,
     /// Zones with less time than this are too small to judge.
     min_ns: f64,
     /// The probability that one interval misses the truth.
     risk: f64,
+    design: Design,
+    /// Running times have no interruptions for a median to see through.
+    uses_medians: bool,
 }
 
 impl SignificanceTest {
-    /// `base_sum` is the sum of the base's zones in `pairs`.
-    pub fn new(rules: &Rules, base_sum: &ZoneRuns, pairs: &[[&ZoneRuns; 2]]) -> Self {
-        let min_ns = rules.min_share * statistics::typical(&base_sum.ns);
-        let mut test = Self { limit: rules.fail_above, min_ns, risk: 1.0 - CONFIDENCE };
-        // Bonferroni: the zones that are judged and their sum share the risk of a false alarm.
-        let judged = pairs.iter().filter(|&&pair| test.is_large_enough(pair)).count();
+    /// `base_sum` is the sum of the base's zones. All `pairs` and that sum share `risk`.
+    pub fn new<'a>(
+        rules: &Rules,
+        measure: Measure,
+        risk: f64,
+        base_sum: &ZoneRuns,
+        pairs: impl Iterator<Item = &'a [ZoneRuns; 2]>,
+    ) -> Self {
+        let period_ns = match measure.subject {
+            Subject::Zones => None,
+            Subject::Functions { period_ns } => Some(period_ns),
+        };
+        let mut test = Self {
+            limit: rules.fail_above,
+            min_ns: rules.min_share * typical(&base_sum.ns),
+            risk,
+            design: Design { is_paired: measure.is_paired, period_ns },
+            uses_medians: !measure.is_running_time,
+        };
+        // Bonferroni's correction.
+        let judged = pairs.filter(|pair| test.is_large_enough(pair)).count();
         test.risk /= (1 + judged) as f64;
         test
     }
 
-    pub fn compare(&self, pair: [&ZoneRuns; 2]) -> Change {
-        let estimate = self.estimate(pair);
-        let by_median = estimate.as_ref().is_some_and(|estimate| estimate.by_median);
-        let interval = estimate.map(|estimate| estimate.interval);
-        let ns = pair
-            .map(|zone| statistics::typical(if by_median { &zone.by_median_ns } else { &zone.ns }));
-        let growth_ns = ns[1] - ns[0];
-        let change = growth_ns / ns[0].max(1.0);
-        let bounds = interval.unwrap_or_else(|| self.single_run_bounds(pair, growth_ns, change));
-        Change {
-            places: pair.map(|zone| zone.place.clone()),
-            calls: pair.map(|zone| statistics::mean(&zone.calls)),
-            ns,
-            change,
-            interval,
-            by_median,
-            verdict: self.verdict(pair, change, bounds),
-        }
+    /// The same for times that are measured, and not counted in samples.
+    pub fn without_sampling(&self) -> Self {
+        Self { design: Design { period_ns: None, ..self.design }, ..self.clone() }
     }
 
-    fn is_large_enough(&self, pair: [&ZoneRuns; 2]) -> bool {
-        pair.iter().any(|zone| statistics::typical(&zone.ns) >= self.min_ns.max(1.0))
-    }
-
-    /// `None` for single runs. On a busy machine some calls of every run are interrupted, which blurs the
-    /// sums but not the medians. So the medians decide where they show a change more clearly, unless the
-    /// sums rule that change out.
-    fn estimate(&self, [base, new]: [&ZoneRuns; 2]) -> Option<Estimate> {
-        if !(has_useful_median(base) && has_useful_median(new)) {
-            let interval = statistics::interval(&base.ns, &new.ns, self.risk)?;
-            return Some(Estimate { interval, by_median: false });
-        }
-        let sums = statistics::interval(&base.ns, &new.ns, self.risk / 2.0)?;
-        let medians = statistics::interval(&base.by_median_ns, &new.by_median_ns, self.risk / 2.0)?;
-        let medians = Interval {
-            low: (1.0 + medians.low) / MEDIANS_ERROR - 1.0,
-            high: (1.0 + medians.high) * MEDIANS_ERROR - 1.0,
+    pub fn compare(&self, pair: &[ZoneRuns; 2]) -> Change {
+        let [base, new] = pair;
+        let has_medians = self.uses_medians && pair.iter().all(has_useful_median);
+        let risk = if has_medians { self.risk / 2.0 } else { self.risk };
+        let sums = statistics::estimate([&base.ns, &new.ns], self.design, risk);
+        let by_median = has_medians.then(|| self.deciding_medians(pair, sums, risk)).flatten();
+        let decided = by_median.unwrap_or(sums);
+        let bounds = decided.interval.unwrap_or_else(|| self.single_run_bounds(pair, sums));
+        let verdict = self.verdict(pair, decided, bounds);
+        let cause = |sums: fn(&ZoneRuns) -> &FxHashMap<String, f64>| {
+            verdict
+                .is_loss()
+                .then(|| main_cause(sums(base), sums(new), mean(&new.ns) - mean(&base.ns)))
+                .flatten()
         };
-        let is_clearly_slower = (sums.low.max(0.0)..sums.high).contains(&medians.low);
-        let is_clearly_faster = (sums.low..sums.high.min(0.0)).contains(&medians.high);
+        Change {
+            places: [base.place.clone(), new.place.clone()],
+            path: new.path.clone(),
+            calls: [mean(&base.calls), mean(&new.calls)],
+            ns: sums.ns,
+            call_ns: None,
+            change: sums.change,
+            interval: sums.interval,
+            by_median,
+            verdict,
+            is_open: self.is_open(verdict, decided, bounds),
+            caller: cause(|zone| &zone.by_caller).filter(|_| new.by_caller.len() > 1),
+            callee: cause(|zone| &zone.by_callee),
+        }
+    }
+
+    fn is_large_enough(&self, pair: &[ZoneRuns; 2]) -> bool {
+        (0..2).any(|side| {
+            let ns = &pair[side].ns;
+            let has_samples =
+                |period_ns: [f64; 2]| ns.iter().sum::<f64>() >= MIN_SAMPLES * period_ns[side];
+            let usual_ns = if self.design.period_ns.is_some() { mean(ns) } else { typical(ns) };
+            usual_ns >= self.min_ns.max(1.0) && self.design.period_ns.is_none_or(has_samples)
+        })
+    }
+
+    /// On a busy machine some calls of every run are interrupted, which blurs the sums but not the medians. So the
+    /// medians decide where they show a change more clearly, unless the sums rule that change out.
+    fn deciding_medians(
+        &self,
+        [base, new]: &[ZoneRuns; 2],
+        sums: Estimate,
+        risk: f64,
+    ) -> Option<Estimate> {
+        let of_sums = sums.interval?;
+        let estimate =
+            statistics::estimate([&base.by_median_ns, &new.by_median_ns], self.design, risk);
+        let Interval { low, high } = estimate.interval?;
+        let low = (1.0 + low) / MEDIANS_ERROR - 1.0;
+        let high = (1.0 + high) * MEDIANS_ERROR - 1.0;
+        let is_clearly_slower = (of_sums.low.max(0.0)..of_sums.high).contains(&low);
+        let is_clearly_faster = (of_sums.low..of_sums.high.min(0.0)).contains(&high);
         // A small rise of the medians must not hide that the sums may be far over the limit.
-        let hides_regression = self.limit.is_some_and(|limit| {
-            medians.low <= limit
-                && statistics::typical(&new.ns) > (1.0 + limit) * statistics::typical(&base.ns)
-        });
-        let by_median = (is_clearly_slower || is_clearly_faster) && !hides_regression;
-        Some(Estimate { interval: if by_median { medians } else { sums }, by_median })
+        let hides_regression = self.limit.is_some_and(|limit| low <= limit && sums.change > limit);
+        let decides = (is_clearly_slower || is_clearly_faster) && !hides_regression;
+        decides.then_some(Estimate { interval: Some(Interval { low, high }), ..estimate })
     }
 
     /// The change of a single run must be large beside the whole run, and must not come from a few calls that
     /// the scheduler interrupted.
-    fn single_run_bounds(&self, pair: [&ZoneRuns; 2], growth_ns: f64, change: f64) -> Interval {
-        let [base_ns, new_ns] = pair.map(|zone| statistics::mean(&zone.by_median_ns));
-        let has_median =
-            pair.iter().all(|zone| statistics::mean(&zone.calls) >= MIN_CALLS_FOR_MEDIAN);
+    fn single_run_bounds(&self, pair: &[ZoneRuns; 2], sums: Estimate) -> Interval {
+        let change = sums.change;
+        let growth_ns = sums.ns[1] - sums.ns[0];
+        let [base_ns, new_ns] = pair.each_ref().map(|zone| mean(&zone.by_median_ns));
+        let has_median = pair.iter().all(|zone| mean(&zone.calls) >= MIN_CALLS_FOR_MEDIAN);
         let median_agrees = (new_ns - base_ns) / growth_ns >= 0.5;
         if growth_ns.abs() >= self.min_ns && (!has_median || median_agrees) {
             return Interval { low: change, high: change };
         }
-        if growth_ns >= self.min_ns && pair.into_iter().all(has_useful_median) {
+        if growth_ns >= self.min_ns && pair.iter().all(has_useful_median) {
             // Interruptions may have inflated the change, but what the medians show of it is real.
             let by_median = new_ns / base_ns.max(1.0) / MEDIANS_ERROR - 1.0;
             return Interval { low: change.min(by_median), high: change };
@@ -176,14 +147,31 @@ impl SignificanceTest {
         Interval { low: change.min(0.0), high: change.max(0.0) }
     }
 
-    fn verdict(&self, pair: [&ZoneRuns; 2], change: f64, bounds: Interval) -> Verdict {
+    fn verdict(&self, pair: &[ZoneRuns; 2], estimate: Estimate, bounds: Interval) -> Verdict {
+        // By chance alone, half of all functions with few samples seem to be over a limit.
+        let is_worth_doubt =
+            self.design.period_ns.is_none() || estimate.ns[1] - estimate.ns[0] >= self.min_ns;
         match self.limit {
             _ if !self.is_large_enough(pair) => Verdict::TooSmall,
             Some(limit) if bounds.low > limit => Verdict::Regression,
-            Some(limit) if change > limit => Verdict::Unsure,
+            Some(limit) if estimate.change > limit && is_worth_doubt => Verdict::Unsure,
             _ if bounds.low > 0.0 => Verdict::Slower,
             _ if bounds.high < 0.0 => Verdict::Faster,
             _ => Verdict::Noise,
+        }
+    }
+
+    /// Noise can also push a loss below the limit. The whole interval allows for every zone and every look, so half
+    /// of it is enough to rule that out.
+    fn is_open(&self, verdict: Verdict, estimate: Estimate, bounds: Interval) -> bool {
+        let likely_most = ((1.0 + estimate.change) * (1.0 + bounds.high)).sqrt() - 1.0;
+        match verdict {
+            Verdict::Regression | Verdict::TooSmall => false,
+            Verdict::Unsure => true,
+            _ => {
+                self.limit.is_some_and(|limit| likely_most > limit)
+                    && likely_most * estimate.ns[0] >= self.min_ns
+            }
         }
     }
 }
@@ -191,4 +179,15 @@ impl SignificanceTest {
 fn has_useful_median(zone: &ZoneRuns) -> bool {
     zone.calls.iter().all(|&calls| calls >= MIN_CALLS_FOR_MEDIAN)
         && zone.ns.iter().sum::<f64>() >= MIN_SELF_SHARE_FOR_MEDIAN * zone.total_ns
+}
+
+/// The name whose time grew by most of `growth_ns`.
+fn main_cause(
+    base: &FxHashMap<String, f64>,
+    new: &FxHashMap<String, f64>,
+    growth_ns: f64,
+) -> Option<String> {
+    let growths = new.iter().map(|(name, ns)| (name, ns - base.get(name).unwrap_or(&0.0)));
+    let (name, most_ns) = growths.max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(a.0)))?;
+    (growth_ns > 0.0 && most_ns >= MIN_SHARE_OF_CAUSE * growth_ns).then(|| name.clone())
 }

@@ -146,6 +146,9 @@ fn chart(
     readings: &str,
     drawing: Markup,
 ) -> Markup {
+    if profile.summed_runs.is_some() {
+        return html! {};
+    }
     let from_ns = profile.filter.from_ns.unwrap_or(0);
     let width = format!("{:.2}", series.width);
     let range = if labels[0].is_empty() {

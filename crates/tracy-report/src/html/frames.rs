@@ -27,7 +27,7 @@ pub fn view(report: &Report) -> Option<Markup> {
                     ("Max", units::time(durations.max())),
                 ]))
                 (charts::frame_times(report.profile, &set.series))
-                (slowest_frames(report, Subject::Frames(position), set))
+                @if !set.slowest.occurrences.is_empty() { (slowest_frames(report, Subject::Frames(position), set)) }
             }
             (rest_note(rest, "frame set", &units::time(rest.amount)))
         }

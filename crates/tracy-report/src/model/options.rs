@@ -66,7 +66,7 @@ pub enum TimeOrigin {
 impl Options {
     /// For the runs of a [`Comparison`](crate::diff::Comparison). Reading skips what that does not use.
     pub fn for_comparison() -> Self {
-        Self { extent: Extent::Sums, ..Self::default() }
+        Self { extent: Extent::RunningTimes, ..Self::default() }
     }
 
     /// Whether an entry of `threads` is this thread's id, or a part of its name in either case.

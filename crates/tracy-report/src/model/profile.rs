@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tracy_trace::Warning;
+use tracy_trace::conventions::{RunLabel, without_cargo_hash};
 
 use super::heat::{File, Heat, HotSpot};
 use super::memory::Pool;
@@ -17,6 +18,7 @@ use super::timeline::Timeline;
 use super::tree::Tree;
 use super::zones::{Centre, Costs, Phase};
 use crate::histogram::Histogram;
+use crate::units;
 
 /// No client starts up faster than this.
 const MIN_START_UP_NS: u64 = 100_000;
@@ -27,6 +29,9 @@ pub struct Profile {
     /// The file's version. Empty for a snapshot of timings.
     pub(crate) tracy_version: String,
     pub(crate) program: String,
+    pub(crate) label: RunLabel,
+    /// How many runs it is the sum of, unless it is a single run's.
+    pub(crate) summed_runs: Option<u64>,
     /// Seconds since 1970.
     pub(crate) date: u64,
     pub(crate) host: String,
@@ -53,6 +58,7 @@ pub struct Profile {
     pub(crate) phases: Vec<Phase>,
     /// Those of the program's own threads while they ran.
     pub(crate) sample_count: u64,
+    pub(crate) sample_period_ns: u64,
     /// Those of them that no line gets, since their stacks have none of the user's code.
     pub(crate) lineless_samples: Rest,
     /// Labelled by function. Each sample counts as one sampling period.
@@ -159,14 +165,44 @@ impl Profile {
         &self.warnings
     }
 
+    /// How the run was started. A caller that knows more, as from a folder's name, may change it.
+    pub fn label_mut(&mut self) -> &mut RunLabel {
+        &mut self.label
+    }
+
+    /// The program's name, which stays the same when it is built again.
+    pub(crate) fn program_name(&self) -> &str {
+        without_cargo_hash(&self.program).unwrap_or(&self.program)
+    }
+
+    /// Frees what a comparison does not use, as that holds all its runs at once.
+    pub fn shrink_for_comparison(&mut self) {
+        for file in &mut self.files {
+            *file = File { path: std::mem::take(&mut file.path), ..File::default() };
+        }
+        self.sample_tree = Tree::default();
+        self.allocation_tree = Tree::default();
+        self.frames = Vec::new();
+        self.plots = Vec::new();
+        self.pools = Vec::new();
+    }
+
     /// The length of the run, or of its chosen part.
     pub fn duration(&self) -> Duration {
         Duration::from_nanos(self.duration_ns)
     }
 
-    /// A sentence that says which part of the trace it covers, unless that is all.
+    /// Says which runs and which part of them it covers, unless that is all of one trace.
     pub fn describe_filter(&self) -> Option<String> {
-        self.filter.describe(self.start_up_ns())
+        let runs = self.summed_runs.map(|runs| {
+            format!(
+                "The sum of {}. A peak is that of the largest run. Messages, spikes, charts and the timeline \
+                 are only in a single run's report",
+                units::counted(runs, "run")
+            )
+        });
+        let part = self.filter.describe(self.start_up_ns());
+        runs.into_iter().chain(part).reduce(|runs, part| format!("{runs}. {part}"))
     }
 
     /// How long the client's start-up took, or `None` for a program without a client.

@@ -11,6 +11,8 @@ pub const MAX_PARTS_OF_LINE: usize = 5;
 #[derive(Debug, Default)]
 pub struct Function {
     pub name: String,
+    /// A position in the labels of `Profile::function_tree`.
+    pub label: usize,
     /// As reports show it. Absent without a line table.
     pub file: Option<String>,
     /// A position in `Profile::files`, if it is the user's.
@@ -33,7 +35,7 @@ pub struct Caller {
 }
 
 /// The innermost zone at the time of a sample.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RanIn {
     /// A position in `Profile::zones`.
     Zone(usize),

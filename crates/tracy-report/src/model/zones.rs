@@ -39,6 +39,8 @@ pub(crate) struct Centre {
     pub self_ns: u64,
     /// The part of its self time in which its thread was on a CPU, if that is known.
     pub cpu_ns: Option<u64>,
+    /// The part in which its thread is known to have been put off its CPU.
+    pub queued_ns: u64,
     pub threads: u64,
     /// Of each occurrence's whole duration.
     pub durations: Histogram,

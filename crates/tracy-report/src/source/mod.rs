@@ -54,6 +54,10 @@ impl Source {
         &self.notes
     }
 
+    pub fn has_same_text(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+
     pub fn line_count(&self) -> u32 {
         self.starts.len() as u32 - 1
     }

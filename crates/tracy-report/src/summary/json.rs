@@ -22,6 +22,7 @@ struct Document<'a> {
     /// Absent for a snapshot.
     tracy_version: Option<&'a str>,
     program: &'a str,
+    run_count: u64,
     recorded_at_unix_s: u64,
     duration_ns: u64,
     /// Absent for a snapshot.
@@ -105,6 +106,7 @@ impl Profile {
             schema: SCHEMA,
             tracy_version: (!self.is_snapshot()).then_some(&self.tracy_version),
             program: &self.program,
+            run_count: self.summed_runs.unwrap_or(1),
             recorded_at_unix_s: self.date,
             duration_ns: self.duration_ns,
             origin_ns: (!self.is_snapshot()).then_some(self.origin_ns),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use tracy_report::{Analysis, Options, Profile, SortKey};
+use tracy_report::{Analysis, Extent, Options, Profile, SortKey};
 use tracy_trace::{Record, Visitor};
 
 use crate::planted::*;
@@ -99,8 +99,8 @@ fn context_switches_serve_without_samples() {
 }
 
 #[test]
-fn a_comparison_skips_the_join() {
-    let report = report(&waiting_trace().save(), &Options::for_comparison());
+fn sums_alone_skip_the_join() {
+    let report = json(&profile_with(&waiting_trace().save(), |all| all.extent = Extent::Sums));
     assert_eq!(cpu_by_name(&report), json!({"wait": null, "work": null}));
 }
 

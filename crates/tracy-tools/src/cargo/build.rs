@@ -28,6 +28,8 @@ pub struct Build {
     pub target_dir: PathBuf,
     /// Never empty. For [`Purpose::Run`] there is exactly one.
     pub executables: Vec<Executable>,
+    /// Those of the packages that come from a path, whether or not they were built.
+    pub local_folders: Vec<PathBuf>,
     /// For the command to print.
     pub warnings: Vec<Diagnostic>,
 }
@@ -126,7 +128,11 @@ pub fn build(
         problem.hints.splice(..0, hints_for_optional(selection));
         warnings.push(need.judge(problem)?);
     }
-    Ok(Build { workspace_root: project.root().to_owned(), target_dir, executables, warnings })
+    let declared = metadata.packages.iter().flat_map(|package| &package.dependencies);
+    let declared = declared.filter_map(|dependency| Some(dependency.path.clone()?.into()));
+    let local_folders = graph.local_folders().chain(declared).collect();
+    let workspace_root = project.root().to_owned();
+    Ok(Build { workspace_root, target_dir, executables, local_folders, warnings })
 }
 
 /// The platform of an executable, and the folder of its profile. Cargo adds a folder above that one only for a

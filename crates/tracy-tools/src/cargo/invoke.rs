@@ -48,6 +48,12 @@ impl Cargo {
         start.ancestors().find(|folder| folder.join("Cargo.toml").exists()).map(Into::into)
     }
 
+    /// The manifest that Cargo starts from, spelt as in its metadata.
+    pub fn root_manifest(&self) -> Result<PathBuf> {
+        let printed = stdout_of(self.command("locate-project").arg("--message-format=plain"))?;
+        Ok(printed.trim_end_matches(['\r', '\n']).into())
+    }
+
     /// `cargo tree`, which tells what it downloads unless asked to be quiet.
     pub fn tree(&self) -> Command {
         let mut command = self.command("tree");

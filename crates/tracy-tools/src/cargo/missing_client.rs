@@ -15,6 +15,11 @@ pub enum ClientNeed {
 }
 
 impl ClientNeed {
+    /// Whether an executable can be recorded.
+    pub fn allows(&self, has_client: bool) -> bool {
+        has_client || matches!(self, Self::Optional)
+    }
+
     /// Makes an error of what is wrong with a build's client, or a note if the build can do without.
     pub(super) fn judge(&self, problem: Diagnostic) -> Result<Diagnostic> {
         match self {

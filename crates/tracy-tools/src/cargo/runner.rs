@@ -1,6 +1,7 @@
 //! `target.*.runner`: the program through which Cargo starts an executable.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 
@@ -8,8 +9,20 @@ use super::config::Config;
 use super::invoke::{Cargo, stdout_of};
 use crate::diagnostic::{Diagnostic, Result, quoted_list};
 
-/// The program and its first arguments, or nothing. One for the triple wins over one for a `cfg`.
+/// The program and its first arguments, or nothing. Our own `record` is left out, as a program has one recorder.
 pub fn find(cargo: &Cargo, config: &Config, triple: &str) -> Result<Vec<OsString>> {
+    let runner = configured(cargo, config, triple)?;
+    let is_ours = |word: &OsString| {
+        Path::new(word).file_stem().is_some_and(|name| {
+            ["tracy-tools", "cargo-tracy", "tracy"].iter().any(|own| name == *own)
+        })
+    };
+    let is_recorder = runner.windows(2).any(|words| is_ours(&words[0]) && words[1] == "record");
+    Ok(if is_recorder { Vec::new() } else { runner })
+}
+
+/// One for the triple wins over one for a `cfg`.
+fn configured(cargo: &Cargo, config: &Config, triple: &str) -> Result<Vec<OsString>> {
     if let Some(runner) = config.runners.get(triple) {
         return Ok(runner.clone());
     }

@@ -9,8 +9,8 @@ use tracy_versions::Version;
 
 use super::cargo_args::CargoArgs;
 use crate::cargo::{self, Build, Cargo, ClientNeed, LIBRARY_PATH, Purpose, Reporting};
-use crate::diagnostic::{Context, Diagnostic, Result, Severity};
-use crate::fs::shell_word;
+use crate::diagnostic::{Diagnostic, Result, Severity};
+use crate::fs::{create_folder, shell_word};
 use crate::session::ProjectVersion;
 use crate::{check, ui};
 
@@ -45,13 +45,24 @@ pub fn command(args: CargoArgs) -> Result<u8> {
 pub fn build(args: CargoArgs, purpose: Purpose, need: &ClientNeed) -> Result<Built> {
     let flag = args.explicit;
     let cargo = Cargo::new(args.into())?;
-    let build = check_and_build(&cargo, purpose, flag, need)?;
-    print_all(&cargo, &build.warnings);
-    let version = ProjectVersion { folder: Some(cargo.start_folder()), flag };
-    Ok(Built { build, version, reporting: cargo.options.reporting })
+    let built = build_with(&cargo, purpose, flag, need)?;
+    print_all(&cargo, &built.build.warnings);
+    Ok(built)
 }
 
-fn print_all(cargo: &Cargo, diagnostics: &[Diagnostic]) {
+/// The same without the warnings. `flag` is the value of `--tracy`.
+pub fn build_with(
+    cargo: &Cargo,
+    purpose: Purpose,
+    flag: Option<Version>,
+    need: &ClientNeed,
+) -> Result<Built> {
+    let build = check_and_build(cargo, purpose, flag, need)?;
+    let version = ProjectVersion { folder: Some(cargo.start_folder()), flag };
+    Ok(Built { build, version, reporting: cargo.options.reporting.clone() })
+}
+
+pub fn print_all(cargo: &Cargo, diagnostics: &[Diagnostic]) {
     let is_shown =
         |one: &&Diagnostic| one.severity > Severity::Note || !cargo.options.reporting.quiet;
     diagnostics.iter().filter(is_shown).for_each(ui::diagnostic);
@@ -75,7 +86,16 @@ fn check_and_build(
 /// Creates the folder that the user chose, or else `target/tracy`.
 pub fn output_folder(build: &Build, chosen: Option<&Path>) -> Result<PathBuf> {
     let folder = chosen.map_or_else(|| build.target_dir.join("tracy"), Into::into);
-    std::fs::create_dir_all(&folder)
-        .with_context(|| format!("cannot create `{}`", folder.display()))?;
+    create_folder(&folder)?;
     Ok(folder)
+}
+
+/// `target/tracy/NAME-ENDING`, with the name of the program or of the kind of suite.
+pub fn default_runs_folder(build: &Build, purpose: Purpose, ending: &str) -> PathBuf {
+    let name = match purpose {
+        Purpose::Test => "test",
+        Purpose::Bench => "bench",
+        Purpose::Run | Purpose::Build => &build.program().target_name,
+    };
+    build.target_dir.join(format!("tracy/{name}-{ending}"))
 }

@@ -35,12 +35,12 @@ enum Command {
     /// Build a Cargo project as `run` does, and print its executables' paths
     Build(Box<CargoArgs>),
     /// Record any command, or a program that is already running
-    Record(record::Args),
+    Record(Box<record::Args>),
     /// Pack an instrumented program with a recorder, for someone else to run
     Bundle(Box<bundle::Args>),
     /// Show where a trace's time went
     Report(report::Args),
-    /// Compare two traces, or two folders of repeated runs
+    /// Compare two traces, or two folders of runs
     Diff(diff::Args),
     /// Open Tracy's GUI, in a version that can read the trace
     View(tools::ViewArgs),
@@ -116,7 +116,7 @@ impl Command {
             Self::Test(args) => suite::suite(*args, Purpose::Test),
             Self::Bench(args) => suite::suite(*args, Purpose::Bench),
             Self::Build(args) => build::command(*args),
-            Self::Record(args) => record::record(args),
+            Self::Record(args) => record::record(*args),
             Self::Bundle(args) => bundle::bundle(*args),
             Self::Completions { shell } => completions(shell),
             Self::Report(args) => report::report(args),

@@ -3,11 +3,13 @@
 //! This is the only layer that knows clap. A command turns its arguments into the plain options of the
 //! layers below, calls them, and hands the results to `ui`. It returns the exit status.
 
+mod against;
 mod build;
 mod bundle;
 mod cargo_args;
 mod check;
 mod cli;
+mod comparing;
 mod convert;
 mod diff;
 mod doctor;
@@ -22,9 +24,12 @@ mod reference;
 mod repeat;
 mod report;
 mod run;
+mod run_set;
 mod sources;
 mod store;
+mod subject;
 mod suite;
+mod test_runner;
 mod tools;
 mod units;
 

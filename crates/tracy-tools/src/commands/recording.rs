@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use tracy_install::Tool;
@@ -13,13 +12,12 @@ use tracy_trace::conventions::CRASHED_WARNING;
 use super::build::Built;
 use super::heatmap::open_heatmap;
 use super::sources::SourceArgs;
+use super::subject::Subject;
 use super::units;
-use crate::cargo::{ClientNeed, Executable, Reporting};
+use crate::cargo::{ClientNeed, Reporting};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::fs::{pages, short_path, traces, write_atomically};
-use crate::session::{
-    self, Engine, Outcome, Plan, Ports, ProjectVersion, SampleSource, Sampling, Trace,
-};
+use crate::session::{self, Engine, Outcome, Plan, ProjectVersion, SampleSource, Sampling, Trace};
 use crate::ui::{self, SessionReporter};
 use crate::{platform, toolchain};
 
@@ -138,7 +136,7 @@ impl RecordingArgs {
     }
 
     /// Without a `build`, the project is the one around the current folder.
-    pub fn into_options(self, engine: Engine, build: Option<&Built>) -> Result<RecordingOptions> {
+    pub fn options(&self, engine: Engine, build: Option<&Built>) -> Result<RecordingOptions> {
         let workspace = build.map(|built| &*built.build.workspace_root);
         let mut recorder = tracy_record::Options::default();
         recorder.duration = self.duration;
@@ -164,12 +162,25 @@ impl RecordingArgs {
 }
 
 impl RecordingOptions {
-    pub fn plan(&self, output: PathBuf, likely_protocol: Option<u32>) -> Plan {
+    pub fn source_roots(&self) -> &[PathBuf] {
+        &self.recorder.source_roots
+    }
+
+    pub fn plan_for(&self, subject: &Subject, output: PathBuf) -> Plan {
+        let mut plan = self.plan(output);
+        plan.likely_protocol = subject.executable().and_then(|executable| executable.protocol);
+        plan.options.label = subject.label.clone();
+        plan.min_sampled = subject.min_sampled;
+        plan
+    }
+
+    pub fn plan(&self, output: PathBuf) -> Plan {
         let Self { engine, sampling, .. } = *self;
         Plan {
             output,
             options: self.recorder.clone(),
-            likely_protocol,
+            likely_protocol: None,
+            min_sampled: None,
             engine,
             sampling,
             project: self.project.clone(),
@@ -177,7 +188,8 @@ impl RecordingOptions {
     }
 
     /// Makes sure of upstream's tool before the program starts. The GUI is installed on first use.
-    pub fn prepare_engine(&self, executable: &Executable) -> Result<()> {
+    pub fn prepare_engine(&self, subject: &Subject) -> Result<()> {
+        let Some(executable) = subject.executable() else { return Ok(()) };
         let Some(protocol) = executable.protocol else { return Ok(()) };
         let tool = match self.engine {
             Engine::Builtin => return Ok(()),
@@ -194,20 +206,19 @@ impl RecordingOptions {
         installed.map(drop)
     }
 
-    /// Records `command`, which starts `executable`, and summarises the traces.
-    pub fn record_executable(
-        &self,
-        executable: &Executable,
-        command: Command,
-        output: PathBuf,
-        ports: Ports,
-    ) -> Result<Outcome> {
-        self.prepare_engine(executable)?;
-        if !self.reporting.quiet {
+    /// Records one run, and summarises the traces.
+    pub fn record(&self, subject: &Subject, output: PathBuf) -> Result<Outcome> {
+        self.prepare_engine(subject)?;
+        if let Some(executable) = subject.executable().filter(|_| !self.reporting.quiet) {
             ui::status("Recording", format!("`{}`", short_path(&executable.path)));
         }
-        let plan = self.plan(output, executable.protocol);
-        let outcome = session::launch(command, plan, ports, &mut SessionReporter::default())?;
+        let plan = self.plan_for(subject, output);
+        let outcome = session::launch(
+            subject.command(),
+            plan,
+            subject.ports,
+            &mut SessionReporter::default(),
+        )?;
         self.summarise(&outcome.traces, Stream::Stderr);
         Ok(outcome)
     }

@@ -3,14 +3,15 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::build::{build, output_folder};
+use super::against::{AgainstArgs, Request};
+use super::build::{build, default_runs_folder, output_folder};
 use super::cargo_args::CargoArgs;
 use super::recording::RecordingArgs;
 use super::repeat::record_runs;
+use super::subject::Subject;
 use crate::cargo::Purpose;
 use crate::diagnostic::Result;
-use crate::session::{self, Engine, Ports};
-use crate::ui::SessionReporter;
+use crate::session::Engine;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,14 +20,16 @@ pub struct Args {
     output: Option<PathBuf>,
     /// Record N runs for `diff`; `-o` then names their folder [default: target/tracy/NAME-runs]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    #[arg(conflicts_with_all = ["gui", "children", "open"])]
+    #[arg(conflicts_with_all = ["gui", "open"])]
     repeat: Option<u32>,
     /// Record child processes too, each into a file of its own (Linux)
     #[arg(long)]
     children: bool,
     /// Watch the program live in Tracy's GUI instead of saving a trace
-    #[arg(long, conflicts_with_all = ["output", "engine"])]
+    #[arg(long, conflicts_with_all = ["output", "engine", "against"])]
     gui: bool,
+    #[command(flatten)]
+    against: AgainstArgs,
     #[command(flatten)]
     recording: RecordingArgs,
     #[command(flatten)]
@@ -37,29 +40,32 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let engine = if args.gui { Engine::Viewer } else { args.recording.engine() };
-    let built = build(args.cargo, Purpose::Run, &args.recording.client_need(engine)?)?;
-    let build = &built.build;
-    let program = build.program();
-    let name = &program.target_name;
-    let options = args.recording.into_options(engine, Some(&built))?;
-    // A runner may start the program as a child.
-    let is_tree = args.children || !program.runner.is_empty();
-    let ports = if is_tree { Ports::Default } else { Ports::Private };
-    if let Some(runs) = args.repeat {
-        let default = || build.target_dir.join(format!("tracy/{name}-runs"));
-        let folder = output_folder(build, Some(&args.output.unwrap_or_else(default)))?;
-        options.prepare_engine(program)?;
-        return record_runs(&folder, runs, |output| {
-            let command = program.command(&args.arguments);
-            let plan = options.plan(output, program.protocol);
-            session::launch(command, plan, ports, &mut SessionReporter::default())
-        });
+    let Args { output, repeat, children, gui, against, recording, cargo, arguments } = args;
+    let purpose = Purpose::Run;
+    if let Some(revision) = against.revision()? {
+        let request = Request {
+            purpose,
+            cargo,
+            recording,
+            arguments,
+            output,
+            repeat,
+            has_children: children,
+        };
+        return against.compare(revision, request);
     }
-    let output = match args.output {
+    let engine = if gui { Engine::Viewer } else { recording.engine() };
+    let built = build(cargo, purpose, &recording.client_need(engine)?)?;
+    let build = &built.build;
+    let options = recording.options(engine, Some(&built))?;
+    let subjects = Subject::all(&build.executables, &arguments, purpose, children);
+    if let Some(runs) = repeat {
+        let folder = output.unwrap_or_else(|| default_runs_folder(build, purpose, "runs"));
+        return record_runs(&folder, runs, &subjects, &options);
+    }
+    let output = match output {
         Some(output) => output,
-        None => output_folder(build, None)?.join(format!("{name}.tracy")),
+        None => output_folder(build, None)?.join(format!("{}.tracy", build.program().target_name)),
     };
-    let command = program.command(&args.arguments);
-    Ok(options.record_executable(program, command, output, ports)?.status)
+    Ok(options.record(&subjects[0], output)?.status)
 }

@@ -1,20 +1,18 @@
 //! `test` and `bench`: build with Cargo, then run and record each executable.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::build::{build, output_folder};
+use super::against::{AgainstArgs, Request};
+use super::build::{build, default_runs_folder, output_folder};
 use super::cargo_args::CargoArgs;
 use super::recording::RecordingArgs;
-use crate::cargo::{ClientNeed, Executable, Purpose};
+use super::repeat::record_runs;
+use super::subject::{Subject, only_lists};
+use crate::cargo::Purpose;
 use crate::diagnostic::Result;
 use crate::fs::short_path;
-use crate::session::{self, Ports};
-use crate::ui;
-
-/// With one of these, a test harness runs no test.
-const LISTING_FLAGS: [&str; 3] = ["--list", "--help", "-h"];
+use crate::{session, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,8 +20,14 @@ pub struct Args {
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Run the remaining executables after one fails
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["repeat", "against"])]
     no_fail_fast: bool,
+    /// Record N runs of each executable for `diff` [default folder: target/tracy/test-runs or bench-runs]
+    #[arg(long, value_name = "N", conflicts_with = "open")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: Option<u32>,
+    #[command(flatten)]
+    against: AgainstArgs,
     #[command(flatten)]
     recording: RecordingArgs,
     #[command(flatten)]
@@ -37,25 +41,33 @@ pub struct Args {
 
 /// Returns the status of the first executable that failed.
 pub fn suite(args: Args, purpose: Purpose) -> Result<u8> {
-    let engine = args.recording.engine();
-    let need = args.recording.client_need(engine)?;
-    let built = build(args.cargo, purpose, &need)?;
+    let Args { output, no_fail_fast, repeat, against, recording, cargo, filter, arguments } = args;
+    let arguments: Vec<OsString> = filter.into_iter().chain(arguments).collect();
+    if let Some(revision) = against.revision()? {
+        let request =
+            Request { purpose, cargo, recording, arguments, output, repeat, has_children: true };
+        return against.compare(revision, request);
+    }
+    let engine = recording.engine();
+    let need = recording.client_need(engine)?;
+    let built = build(cargo, purpose, &need)?;
     let build = &built.build;
-    let options = args.recording.into_options(engine, Some(&built))?;
-    let arguments: Vec<OsString> = args.filter.into_iter().chain(args.arguments).collect();
-    let only_lists = LISTING_FLAGS.iter().any(|flag| arguments.contains(&flag.into()));
-    let mut taken_names = HashSet::new();
+    let options = recording.options(engine, Some(&built))?;
+    let mut subjects = Subject::all(&build.executables, &arguments, purpose, true);
+    let only_lists = only_lists(&arguments);
+    if let Some(runs) = repeat.filter(|_| !only_lists) {
+        subjects.retain(|subject| need.allows(subject.has_client()));
+        let folder = output.unwrap_or_else(|| default_runs_folder(build, purpose, "runs"));
+        return record_runs(&folder, runs, &subjects, &options);
+    }
     let mut status = 0;
-    for executable in &build.executables {
-        let command = executable.command(&arguments);
-        let can_record = executable.client_sys.is_some() || matches!(need, ClientNeed::Optional);
-        let outcome = if !can_record || only_lists {
+    for (subject, executable) in subjects.iter().zip(&build.executables) {
+        let outcome = if !need.allows(subject.has_client()) || only_lists {
             ui::status("Running", format!("`{}` unrecorded", short_path(&executable.path)));
-            session::run_unrecorded(command)?
+            session::run_unrecorded(subject.command())?
         } else {
-            let name = trace_name(executable, purpose, &mut taken_names);
-            let output = output_folder(build, args.output.as_deref())?.join(name);
-            options.record_executable(executable, command, output, Ports::Default)?
+            let name = format!("{}.tracy", subject.label.member);
+            options.record(subject, output_folder(build, output.as_deref())?.join(name))?
         };
         if status == 0 {
             status = outcome.status;
@@ -63,20 +75,9 @@ pub fn suite(args: Args, purpose: Purpose) -> Result<u8> {
         if let Some(interrupt) = outcome.interrupt {
             return Ok(if status == 0 { interrupt.exit_code() } else { status });
         }
-        if status != 0 && !args.no_fail_fast {
+        if status != 0 && !no_fail_fast {
             break;
         }
     }
     Ok(status)
-}
-
-/// A library and a binary can share a name, and so can the tests of two packages.
-fn trace_name(executable: &Executable, purpose: Purpose, taken: &mut HashSet<String>) -> String {
-    let kind = if purpose == Purpose::Bench { "bench" } else { "test" };
-    let target = &executable.target_name;
-    let package = executable.package_dir.file_name().unwrap_or_default().to_string_lossy();
-    let plain = [format!("{kind}-{target}"), format!("{kind}-{package}-{target}")];
-    let numbered = (2..u32::MAX).map(|number| format!("{kind}-{package}-{target}-{number}"));
-    let name = plain.into_iter().chain(numbered).find(|name| taken.insert(name.clone()));
-    name.unwrap_or_default() + ".tracy"
 }

@@ -32,8 +32,11 @@ pub fn remove_stale(trace: &Path) {
 }
 
 /// `game.tracy` gives `game.html`. Any other extension stays, so that two traces never share a heatmap.
+/// A folder of runs has its heatmap inside.
 fn beside(trace: &Path) -> PathBuf {
-    if has_extension(trace, "tracy") {
+    if trace.is_dir() {
+        trace.join("all-runs.html")
+    } else if has_extension(trace, "tracy") {
         trace.with_extension("html")
     } else {
         trace.with_added_extension("html")

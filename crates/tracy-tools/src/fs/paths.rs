@@ -9,6 +9,10 @@ pub fn current_dir() -> Result<PathBuf> {
     std::env::current_dir().context("cannot find the current folder")
 }
 
+pub fn create_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot create `{}`", folder.display()))
+}
+
 /// The path from the current folder, if it is inside that.
 pub fn relative_path(path: &Path) -> &Path {
     std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)

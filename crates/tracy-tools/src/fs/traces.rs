@@ -12,6 +12,9 @@ use tracy_versions::Version;
 use super::paths::{has_extension, shell_word};
 use crate::diagnostic::{Context, Diagnostic, Result};
 
+/// Starts the name of a folder whose runs are being recorded, or were given up.
+pub const UNFINISHED_PREFIX: &str = "unfinished-";
+
 /// Fails if writing `output` would replace the trace, by whatever name or link.
 pub fn check_not_overwritten(trace: &Path, output: &Path) -> Result<()> {
     if fs::canonicalize(trace).is_ok_and(|trace| fs::canonicalize(output).ok() == Some(trace)) {
@@ -21,15 +24,53 @@ pub fn check_not_overwritten(trace: &Path, output: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A trace by itself, or the runs in a folder.
+pub fn runs_of(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let traces = list_runs(path)?;
+    if traces.is_empty() {
+        let error = Diagnostic::error(format!("`{}` holds no `.tracy` file", path.display()));
+        let command = format!("cargo tracy run --repeat 10 -o {}", shell_word(path));
+        return Err(error.hint(format!("record some with `{command}`")));
+    }
+    Ok(traces)
+}
+
+/// A folder's own traces, or else those of the suite's executables in its subfolders.
+pub fn list_runs(folder: &Path) -> Result<Vec<PathBuf>> {
+    let own = list(folder)?;
+    if own.is_empty() { list_in_subfolders(folder) } else { Ok(own) }
+}
+
 /// The traces in a folder, by name.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = visible_entries(folder)?;
+    paths.retain(|path| has_extension(path, "tracy"));
+    Ok(paths)
+}
+
+pub fn list_in_subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_finished = |path: &Path| {
+        !path.file_name().unwrap_or_default().to_string_lossy().starts_with(UNFINISHED_PREFIX)
+    };
+    let mut traces = Vec::new();
+    for subfolder in
+        visible_entries(folder)?.iter().filter(|path| path.is_dir() && is_finished(path))
+    {
+        traces.extend(list(subfolder)?);
+    }
+    Ok(traces)
+}
+
+fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries: io::Result<Vec<_>> = fs::read_dir(folder).and_then(Iterator::collect);
     let entries = entries.with_context(|| format!("cannot list `{}`", folder.display()))?;
     let mut paths: Vec<PathBuf> = (entries.iter())
         // Archives made on macOS put a hidden `._NAME` beside each file.
         .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .map(|entry| entry.path())
-        .filter(|path| has_extension(path, "tracy"))
         .collect();
     paths.sort();
     Ok(paths)

@@ -8,6 +8,7 @@ pub mod clients;
 mod end_thread;
 mod guard;
 mod helper;
+mod input;
 mod interrupt;
 pub mod knock;
 mod own_listeners;
@@ -31,10 +32,11 @@ pub use guard::{
     postpone_interrupts,
 };
 pub use helper::{Helper, reap_orphan};
+pub use input::Input;
 pub use interrupt::Interrupt;
 pub use own_listeners::listeners_in;
 pub use system::{
-    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, may_collect,
+    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, link_folder, may_collect,
     survive_termination,
 };
 pub use timer::has_invariant_timer;

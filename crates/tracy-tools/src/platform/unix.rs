@@ -129,6 +129,10 @@ pub fn forward(interrupt: Interrupt, process: u32) {
     }
 }
 
+pub fn link_folder(folder: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(folder, link)
+}
+
 pub fn kill_child(child: &mut Child) {
     let _ = child.kill();
 }

@@ -120,3 +120,8 @@ pub fn is_elevated() -> bool {
     // SAFETY: the call takes nothing and only reads this process's token.
     unsafe { IsUserAnAdmin() != FALSE }
 }
+
+/// Needs developer mode, or an administrator's rights.
+pub fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_dir(folder, link)
+}

@@ -11,6 +11,7 @@ use super::child::{ChildProcess, interrupted_twice};
 use super::destination::create_destination;
 use super::finder::{Finder, Found, Sighting};
 use super::handshake::Handshake;
+use super::idle;
 use super::job::Job;
 use super::no_client::{self, NoClient};
 use super::outcome::Outcome;
@@ -22,7 +23,7 @@ use super::saving::Saving;
 use super::siblings;
 use super::unreached::{self, Unreached};
 use crate::cargo::RECORDER_VARIABLE;
-use crate::diagnostic::{Diagnostic, Event, Events, Result};
+use crate::diagnostic::{Diagnostic, Event, Events, Result, Severity};
 use crate::platform::clients::Client;
 use crate::platform::{self, Interrupt, InterruptGuard};
 
@@ -395,7 +396,12 @@ impl Supervisor<'_> {
                 was_seen: !self.unreached_programs.is_empty(),
                 port_problem: self.finder.port_problem(),
             };
-            self.outcome.add_failure(no_client.error(&self.sampler), self.events);
+            let error = no_client.error(&self.sampler);
+            if self.plan.min_sampled.is_none() || self.has_missed_client() {
+                self.outcome.add_failure(error, self.events);
+            } else if self.sampler.sampler().is_none() {
+                self.events.emit(Event::Diagnostic(error.with_severity(Severity::Warning)));
+            }
         }
         if let Some(warning) = silent_client {
             self.events.emit(Event::Diagnostic(warning));
@@ -404,6 +410,7 @@ impl Supervisor<'_> {
             self.outcome.status = platform::exit_code(status);
         }
         siblings::remove_stale(&self.plan.output, &self.outcome.traces, self.events);
+        idle::drop_traces(&self.plan, &mut self.outcome.traces, self.events);
         self.outcome
     }
 }

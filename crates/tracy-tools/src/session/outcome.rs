@@ -1,6 +1,7 @@
 //! What a session returns.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use tracy_record::{Ending, Saved};
 use tracy_trace::Warning;
@@ -19,12 +20,15 @@ pub struct Trace {
     pub ending: Option<Ending>,
     /// Of a program with little of a command's time, which is not worth a summary.
     pub is_minor: bool,
+    /// The time in its samples, if it is known to have nothing else.
+    pub only_sampled: Option<Duration>,
 }
 
 impl From<Saved> for Trace {
     fn from(saved: Saved) -> Self {
-        let Saved { path, has_replaced, warnings, ending, .. } = saved;
-        Self { path, has_replaced, warnings, ending: Some(ending), is_minor: false }
+        let Saved { path, has_replaced, warnings, ending, has_events, sampled, .. } = saved;
+        let only_sampled = (!has_events).then_some(sampled);
+        Self { path, has_replaced, warnings, ending: Some(ending), is_minor: false, only_sampled }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a session is asked to do.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use tracy_sample::Method;
 use tracy_trace::FileVersion;
@@ -20,6 +21,9 @@ pub struct Plan {
     pub engine: Engine,
     pub sampling: Sampling,
     pub project: ProjectVersion,
+    /// For a test, which may do nothing: with no events and less sampled time than this it gets no trace, and that
+    /// is no failure.
+    pub min_sampled: Option<Duration>,
 }
 
 /// Who takes samples, and how often.

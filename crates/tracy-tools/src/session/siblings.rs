@@ -24,6 +24,28 @@ pub fn path_for(first: &Path, program: &str, taken: &[PathBuf]) -> PathBuf {
     (number..).map(|number| numbered(first, number, program)).find(is_free).unwrap_or_default()
 }
 
+/// Renames the `traces` that are left of a recording, so that one is `first` and the others follow on from it.
+pub fn close_gaps(first: &Path, traces: &mut [Trace]) {
+    let mut in_order = Vec::from_iter(traces);
+    in_order
+        .sort_by_key(|trace| if trace.path == first { None } else { number(first, &trace.path) });
+    let mut taken = Vec::new();
+    for trace in in_order {
+        let path = match header(&trace.path) {
+            _ if taken.is_empty() => first.into(),
+            Some(header) => path_for(first, &String::from_utf8_lossy(&header.program), &taken),
+            None => trace.path.clone(),
+        };
+        // A higher number may be that of a trace which is still to be moved.
+        let is_earlier = taken.is_empty() || number(first, &path) < number(first, &trace.path);
+        if is_earlier && fs::rename(&trace.path, &path).is_ok() {
+            trace.is_minor &= !taken.is_empty();
+            trace.path = path;
+        }
+        taken.push(trace.path.clone());
+    }
+}
+
 /// Once `first` is among the `saved` traces, removes the siblings that an earlier recording left.
 pub fn remove_stale(first: &Path, saved: &[Trace], events: &mut dyn Events) {
     let is_saved = |path: &Path| saved.iter().any(|trace| trace.path == path);

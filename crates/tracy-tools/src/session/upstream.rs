@@ -53,6 +53,7 @@ pub fn capture(
         warnings: log.warnings(),
         ending: None,
         is_minor: false,
+        only_sampled: None,
     })
 }
 

@@ -12,7 +12,7 @@ mod stdout;
 mod text_options;
 
 pub use install::{InstallReporter, with_shortfall};
-pub use session::{SessionReporter, saved_trace};
+pub use session::{RepeatReporter, SessionReporter, saved_trace};
 pub use stderr::{diagnostic, note, status, to_stderr, usage_error, warning};
 pub use stdout::{print_line, to_output, to_stdout};
 pub use text_options::{stderr_options, stdout_options};

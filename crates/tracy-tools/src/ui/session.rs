@@ -1,5 +1,6 @@
 //! A recording session's progress.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Once;
 
@@ -49,10 +50,34 @@ impl Events for SessionReporter {
                 "for an instrumented process that outlives the command; interrupt to save now",
             ),
             Event::Saved { path, warnings } => saved_trace(path, warnings),
+            Event::NothingToSave => status("Skipped", "its trace, as nothing was recorded"),
             Event::RemovedStale { path } => {
                 status("Removed", format!("{}, of an earlier recording", short_path(path)));
             }
             Event::Diagnostic(found) => diagnostic(&found),
+        }
+    }
+}
+
+/// For many runs of the same programs, which would say the same many times.
+#[derive(Default)]
+pub struct RepeatReporter {
+    reporter: SessionReporter,
+    /// Without their digits, as times and process ids differ.
+    said: HashSet<String>,
+}
+
+impl Events for RepeatReporter {
+    fn emit(&mut self, event: Event<'_>) {
+        let is_new = match &event {
+            Event::Diagnostic(found) if !found.is_error() => {
+                self.said.insert(found.message.replace(char::is_numeric, ""))
+            }
+            Event::NothingToSave => false,
+            _ => true,
+        };
+        if is_new {
+            self.reporter.emit(event);
         }
     }
 }

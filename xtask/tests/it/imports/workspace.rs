@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["shim", "session", "check"],
     &["toolchain"],
     &["resolve"],
-    &["cargo"],
+    &["cargo", "git"],
     &["ui", "diagnostic", "fs", "platform"],
 ];
 

@@ -6,6 +6,8 @@ use crate::linux::procfs;
 
 /// One sample stands for no more than this. The rest counts as unsampled.
 const MAX_WEIGHT_NS: i64 = 50_000_000;
+/// Less than one part in this many of the time between two looks may be our own stop of the thread.
+const ASLEEP_PARTS: i64 = 8;
 
 /// The scheduler's figures. For a thread that is on a CPU, the time can be a few milliseconds old.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -62,6 +64,9 @@ impl Account {
             _ => idle_ns / 2,
         };
         let start = (self.settled_at + idle_before_ns).min(time - ran_ns).max(self.last_run_end);
+        // A sleep between two looks shows only as time in which it neither ran nor waited for a CPU.
+        let asleep_ns = idle_ns - (usage.queued_ns - self.settled.queued_ns);
+        let has_slept = asleep_ns > (time - self.settled_at) / ASLEEP_PARTS;
         self.settled = usage;
         self.settled_at = time;
         self.was_running = is_running;
@@ -69,7 +74,7 @@ impl Account {
         (end > start).then(|| {
             self.last_run_end = end;
             self.cpu = cpu;
-            Run { start, end, cpu, then_waits: !is_running }
+            Run { start, end, cpu, then_waits: !is_running || has_slept }
         })
     }
 
@@ -113,4 +118,14 @@ fn runs_lie_next_to_the_look_at_which_the_thread_was_running() {
     assert_eq!(settle(870, 500, false), (Some(400..440), 1));
     assert_eq!(settle(870, 600, false), (None, 0));
     assert_eq!(settle(890, 700, false), (Some(640..660), 0));
+}
+
+#[test]
+fn a_sleep_between_two_looks_is_told_from_waiting_for_a_cpu() {
+    let then_waits = |queued_ns| {
+        let usage = Usage { running_ns: 500, queued_ns, turns: 1 };
+        Account::new(Usage::default(), 0).settle(usage, 1000, true, 0).unwrap().then_waits
+    };
+    assert!(then_waits(0));
+    assert!(!then_waits(450));
 }

@@ -9,7 +9,7 @@ use tracy_report::{Extent, Options, SortKey, Stacks, TextOptions, TimeOrigin};
 use crate::commands::sources::SourceArgs;
 use crate::commands::units;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{pages, traces};
+use crate::fs::{pages, short_path, traces};
 use crate::ui;
 
 const PART: &str = "Part of the trace";
@@ -18,7 +18,7 @@ const TEXT: &str = "Text";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The trace, or a snapshot of timings
+    /// The trace, a snapshot of timings, or a folder of runs to sum
     #[arg(required_unless_present = "slowest")]
     trace: Option<PathBuf>,
     /// What to make of it [default: by the extension of `-o`, else text]
@@ -121,7 +121,8 @@ enum Origin {
 
 /// What to report, once the flags are known to fit together.
 pub struct Request {
-    pub trace: PathBuf,
+    /// Several are summed.
+    pub traces: Vec<PathBuf>,
     pub format: Format,
     /// `None` is stdout.
     pub output: Option<PathBuf>,
@@ -136,7 +137,12 @@ impl Args {
         let trace = self.take_trace()?;
         let format = self.format();
         self.check_flags(format)?;
+        let traces = traces::runs_of(&trace)?;
+        self.check_summing(&traces, format)?;
         let output = self.output(&trace, format)?;
+        if let Some(output) = &output {
+            traces.iter().try_for_each(|trace| traces::check_not_overwritten(trace, output))?;
+        }
 
         let mut options = Options::default();
         options.source_roots = self.sources.roots(None)?;
@@ -150,6 +156,7 @@ impl Args {
             format == Format::Json || self.slowest.is_some() || self.group_by.is_some();
         options.group_by = self.group_by;
         options.extent = match format {
+            _ if traces.len() > 1 => Extent::RunningTimes,
             Format::Html => Extent::Timeline,
             Format::Text | Format::Json if !self.tree => Extent::Occurrences,
             _ => Extent::RunningTimes,
@@ -185,7 +192,7 @@ impl Args {
             Some(StackKind::Memory) => Stacks::Memory,
         };
         text.stacks = stacks;
-        Ok(Request { trace, format, output, open: self.open, options, text, stacks })
+        Ok(Request { traces, format, output, open: self.open, options, text, stacks })
     }
 
     /// In `report --slowest game.tracy`, the flag has taken the trace for its name.
@@ -262,6 +269,23 @@ impl Args {
         Ok(())
     }
 
+    /// A moment belongs to one run.
+    fn check_summing(&self, traces: &[PathBuf], format: Format) -> Result<()> {
+        let flags = [
+            ("--slowest", self.slowest.is_some()),
+            ("--group-by", self.group_by.is_some()),
+            ("--format chrome", format == Format::Chrome),
+        ];
+        match flags.iter().find(|(_, is_given)| *is_given) {
+            Some((flag, _)) if traces.len() > 1 => Err(Diagnostic::usage(format!(
+                "`{flag}` needs a single run, and the folder has {}",
+                traces.len()
+            ))
+            .hint(format!("give one of them, such as `{}`", short_path(&traces[0])))),
+            _ => Ok(()),
+        }
+    }
+
     /// `None` is stdout.
     fn output(&self, trace: &Path, format: Format) -> Result<Option<PathBuf>> {
         let beside = || (format == Format::Html).then(|| pages::default_path(trace));
@@ -276,8 +300,7 @@ impl Args {
             None if self.open => {
                 Err(Diagnostic::usage("`--open` needs a file to show").hint("leave out `-o -`"))
             }
-            Some(path) => traces::check_not_overwritten(trace, &path).map(|()| Some(path)),
-            None => Ok(None),
+            output => Ok(output),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Refuses what a trace cannot answer, with what it has instead.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use tracy_report::{Escaped, Options, Profile, SortKey, Stacks};
+use tracy_report::{Escaped, Options, Profile, RunSum, SortKey, Stacks};
 
 use super::args::{Format, Request};
 use crate::diagnostic::{Diagnostic, Result};
@@ -11,14 +11,25 @@ use crate::ui;
 
 const MAX_NAMES_IN_ERROR: usize = 40;
 
-pub fn load(trace: &Path, options: &Options) -> Result<Profile> {
-    let profile = traces::load(trace, options)?;
+fn load_sum(runs: &[PathBuf], options: &Options) -> Result<Profile> {
+    if let [only] = runs {
+        return traces::load(only, options);
+    }
+    let mut sum = RunSum::default();
+    for run in runs {
+        sum.add(traces::load(run, options)?);
+    }
+    Ok(sum.finish())
+}
+
+pub fn load(runs: &[PathBuf], options: &Options) -> Result<Profile> {
+    let profile = load_sum(runs, options)?;
     let exists =
         |wanted: &str| profile.threads().any(|(id, name)| Options::names_thread(wanted, id, name));
     let Some(missing) = options.threads.iter().find(|wanted| !exists(wanted)) else {
         return Ok(profile);
     };
-    let unfiltered = traces::load(trace, &Options::default()).unwrap_or(profile);
+    let unfiltered = traces::load(&runs[0], &Options::default()).unwrap_or(profile);
     Err(Diagnostic::error(format!("no thread matches `{missing}`"))
         .note(format!("the threads with zones or samples are:\n{}", thread_list(&unfiltered)))
         .hint("give `--thread` an id, or a part of a name"))

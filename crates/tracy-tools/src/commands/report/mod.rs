@@ -16,7 +16,7 @@ use checks::{check_names, check_profile, load};
 pub fn report(args: Args) -> Result<u8> {
     let request = args.into_request()?;
     if request.format == Format::Chrome {
-        write_chrome(&request.trace, request.output.as_deref())?;
+        write_chrome(&request.traces[0], request.output.as_deref())?;
     } else {
         write_summary(&request)?;
     }
@@ -30,7 +30,7 @@ pub fn report(args: Args) -> Result<u8> {
 }
 
 fn write_summary(request: &Request) -> Result<()> {
-    let profile = load(&request.trace, &request.options)?;
+    let profile = load(&request.traces, &request.options)?;
     check_names(request, &profile)?;
     check_profile(request, &profile)?;
     ui::to_output(request.output.as_deref(), |out| match request.format {
@@ -45,7 +45,7 @@ fn write_summary(request: &Request) -> Result<()> {
     if matches!(request.format, Format::Csv | Format::Folded)
         && let Some(filter) = profile.describe_filter()
     {
-        ui::status("Filtered", filter);
+        ui::status(if request.traces.len() > 1 { "Summed" } else { "Filtered" }, filter);
     }
     // JSON has them inside.
     if request.format != Format::Json {
