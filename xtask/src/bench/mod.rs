@@ -5,6 +5,7 @@
 mod context;
 mod cuda;
 mod figure;
+mod gate;
 mod measure;
 mod pages;
 mod recorder;
@@ -36,6 +37,7 @@ enum Benchmark {
     Shapes,
     Zones,
     Cuda,
+    Gate,
 }
 
 pub fn run(repo: &Repo, options: &Options) -> Result<()> {
@@ -58,6 +60,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
             Benchmark::Sampler => sampler::run(&bench)?,
             Benchmark::Shapes => shapes::run(&bench)?,
             Benchmark::Zones => zones::run(&bench)?,
+            Benchmark::Gate => gate::run(&bench)?,
             Benchmark::Cuda => cuda::run(&bench)?,
         };
         for figure in figures {

@@ -4,6 +4,26 @@ use super::statistics::{Estimate, Interval};
 use crate::model::Place;
 use crate::{Escaped, units};
 
+/// A call that stands for all of a zone's calls in a run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Call {
+    Median,
+    Fastest,
+}
+
+impl Call {
+    pub const ALL: [Self; 2] = [Self::Median, Self::Fastest];
+
+    pub fn name(self) -> &'static str {
+        if self == Self::Median { "median" } else { "fastest" }
+    }
+
+    /// What follows a verdict that it has decided.
+    pub fn mark(self) -> &'static str {
+        if self == Self::Median { "†" } else { "‡" }
+    }
+}
+
 /// A zone that both sides have.
 #[derive(Clone, Debug)]
 pub struct Change {
@@ -18,8 +38,8 @@ pub struct Change {
     /// A fraction of the base's time, as are the interval's ends.
     pub change: f64,
     pub interval: Option<Interval>,
-    /// The change as the median calls show it, if that has decided.
-    pub by_median: Option<Estimate>,
+    /// The change as one call of each run shows it, if that has decided.
+    pub by_call: Option<(Call, Estimate)>,
     pub verdict: Verdict,
     /// Whether it may be over the limit, and more runs could tell.
     pub is_open: bool,
@@ -38,6 +58,10 @@ impl Change {
     /// What it adds to a run, or would with as many calls as the base made.
     pub fn added_ns(&self) -> f64 {
         self.call_ns.map_or(self.ns[1] - self.ns[0], |[base, new]| (new - base) * self.calls[0])
+    }
+
+    pub fn is_decided_by(&self, call: Call) -> bool {
+        self.by_call.is_some_and(|(own, _)| own == call)
     }
 
     pub fn subject(&self) -> String {
@@ -66,8 +90,12 @@ impl Change {
         if self.call_ns.is_some() || !has_times {
             text += " per call";
         }
-        if let Some(median) = self.by_median {
-            text += &format!("; {} by the median call", units::signed_percent(median.change));
+        if let Some((call, estimate)) = self.by_call {
+            text += &format!(
+                "; {} by the {} call",
+                units::signed_percent(estimate.change),
+                call.name()
+            );
         }
         if let Some(cause) = self.cause(|name| format!("`{}`", Escaped(name))) {
             text += &format!("; mostly {cause}");

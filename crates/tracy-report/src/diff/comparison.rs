@@ -2,7 +2,7 @@
 
 use tracy_trace::Warning;
 
-use super::change::Verdict;
+use super::change::{Change, Verdict};
 use super::member::Member;
 use super::rules::{CONFIDENCE, Rules};
 use super::suite::{self, Pairing};
@@ -121,9 +121,11 @@ impl Comparison {
         let mut warnings = self.unpaired_warnings.clone();
         for member in &self.members {
             // Another warning explains those that are unsure for the other measure.
-            let unsure = member
-                .with_verdict(Verdict::Unsure)
-                .filter(|zone| self.rules.fail_above.is_some_and(|limit| zone.change > limit));
+            let is_over = |zone: &&Change| {
+                let change = zone.by_call.map_or(zone.change, |(_, estimate)| estimate.change);
+                self.rules.fail_above.is_some_and(|limit| change > limit)
+            };
+            let unsure = member.with_verdict(Verdict::Unsure).filter(is_over);
             let unsure = unsure.map(|zone| {
                 let advice = "is over the limit, but noise could explain that; record more runs";
                 Warning::new("unsure", format!("{} {advice}", member.describe(zone)))

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::change::{Change, Verdict};
+use super::change::{Call, Change, Verdict};
 use super::comparison::Comparison;
 use super::member::Member;
 use super::rules::CONFIDENCE;
@@ -102,7 +102,7 @@ fn together(members: &[Member]) -> Change {
         change: weighted(&|sum| sum.change),
         interval: has_intervals
             .then(|| Interval { low: end(|one| one.low), high: end(|one| one.high) }),
-        by_median: None,
+        by_call: None,
         verdict: sums
             .iter()
             .map(|sum| sum.verdict)
@@ -129,8 +129,9 @@ fn change_json(zone: &Change) -> Value {
         "new": new,
         "change_percent": in_percent(zone.change),
         "interval_percent": percents(zone.interval),
-        "by_median": zone.by_median.is_some(),
-        "median_interval_percent": percents(zone.by_median.and_then(|median| median.interval)),
+        "by_median": zone.is_decided_by(Call::Median),
+        "by_fastest": zone.is_decided_by(Call::Fastest),
+        "call_interval_percent": percents(zone.by_call.and_then(|(_, estimate)| estimate.interval)),
         "mostly_under": zone.caller,
         "mostly_in": zone.callee,
         "verdict": zone.verdict,

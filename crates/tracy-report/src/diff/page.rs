@@ -121,7 +121,7 @@ impl<'a> Section<'a> {
     fn changes(&self, label: &str, zones: &[&Change]) -> Markup {
         let member = self.member;
         let has_intervals = zones.iter().any(|zone| zone.interval.is_some());
-        let has_medians = zones.iter().any(|zone| zone.by_median.is_some());
+        let has_calls_deciding = zones.iter().any(|zone| zone.by_call.is_some());
         let has_calls = member.measure.is_of_zones();
         let time = format!("Its {}", member.measure.describe());
         let columns = [
@@ -130,7 +130,13 @@ impl<'a> Section<'a> {
             (true, ("#Added", "The time on the new side, less that in the base")),
             (true, ("#Change", "The same as a share of the base's")),
             (has_intervals, ("#Interval", "Where the true change lies")),
-            (has_medians, ("#Median†", "The same by the median call, where that has decided")),
+            (
+                has_calls_deciding,
+                (
+                    "#By one call",
+                    "The same by the median or the fastest call, where that has decided",
+                ),
+            ),
             (true, ("#Base", &*time)),
             (true, ("#New", &*time)),
             (has_calls, ("#Calls", "How often it ran, per run")),
@@ -148,7 +154,7 @@ impl<'a> Section<'a> {
             (number("Added", added, if member.has_times(zone) { added_text } else { String::new() }))
             td.n data-label="Change" data-v=(zone.change) { span class=(class) { (signed_percent(zone.change)) } }
             @if has_intervals { (number("Interval", zone.interval.map_or(0.0, |one| one.low), zone.interval.map(tables::interval).unwrap_or_default())) }
-            @if has_medians { (number("Median†", zone.by_median.map_or(0.0, |one| one.change), tables::median(zone))) }
+            @if has_calls_deciding { (number("By one call", zone.by_call.map_or(0.0, |(_, one)| one.change), tables::by_call(zone))) }
             @for (side, label) in ["Base", "New"].into_iter().enumerate() { (number(label, times[side], tables::compared_time(member, zone, side))) }
             @if has_calls { (number("Calls", zone.calls[1], change_of_calls(zone))) }
         } } };

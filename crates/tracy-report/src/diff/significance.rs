@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::change::{Change, Verdict};
+use super::change::{Call, Change, Verdict};
 use super::rules::{Measure, Rules, Subject};
 use super::statistics::{self, Design, Estimate, Interval, mean, typical};
 use super::zone::ZoneRuns;
@@ -17,6 +17,10 @@ const MIN_CALLS_FOR_MEDIAN: f64 = 5.0;
 const MIN_SELF_SHARE_FOR_MEDIAN: f64 = 0.98;
 /// How far the ratio of two medians can be off, as each comes from a histogram.
 const MEDIANS_ERROR: f64 = 1.032;
+/// The fastest call stands for all if it is at least this share of the mean call, in the quietest run.
+const MIN_SHARE_OF_FASTEST: f64 = 0.7;
+/// In a shorter call, the steps of the clock would decide.
+const MIN_FASTEST_NS: f64 = 1000.0;
 /// A function with fewer samples in all runs of each side is too small to judge.
 const MIN_SAMPLES: f64 = 20.0;
 /// The share of a function's added time that one caller or callee must have, to be named.
@@ -67,11 +71,20 @@ impl SignificanceTest {
 
     pub fn compare(&self, pair: &[ZoneRuns; 2]) -> Change {
         let [base, new] = pair;
-        let has_medians = self.uses_medians && pair.iter().all(has_useful_median);
-        let risk = if has_medians { self.risk / 2.0 } else { self.risk };
+        let calls =
+            Vec::from_iter(Call::ALL.into_iter().filter(|&call| self.stands_for_all(call, pair)));
+        let risk = self.risk / (1 + calls.len()) as f64;
         let sums = statistics::estimate([&base.ns, &new.ns], self.design, risk);
-        let by_median = has_medians.then(|| self.deciding_medians(pair, sums, risk)).flatten();
-        let decided = by_median.unwrap_or(sums);
+        let by_calls = Vec::from_iter(
+            calls.into_iter().map(|call| (call, self.estimate_by(call, pair, risk))),
+        );
+        let low = |(_, estimate): &(Call, Estimate)| {
+            estimate.interval.map_or(0.0, |interval| interval.low)
+        };
+        let deciding =
+            by_calls.iter().copied().filter(|&(_, estimate)| self.decides(estimate, sums));
+        let by_call = deciding.max_by(|a, b| low(a).total_cmp(&low(b)));
+        let decided = by_call.map_or(sums, |(_, estimate)| estimate);
         let bounds = decided.interval.unwrap_or_else(|| self.single_run_bounds(pair, sums));
         let verdict = self.verdict(pair, decided, bounds);
         let cause = |sums: fn(&ZoneRuns) -> &FxHashMap<String, f64>| {
@@ -88,9 +101,9 @@ impl SignificanceTest {
             call_ns: None,
             change: sums.change,
             interval: sums.interval,
-            by_median,
+            by_call,
             verdict,
-            is_open: self.is_open(verdict, decided, bounds),
+            is_open: self.is_open(verdict, pair, sums, &by_calls),
             caller: cause(|zone| &zone.by_caller).filter(|_| new.by_caller.len() > 1),
             callee: cause(|zone| &zone.by_callee),
         }
@@ -106,26 +119,48 @@ impl SignificanceTest {
         })
     }
 
-    /// On a busy machine some calls of every run are interrupted, which blurs the sums but not the medians. So the
-    /// medians decide where they show a change more clearly, unless the sums rule that change out.
-    fn deciding_medians(
-        &self,
-        [base, new]: &[ZoneRuns; 2],
-        sums: Estimate,
-        risk: f64,
-    ) -> Option<Estimate> {
-        let of_sums = sums.interval?;
+    fn stands_for_all(&self, call: Call, pair: &[ZoneRuns; 2]) -> bool {
+        let are_calls_alike = |zone: &ZoneRuns| {
+            let mut runs = zone.by_fastest_ns.iter().zip(&zone.ns);
+            runs.any(|(fastest, all)| *fastest >= MIN_SHARE_OF_FASTEST * all)
+                && mean(&zone.by_fastest_ns) >= MIN_FASTEST_NS * mean(&zone.calls)
+        };
+        pair.iter().all(has_useful_median)
+            && match call {
+                Call::Median => self.uses_medians,
+                Call::Fastest => pair.iter().all(are_calls_alike),
+            }
+    }
+
+    fn estimate_by(&self, call: Call, [base, new]: &[ZoneRuns; 2], risk: f64) -> Estimate {
+        if call == Call::Fastest {
+            return statistics::estimate(
+                [&base.by_fastest_ns, &new.by_fastest_ns],
+                self.design,
+                risk,
+            );
+        }
         let estimate =
             statistics::estimate([&base.by_median_ns, &new.by_median_ns], self.design, risk);
-        let Interval { low, high } = estimate.interval?;
-        let low = (1.0 + low) / MEDIANS_ERROR - 1.0;
-        let high = (1.0 + high) * MEDIANS_ERROR - 1.0;
-        let is_clearly_slower = (of_sums.low.max(0.0)..of_sums.high).contains(&low);
+        let widen = |Interval { low, high }| Interval {
+            low: (1.0 + low) / MEDIANS_ERROR - 1.0,
+            high: (1.0 + high) * MEDIANS_ERROR - 1.0,
+        };
+        Estimate { interval: estimate.interval.map(widen), ..estimate }
+    }
+
+    /// A busy machine interrupts some calls of every run, and a busy core next door slows most of them down. That
+    /// blurs the sums, but not the median or the fastest call. So one of those decides where it shows a change more
+    /// clearly, unless the sums rule that change out.
+    fn decides(&self, by_call: Estimate, sums: Estimate) -> bool {
+        let Some((Interval { low, high }, of_sums)) = by_call.interval.zip(sums.interval) else {
+            return false;
+        };
+        let is_clearly_slower = low > of_sums.low.max(0.0) && low < of_sums.high;
         let is_clearly_faster = (of_sums.low..of_sums.high.min(0.0)).contains(&high);
-        // A small rise of the medians must not hide that the sums may be far over the limit.
+        // A small rise of one call must not hide that the sums may be far over the limit.
         let hides_regression = self.limit.is_some_and(|limit| low <= limit && sums.change > limit);
-        let decides = (is_clearly_slower || is_clearly_faster) && !hides_regression;
-        decides.then_some(Estimate { interval: Some(Interval { low, high }), ..estimate })
+        (is_clearly_slower || is_clearly_faster) && !hides_regression
     }
 
     /// The change of a single run must be large beside the whole run, and must not come from a few calls that
@@ -161,17 +196,31 @@ impl SignificanceTest {
         }
     }
 
-    /// Noise can also push a loss below the limit. The whole interval allows for every zone and every look, so half
-    /// of it is enough to rule that out.
-    fn is_open(&self, verdict: Verdict, estimate: Estimate, bounds: Interval) -> bool {
-        let likely_most = ((1.0 + estimate.change) * (1.0 + bounds.high)).sqrt() - 1.0;
-        match verdict {
-            Verdict::Regression | Verdict::TooSmall => false,
-            Verdict::Unsure => true,
-            _ => {
-                self.limit.is_some_and(|limit| likely_most > limit)
-                    && likely_most * estimate.ns[0] >= self.min_ns
+    fn is_open(
+        &self,
+        verdict: Verdict,
+        pair: &[ZoneRuns; 2],
+        sums: Estimate,
+        by_calls: &[(Call, Estimate)],
+    ) -> bool {
+        let Some(limit) = self.limit else { return false };
+        // Noise can also push a loss below the limit. The whole interval allows for every zone and every look, so
+        // half of it is enough to rule that out.
+        let may_be_over = |estimate: Estimate| {
+            let high = estimate.interval.map_or(estimate.change, |interval| interval.high);
+            let likely_most = ((1.0 + estimate.change) * (1.0 + high)).sqrt() - 1.0;
+            likely_most > limit && likely_most * estimate.ns[0] >= self.min_ns
+        };
+        let [base_ns, new_ns] =
+            pair.each_ref().map(|zone| zone.ns.iter().copied().fold(f64::MAX, f64::min));
+        match (verdict, by_calls.iter().find(|(call, _)| *call == Call::Fastest)) {
+            (Verdict::Regression | Verdict::TooSmall, _) => false,
+            (Verdict::Unsure, _) => true,
+            // The quietest runs would show a loss in the slower calls.
+            (_, Some(&(_, fastest))) => {
+                may_be_over(fastest) || may_be_over(sums) && new_ns > (1.0 + limit) * base_ns
             }
+            (_, None) => may_be_over(sums),
         }
     }
 }

@@ -16,7 +16,7 @@ pub enum Field {
     Verdict,
     Change,
     Interval,
-    Median,
+    ByCall,
     Base,
     New,
     Time,
@@ -33,7 +33,7 @@ impl Field {
             Self::Verdict => "verdict",
             Self::Change => "change",
             Self::Interval => "interval",
-            Self::Median => "median†",
+            Self::ByCall => "by one call",
             Self::Base => "base",
             Self::New => "new",
             Self::Time => "time",
@@ -133,7 +133,7 @@ impl Tables<'_> {
             Field::Verdict,
             Field::Change,
             Field::Interval,
-            Field::Median,
+            Field::ByCall,
             Field::Base,
             Field::New,
             Field::Calls,
@@ -151,7 +151,7 @@ impl Tables<'_> {
             Field::Verdict => verdict(zone),
             Field::Change => signed_percent(zone.change),
             Field::Interval => zone.interval.map(interval).unwrap_or_default(),
-            Field::Median => median(zone),
+            Field::ByCall => by_call(zone),
             Field::Base => time(0),
             Field::New | Field::Time => time(1),
             Field::Calls if self.member.measure.is_of_zones() => change_of_calls(zone),
@@ -253,16 +253,16 @@ pub fn verdict(zone: &Change) -> String {
         Verdict::Noise => "noise",
         Verdict::TooSmall => "too small",
     };
-    format!("{verdict}{}", if zone.by_median.is_some() { "†" } else { "" })
+    format!("{verdict}{}", zone.by_call.map_or("", |(call, _)| call.mark()))
 }
 
 pub fn interval(interval: Interval) -> String {
     format!("{} to {}", signed_percent(interval.low), signed_percent(interval.high))
 }
 
-/// The interval that the medians have decided by.
-pub fn median(zone: &Change) -> String {
-    zone.by_median.and_then(|median| median.interval).map(interval).unwrap_or_default()
+/// The interval of the call that has decided.
+pub fn by_call(zone: &Change) -> String {
+    zone.by_call.and_then(|(_, estimate)| estimate.interval).map(interval).unwrap_or_default()
 }
 
 pub fn change_of_calls(zone: &Change) -> String {

@@ -56,7 +56,7 @@ fn column(field: Field, cells: impl Iterator<Item = String>) -> Column {
         Field::Base => Column::numbers(title, cells).drop_priority(2),
         Field::New => Column::numbers(title, cells).drop_priority(3),
         Field::Place => Column::labels(title, cells).drop_priority(4),
-        Field::Median => Column::numbers(title, cells).drop_priority(5),
+        Field::ByCall => Column::numbers(title, cells).drop_priority(1),
         Field::Calls => Column::numbers(title, cells).drop_priority(6),
         Field::Cause => Column::text(title, Ellipsis::Middle, cells).drop_priority(7),
     }

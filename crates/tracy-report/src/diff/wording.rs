@@ -2,7 +2,7 @@
 
 use tracy_trace::conventions::without_cargo_hash;
 
-use super::change::Verdict;
+use super::change::{Call, Verdict};
 use super::comparison::Comparison;
 use super::member::Member;
 use super::rules::{CONFIDENCE, Per};
@@ -92,11 +92,14 @@ impl Comparison {
             sentences.push(format!("Times are {}.", measure.describe()));
         }
         if measure.is_running_time {
-            sentences.push("The machine was busy, so running time is compared: self time without the waits for a CPU.".into());
+            sentences.push(
+                "Running time is self time without the waits for a CPU, as the machine was busy."
+                    .into(),
+            );
         }
         if measure.per == Per::Call {
             sentences
-                .push("All zones together is the change that the base's calls would see.".into());
+                .push("In all zones together, each zone weighs as much as in the base.".into());
         }
         sentences.push(if measure.is_of_zones() {
             format!("Zones under {share}% of all zones' time are too small to judge.")
@@ -118,11 +121,14 @@ impl Comparison {
         if !measure.is_of_zones() && member.runs == [1, 1] {
             sentences.push("Of single runs they hold the sampling error alone, and not the machine's noise; for that, record with `--repeat 10`.".into());
         }
-        if member.zones.iter().chain([&member.together]).any(|zone| zone.by_median.is_some()) {
-            sentences.push(
-                "† Judged by the median call, which shows the change more clearly than the sums."
-                    .into(),
-            );
+        for call in Call::ALL {
+            if member.zones.iter().chain([&member.together]).any(|zone| zone.is_decided_by(call)) {
+                sentences.push(format!(
+                    "{} Judged by each run's {} call, which shows the change more clearly than the sums.",
+                    call.mark(),
+                    call.name()
+                ));
+            }
         }
         sentences
     }

@@ -26,6 +26,8 @@ pub struct ZoneRuns {
     pub ns: Vec<f64>,
     /// Calls times the median call: the zone's time without its outliers.
     pub by_median_ns: Vec<f64>,
+    /// Calls times the fastest call, which the machine has disturbed the least. 0 where that is not known.
+    pub by_fastest_ns: Vec<f64>,
     /// With its children, over all runs.
     pub total_ns: f64,
     /// For a function: its mean time by the function that called it.
@@ -58,6 +60,7 @@ impl ZoneRuns {
             calls: vec![0.0; runs],
             ns: vec![0.0; runs],
             by_median_ns: vec![0.0; runs],
+            by_fastest_ns: vec![0.0; runs],
             ..Self::default()
         }
     }
@@ -71,6 +74,7 @@ impl ZoneRuns {
             self.calls[run] += zone.calls[run];
             self.ns[run] += zone.ns[run];
             self.by_median_ns[run] += zone.by_median_ns[run];
+            self.by_fastest_ns[run] += zone.by_fastest_ns[run];
         }
         self.total_ns += zone.total_ns;
     }
@@ -86,7 +90,13 @@ impl ZoneRuns {
         };
         let ns: Vec<f64> = scale(&self.ns);
         let total_ns = self.total_ns * mean(&ns) / mean(&self.ns).max(1.0);
-        Self { ns, by_median_ns: scale(&self.by_median_ns), total_ns, ..self.clone() }
+        Self {
+            ns,
+            by_median_ns: scale(&self.by_median_ns),
+            by_fastest_ns: scale(&self.by_fastest_ns),
+            total_ns,
+            ..self.clone()
+        }
     }
 
     pub fn unmatched(&self, ns: f64) -> UnmatchedZone {

@@ -105,7 +105,9 @@ impl<'a> Side<'a> {
                     0 => centre.self_ns as f64,
                     calls => calls as f64 * centre.durations.quantile(0.5) as f64,
                 };
-                zone.total_ns += centre.total_ns as f64;
+                zone.by_fastest_ns[run] += centre.count as f64 * centre.durations.min() as f64;
+                let left_out_ns = if is_running_time { centre.queued_ns } else { 0 };
+                zone.total_ns += centre.total_ns.saturating_sub(left_out_ns) as f64;
             }
         }
         Self { runs, names, is_running_time, zones, positions }

@@ -9,6 +9,7 @@ mod turns;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::build::{build_with, default_runs_folder, print_all};
 use super::cargo_args::CargoArgs;
@@ -25,7 +26,9 @@ use turns::{Side, Turns};
 const FIRST_TURNS: u32 = 5;
 /// Without a limit there is no verdict to wait for.
 const TURNS_WITHOUT_LIMIT: u32 = 10;
-const DEFAULT_MAX_TURNS: u32 = 40;
+const DEFAULT_MAX_TURNS: u32 = 80;
+/// Without `--max-repeat`, no further round starts that would end later than this.
+const DEFAULT_MAX_TIME: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args)]
 pub struct AgainstArgs {
@@ -33,7 +36,7 @@ pub struct AgainstArgs {
     #[arg(long, value_name = "REV", conflicts_with = "open", help_heading = HEADING)]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     against: Option<String>,
-    /// While a verdict is unsure, double the runs up to this many of each side [default: 40]
+    /// While a verdict is unsure, double the runs up to this many of each side [default: 80, within 10 minutes]
     #[arg(long, value_name = "N", requires = "against", help_heading = HEADING)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     max_repeat: Option<u32>,
@@ -115,6 +118,7 @@ impl AgainstArgs {
         let turns = Turns {
             sides: [base_side?, new_side?],
             names: [base.name.clone(), "the working tree".into()],
+            max_time: self.max_repeat.is_none().then_some(DEFAULT_MAX_TIME),
             is_quiet: built.reporting.quiet,
         };
         let comparison = turns.record(&folder, &looks, &comparing.rules)?;
@@ -126,10 +130,9 @@ impl AgainstArgs {
             );
         }
         if comparison.open_members().next().is_some() {
-            let most = looks.last().unwrap_or(&0);
-            ui::note(format!(
-                "{most} runs of each side have left a verdict open; `--max-repeat` allows more"
-            ));
+            ui::note(
+                "recording stopped at its bound with a verdict still open; `--max-repeat N` sets a higher one",
+            );
         }
         comparing.judge(&comparison)
     }

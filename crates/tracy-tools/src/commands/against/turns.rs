@@ -1,11 +1,11 @@
 //! Records two builds in turn, for as long as their comparison needs it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use tracy_report::diff::{Comparison, Rules};
 use tracy_report::{Options, Profile};
@@ -35,6 +35,8 @@ pub struct Side<'a> {
 pub struct Turns<'a> {
     pub sides: [Side<'a>; 2],
     pub names: [String; 2],
+    /// No round after the first starts that would end later than this.
+    pub max_time: Option<Duration>,
     pub is_quiet: bool,
 }
 
@@ -87,28 +89,31 @@ impl Turns<'_> {
                     .hint(PIPE_HINT),
             );
         }
+        let started = Instant::now();
+        let mut spent = BTreeMap::<&str, Duration>::new();
         let mut turn = 0;
         let mut comparison = loop {
             turn += 1;
-            let started = Instant::now();
             for pair in &pairs {
+                let began = Instant::now();
                 (0..2).try_for_each(|side| self.record_one(&mut recorded, *pair, side, turn))?;
+                *spent.entry(&pair[1].label.member).or_default() += began.elapsed();
             }
-            let goal = looks.iter().find(|&&turns| turns >= turn).copied().unwrap_or(most);
-            self.status(
-                "Recorded",
-                format!(
-                    "run {turn} of {goal} of both sides in {:.2} s",
-                    started.elapsed().as_secs_f64()
-                ),
-            );
+            let mut goals = looks.iter().copied().filter(|&turns| turns >= turn);
+            let goal = goals.next().unwrap_or(most);
+            self.status("Recorded", format!("run {turn} of {goal} of each side"));
             if turn < goal {
                 continue;
             }
             let comparison = recorded.compare(rules)?;
             let open: BTreeSet<&str> = comparison.open_members().collect();
             pairs.retain(|[_, new]| open.contains(&*new.label.member));
-            if pairs.is_empty() || turn == most {
+            let per_turn =
+                pairs.iter().map(|[_, new]| spent[&*new.label.member]).sum::<Duration>() / turn;
+            let is_in_time = |next: &u32| {
+                self.max_time.is_none_or(|max| started.elapsed() + per_turn * (next - turn) <= max)
+            };
+            if pairs.is_empty() || goals.next().filter(is_in_time).is_none() {
                 break comparison;
             }
             self.status(
