@@ -22,11 +22,16 @@ pub enum Requirement {
     Namespaces,
     /// No CUPTI where the product looks for one by default, since it would rightly find it.
     NoCudaToolkit,
+    /// `cargo-nextest` on `PATH`.
+    Nextest,
+    /// `actionlint` on `PATH`.
+    Actionlint,
 }
 
 impl Requirement {
     /// Every requirement.
-    pub const ALL: [Self; 3] = [Self::Reference, Self::Namespaces, Self::NoCudaToolkit];
+    pub const ALL: [Self; 5] =
+        [Self::Reference, Self::Namespaces, Self::NoCudaToolkit, Self::Nextest, Self::Actionlint];
 
     /// The text of the test's `#[ignore]` attribute.
     pub fn ignore_reason(self) -> &'static str {
@@ -34,6 +39,8 @@ impl Requirement {
             Self::Reference => "needs TRACY_REFERENCE_DIR",
             Self::Namespaces => "needs user and network namespaces",
             Self::NoCudaToolkit => "needs a machine without a CUDA toolkit",
+            Self::Nextest => "needs cargo-nextest",
+            Self::Actionlint => "needs actionlint",
         }
     }
 
@@ -43,6 +50,8 @@ impl Requirement {
             Self::Reference => "_with_reference",
             Self::Namespaces => "_with_namespaces",
             Self::NoCudaToolkit => "_without_cuda_toolkit",
+            Self::Nextest => "_with_nextest",
+            Self::Actionlint => "_with_actionlint",
         }
     }
 
@@ -52,6 +61,8 @@ impl Requirement {
             Self::Reference => env::var_os(REFERENCE_VARIABLE).is_some(),
             Self::Namespaces => cfg!(target_os = "linux") && NetworkNamespace::new().is_ok(),
             Self::NoCudaToolkit => !has_cuda_toolkit(),
+            Self::Nextest => cfg!(target_os = "linux") && which::which("cargo-nextest").is_ok(),
+            Self::Actionlint => cfg!(target_os = "linux") && which::which("actionlint").is_ok(),
         }
     }
 

@@ -141,3 +141,16 @@ fn quantiles_stay_within_the_stated_error() {
         assert!(found.abs_diff(truth) as f64 <= 0.016 * truth as f64, "{found} for {truth}");
     }
 }
+
+#[test]
+fn a_merged_histogram_is_that_of_all_values() {
+    let of = |values: &[u64]| {
+        let mut histogram = Histogram::default();
+        values.iter().for_each(|&value| _ = histogram.add(value));
+        histogram
+    };
+    let parts: [&[u64]; 4] = [&[], &[500, 700, 700], &[3, 9_000_000], &[600]];
+    let mut merged = Histogram::default();
+    parts.iter().for_each(|part| merged.merge(&of(part)));
+    assert_eq!(format!("{merged:?}"), format!("{:?}", of(&parts.concat())));
+}

@@ -18,7 +18,9 @@ impl Comparison {
                 }
                 _ => &self.names[side],
             };
-            format!("{} ({})", quote(&brief(name)), self.describe_runs(side))
+            let runs =
+                (!self.members.is_empty()).then(|| format!(" ({})", self.describe_runs(side)));
+            quote(&brief(name)) + &runs.unwrap_or_default()
         });
         format!("From {base} to {new}")
     }

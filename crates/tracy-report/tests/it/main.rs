@@ -3,6 +3,7 @@
 mod blame;
 mod caps;
 mod diff;
+mod diff_measures;
 mod export;
 mod inputs;
 mod locks;

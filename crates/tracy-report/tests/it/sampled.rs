@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 use test_support::Browser;
 use tracy_builder::{Function, StackEntry};
-use tracy_report::diff::{Comparison, Rules};
 use tracy_report::{Options, Stacks};
 use tracy_trace::{FileVersion, Warning};
 
@@ -217,11 +216,6 @@ fn reports_of_a_program_without_a_client_speak_of_neither_zones_nor_clients() {
             assert!(!all.to_lowercase().contains(word), "`{word}` is in {all}");
         }
     }
-
-    let runs = [profile(&trace)];
-    let comparison = Comparison::new(&runs, &runs, &Rules::default(), |_, _, _| Err(())).unwrap();
-    assert_eq!(comparison.warnings()[0].code, "no-zones");
-    assert!(written(|out| comparison.write_text(20, 100, out)).contains("nothing was judged"));
 }
 
 #[test]

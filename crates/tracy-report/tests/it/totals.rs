@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::Value;
 use tracy_builder::{Label, LockAction, LockKind, Message, PlotName, Sender};
-use tracy_report::{Options, Profile, Stacks};
+use tracy_report::{Extent, Options, Profile, RunSum, Stacks};
 
 use crate::planted::*;
 
@@ -270,6 +270,46 @@ proptest! {
             prop_assert_eq!(sum_of(&whole, list, field), expected, "{} of {}", field, list);
             let of_parts: i64 = parts.iter().map(|part| sum_of(part, list, field)).sum();
             prop_assert_eq!(of_parts, expected, "{} of {} in parts", field, list);
+        }
+    }
+
+    #[test]
+    fn the_sum_of_runs_has_the_sum_of_their_planted_totals(runs in vec(threads(), 2..4)) {
+        let mut sum = RunSum::default();
+        let mut all = Truth::default();
+        let mut self_times = BTreeMap::new();
+        let mut reports = Vec::new();
+        for threads in &runs {
+            let (trace, truth) = plant(threads);
+            sum.add(profile_with(&trace, |options| options.extent = Extent::RunningTimes));
+            reports.push(json(&profile(&trace)));
+            truth.sums.iter().for_each(|(&(list, field), &amount)| all.add(list, field, amount));
+            all.end += truth.end;
+            for (path, ns) in truth.self_times(0, i64::MAX) {
+                *self_times.entry(path).or_default() += ns;
+            }
+        }
+        let profile = sum.finish();
+        let report = json(&profile);
+        prop_assert_eq!(&report["duration_ns"], all.end);
+        prop_assert_eq!(folded(&profile, Stacks::Zones), self_times);
+        for (&(list, field), &expected) in &all.sums {
+            prop_assert_eq!(sum_of(&report, list, field), expected, "{} of {}", field, list);
+        }
+        let peaks = reports.iter().map(|run| sum_of(run, "pools", "peak_bytes"));
+        prop_assert_eq!(Some(sum_of(&report, "pools", "peak_bytes")), peaks.max());
+        for (list, field) in [("zones", "count"), ("zones", "total_ns"), ("functions", "self_ns"), ("zones", "max_ns")] {
+            for row in rows(&report, list) {
+                let same = reports.iter().flat_map(|run| rows(run, list)).filter(|one| one["name"] == row["name"]);
+                let parts = same.map(|one| one[field].as_i64().unwrap());
+                let expected = if field == "max_ns" { parts.max().unwrap() } else { parts.sum() };
+                prop_assert_eq!(&row[field], expected, "{} of {}", field, row["name"]);
+            }
+        }
+        let sampled: i64 = folded(&profile, Stacks::Samples).values().sum();
+        prop_assert_eq!(&report["sample_count"], sampled / PERIOD);
+        for view in [page(&profile), text(&profile, |_| {})] {
+            prop_assert!(view.contains("The sum of"));
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::diagnostic::{Context, Diagnostic, Result};
-use crate::fs::traces::{self, UNFINISHED_PREFIX};
+use crate::fs::traces::{self, RUN_PREFIX, UNFINISHED_PREFIX};
 use crate::fs::{create_folder, pages, short_path};
 use crate::ui;
 
@@ -40,7 +40,7 @@ impl RunSet {
     }
 
     fn file_name(&self, run: u32) -> String {
-        format!("run-{run:0digits$}.tracy", digits = self.runs.to_string().len())
+        format!("{RUN_PREFIX}{run:0digits$}.tracy", digits = self.runs.to_string().len())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -115,7 +115,7 @@ impl RunSet {
 
 /// Of `run-3.tracy`, or of a child's `run-3.2-worker.tracy`.
 fn run_number(path: &Path) -> Option<u32> {
-    let name = path.file_stem()?.to_str()?.strip_prefix("run-")?;
+    let name = path.file_stem()?.to_str()?.strip_prefix(RUN_PREFIX)?;
     let Some((run, child)) = name.split_once('.') else { return name.parse().ok() };
     child.split_once('-')?.0.parse::<u32>().ok()?;
     run.parse().ok()

@@ -12,6 +12,8 @@ use tracy_versions::Version;
 use super::paths::{has_extension, shell_word};
 use crate::diagnostic::{Context, Diagnostic, Result};
 
+/// Starts the name of a trace from `--repeat`.
+pub const RUN_PREFIX: &str = "run-";
 /// Starts the name of a folder whose runs are being recorded, or were given up.
 pub const UNFINISHED_PREFIX: &str = "unfinished-";
 
@@ -51,15 +53,17 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// Only those that `--repeat` has named, since other subfolders may hold anything.
 pub fn list_in_subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_finished = |path: &Path| {
-        !path.file_name().unwrap_or_default().to_string_lossy().starts_with(UNFINISHED_PREFIX)
+    let has_prefix = |path: &Path, prefix| {
+        path.file_name().unwrap_or_default().to_string_lossy().starts_with(prefix)
     };
     let mut traces = Vec::new();
-    for subfolder in
-        visible_entries(folder)?.iter().filter(|path| path.is_dir() && is_finished(path))
+    for subfolder in visible_entries(folder)?
+        .iter()
+        .filter(|path| path.is_dir() && !has_prefix(path, UNFINISHED_PREFIX))
     {
-        traces.extend(list(subfolder)?);
+        traces.extend(list(subfolder)?.into_iter().filter(|trace| has_prefix(trace, RUN_PREFIX)));
     }
     Ok(traces)
 }

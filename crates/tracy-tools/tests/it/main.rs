@@ -1,6 +1,7 @@
 //! The executables, run as a user would run them.
 #![cfg(target_os = "linux")]
 
+mod against;
 mod bundle;
 mod cargo_habits;
 mod cargo_run;
@@ -31,5 +32,6 @@ mod silence;
 mod snapshots;
 mod store;
 mod support;
+mod test_runner;
 mod unreachable;
 mod wrong_inputs;

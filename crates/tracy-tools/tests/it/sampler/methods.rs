@@ -137,7 +137,7 @@ fn the_time_of_threads_too_brief_for_a_sample_is_reported() {
         assert_eq!(place.report("out.tracy").warnings(), ["unsampled-time"]);
     }
     let diff = run(&mut place.tools("diff out.tracy out.tracy"));
-    assert!(diff.stderr.contains("no zones") && !diff.stderr.contains("too briefly"), "{diff:?}");
+    assert!(diff.stderr.contains("too briefly"), "{diff:?}");
 }
 
 #[test]
