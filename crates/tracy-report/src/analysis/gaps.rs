@@ -13,6 +13,7 @@ use crate::model::{MIN_SAMPLES, Profile};
 use crate::units;
 
 pub const ESTIMATED_DURATION_WARNING: &str = "estimated-duration";
+pub const LINELESS_WARNING: &str = "samples-without-line";
 /// The time of an exit is known only so well.
 const MIN_NS_AFTER_EXIT: u64 = 20_000_000;
 const MIN_LINELESS_SHARE: f64 = 0.2;
@@ -109,7 +110,7 @@ fn lineless_samples(profile: &Profile) -> Option<Warning> {
     );
     let is_noticeable = count >= MIN_SAMPLES && share >= MIN_LINELESS_SHARE;
     let is_explained = profile.warnings.iter().any(|stored| stored.code == NO_LINE_TABLES_WARNING);
-    (is_noticeable && !is_explained).then(|| Warning::new("samples-without-line", message))
+    (is_noticeable && !is_explained).then(|| Warning::new(LINELESS_WARNING, message))
 }
 
 fn costly_stacks(profile: &Profile, count: u64) -> Option<Warning> {

@@ -51,6 +51,19 @@ impl RunSum {
         self.runs.push(run);
     }
 
+    /// Sums the processes of one run. They may have run at once, so it lasts as long as the longest.
+    pub fn of_processes(mut processes: Vec<Profile>) -> Profile {
+        if processes.len() <= 1 {
+            return processes.pop().unwrap_or_default();
+        }
+        let label = processes[0].label.clone();
+        let duration_ns = processes.iter().map(|one| one.duration_ns).max().unwrap_or(0);
+        let warnings = processes.iter().flat_map(|one| one.warnings.clone()).collect();
+        let mut sum = Self::default();
+        processes.into_iter().for_each(|process| sum.add(process));
+        Profile { label, duration_ns, warnings, summed_runs: None, ..sum.finish() }
+    }
+
     /// The profile of all the runs.
     pub fn finish(self) -> Profile {
         let Self { mut runs, mut files, mut spots, .. } = self;
@@ -139,6 +152,8 @@ fn outline(runs: &mut [Profile]) -> Profile {
     for run in runs {
         add_fields!(total, run; run_ns exit_ns duration_ns sample_count);
         total.has_zones |= run.has_zones;
+        total.sample_period_ns = total.sample_period_ns.max(run.sample_period_ns);
+        total.folded_sites.extend(&run.folded_sites);
         total.lineless_samples.add(run.lineless_samples);
         total.threads.append(&mut run.threads);
         total.crash = total.crash.or(run.crash.take());

@@ -1,10 +1,12 @@
 //! The result of comparing two sets of runs.
 
+use std::cmp::Reverse;
+
 use tracy_trace::Warning;
 
 use super::change::{Change, Verdict};
-use super::member::Member;
-use super::rules::{CONFIDENCE, Rules};
+use super::member::{MIN_DURATION_NS, Member};
+use super::rules::{CONFIDENCE, Per, Rules};
 use super::suite::{self, Pairing};
 use crate::Escaped;
 use crate::model::{Options, Profile};
@@ -47,7 +49,10 @@ impl Comparison {
         }
         // Most suites have executables with nothing to run.
         let has_content = |pairing: &Pairing| {
-            runs_of(pairing).concat().iter().any(|run| run.has_zones || run.sample_count > 0)
+            runs_of(pairing)
+                .concat()
+                .iter()
+                .any(|run| run.has_zones || run.duration_ns as f64 >= MIN_DURATION_NS)
         };
         if pairings.iter().any(has_content) {
             pairings.retain(has_content);
@@ -127,14 +132,37 @@ impl Comparison {
             };
             let unsure = member.with_verdict(Verdict::Unsure).filter(is_over);
             let unsure = unsure.map(|zone| {
-                let advice = "is over the limit, but noise could explain that; record more runs";
-                Warning::new("unsure", format!("{} {advice}", member.describe(zone)))
+                let advice = if member.is_whole(zone)
+                    && member.measure.per == Per::Run
+                    && !member.measure.is_paired
+                {
+                    "a busier machine could explain that; `--against` can tell"
+                } else {
+                    "noise could explain that; record more runs"
+                };
+                Warning::new(
+                    "unsure",
+                    format!("{} is over the limit, but {advice}", member.describe(zone)),
+                )
             });
+            let undecided = self.undecided(member).map(|zone| {
+                let advice =
+                    "varies too much to rule out that it is over the limit; record more runs";
+                Warning::new("undecided", format!("{} {advice}", member.describe(zone)))
+            });
+            let unsure = unsure.chain(undecided);
             for warning in member.warnings.iter().cloned().chain(unsure) {
                 warnings.push(Warning::new(&warning.code, self.within(member, warning.message)));
             }
         }
         warnings
+    }
+
+    /// Where runs were added up to a bound, the largest row that is still open, unless a verdict already says more.
+    pub(super) fn undecided<'a>(&self, member: &'a Member) -> Option<&'a Change> {
+        let is_silent = !member.has(Verdict::Regression) && !member.has(Verdict::Unsure);
+        let open = member.rows().filter(|zone| zone.is_open && is_silent && self.rules.looks > 1);
+        open.min_by_key(|zone| (zone.places[1].file.is_empty(), Reverse(zone.ns[0] as u64)))
     }
 
     pub(super) fn is_suite(&self) -> bool {

@@ -39,14 +39,6 @@ pub fn rows(runs: [&[&Profile]; 2]) -> Rows {
     rows
 }
 
-/// Samples miss the time that a program waits, and often its time in the kernel.
-pub fn whole_runs(runs: [&[&Profile]; 2]) -> [ZoneRuns; 2] {
-    runs.map(|runs| ZoneRuns {
-        ns: runs.iter().map(|run| run.duration_ns as f64).collect(),
-        ..ZoneRuns::named("the whole run".into(), runs.len())
-    })
-}
-
 /// The runs of one build.
 struct Side<'a> {
     runs: &'a [&'a Profile],

@@ -19,7 +19,7 @@ impl Comparison {
         let members = &self.members;
         let side = |at: usize| {
             let program = members.first().map(|member| &*member.programs[at]).unwrap_or_default();
-            let runs: usize = members.iter().map(|member| member.runs[at]).sum();
+            let runs = members.iter().map(|member| member.runs[at]).max().unwrap_or(0);
             json!({"program": program, "run_count": runs, "revision": self.has_revisions.then_some(&self.names[at])})
         };
         let changes = |list: fn(&Member) -> &Vec<Change>| {

@@ -9,6 +9,7 @@ use super::comparison::Comparison;
 use super::tables::{Field, Places, Table, Tables, more_members};
 use crate::Escaped;
 use crate::model::shortened;
+use crate::units::counted;
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for a workflow's own words.
 const MAX_BYTES: usize = 60_000;
@@ -16,7 +17,7 @@ const MAX_BYTES: usize = 60_000;
 const MAX_ROWS: usize = 1024;
 const MAX_OPEN_WARNINGS: usize = 5;
 /// These qualify the verdict, so they are not folded away.
-const OPEN_WARNINGS: [&str; 8] = [
+const OPEN_WARNINGS: [&str; 9] = [
     "nothing-in-common",
     "no-zones",
     "fewer-slower-calls",
@@ -25,6 +26,7 @@ const OPEN_WARNINGS: [&str; 8] = [
     "unpaired",
     "mixed-programs",
     "unsure",
+    "undecided",
 ];
 
 /// Of each list.
@@ -85,7 +87,10 @@ impl Comparison {
         parts.extend((!hidden.is_empty()).then(|| more_members(hidden.len())));
         let (shown, hidden) = folded.split_at(max.folded.max(MAX_OPEN_WARNINGS).min(folded.len()));
         parts.extend(shown.iter().map(quote));
-        parts.extend((!hidden.is_empty()).then(|| format!("and {} more warnings", hidden.len())));
+        parts.extend(
+            (!hidden.is_empty())
+                .then(|| format!("and {}", counted(hidden.len() as u64, "more warning"))),
+        );
         parts.extend([self.method(), "</details>\n".into()]);
         parts.join("\n\n")
     }

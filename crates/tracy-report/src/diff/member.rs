@@ -13,6 +13,8 @@ use crate::model::{Options, Profile};
 
 /// Without a limit, the least loss by the other measure that gets a warning.
 const DEFAULT_DOUBT: f64 = 0.05;
+/// A shorter run is mostly the start of a process, and is timed too coarsely to judge.
+pub const MIN_DURATION_NS: f64 = 30e6;
 
 #[derive(Debug)]
 pub struct Member {
@@ -26,7 +28,7 @@ pub struct Member {
     pub together: Change,
     /// Regressions first, then by the size of the change.
     pub zones: Vec<Change>,
-    /// Per call, the outermost zones with all inside them. For functions, the run's duration.
+    /// Per call, the outermost zones with all inside them. Per run, the run's duration.
     pub wholes: Vec<Change>,
     pub added: Vec<UnmatchedZone>,
     pub removed: Vec<UnmatchedZone>,
@@ -35,6 +37,8 @@ pub struct Member {
     /// How much all zones together grew, whether or not both sides have them.
     pub growth_ns: f64,
     pub warnings: Vec<Warning>,
+    /// Whether the sides have nothing in common, and nothing says that they are one program.
+    is_unrelated: bool,
 }
 
 impl Member {
@@ -50,7 +54,7 @@ impl Member {
         let is_timed = || runs.into_iter().flatten().any(|run| functions::runs_for_fixed_time(run));
         let is_blind = !measure.is_of_zones() && rules.per != Some(Per::Run) && is_timed();
         let rows = match measure.subject {
-            Subject::Zones => zones::rows(runs, measure, read_again)?,
+            Subject::Zones | Subject::Benchmarks => zones::rows(runs, measure, read_again)?,
             Subject::Functions { .. } if is_blind => Rows::default(),
             Subject::Functions { .. } => functions::rows(runs),
         };
@@ -75,8 +79,8 @@ impl Member {
         let mut wholes =
             Vec::from_iter(rows.wholes.iter().map(|pair| compare(&test, pair, measure.per)));
         wholes.retain(|whole| whole.verdict != Verdict::TooSmall);
-        if !measure.is_of_zones() && !zones.is_empty() {
-            wholes.extend(compare_durations(&test, runs, measure));
+        if measure.per == Per::Run && !is_blind {
+            wholes.extend(compare_durations(&test, runs, measure, !zones.is_empty()));
         }
         for list in [&mut zones, &mut wholes] {
             list.sort_by(|a, b| {
@@ -90,6 +94,7 @@ impl Member {
         if measure.per == Per::Call {
             together.ns = sum(&rows.pairs, runs, measure).map(|sum| typical(&sum.ns));
         }
+        let is_unrelated = !measure.is_paired && warnings::have_nothing_in_common(&rows, measure);
         let [removed, added] = rows.unmatched;
         Ok(Self {
             name: pairing.name.clone(),
@@ -105,6 +110,7 @@ impl Member {
             most_own_growth_ns: rows.most_own_growth_ns,
             growth_ns: rows.all_ns[1] - rows.all_ns[0],
             warnings,
+            is_unrelated,
         })
     }
 
@@ -115,7 +121,7 @@ impl Member {
         };
         let together = std::slice::from_ref(&self.together);
         // A run's duration holds all its samples, while the sum of all zones holds every whole call.
-        let lists = if self.measure.is_of_zones() {
+        let lists = if self.measure.per == Per::Call {
             [&self.zones, &self.wholes, together]
         } else {
             [&self.zones, together, &self.wholes]
@@ -130,8 +136,12 @@ impl Member {
 
     /// Whether anything in it is large enough to have a verdict.
     pub fn is_judged(&self) -> bool {
-        self.together.verdict != Verdict::TooSmall
-            || self.wholes.iter().any(|whole| whole.verdict != Verdict::TooSmall)
+        let mut sums = self.wholes.iter().chain([&self.together]);
+        !self.is_unrelated && sums.any(|sum| sum.verdict != Verdict::TooSmall)
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Change> {
+        self.zones.iter().chain(&self.wholes).chain([&self.together])
     }
 
     /// Whether more runs could make it fail, or find the zone that it fails for.
@@ -142,7 +152,7 @@ impl Member {
             return !has_failed(&self.zones)
                 && self.zones.iter().any(|zone| zone.is_open && zone.verdict == Verdict::Unsure);
         }
-        self.zones.iter().chain(&self.wholes).chain([&self.together]).any(|zone| zone.is_open)
+        self.rows().any(|zone| zone.is_open)
     }
 
     pub fn is_whole(&self, change: &Change) -> bool {
@@ -156,7 +166,7 @@ impl Member {
 
     /// A row and its change in one line.
     pub fn describe(&self, change: &Change) -> String {
-        let scope = if self.is_whole(change) && self.measure.is_of_zones() {
+        let scope = if self.is_whole(change) && self.measure.per == Per::Call {
             ", with the zones inside it"
         } else {
             ""
@@ -168,7 +178,10 @@ impl Member {
 fn choose_measure(runs: [&[&Profile]; 2], rules: &Rules, is_paired: bool) -> Measure {
     let both_have = |has: fn(&&Profile) -> bool| runs.iter().all(|runs| runs.iter().any(has));
     let all = runs.into_iter().flatten().copied();
-    if !both_have(|run| !run.zones.centres.is_empty()) && both_have(|run| run.sample_count > 0) {
+    // Runs that took turns can be judged by their durations, even where one is too short for a sample.
+    let are_sampled = both_have(|run| run.sample_count > 0)
+        || is_paired && both_have(|run| run.sample_period_ns > 1);
+    if !both_have(|run| !run.zones.centres.is_empty()) && are_sampled {
         let period_ns =
             runs.map(|runs| runs.iter().map(|run| run.sample_period_ns).max().unwrap_or(1) as f64);
         return Measure {
@@ -180,7 +193,11 @@ fn choose_measure(runs: [&[&Profile]; 2], rules: &Rules, is_paired: bool) -> Mea
     }
     let by_default = if all.clone().any(|run| run.label.is_bench) { Per::Call } else { Per::Run };
     Measure {
-        subject: Subject::Zones,
+        subject: if all.clone().all(|run| run.is_snapshot() && run.label.is_bench) {
+            Subject::Benchmarks
+        } else {
+            Subject::Zones
+        },
         per: rules.per.unwrap_or(by_default),
         is_running_time: zones::needs_running_time(all),
         is_paired,
@@ -248,15 +265,25 @@ fn check_other_measure(
     Some(warning)
 }
 
-/// Only sides that took turns can fail for it, since a machine that was busier for one side gives the same.
+/// Zones and samples can miss much of a run. Sides that did not take turns are compared only for a warning, and only
+/// if they have no zones, which need not be meant to cover the run.
 fn compare_durations(
     test: &SignificanceTest,
     runs: [&[&Profile]; 2],
     measure: Measure,
+    has_rows: bool,
 ) -> Option<Change> {
-    let mut change = test.without_sampling().compare(&functions::whole_runs(runs));
-    if change.verdict == Verdict::Regression && !measure.is_paired {
-        change.verdict = Verdict::Unsure;
+    // A client takes time to start and to end.
+    let [base_has_client, new_has_client] =
+        runs.map(|runs| runs.iter().any(|run| run.start_up_ns().is_some()));
+    let is_wanted = measure.is_paired || has_rows && !measure.is_of_zones();
+    if !is_wanted || base_has_client != new_has_client {
+        return None;
     }
-    change.interval.is_some().then_some(change)
+    let change = test.compare_durations(&runs.map(|runs| ZoneRuns {
+        ns: runs.iter().map(|run| run.duration_ns as f64).collect(),
+        ..ZoneRuns::named("the whole run".into(), runs.len())
+    }));
+    let is_long_enough = change.ns.iter().any(|&ns| ns >= MIN_DURATION_NS);
+    (change.interval.is_some() && is_long_enough).then_some(change)
 }

@@ -18,6 +18,7 @@ use crate::units::{self, counted, signed_percent};
 const MAX_ROWS: usize = 1000;
 const MAX_MEMBERS: usize = 100;
 const ROWS_PER_PAGE: usize = 100;
+const NAME_MEANING: &str = "Its name, and where it is declared";
 
 /// What got the most time that the base did not spend.
 #[derive(Clone, Copy)]
@@ -111,21 +112,15 @@ impl<'a> Section<'a> {
         member.added.first().filter(adds_most).map(Lead::New).or(slower.map(Lead::Slower))
     }
 
-    fn name_column(&self) -> table::Column<'static> {
-        (
-            if self.member.measure.is_of_zones() { "Zone" } else { "Function" },
-            "Its name, and where it is declared",
-        )
-    }
-
     fn changes(&self, label: &str, zones: &[&Change]) -> Markup {
         let member = self.member;
         let has_intervals = zones.iter().any(|zone| zone.interval.is_some());
         let has_calls_deciding = zones.iter().any(|zone| zone.by_call.is_some());
-        let has_calls = member.measure.is_of_zones();
+        let has_calls = zones.iter().any(|zone| zone.calls != [0.0; 2]);
+        let noun = member.measure.capital_noun();
         let time = format!("Its {}", member.measure.describe());
         let columns = [
-            (true, self.name_column()),
+            (true, (&*noun, NAME_MEANING)),
             (true, ("Verdict", "Whether the change is more than noise")),
             (true, ("#Added", "The time on the new side, less that in the base")),
             (true, ("#Change", "The same as a share of the base's")),
@@ -166,7 +161,8 @@ impl<'a> Section<'a> {
 
     fn unmatched(&self, title: &str, zones: &[UnmatchedZone]) -> Markup {
         let has_calls = self.member.measure.is_of_zones();
-        let mut columns = vec![self.name_column(), ("#Time", "Its own time per run")];
+        let noun = self.member.measure.capital_noun();
+        let mut columns = vec![(&*noun, NAME_MEANING), ("#Time", "Its own time per run")];
         columns.extend(has_calls.then_some(("#Calls", "How often it ran, per run")));
         let (small, large): (Vec<_>, Vec<_>) =
             zones.iter().partition(|zone| self.is_too_small(zone));

@@ -38,6 +38,8 @@ pub enum Per {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
     Zones,
+    /// A harness's own timings, which come as zones whose calls are iterations.
+    Benchmarks,
     /// With the time that one sample stands for on each side.
     Functions {
         period_ns: [f64; 2],
@@ -57,11 +59,21 @@ pub struct Measure {
 
 impl Measure {
     pub fn is_of_zones(self) -> bool {
-        self.subject == Subject::Zones
+        !matches!(self.subject, Subject::Functions { .. })
     }
 
     pub fn noun(self) -> &'static str {
-        if self.is_of_zones() { "zone" } else { "function" }
+        match self.subject {
+            Subject::Zones => "zone",
+            Subject::Benchmarks => "benchmark",
+            Subject::Functions { .. } => "function",
+        }
+    }
+
+    /// The same for the start of a title.
+    pub fn capital_noun(self) -> String {
+        let (first, rest) = self.noun().split_at(1);
+        first.to_uppercase() + rest
     }
 
     /// As a column's meaning.
@@ -69,6 +81,7 @@ impl Measure {
         let time = match self.subject {
             Subject::Zones if self.is_running_time => "running time",
             Subject::Zones => "self time",
+            Subject::Benchmarks => "time",
             Subject::Functions { .. } => "sampled time",
         };
         format!("{time} per {}", if self.per == Per::Call { "call" } else { "run" })

@@ -48,7 +48,7 @@ impl SignificanceTest {
         pairs: impl Iterator<Item = &'a [ZoneRuns; 2]>,
     ) -> Self {
         let period_ns = match measure.subject {
-            Subject::Zones => None,
+            Subject::Zones | Subject::Benchmarks => None,
             Subject::Functions { period_ns } => Some(period_ns),
         };
         let mut test = Self {
@@ -64,9 +64,22 @@ impl SignificanceTest {
         test
     }
 
-    /// The same for times that are measured, and not counted in samples.
-    pub fn without_sampling(&self) -> Self {
-        Self { design: Design { period_ns: None, ..self.design }, ..self.clone() }
+    /// For the durations of whole runs, which a busy machine stretches the most.
+    pub fn compare_durations(&self, pair: &[ZoneRuns; 2]) -> Change {
+        let test = Self { design: Design { period_ns: None, ..self.design }, ..self.clone() };
+        let mut change = test.compare(pair);
+        if self.limit.is_some_and(|limit| change_of_quietest(pair) <= limit) {
+            change.is_open = false;
+            if change.verdict == Verdict::Unsure {
+                let is_slower = change.interval.is_some_and(|interval| interval.low > 0.0);
+                change.verdict = if is_slower { Verdict::Slower } else { Verdict::Noise };
+            }
+        }
+        // A machine that was busier for one whole side gives the same.
+        if change.verdict == Verdict::Regression && !self.design.is_paired {
+            change.verdict = Verdict::Unsure;
+        }
+        change
     }
 
     pub fn compare(&self, pair: &[ZoneRuns; 2]) -> Change {
@@ -82,7 +95,7 @@ impl SignificanceTest {
             estimate.interval.map_or(0.0, |interval| interval.low)
         };
         let deciding =
-            by_calls.iter().copied().filter(|&(_, estimate)| self.decides(estimate, sums));
+            by_calls.iter().copied().filter(|&(_, estimate)| self.decides(estimate, pair, sums));
         let by_call = deciding.max_by(|a, b| low(a).total_cmp(&low(b)));
         let decided = by_call.map_or(sums, |(_, estimate)| estimate);
         let bounds = decided.interval.unwrap_or_else(|| self.single_run_bounds(pair, sums));
@@ -121,8 +134,7 @@ impl SignificanceTest {
 
     fn stands_for_all(&self, call: Call, pair: &[ZoneRuns; 2]) -> bool {
         let are_calls_alike = |zone: &ZoneRuns| {
-            let mut runs = zone.by_fastest_ns.iter().zip(&zone.ns);
-            runs.any(|(fastest, all)| *fastest >= MIN_SHARE_OF_FASTEST * all)
+            share_of_fastest(zone) >= MIN_SHARE_OF_FASTEST
                 && mean(&zone.by_fastest_ns) >= MIN_FASTEST_NS * mean(&zone.calls)
         };
         pair.iter().all(has_useful_median)
@@ -133,18 +145,20 @@ impl SignificanceTest {
     }
 
     fn estimate_by(&self, call: Call, [base, new]: &[ZoneRuns; 2], risk: f64) -> Estimate {
-        if call == Call::Fastest {
-            return statistics::estimate(
-                [&base.by_fastest_ns, &new.by_fastest_ns],
-                self.design,
-                risk,
-            );
-        }
-        let estimate =
-            statistics::estimate([&base.by_median_ns, &new.by_median_ns], self.design, risk);
+        let (times, errors) = match call {
+            Call::Median => {
+                ([&base.by_median_ns[..], &new.by_median_ns], [1.0 / MEDIANS_ERROR, MEDIANS_ERROR])
+            }
+            Call::Fastest => {
+                // If the calls became more alike, the fastest has grown by more than the mean.
+                let error = share_of_fastest(base) / share_of_fastest(new);
+                ([&base.by_fastest_ns[..], &new.by_fastest_ns], [error.min(1.0), error.max(1.0)])
+            }
+        };
+        let estimate = statistics::estimate(times, self.design, risk);
         let widen = |Interval { low, high }| Interval {
-            low: (1.0 + low) / MEDIANS_ERROR - 1.0,
-            high: (1.0 + high) * MEDIANS_ERROR - 1.0,
+            low: (1.0 + low) * errors[0] - 1.0,
+            high: (1.0 + high) * errors[1] - 1.0,
         };
         Estimate { interval: estimate.interval.map(widen), ..estimate }
     }
@@ -152,11 +166,13 @@ impl SignificanceTest {
     /// A busy machine interrupts some calls of every run, and a busy core next door slows most of them down. That
     /// blurs the sums, but not the median or the fastest call. So one of those decides where it shows a change more
     /// clearly, unless the sums rule that change out.
-    fn decides(&self, by_call: Estimate, sums: Estimate) -> bool {
+    fn decides(&self, by_call: Estimate, pair: &[ZoneRuns; 2], sums: Estimate) -> bool {
         let Some((Interval { low, high }, of_sums)) = by_call.interval.zip(sums.interval) else {
             return false;
         };
-        let is_clearly_slower = low > of_sums.low.max(0.0) && low < of_sums.high;
+        // The other calls may have got faster, which the quietest runs would show.
+        let is_borne_out = change_of_quietest(pair) > low.min(self.limit.unwrap_or(0.0));
+        let is_clearly_slower = low > of_sums.low.max(0.0) && low < of_sums.high && is_borne_out;
         let is_clearly_faster = (of_sums.low..of_sums.high.min(0.0)).contains(&high);
         // A small rise of one call must not hide that the sums may be far over the limit.
         let hides_regression = self.limit.is_some_and(|limit| low <= limit && sums.change > limit);
@@ -211,18 +227,28 @@ impl SignificanceTest {
             let likely_most = ((1.0 + estimate.change) * (1.0 + high)).sqrt() - 1.0;
             likely_most > limit && likely_most * estimate.ns[0] >= self.min_ns
         };
-        let [base_ns, new_ns] =
-            pair.each_ref().map(|zone| zone.ns.iter().copied().fold(f64::MAX, f64::min));
         match (verdict, by_calls.iter().find(|(call, _)| *call == Call::Fastest)) {
             (Verdict::Regression | Verdict::TooSmall, _) => false,
             (Verdict::Unsure, _) => true,
             // The quietest runs would show a loss in the slower calls.
             (_, Some(&(_, fastest))) => {
-                may_be_over(fastest) || may_be_over(sums) && new_ns > (1.0 + limit) * base_ns
+                may_be_over(fastest) || may_be_over(sums) && change_of_quietest(pair) > limit
             }
             (_, None) => may_be_over(sums),
         }
     }
+}
+
+/// The fastest call over the mean call, in the run where they are closest.
+fn share_of_fastest(zone: &ZoneRuns) -> f64 {
+    let runs = zone.by_fastest_ns.iter().zip(&zone.ns);
+    runs.map(|(fastest, all)| fastest / all.max(1.0)).fold(0.0, f64::max)
+}
+
+/// From the base's shortest run to the new side's.
+fn change_of_quietest(pair: &[ZoneRuns; 2]) -> f64 {
+    let [base, new] = pair.each_ref().map(|zone| zone.ns.iter().copied().fold(f64::MAX, f64::min));
+    new / base.max(1.0) - 1.0
 }
 
 fn has_useful_median(zone: &ZoneRuns) -> bool {

@@ -82,7 +82,10 @@ pub fn estimate(sides: [&[f64]; 2], design: Design, risk: f64) -> Estimate {
     // The spread between runs holds the sampling error, but a few runs can agree by chance.
     let of_sampling = design.period_ns.map(|period_ns| {
         let samples = |side: usize| sides[side].iter().sum::<f64>() / period_ns[side];
-        let variance = (0..2).map(|side| 1.0 / (samples(side) + 1.0)).sum();
+        // That of a count's logarithm, where the offset has added a sample to each run.
+        let of_side =
+            |side| (samples(side) + 1.0) / (samples(side) + sides[side].len() as f64).powi(2);
+        let variance = of_side(0) + of_side(1);
         margin(variance, NORMAL_FREEDOM, risk)
     });
     let margin = between_runs.into_iter().chain(of_sampling).reduce(f64::max);

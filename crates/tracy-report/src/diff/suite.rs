@@ -108,5 +108,8 @@ fn left_out(side: &str, runs: &[Profile], groups: &Groups) -> Option<Warning> {
     if keys.len() > MAX_NAMES_IN_WARNING {
         names += &format!(" and {} more", keys.len() - MAX_NAMES_IN_WARNING);
     }
-    Some(Warning::new(code, format!("only {side} has runs of {names}, so those are not compared")))
+    Some(Warning::new(
+        code,
+        format!("only {side} has recorded anything of {names}, so that is not compared"),
+    ))
 }

@@ -154,7 +154,12 @@ impl Tables<'_> {
             Field::ByCall => by_call(zone),
             Field::Base => time(0),
             Field::New | Field::Time => time(1),
-            Field::Calls if self.member.measure.is_of_zones() => change_of_calls(zone),
+            Field::Calls
+                if zone.calls != [0.0; 2]
+                    || self.member.measure.is_of_zones() && !self.member.is_whole(zone) =>
+            {
+                change_of_calls(zone)
+            }
             Field::Calls => String::new(),
             Field::Name(_) => brief(&zone.places[1].name),
             Field::Place => self.place(&zone.places[1], &zone.path),
@@ -164,6 +169,15 @@ impl Tables<'_> {
 
     fn unmatched(self, mut title: String, zones: &[UnmatchedZone], top: usize) -> Table {
         let measure = self.member.measure;
+        // Which of the smallest functions have a sample is chance.
+        let min_ns = self.comparison.rules.min_share * self.member.together.ns[0];
+        let has_large = zones.first().is_some_and(|zone| zone.ns >= min_ns);
+        let zones = if has_large || measure.is_of_zones() { zones } else { &[] };
+        let top = if measure.is_of_zones() {
+            top
+        } else {
+            top.min(zones.partition_point(|zone| zone.ns >= min_ns))
+        };
         if measure.per == Per::Call {
             title += ", per run";
         }
@@ -216,11 +230,11 @@ impl Tables<'_> {
 }
 
 pub fn changes_title(member: &Member) -> String {
-    format!("{} on both sides", if member.measure.is_of_zones() { "Zones" } else { "Functions" })
+    format!("{}s on both sides", member.measure.capital_noun())
 }
 
 pub fn wholes_title(member: &Member) -> &'static str {
-    if member.measure.is_of_zones() {
+    if member.measure.per == Per::Call {
         "Whole calls, with the zones inside them"
     } else {
         "Duration, with waiting"

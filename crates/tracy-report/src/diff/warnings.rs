@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::SAMPLE_WARNINGS;
+use tracy_trace::conventions::{EMPTY_WARNING, SAMPLE_WARNINGS};
 
 use super::change::Change;
 use super::rules::{Measure, Per, Rules};
 use super::statistics::mean;
 use super::zone::Rows;
-use crate::analysis::ESTIMATED_DURATION_WARNING;
+use crate::analysis::{ESTIMATED_DURATION_WARNING, LINELESS_WARNING};
 use crate::model::Profile;
 use crate::units;
 
@@ -43,30 +43,36 @@ pub fn about_subject(
         _ if rules.per == Some(Per::Call) => {
             "there are no zones, and samples do not count calls, so functions are compared per run".into()
         }
+        _ if rules.per.is_none() && runs[1].iter().any(|run| run.label.is_bench) => {
+            "there are no zones, so this benchmark is compared per run, which shows nothing if it runs for a fixed \
+             time; put a zone in the code that it times, or if it does a fixed amount of work, pass `--per run`"
+                .into()
+        }
         _ => return Vec::new(),
     };
     vec![Warning::new("no-zones", message)]
 }
 
+pub fn have_nothing_in_common(rows: &Rows, measure: Measure) -> bool {
+    let has_little_in_common =
+        |side: usize| rows.own_ns[side] < MIN_COMMON_SHARE * rows.all_ns[side];
+    if measure.is_of_zones() {
+        !rows.all_ns.contains(&0.0) && rows.pairs.iter().flatten().all(|zone| mean(&zone.ns) == 0.0)
+    } else {
+        (0..2).all(has_little_in_common)
+    }
+}
+
 /// Zones that only one side has, with no common zone around them, are in no verdict.
 pub fn about_coverage(rows: &Rows, measure: Measure) -> Vec<Warning> {
     let noun = measure.noun();
-    if rows.all_ns.contains(&0.0) {
-        return Vec::new();
-    }
-    let has_little_in_common =
-        |side: usize| rows.own_ns[side] < MIN_COMMON_SHARE * rows.all_ns[side];
-    let is_unrelated = if measure.is_of_zones() {
-        rows.own_ns == [0.0; 2] && rows.pairs.iter().flatten().all(|zone| mean(&zone.ns) == 0.0)
-    } else {
-        (0..2).all(has_little_in_common)
-    };
-    if is_unrelated {
+    let mut warnings = Vec::new();
+    if have_nothing_in_common(rows, measure) {
         let message = format!(
             "the two sides spend their time in different {noun}s, and have nothing in common to compare; \
              check that both are runs of the same program"
         );
-        return vec![Warning::new("nothing-in-common", message)];
+        warnings.push(Warning::new("nothing-in-common", message));
     }
     let not_judged = |side: usize| {
         let judged_ns: f64 = rows.pairs.iter().map(|pair| mean(&pair[side].ns)).sum();
@@ -83,7 +89,8 @@ pub fn about_coverage(rows: &Rows, measure: Measure) -> Vec<Warning> {
         );
         (share >= MIN_UNJUDGED_SHARE).then(|| Warning::new("not-judged", message))
     };
-    (0..2).filter_map(not_judged).collect()
+    warnings.extend((0..2).filter(|_| !rows.pairs.is_empty()).filter_map(not_judged));
+    warnings
 }
 
 /// Each kind of problem in the runs of a side, once.
@@ -94,7 +101,9 @@ pub fn of_traces(runs: [&[&Profile]; 2], measure: Measure) -> Vec<Warning> {
         for Warning { code, message, .. } in runs.iter().flat_map(|run| run.warnings()) {
             let is_of_samples =
                 SAMPLE_WARNINGS.contains(&&**code) || code == ESTIMATED_DURATION_WARNING;
-            if !(is_of_samples && measure.is_of_zones()) && seen.insert(code) {
+            let is_of_reports = [EMPTY_WARNING, LINELESS_WARNING].contains(&&**code);
+            let is_unused = is_of_reports || is_of_samples && measure.is_of_zones();
+            if !is_unused && seen.insert(code) {
                 warnings.push(Warning::new(code, format!("in {side}: {message}")));
             }
         }

@@ -36,19 +36,21 @@ impl Comparison {
     }
 
     fn noun(&self) -> &'static str {
-        let has_zones = self.members.iter().any(|member| member.measure.is_of_zones());
-        if has_zones || self.members.is_empty() { "zone" } else { "function" }
+        let has = |noun: &&str| self.members.iter().any(|member| member.measure.noun() == *noun);
+        ["zone", "benchmark", "function"].into_iter().find(has).unwrap_or("zone")
     }
 
     pub(super) fn conclusion(&self) -> String {
         let noun = self.noun();
         let rows = || self.members.iter().flat_map(|member| &member.zones);
         let count = |verdict| rows().filter(|zone| zone.verdict == verdict).count() as u64;
-        if rows().next().is_none() {
-            return format!("No {noun} can be compared, so nothing was judged.");
-        }
         if !self.is_judged() {
-            return format!("No {noun} on both sides is large enough, so nothing was judged.");
+            let lack = if rows().next().is_none() {
+                "can be compared"
+            } else {
+                "on both sides is large enough"
+            };
+            return format!("No {noun} {lack}, so nothing was judged.");
         }
         let Some(limit) = self.rules.fail_above.map(in_percent) else {
             let [slower, faster] = [Verdict::Slower, Verdict::Faster].map(count);
@@ -59,7 +61,8 @@ impl Comparison {
             |verdict| self.members.iter().flat_map(move |member| member.with_verdict(verdict));
         let failed = match (count(Verdict::Regression), with(Verdict::Regression).next()) {
             (0, None) => {
-                let caveat = match with(Verdict::Unsure).count() {
+                let undecided = self.members.iter().filter_map(|member| self.undecided(member));
+                let caveat = match with(Verdict::Unsure).chain(undecided).count() {
                     0 => String::new(),
                     unsure => format!(", but {unsure} may be"),
                 };
@@ -99,12 +102,13 @@ impl Comparison {
                     .into(),
             );
         }
+        let noun = measure.noun();
         if measure.per == Per::Call {
             sentences
-                .push("In all zones together, each zone weighs as much as in the base.".into());
+                .push("In the row for all together, each weighs as much as in the base.".into());
         }
         sentences.push(if measure.is_of_zones() {
-            format!("Zones under {share}% of all zones' time are too small to judge.")
+            format!("{}s under {share}% of all {noun}s' time are too small to judge.", measure.capital_noun())
         } else {
             format!(
                 "A function's time holds that of the libraries it calls. Those under {share}% of all, or with few \
@@ -112,17 +116,17 @@ impl Comparison {
             )
         });
         sentences.push(match member.together.interval {
+            Some(_) if member.runs == [1, 1] => {
+                "The intervals of single runs hold the sampling error alone; for the machine's noise too, record with `--repeat 10`.".into()
+            }
             Some(_) => format!(
                 "A change counts when its whole interval is beyond zero, or beyond the limit. The intervals hold together with {}% confidence.",
                 in_percent(CONFIDENCE)
             ),
             None => format!(
-                "Single runs cannot measure noise: a change counts when it is {share}% of all zones' time and the median call bears it out. For intervals, record with `run --repeat 10`."
+                "Single runs cannot measure noise: a change counts when it is {share}% of all zones' time and the median call bears it out. For intervals, record with `--repeat 10`."
             ),
         });
-        if !measure.is_of_zones() && member.runs == [1, 1] {
-            sentences.push("Of single runs they hold the sampling error alone, and not the machine's noise; for that, record with `--repeat 10`.".into());
-        }
         for call in Call::ALL {
             if member.zones.iter().chain([&member.together]).any(|zone| zone.is_decided_by(call)) {
                 sentences.push(format!(

@@ -171,8 +171,13 @@ impl Profile {
     }
 
     /// The program's name, which stays the same when it is built again.
-    pub(crate) fn program_name(&self) -> &str {
+    pub fn program_name(&self) -> &str {
         without_cargo_hash(&self.program).unwrap_or(&self.program)
+    }
+
+    /// Says that the command around it took this long, which a comparison of samples then judges.
+    pub fn extend_duration(&mut self, duration: Duration) {
+        self.duration_ns = self.duration_ns.max(duration.as_nanos() as u64);
     }
 
     /// Frees what a comparison does not use, as that holds all its runs at once.

@@ -204,6 +204,22 @@ fn a_fast_path_that_got_slower_does_not_stand_for_all_calls() {
     assert_eq!(comparison.regressions(), [""; 0]);
 }
 
+#[test]
+fn calls_that_became_alike_do_not_fail_by_their_fastest() {
+    let side = |times_us: [i64; 2], slowdowns: [i64; 5]| {
+        slowdowns.map(|percent| {
+            let calls = times_us.map(|us| (0, "get", "a.rs:1", us * 10 * percent));
+            repeated(&[(&calls, 10)], false)
+        })
+    };
+    for [base, new] in
+        [[[100, 101, 102, 101, 100]; 2], [[100, 101, 102, 101, 100], [112, 111, 113, 112, 111]]]
+    {
+        let report = as_json(&compare(&side([80, 130], base), &side([100, 100], new), None));
+        assert_eq!(report["zones"][0]["by_fastest"], false);
+    }
+}
+
 const MAIN: Call = ("game::main", "src/main.rs:3", "/bin/game");
 const PARSE: Call = ("game::parse", "src/main.rs:10", "/bin/game");
 const EMIT: Call = ("game::emit", "src/main.rs:20", "/bin/game");
@@ -267,12 +283,56 @@ fn the_interval_of_a_function_holds_its_sampling_error() {
 }
 
 #[test]
+fn a_function_that_had_no_samples_of_its_own_can_fail() {
+    let base = five(|_| sampled(&[(&[SPIN, PARSE], 200)]));
+    let new = five(|_| sampled(&[(&[SPIN, PARSE], 200), (&[PARSE], 10)]));
+    assert_eq!(verdicts(&as_json(&compare(&base, &new, None)))["game::parse"], "regression");
+}
+
+#[test]
+fn runs_that_took_turns_fail_for_time_outside_all_zones() {
+    let side = |pause_ms: i64, has_turns: bool| {
+        five(|turn| {
+            let mut trace = Planted::new();
+            trace.zone("work", "a.rs:1", pause_ms * MS, (pause_ms + 100) * MS);
+            let mut run = read(&trace.save());
+            run.label_mut().turn = has_turns.then(|| turn.to_string());
+            run
+        })
+    };
+    let failures =
+        |has_turns| compare(&side(0, has_turns), &side(50, has_turns), None).regressions();
+    assert_eq!(failures(true), ["the whole run (+50.0%, from 100 ms to 150 ms)"]);
+    assert_eq!(failures(false), [""; 0]);
+}
+
+#[test]
+fn a_pass_at_the_bound_says_what_is_still_open() {
+    let side = |times: [i64; 5]| times.map(|ms| member("", "work", ms, None));
+    let mut rules = Rules::default();
+    rules.fail_above = Some(0.05);
+    rules.looks = 2;
+    let runs = side([100, 150, 120, 180, 110]);
+    let comparison = Comparison::new(&runs, &runs, &rules, |_, _, _| Err(())).unwrap();
+    let markdown = written(|out| comparison.write_markdown(20, out));
+    let (open, _) = markdown.split_once("<details>").unwrap();
+    assert!(open.contains("but 1 may be") && open.contains("`work` at a.rs:1"), "{open}");
+}
+
+#[test]
 fn samples_of_a_fixed_time_are_not_taken_for_a_pass() {
     let iterate = ("criterion::bencher::Bencher::iter", "[unknown]:0", "/bin/game");
     let runs = [sampled(&[(&[PARSE, iterate], 500)])];
     let comparison = compare(&runs, &runs, None);
     assert!(!comparison.is_judged() && comparison.warnings()[0].message.contains("fixed time"));
     assert!(compare(&runs, &runs, Some(Per::Run)).is_judged());
+
+    let mut other_harness = [sampled(&[(&[PARSE], 500)])];
+    other_harness[0].label_mut().is_bench = true;
+    assert_eq!(
+        warning_codes(&as_json(&compare(&other_harness, &other_harness, None))),
+        ["no-zones"]
+    );
 }
 
 #[test]
@@ -281,7 +341,9 @@ fn traces_with_nothing_in_common_get_a_warning() {
     for [base, new] in
         [[zones("a"), zones("b")], [sampled(&[(&[PARSE], 500)]), sampled(&[(&[EMIT], 500)])]]
     {
-        assert_eq!(warning_codes(&as_json(&compare(&[base], &[new], None))), ["nothing-in-common"]);
+        let comparison = compare(&[base], &[new], None);
+        assert_eq!(warning_codes(&as_json(&comparison)), ["nothing-in-common"]);
+        assert!(!comparison.is_judged());
     }
 }
 

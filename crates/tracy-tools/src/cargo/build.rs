@@ -20,6 +20,8 @@ use crate::diagnostic::{Diagnostic, Result, quoted_list};
 
 /// Our flags make every crate differ from an ordinary build, so ours goes in a folder of its own.
 const BUILD_FOLDER: &str = "tracy-build";
+/// Where criterion keeps its results.
+pub const CRITERION_HOME: &str = "CRITERION_HOME";
 
 #[derive(Debug)]
 pub struct Build {
@@ -101,13 +103,18 @@ pub fn build(
         };
         let (platform, profile_dir) =
             place_of(path, &build_dir, cargo.options.profile_for(purpose));
+        let mut env = run_env.of(package, artifact, &profile_dir)?;
+        if purpose == Purpose::Bench && cargo.var(CRITERION_HOME).is_none() {
+            // Criterion would start Cargo to find this folder, and that would be recorded too.
+            env.insert(0, (CRITERION_HOME.into(), target_dir.join("criterion").into()));
+        }
         executables.push(Executable {
             runner: runner::find(cargo, &config, platform)?,
             shared_client: output.shared_client.clone(),
             path: path.to_owned(),
             target_name: artifact.target.name.clone(),
             args: if purpose == Purpose::Bench { vec!["--bench".into()] } else { Vec::new() },
-            env: run_env.of(package, artifact, &profile_dir)?,
+            env,
             working_dir: if purpose == Purpose::Run { &cargo.cwd } else { package_dir }.to_owned(),
             package_dir: package_dir.to_owned(),
             package_version: package.version.to_string(),

@@ -29,7 +29,7 @@ mod span_levels;
 mod unstrip;
 mod update;
 
-pub use build::{Build, Executable, build};
+pub use build::{Build, CRITERION_HOME, Executable, build};
 pub use client_crate::find_client_crate;
 pub use config::config_candidates;
 pub use dependency_features::FRAMEWORKS;

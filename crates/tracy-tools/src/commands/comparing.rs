@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use tracy_report::diff::{Comparison, Per, Rules};
+use tracy_trace::PendingFile;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::short_path;
+use crate::diagnostic::{Context, Diagnostic, Result};
+use crate::fs::{create_folder, short_path};
 use crate::ui;
 
 pub const HEADING: &str = "Comparing";
@@ -85,6 +86,15 @@ impl ComparingArgs {
 }
 
 impl Comparing<'_> {
+    /// So that a wrong path does not cost all the runs.
+    pub fn try_output(&self) -> Result<()> {
+        let Some(output) = self.output else { return Ok(()) };
+        create_folder(&output.with_file_name(""))?;
+        PendingFile::create(output)
+            .with_context(|| format!("cannot write `{}`", output.display()))?;
+        Ok(())
+    }
+
     /// Writes the comparison and its warnings.
     pub fn write(&self, comparison: &Comparison) -> Result<()> {
         ui::to_output(self.output, |out| match self.format {

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use tracy_report::diff::Comparison;
-use tracy_report::{Options, Profile};
+use tracy_report::Options;
 
+use super::compared_runs::{ComparedRuns, compare};
 use super::comparing::ComparingArgs;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::fs::{short_path, traces};
+use crate::session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,37 +32,26 @@ pub fn diff(args: Args) -> Result<u8> {
             .try_for_each(|trace| traces::check_not_overwritten(trace, output))?;
     }
     let comparing = args.comparing.check(args.output.as_deref())?;
-    let base_runs = load(&args.base, &base)?;
-    let new_runs = load(&args.new, &new)?;
-    let mut comparison =
-        Comparison::new(&base_runs, &new_runs, &comparing.rules, |side, run, options| {
-            load_again(&[&base, &new][side][run], options)
-        })?;
+    let sides = [load(&args.base, &base)?, load(&args.new, &new)?];
+    let mut comparison = compare(&sides, &comparing.rules)?;
     comparison.name_sides([&args.base, &args.new].map(|side| short_path(side).to_string()));
     comparing.write(&comparison)?;
     comparing.judge(&comparison)
 }
 
-/// A subfolder names the runs in it, unless they know what they are of.
-fn load(side: &Path, traces: &[PathBuf]) -> Result<Vec<Profile>> {
-    let load = |trace: &PathBuf| {
-        let mut run = traces::load(trace, &Options::for_comparison())?;
-        run.shrink_for_comparison();
-        let subfolder = trace.strip_prefix(side).ok().and_then(Path::parent).unwrap_or("".as_ref());
-        let member = &mut run.label_mut().member;
-        if member.is_empty() {
-            *member = subfolder.to_string_lossy().into();
-        }
-        Ok(run)
-    };
-    traces.iter().map(load).collect()
-}
-
-fn load_again(trace: &Path, options: &Options) -> Result<Profile> {
-    if !trace.is_file() {
-        return Err(Diagnostic::error(format!("cannot read `{}` twice", trace.display()))
-            .note("a trace with this many paths or zone names needs two passes, which a pipe does not allow")
-            .hint("save the trace to a file first"));
+fn load(side: &Path, traces: &[PathBuf]) -> Result<ComparedRuns> {
+    let mut runs = ComparedRuns::default();
+    for traces in session::group_by_recording(traces) {
+        let subfolder =
+            traces[0].strip_prefix(side).ok().and_then(Path::parent).unwrap_or("".as_ref());
+        runs.add_traces(&traces, &Options::for_comparison(), |run| {
+            // A subfolder names the runs in it, unless they know what they are of.
+            let member = &mut run.label_mut().member;
+            if member.is_empty() {
+                *member = subfolder.to_string_lossy().into();
+            }
+            true
+        })?;
     }
-    traces::load(trace, options)
+    Ok(runs)
 }

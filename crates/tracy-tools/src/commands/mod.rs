@@ -9,6 +9,7 @@ mod bundle;
 mod cargo_args;
 mod check;
 mod cli;
+mod compared_runs;
 mod comparing;
 mod convert;
 mod diff;

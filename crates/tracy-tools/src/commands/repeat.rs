@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::recording::RecordingOptions;
 use super::run_set::RunSet;
@@ -10,7 +10,7 @@ use super::subject::Subject;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::short_path;
 use crate::platform::{Input, Interrupt, InterruptGuard};
-use crate::session::{self, Outcome};
+use crate::session::{self, Outcome, Trace};
 use crate::ui::{self, RepeatReporter};
 
 pub const PIPE_HINT: &str = "put the input in a file, and pass that with `< FILE`";
@@ -34,7 +34,9 @@ pub fn record_runs(
     // earlier runs half replaced.
     let interrupts = InterruptGuard::install();
     let is_suite = subjects.iter().any(|subject| !subject.subfolder().is_empty());
-    let set = RunSet::create(folder, runs, is_suite)?;
+    let subfolders = Vec::from_iter(subjects.iter().map(Subject::subfolder));
+    let set = RunSet::create(folder, runs, &subfolders)?;
+    let mut idle: HashSet<&str> = subfolders.into_iter().filter(|name| !name.is_empty()).collect();
     let mut reporter = RepeatReporter::default();
     let mut printed_codes = HashSet::new();
     for run in 1..=runs {
@@ -42,18 +44,23 @@ pub fn record_runs(
         for subject in subjects {
             input.rewind();
             let outcome = set.path(subject.subfolder(), run).and_then(|output| {
-                session::launch(
-                    subject.command(),
-                    options.plan_for(subject, output),
-                    subject.ports,
-                    &mut reporter,
-                )
+                let mut plan = options.plan_for(subject, output);
+                if is_suite {
+                    // To keep only the slower runs of a short executable would bias its figures.
+                    plan.min_sampled = Some(Duration::ZERO);
+                }
+                session::launch(subject.command(), plan, subject.ports, &mut reporter)
             });
             let outcome = outcome.unwrap_or_else(|error| {
                 ui::diagnostic(&error);
                 Outcome { status: error.exit_status, ..Outcome::default() }
             });
-            for warning in outcome.traces.iter().flat_map(|trace| &trace.warnings) {
+            let is_shown = |trace: &&Trace| !is_suite || !trace.is_idle();
+            if outcome.traces.iter().any(|trace| !trace.is_idle()) {
+                idle.remove(subject.subfolder());
+            }
+            for warning in outcome.traces.iter().filter(is_shown).flat_map(|trace| &trace.warnings)
+            {
                 if printed_codes.insert(warning.code.clone()) {
                     ui::warning(&warning.message);
                 }
@@ -68,6 +75,7 @@ pub fn record_runs(
         let seconds = started.elapsed().as_secs_f64();
         ui::status("Recorded", format!("run {run} of {runs} in {seconds:.2} s"));
     }
+    idle.into_iter().for_each(|subfolder| set.discard(subfolder));
     if set.is_empty() && is_suite {
         let hint =
             "check that a test or a benchmark matches, and that it has zones or runs for 10 ms";

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
+use tracy_report::{Options, Profile};
 
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::fs::traces::{self, RUN_PREFIX, UNFINISHED_PREFIX};
@@ -15,19 +16,25 @@ use crate::ui;
 
 /// Dropping it removes the new runs.
 pub struct RunSet {
-    pub folder: PathBuf,
+    folder: PathBuf,
     staging: TempDir,
     /// The most that there will be.
     runs: u32,
-    is_suite: bool,
+    /// Those that get new runs. There are none outside a suite.
+    subfolders: Vec<PathBuf>,
 }
 
 impl RunSet {
-    pub fn create(folder: &Path, runs: u32, is_suite: bool) -> Result<Self> {
+    pub fn create(folder: &Path, runs: u32, subfolders: &[&str]) -> Result<Self> {
         create_folder(folder)?;
         let staging = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempdir_in(folder);
         let staging = staging.with_context(|| format!("cannot write in `{}`", folder.display()))?;
-        let set = Self { folder: folder.into(), staging, runs, is_suite };
+        let subfolders = subfolders
+            .iter()
+            .filter(|name| !name.is_empty())
+            .map(|name| folder.join(name))
+            .collect();
+        let set = Self { folder: folder.into(), staging, runs, subfolders };
         set.earlier_runs()?;
         Ok(set)
     }
@@ -41,6 +48,11 @@ impl RunSet {
 
     fn file_name(&self, run: u32) -> String {
         format!("{RUN_PREFIX}{run:0digits$}.tracy", digits = self.runs.to_string().len())
+    }
+
+    /// Removes the new runs of one of a suite's executables.
+    pub fn discard(&self, subfolder: &str) {
+        let _ = fs::remove_dir_all(self.staging.path().join(subfolder));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,24 +102,33 @@ impl RunSet {
     /// Fails if the folder has other traces, which `diff` would take for runs and which are not ours to remove.
     fn earlier_runs(&self) -> Result<Vec<PathBuf>> {
         let mut traces = traces::list(&self.folder)?;
-        if self.is_suite {
-            traces.extend(traces::list_in_subfolders(&self.folder)?);
+        let mut others = Vec::new();
+        if !self.subfolders.is_empty() {
+            let inner = traces::list_in_subfolders(&self.folder)?;
+            let by_subfolder = inner.chunk_by(|one, other| one.parent() == other.parent());
+            others.extend(
+                by_subfolder.map(|runs| runs[0].clone()).filter(|run| !self.is_of_suite(run)),
+            );
+            traces.extend(inner);
         }
-        if let Some(other) = traces.iter().find(|trace| !self.is_run(trace)) {
+        if let Some(other) = others.first().or(traces.iter().find(|trace| !self.is_run(trace))) {
             let message = format!("`{}` would be mixed with the runs", short_path(other));
             return Err(Diagnostic::error(message).hint("give `-o` a folder of its own"));
         }
         Ok(traces)
     }
 
+    /// Whether a run's subfolder is one that we named, and not the user.
+    fn is_of_suite(&self, run: &Path) -> bool {
+        let Some(subfolder) = run.parent() else { return false };
+        let is_labelled =
+            |mut profile: Profile| self.folder.join(&profile.label_mut().member) == subfolder;
+        self.subfolders.iter().any(|own| own == subfolder)
+            || run.is_file() && traces::load(run, &Options::for_comparison()).is_ok_and(is_labelled)
+    }
+
     fn is_run(&self, path: &Path) -> bool {
-        let is_members = |folder: &Path| {
-            let name = folder.file_name().unwrap_or_default().to_string_lossy();
-            name.starts_with("test-") || name.starts_with("bench-")
-        };
-        let is_in_place =
-            path.parent().is_some_and(|folder| folder == self.folder || is_members(folder));
-        let Some(run) = run_number(path).filter(|_| is_in_place) else { return false };
+        let Some(run) = run_number(path) else { return false };
         let is_replaced = (1..=self.runs).contains(&run) && path.ends_with(self.file_name(run));
         is_replaced || path.is_file() && traces::open_for_two_passes(path).is_ok()
     }

@@ -23,8 +23,8 @@ pub enum Event<'a> {
     WaitingForDescendant,
     /// A trace was saved that no outcome will list: it was recovered, or the session is being given up.
     Saved { path: &'a Path, warnings: &'a [Warning] },
-    /// A test recorded nothing, and so has no trace.
-    NothingToSave,
+    /// A test recorded nothing, and so has no trace at this path.
+    NothingToSave { path: &'a Path },
     /// A trace of an earlier recording was removed, since it would pass for a part of the new one.
     RemovedStale { path: &'a Path },
     /// An error, a warning or a note that does not end the session.

@@ -33,7 +33,10 @@ pub fn runs_of(path: &Path) -> Result<Vec<PathBuf>> {
     }
     let traces = list_runs(path)?;
     if traces.is_empty() {
-        let error = Diagnostic::error(format!("`{}` holds no `.tracy` file", path.display()));
+        let error = Diagnostic::error(format!(
+            "cannot read `{}`: the folder holds no `.tracy` file",
+            path.display()
+        ));
         let command = format!("cargo tracy run --repeat 10 -o {}", shell_word(path));
         return Err(error.hint(format!("record some with `{command}`")));
     }

@@ -9,7 +9,7 @@ use crate::fs::{shell_word, short_path};
 use crate::platform;
 
 /// Git sets these for its hooks and aliases, where they would aim our commands at the user's index.
-const INHERITED_VARIABLES: [&str; 5] =
+pub const INHERITED_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
 pub struct Repository {

@@ -111,7 +111,7 @@ pub fn run_unrecorded(mut command: Command) -> Result<Outcome> {
         }
         if let Some(exit) = child.exit {
             let status = platform::exit_code(exit.status);
-            return Ok(Outcome { traces: Vec::new(), status, interrupt: interrupts.release() });
+            return Ok(Outcome { status, interrupt: interrupts.release(), ..Outcome::default() });
         }
         std::thread::sleep(POLL_INTERVAL);
     }

@@ -15,19 +15,25 @@ use crate::diagnostic::{Event, Events};
 /// A process with no events and less sampled time than this has only started up.
 pub const START_UP: Duration = Duration::from_millis(10);
 
+impl Trace {
+    fn has_less_than(&self, time: Duration) -> bool {
+        self.only_sampled.is_some_and(|sampled| sampled < time)
+    }
+
+    /// Whether its process ended with nothing to show.
+    pub fn is_idle(&self) -> bool {
+        self.has_less_than(START_UP) && self.ending == Some(Ending::ProgramExited)
+    }
+}
+
 pub fn drop_traces(plan: &Plan, traces: &mut Vec<Trace>, events: &mut dyn Events) {
-    let has_less = |trace: &Trace, time| trace.only_sampled.is_some_and(|sampled| sampled < time);
-    let is_idle = |trace: &Trace| {
-        // A link is the user's own.
-        has_less(trace, START_UP)
-            && trace.ending == Some(Ending::ProgramExited)
-            && !trace.path.is_symlink()
-    };
+    // A link is the user's own.
+    let is_idle = |trace: &Trace| trace.is_idle() && !trace.path.is_symlink();
     let are_all_idle = traces.iter().all(is_idle);
     let is_kept_anyway = |trace: &Trace| {
         are_all_idle
             && trace.path == plan.output
-            && !plan.min_sampled.is_some_and(|least| has_less(trace, least))
+            && !plan.min_sampled.is_some_and(|least| trace.has_less_than(least))
     };
     let count = traces.len();
     traces.retain(|trace| {
@@ -36,7 +42,7 @@ pub fn drop_traces(plan: &Plan, traces: &mut Vec<Trace>, events: &mut dyn Events
     if traces.len() < count {
         siblings::close_gaps(&plan.output, traces);
         if traces.is_empty() {
-            events.emit(Event::NothingToSave);
+            events.emit(Event::NothingToSave { path: &plan.output });
         }
     }
 }

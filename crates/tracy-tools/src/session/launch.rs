@@ -178,6 +178,7 @@ impl Supervisor<'_> {
             return;
         };
         self.sampled.catch_up(sampler);
+        self.outcome.lasted = self.sampled.lasted();
         let mut feeds = self.sampled.ranked(&self.plan.options);
         // With little to show, a run that went wrong is not worth the older trace that it would replace.
         let has_succeeded = self.child.exit.is_some_and(|exit| exit.status.success());

@@ -46,3 +46,4 @@ pub use outcome::{Outcome, Trace};
 pub use plan::{Engine, Plan, Ports, ProjectVersion, SampleSource, Sampling};
 pub use recover::recover;
 pub use sampler::can_sample;
+pub use siblings::group_by_recording;

@@ -49,6 +49,8 @@ pub struct Outcome {
     pub status: u8,
     /// The user asked to stop, so nothing more should be started.
     pub interrupt: Option<Interrupt>,
+    /// How long a command without a client took, if it was sampled.
+    pub lasted: Option<Duration>,
 }
 
 impl Outcome {

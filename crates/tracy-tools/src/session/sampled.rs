@@ -181,6 +181,11 @@ impl Sampled {
         own.all(Feed::has_ended)
     }
 
+    /// How long the process's first program took, once it has ended. A client takes its program away.
+    pub fn lasted(&self) -> Option<Duration> {
+        self.feeds().find(|feed| feed.program().process_id == self.process)?.lasted()
+    }
+
     /// The limit that has been reached, if any has.
     pub fn limit_reached(&self, options: &Options) -> Option<Ending> {
         let size: u64 = self.feeds().filter(|feed| self.is_in_scope(feed)).map(Feed::size).sum();

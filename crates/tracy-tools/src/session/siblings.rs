@@ -1,6 +1,6 @@
 //! The traces of a command's further clients, which lie beside the first one's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::mem;
 use std::ops::ControlFlow;
@@ -22,6 +22,21 @@ pub fn path_for(first: &Path, program: &str, taken: &[PathBuf]) -> PathBuf {
     };
     let number = taken.len().max(1) + 1;
     (number..).map(|number| numbered(first, number, program)).find(is_free).unwrap_or_default()
+}
+
+/// Puts each further trace of a recording with its first, if that is among the `traces`.
+pub fn group_by_recording(traces: &[PathBuf]) -> Vec<Vec<PathBuf>> {
+    let all = BTreeSet::from_iter(traces);
+    let mut by_first = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
+    for trace in traces {
+        let first = trace.with_extension("").with_extension("tracy");
+        let is_further = all.contains(&first) && is_sibling(&first, trace);
+        by_first
+            .entry(if is_further { first } else { trace.clone() })
+            .or_default()
+            .push(trace.clone());
+    }
+    by_first.into_values().collect()
 }
 
 /// Renames the `traces` that are left of a recording, so that one is `first` and the others follow on from it.

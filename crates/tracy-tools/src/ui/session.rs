@@ -50,7 +50,9 @@ impl Events for SessionReporter {
                 "for an instrumented process that outlives the command; interrupt to save now",
             ),
             Event::Saved { path, warnings } => saved_trace(path, warnings),
-            Event::NothingToSave => status("Skipped", "its trace, as nothing was recorded"),
+            Event::NothingToSave { path } => {
+                status("Skipped", format!("{}, as nothing was recorded", short_path(path)))
+            }
             Event::RemovedStale { path } => {
                 status("Removed", format!("{}, of an earlier recording", short_path(path)));
             }
@@ -73,7 +75,7 @@ impl Events for RepeatReporter {
             Event::Diagnostic(found) if !found.is_error() => {
                 self.said.insert(found.message.replace(char::is_numeric, ""))
             }
-            Event::NothingToSave => false,
+            Event::NothingToSave { .. } => false,
             _ => true,
         };
         if is_new {

@@ -27,6 +27,17 @@ fn main() {
 }
 "#;
 
+/// It uses Git as those of published crates do.
+const BUILD_SCRIPT: &str = r#"fn main() {
+    println!("cargo::rerun-if-changed=.git/HEAD");
+    let git = |line: &str| assert!(std::process::Command::new("git").args(line.split(' ')).output().unwrap().status.success());
+    git("log -1");
+    if std::env::current_dir().unwrap().to_str().unwrap().contains("tracy-against") {
+        git("-C inner log -1");
+        git("tag --force made-by-the-base");
+    }
+}"#;
+
 fn git(folder: &Path, line: &str) -> String {
     let mut command = Command::new("git");
     command.args([
@@ -78,6 +89,7 @@ impl Project {
                         [dependencies]\ninner.path = 'inner'\noutside.path = '../outside'\n";
         write(root.join("Cargo.toml"), manifest);
         write(root.join("src/main.rs"), &MAIN.replace("SIDE", "base"));
+        write(root.join("build.rs"), BUILD_SCRIPT);
         write(root.join(".gitignore"), "target\nCargo.lock\n");
         git(&root, "init -q -b main");
         git(&root, "submodule -q add ../origin inner");
@@ -121,7 +133,8 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn failed_names(ran: &Ran) -> Vec<Value> {
-    let zones = ran.json()["zones"].as_array().unwrap().clone();
+    let mut zones = ran.json()["zones"].as_array().unwrap().clone();
+    zones.sort_by_key(|zone| zone["name"].to_string());
     zones
         .into_iter()
         .filter(|zone| zone["verdict"] == "regression")
@@ -214,6 +227,7 @@ fn a_missing_revision_is_refused_with_the_command_that_brings_it() {
     git(&origin, "checkout -qb change");
     git(&origin, "commit -qm empty --allow-empty");
     against(&origin, "--against=--all").exits(1).says("has no commit `--all`");
+    against(&origin, "--against main -o Cargo.toml/out.md").exits(1).says("cannot create");
     against(&origin, "--fail-above 5").exits(2).says("need `--against`");
     against(&origin, "--against main --repeat 5 --max-repeat 2").exits(2);
 
@@ -230,6 +244,40 @@ fn a_missing_revision_is_refused_with_the_command_that_brings_it() {
             against(&shallow, &format!("--against {revision} --repeat 1 --format json")).exits(0);
         assert_eq!(ran.json()["base"]["revision"], format!("{revision} at {}", base.trim()));
     }
+}
+
+#[test]
+fn work_in_more_children_or_in_a_test_that_was_brief_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    let plant = |children: u32, rounds: u64| {
+        let spin = "fn spin(n: u64) { (0..n).fold(1u64, |x, i| std::hint::black_box(x.wrapping_mul(31) ^ i)); }";
+        let start = "std::process::Command::new(std::env::current_exe().unwrap()).arg(\"child\").status().unwrap();";
+        let main = format!(
+            "if std::env::args().count() > 1 {{ spin(150_000_000) }} else {{ for _ in 0..{children} {{ {start} }} }}"
+        );
+        write(root.join("src/main.rs"), &format!("{spin} fn main() {{ {main} }}"));
+        write(root.join("tests/brief.rs"), &format!("{spin} #[test] fn it() {{ spin({rounds}) }}"));
+    };
+    write(root.join("Cargo.toml"), "[package]\nname = 'family'\nedition = '2024'\n");
+    plant(1, 10);
+    commit_all(root);
+    plant(4, 300_000_000);
+    let gate = |line: &str| {
+        let mut command = tools(root, &Vec::from_iter(line.split(' ')));
+        run(command
+            .args(["--against", "HEAD", "--fail-above", "50", "--format", "json"])
+            .env_remove("CARGO_TARGET_DIR"))
+        .exits(1)
+        .says("slower than")
+        .json()
+    };
+    let report = gate("run --children -o runs");
+    assert_eq!(report["base"]["run_count"], report["new"]["run_count"]);
+    let saved =
+        run(&mut tools(root, &["diff", "runs/base", "runs/new", "--format", "json"])).json();
+    assert_eq!(saved["together"]["change_percent"], report["together"]["change_percent"]);
+    assert_eq!(gate("test --test brief")["regressed"], true);
 }
 
 const LIBRARY: &str =
@@ -263,7 +311,7 @@ fn a_criterion_benchmark_fails_on_the_slower_call_with_zones_and_without() {
     let gate = || bench("--against main --fail-above 100 --format json -o runs");
     assert_eq!(gate().exits(0).json()["executables"][0]["per"], "call");
     write(package.root.join("src/lib.rs"), &LIBRARY.replace("20_000", "200_000"));
-    assert_eq!(failed_names(&gate().exits(1)), ["parse"]);
+    assert_eq!(failed_names(&gate().exits(1)), ["parse", "parsing"]);
     assert!(!baselines.exists());
 
     bench("--repeat 2 -o repeats").exits(0);

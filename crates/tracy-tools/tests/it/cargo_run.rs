@@ -63,7 +63,7 @@ fn a_project_with_only_tracing_tracy_is_recorded_and_its_misnested_spans_are_rep
 }
 
 #[test]
-fn each_test_executable_gets_a_trace_and_so_do_its_children() {
+fn each_test_executable_that_records_gets_a_trace_and_so_do_its_children() {
     let restarts = r#"
         #[test]
         fn restarts() {
@@ -76,16 +76,19 @@ fn each_test_executable_gets_a_trace_and_so_do_its_children() {
     let files = [
         ("src/lib.rs", "#[test] fn unmarked() {}"),
         ("tests/marked.rs", restarts),
-        ("benches/loop.rs", "#[test] fn unused() { tracy_instrument::zone!(); }"),
+        ("benches/loop.rs", "fn main() { tracy_instrument::zone!(); }"),
     ];
     let package = Package::instrumented("suite", &files);
+    package.append("Cargo.toml", "[[bench]]\nname = 'loop'\nharness = false\n");
     let listed = run(&mut package.tools(&["test", "-o", "traces", "--", "--list"])).exits(0);
     assert!(
         listed.stdout.contains("restarts: test") && !package.root.join("traces").exists(),
         "{listed:?}"
     );
 
-    let ran = run(&mut package.tools(&["test", "-o", "traces"])).exits(0).says("test-suite.tracy");
+    let ran = run(&mut package.tools(&["test", "-o", "traces"]))
+        .exits(0)
+        .says("Skipped traces/test-suite.tracy");
     assert!(ran.stdout.contains("test unmarked ... ok"), "{ran:?}");
     let files =
         std::fs::read_dir(package.root.join("traces")).unwrap().map(|entry| entry.unwrap().path());
@@ -102,5 +105,5 @@ fn each_test_executable_gets_a_trace_and_so_do_its_children() {
 
     run(&mut package.tools(&["bench", "--bench", "loop", "-o", "traces"]))
         .exits(0)
-        .says("bench-loop.tracy");
+        .says("Saved traces/bench-loop.tracy");
 }

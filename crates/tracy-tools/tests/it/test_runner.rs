@@ -69,7 +69,7 @@ fn traces_in(folder: &Path) -> Vec<(String, [u64; 2])> {
 
 #[test]
 fn each_test_gets_a_trace_of_its_name_and_what_recorded_nothing_gets_none() {
-    let package = package("runner");
+    let package = package("recorded");
     let traces = package.root.join("traces");
     let test = |arguments: &str| {
         run(&mut cargo(&package, &format!("test --features tracy {arguments}"))).exits(0)
@@ -85,7 +85,7 @@ fn each_test_gets_a_trace_of_its_name_and_what_recorded_nothing_gets_none() {
     let [(first, [1, 0]), (second, [0, 1])] = &children[..] else { panic!("{children:?}") };
     assert!(
         first.ends_with(".all-only_starts_children")
-            && second.starts_with(&format!("{first}.2-runner")),
+            && second.starts_with(&format!("{first}.2-recorded")),
         "{first} {second}"
     );
 
@@ -118,7 +118,7 @@ fn each_test_gets_a_trace_of_its_name_and_what_recorded_nothing_gets_none() {
     // Two recorders must not compete for one program.
     fs::remove_dir_all(&traces).unwrap();
     run(&mut package.tools(&["test", "-o", "own"])).exits(0);
-    assert_eq!(traces_in(&package.root.join("own")), [("test-runner".into(), [1, 1])]);
+    assert_eq!(traces_in(&package.root.join("own")), [("test-recorded".into(), [1, 1])]);
     assert!(!traces.exists());
 }
 
@@ -137,7 +137,7 @@ fn two_tests_give_two_named_traces_with_nextest() {
 fn a_suites_repeats_are_paired_summed_and_replaced_as_a_whole() {
     let test = |zone| format!("#[test] fn it() {{ tracy_instrument::zone!({zone:?}); }}");
     let package = Package::instrumented(
-        "suite",
+        "repeated-suite",
         &[("src/lib.rs", ""), ("tests/one.rs", &test("parse")), ("tests/two.rs", &test("emit"))],
     );
     let tools = |line: &str| run(&mut package.tools(&Vec::from_iter(line.split(' '))));
@@ -168,6 +168,9 @@ fn a_suites_repeats_are_paired_summed_and_replaced_as_a_whole() {
         Vec::from_iter(fs::read_dir(&runs).unwrap().map(|entry| entry.unwrap().file_name())),
         ["test-two"]
     );
+    tools("record --repeat 1 -o runs/test-mine true").exits(0);
+    tools("test --repeat 1 -o runs").exits(1).says("test-mine/run-1.tracy` would be mixed");
+    fs::remove_dir_all(runs.join("test-mine")).unwrap();
     tools("test --repeat 1 -o runs --sampler none no_such_test")
         .exits(1)
         .says("no run recorded anything");

@@ -10,7 +10,7 @@ use crate::cargo::{self, Build, Cargo, ClientNeed, Purpose};
 use crate::commands::build::{Built, build_with};
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::fs::{create_folder, short_path};
-use crate::git::Repository;
+use crate::git::{INHERITED_VARIABLES, Repository};
 use crate::{platform, ui};
 
 const FOLDER: &str = "tracy-against";
@@ -52,7 +52,7 @@ impl Base {
         Ok(Self { name, repository, commit, manifest })
     }
 
-    /// `new` is the working tree's build. The executables run in its folders, and so get the same input files.
+    /// `new` is the working tree's build. The executables run in its folders, so relative paths lead to the same files.
     pub fn build(
         &self,
         cargo: &Cargo,
@@ -73,7 +73,7 @@ impl Base {
         }
         let empty = self
             .repository
-            .check_out(&self.commit, &mirror.of(top), &home.join("git"))
+            .check_out(&self.commit, &mirror.of(top))
             .with_context(|| format!("cannot check out {}", self.name))?;
         if !mirror.of(&self.manifest).is_file() {
             return Err(Diagnostic::error(format!(
@@ -87,6 +87,7 @@ impl Base {
         self.warn_of_settings(cargo, &mirror);
 
         let mut base_cargo = cargo.clone();
+        base_cargo.env.retain(|name, _| !INHERITED_VARIABLES.iter().any(|own| name == own));
         base_cargo.options.manifest_path = Some(mirror.of(&self.manifest));
         base_cargo.options.target_dir = Some(home.clone());
         self.give_lock_file(&mut base_cargo, cargo, &new.workspace_root, &mirror)?;

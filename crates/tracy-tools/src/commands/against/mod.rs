@@ -93,6 +93,7 @@ impl AgainstArgs {
             |path: &&Path| *path == Path::new("-") || Format::by_extension(path).is_some();
         let file = request.output.as_deref().filter(is_file);
         let mut comparing = self.comparing.check(file)?;
+        comparing.try_output()?;
         let looks = self.looks(request.repeat)?;
         comparing.rules.looks = looks.len();
         let engine = recording.engine();

@@ -3,26 +3,27 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
+use tracy_report::Options;
 use tracy_report::diff::{Comparison, Rules};
-use tracy_report::{Options, Profile};
 use tracy_trace::Warning;
 
 use super::criterion;
+use crate::commands::compared_runs::{ComparedRuns, compare};
 use crate::commands::recording::RecordingOptions;
 use crate::commands::repeat::PIPE_HINT;
 use crate::commands::run_set::RunSet;
 use crate::commands::subject::Subject;
 use crate::diagnostic::{Context, Diagnostic, Result};
-use crate::fs::traces;
 use crate::platform::{Input, InterruptGuard};
 use crate::session;
 use crate::ui::{self, RepeatReporter};
 
 const FOLDERS: [&str; 2] = ["base", "new"];
+const STATUS_INTERVAL: Duration = Duration::from_secs(10);
 /// How much of a failed program's output is shown.
 const MAX_OUTPUT_BYTES: u64 = 2000;
 
@@ -43,8 +44,7 @@ pub struct Turns<'a> {
 /// What has been recorded so far.
 struct Recorded {
     sets: [RunSet; 2],
-    traces: [Vec<PathBuf>; 2],
-    profiles: [Vec<Profile>; 2],
+    runs: [ComparedRuns; 2],
     /// Tells these turns from those of any other command.
     id: u128,
     input: Input,
@@ -71,13 +71,12 @@ impl Turns<'_> {
     fn record_in(&self, folder: &Path, looks: &[u32], rules: &Rules) -> Result<Comparison> {
         let (mut pairs, unpaired) = self.pairs()?;
         let most = looks.last().copied().unwrap_or(1);
-        let is_suite = pairs.iter().any(|[_, new]| !new.subfolder().is_empty());
+        let subfolders = Vec::from_iter(pairs.iter().map(|[_, new]| new.subfolder()));
         let interrupts = InterruptGuard::install();
-        let [base, new] = FOLDERS.map(|side| RunSet::create(&folder.join(side), most, is_suite));
+        let [base, new] = FOLDERS.map(|side| RunSet::create(&folder.join(side), most, &subfolders));
         let mut recorded = Recorded {
             sets: [base?, new?],
-            traces: Default::default(),
-            profiles: Default::default(),
+            runs: Default::default(),
             id: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos(),
             input: Input::current(),
             reporter: RepeatReporter::default(),
@@ -91,6 +90,8 @@ impl Turns<'_> {
         }
         let started = Instant::now();
         let mut spent = BTreeMap::<&str, Duration>::new();
+        self.status("Recording", format!("{} and {} in turn", self.names[0], self.names[1]));
+        let mut last_status = started;
         let mut turn = 0;
         let mut comparison = loop {
             turn += 1;
@@ -101,11 +102,14 @@ impl Turns<'_> {
             }
             let mut goals = looks.iter().copied().filter(|&turns| turns >= turn);
             let goal = goals.next().unwrap_or(most);
-            self.status("Recorded", format!("run {turn} of {goal} of each side"));
+            if turn == goal || last_status.elapsed() >= STATUS_INTERVAL {
+                self.status("Recorded", format!("run {turn} of {goal} of each side"));
+                last_status = Instant::now();
+            }
             if turn < goal {
                 continue;
             }
-            let comparison = recorded.compare(rules)?;
+            let comparison = compare(&recorded.runs, rules)?;
             let open: BTreeSet<&str> = comparison.open_members().collect();
             pairs.retain(|[_, new]| open.contains(&*new.label.member));
             let per_turn =
@@ -181,6 +185,8 @@ impl Turns<'_> {
         let mut plan =
             options.plan_for(subject, recorded.sets[side].path(subject.subfolder(), turn)?);
         plan.options.label.turn = Some(format!("{} {turn}", recorded.id));
+        // What did next to nothing on one side may be slow on the other.
+        plan.min_sampled = plan.min_sampled.and(Some(Duration::ZERO));
         let label = plan.options.label.clone();
 
         // The comparison has stdout, and a terminal would slow the program down.
@@ -206,44 +212,38 @@ impl Turns<'_> {
                 "run {turn}{member} in {} ended with status {}",
                 self.names[side], outcome.status
             );
+            let hint = if label.is_bench {
+                "both sides must succeed; if this is not the benchmark that you meant, choose one with `--bench NAME`"
+            } else {
+                "a comparison needs both sides to succeed"
+            };
             let output = end_of(&mut log).map(|text| format!("its output ends with:\n{text}"));
             return Err(Diagnostic::error(message)
                 .notes(output)
-                .hint("a comparison needs both sides to succeed")
+                .hint(hint)
                 .with_status(outcome.status));
         }
-        let has_zones = pair.iter().all(|subject| subject.has_client());
-        let mut runs = Vec::from_iter(
-            if has_zones { None } else { results.to_profile()? }
-                .map(|profile| (PathBuf::new(), profile)),
-        );
-        if runs.is_empty() {
-            let mut reading = Options::for_comparison();
-            reading.source_roots = options.source_roots().into();
-            for trace in outcome.traces {
-                let profile = traces::load(&trace.path, &reading)?;
-                runs.push((trace.path, profile));
-            }
-        }
-        for (path, mut profile) in runs {
-            profile.shrink_for_comparison();
+        let runs = &mut recorded.runs[side];
+        let measured = results.to_profile()?;
+        let has_clients = pair.iter().all(|subject| subject.has_client());
+        let mut reading = Options::for_comparison();
+        reading.source_roots = options.source_roots().into();
+        let traces = Vec::from_iter(outcome.traces.into_iter().map(|trace| trace.path));
+        runs.add_traces(&traces, &reading, |run| {
             // Upstream's capture program stores none.
-            *profile.label_mut() = label.clone();
-            recorded.traces[side].push(path);
-            recorded.profiles[side].push(profile);
+            *run.label_mut() = label.clone();
+            run.extend_duration(outcome.lasted.unwrap_or_default());
+            measured.is_none() || has_clients && run.has_zones()
+        })?;
+        if let Some(mut measured) = measured {
+            *measured.label_mut() = label;
+            runs.add_snapshot(measured);
         }
         Ok(())
     }
 }
 
 impl Recorded {
-    fn compare(&self, rules: &Rules) -> Result<Comparison> {
-        let [base, new] = &self.profiles;
-        Comparison::new(base, new, rules, |side, run, options| {
-            traces::load(&self.traces[side][run], options)
-        })
-    }
-
     fn check_interrupts(&self) -> Result<()> {
         self.interrupts.latest().map_or(Ok(()), |interrupt| Err(interrupted(interrupt.exit_code())))
     }

@@ -7,7 +7,7 @@ use tracy_report::{Escaped, Options, Profile, RunSum, SortKey, Stacks};
 use super::args::{Format, Request};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::traces;
-use crate::ui;
+use crate::{session, ui};
 
 const MAX_NAMES_IN_ERROR: usize = 40;
 
@@ -16,8 +16,9 @@ fn load_sum(runs: &[PathBuf], options: &Options) -> Result<Profile> {
         return traces::load(only, options);
     }
     let mut sum = RunSum::default();
-    for run in runs {
-        sum.add(traces::load(run, options)?);
+    for run in session::group_by_recording(runs) {
+        let processes = run.iter().map(|trace| traces::load(trace, options));
+        sum.add(RunSum::of_processes(processes.collect::<Result<_>>()?));
     }
     Ok(sum.finish())
 }

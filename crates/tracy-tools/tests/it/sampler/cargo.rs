@@ -37,10 +37,9 @@ fn an_inlined_closure_is_named_after_the_function_that_has_it() {
 
 #[test]
 fn run_test_and_bench_print_the_hottest_line_of_an_untouched_project() {
-    let package = program(
-        "untouched",
-        &[("benches/hot.rs", &format!("{HOT}#[test] fn unused() {{ grind(); }}"))],
-    );
+    let package =
+        program("untouched", &[("benches/hot.rs", &format!("{HOT}fn main() {{ grind(); }}"))]);
+    package.append("Cargo.toml", "[[bench]]\nname = 'hot'\nharness = false\n");
     for refused in ["", "perf"] {
         let ran =
             run(&mut restricted(refused, &package.tools(&["run", "-o", "out.tracy"]))).exits(0);
@@ -50,7 +49,7 @@ fn run_test_and_bench_print_the_hottest_line_of_an_untouched_project() {
     assert_leads_with_the_hot_line(&ran.says("test-untouched.tracy"));
     run(&mut package.tools(&["bench", "--bench", "hot", "-o", "traces"]))
         .exits(0)
-        .says("bench-hot.tracy");
+        .says("Saved traces/bench-hot.tracy");
 }
 
 #[test]
