@@ -106,6 +106,11 @@ impl Comparison {
         self.members.iter().any(Member::is_judged)
     }
 
+    /// Whether it compares the runs with this label. It leaves out the executables of a suite that had nothing to run.
+    pub fn has_member(&self, label: &str) -> bool {
+        self.members.iter().any(|member| member.label == label)
+    }
+
     /// The suite members, as their runs are labelled, whose verdict more runs could change.
     pub fn open_members(&self) -> impl Iterator<Item = &str> {
         self.members.iter().filter(|member| member.is_open()).map(|member| &*member.label)

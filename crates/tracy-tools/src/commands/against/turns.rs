@@ -128,6 +128,11 @@ impl Turns<'_> {
         comparison.name_revisions(self.names.clone());
         comparison.add_warnings(unpaired);
         let Recorded { sets, interrupts, .. } = recorded;
+        for idle in
+            subfolders.iter().filter(|name| !name.is_empty() && !comparison.has_member(name))
+        {
+            sets.iter().for_each(|set| set.discard(idle));
+        }
         sets.into_iter().try_for_each(RunSet::commit)?;
         interrupts
             .release()
