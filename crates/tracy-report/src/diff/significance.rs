@@ -69,11 +69,15 @@ impl SignificanceTest {
         let test = Self { design: Design { period_ns: None, ..self.design }, ..self.clone() };
         let mut change = test.compare(pair);
         if self.limit.is_some_and(|limit| change_of_quietest(pair) <= limit) {
-            change.is_open = false;
-            if change.verdict == Verdict::Unsure {
-                let is_slower = change.interval.is_some_and(|interval| interval.low > 0.0);
-                change.verdict = if is_slower { Verdict::Slower } else { Verdict::Noise };
-            }
+            // The shortest runs show no loss, so a load may have met one side's turns more often.
+            let is_slower = change.interval.is_some_and(|interval| interval.low > 0.0);
+            change.verdict = match change.verdict {
+                Verdict::Regression => Verdict::Unsure,
+                Verdict::Unsure if is_slower => Verdict::Slower,
+                Verdict::Unsure => Verdict::Noise,
+                other => other,
+            };
+            change.is_open = change.verdict == Verdict::Unsure;
         }
         // A machine that was busier for one whole side gives the same.
         if change.verdict == Verdict::Regression && !self.design.is_paired {

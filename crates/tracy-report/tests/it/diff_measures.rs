@@ -304,6 +304,11 @@ fn runs_that_took_turns_fail_for_time_outside_all_zones() {
         |has_turns| compare(&side(0, has_turns), &side(50, has_turns), None).regressions();
     assert_eq!(failures(true), ["the whole run (+50.0%, from 100 ms to 150 ms)"]);
     assert_eq!(failures(false), [""; 0]);
+
+    let mut but_one = side(50, true);
+    but_one[0] = side(0, true).remove(0);
+    let comparison = compare(&side(0, true), &but_one, None);
+    assert_eq!((comparison.regressions().len(), comparison.open_members().count()), (0, 1));
 }
 
 #[test]
