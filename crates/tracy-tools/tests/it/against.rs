@@ -309,7 +309,8 @@ fn a_criterion_benchmark_fails_on_the_slower_call_with_zones_and_without() {
         run(command.args(flags.split(' ')).env("CRITERION_HOME", &baselines))
     };
     let gate = || bench("--against main --fail-above 100 --format json -o runs");
-    assert_eq!(gate().exits(0).json()["executables"][0]["per"], "call");
+    let unchanged = bench("--against main --fail-above 100 --format json --max-repeat 5").exits(0);
+    assert_eq!(unchanged.json()["executables"][0]["per"], "call");
     write(package.root.join("src/lib.rs"), &LIBRARY.replace("20_000", "200_000"));
     assert_eq!(failed_names(&gate().exits(1)), ["parse", "parsing"]);
     assert!(!baselines.exists());
