@@ -86,8 +86,13 @@ pub fn apply(
         }
         file.spots.push(spot);
     }
-    profile.main_heat = main_heat(&files.files, profile.sample_count);
-    let new_positions = store_hottest_first(profile, files.files);
+    set_files(profile, files.files)
+}
+
+/// Moves the files into the profile, hottest first, and updates what refers to them. Returns their new positions.
+pub fn set_files(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
+    profile.main_heat = main_heat(&files, profile.sample_count);
+    let new_positions = store_hottest_first(profile, files);
     update_file_positions(profile, &new_positions);
     for Costs { centres, tree } in [&mut profile.zones, &mut profile.gpu] {
         tree.places = centres.iter().map(Centre::file_line).collect();
@@ -181,7 +186,7 @@ fn centres_around(file: &File, line: u32) -> Arc<[usize]> {
     innermost_zone.map(|spot| spot.centres.clone()).unwrap_or_default()
 }
 
-pub fn main_heat(files: &[File], sample_count: u64) -> Heat {
+fn main_heat(files: &[File], sample_count: u64) -> Heat {
     let has = |heat| files.iter().any(|file| file.total(heat) > 0);
     if sample_count >= MIN_SAMPLES && has(Heat::Samples) {
         return Heat::Samples;
@@ -191,7 +196,7 @@ pub fn main_heat(files: &[File], sample_count: u64) -> Heat {
 }
 
 /// Moves the files into the profile, and returns each one's new position.
-pub fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
+fn store_hottest_first(profile: &mut Profile, files: Vec<File>) -> Vec<usize> {
     let mut files: Vec<_> = files.into_iter().enumerate().collect();
     files.sort_by_cached_key(|(_, file)| {
         let totals = [profile.main_heat, Heat::Zones].map(|heat| file.total(heat));

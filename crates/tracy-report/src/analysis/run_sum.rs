@@ -9,7 +9,7 @@ use std::mem::take;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::Warning;
 
-use super::heat::{main_heat, store_hottest_first, update_file_positions};
+use super::heat::{set_files, update_file_positions};
 use super::merged::{Merged, merge};
 use super::tree::TreeBuilder;
 use crate::model::{
@@ -93,12 +93,7 @@ impl RunSum {
         for (file, spot) in merge(spots, key, |(_, spot), (_, other)| add_spot(spot, other)).items {
             files[file].spots.push(spot);
         }
-        total.main_heat = main_heat(&files, total.sample_count);
-        let positions = store_hottest_first(&mut total, files);
-        update_file_positions(&mut total, &positions);
-        for Costs { centres, tree } in [&mut total.zones, &mut total.gpu] {
-            tree.places = centres.iter().map(Centre::file_line).collect();
-        }
+        set_files(&mut total, files);
         total
     }
 }

@@ -6,7 +6,7 @@ use tracy_trace::Warning;
 
 use super::change::{Change, Verdict};
 use super::member::{MIN_DURATION_NS, Member};
-use super::rules::{CONFIDENCE, Per, Rules};
+use super::rules::{CONFIDENCE, Per, Rules, SIDES};
 use super::suite::{self, Pairing};
 use crate::Escaped;
 use crate::model::{Options, Profile};
@@ -78,7 +78,7 @@ impl Comparison {
         });
         Ok(Self {
             rules: rules.clone(),
-            names: ["the base".into(), "the new side".into()],
+            names: SIDES.map(String::from),
             has_revisions: false,
             members,
             unpaired_warnings,

@@ -155,6 +155,10 @@ impl Member {
         self.rows().any(|zone| zone.is_open)
     }
 
+    pub fn is_too_small(&self, zone: &UnmatchedZone, min_share: f64) -> bool {
+        zone.ns < min_share * self.together.ns[0]
+    }
+
     pub fn is_whole(&self, change: &Change) -> bool {
         self.wholes.iter().any(|whole| std::ptr::eq(whole, change))
     }

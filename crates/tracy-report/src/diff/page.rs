@@ -93,7 +93,7 @@ impl<'a> Section<'a> {
     }
 
     fn is_too_small(&self, zone: &UnmatchedZone) -> bool {
-        zone.ns < self.min_share * self.member.together.ns[0]
+        self.member.is_too_small(zone, self.min_share)
     }
 
     fn lead(&self) -> Option<Lead<'a>> {

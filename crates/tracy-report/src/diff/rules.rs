@@ -3,6 +3,9 @@
 /// How often all intervals of a comparison are meant to hold at once.
 pub const CONFIDENCE: f64 = 0.95;
 
+/// What messages call the two sides.
+pub const SIDES: [&str; 2] = ["the base", "the new side"];
+
 /// What counts as a change. Limits and shares are fractions: 0.05 is 5%.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tracy_trace::Warning;
 
+use super::rules::SIDES;
 use crate::model::{MIN_SAMPLES, Profile};
 
 const MAX_NAMES_IN_WARNING: usize = 5;
@@ -57,9 +58,7 @@ pub fn pair(sides: [&[Profile]; 2]) -> (Vec<Pairing>, Vec<Warning>) {
         }
     }
     pairings.sort_by(|a, b| a.name.cmp(&b.name));
-    let warnings = [("the base", 0), ("the new side", 1)]
-        .into_iter()
-        .filter_map(|(name, side)| left_out(name, sides[side], &groups[side]));
+    let warnings = (0..2).filter_map(|side| left_out(SIDES[side], sides[side], &groups[side]));
     (pairings, warnings.collect())
 }
 

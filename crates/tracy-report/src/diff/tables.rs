@@ -170,14 +170,13 @@ impl Tables<'_> {
     fn unmatched(self, mut title: String, zones: &[UnmatchedZone], top: usize) -> Table {
         let measure = self.member.measure;
         // Which of the smallest functions have a sample is chance.
-        let min_ns = self.comparison.rules.min_share * self.member.together.ns[0];
-        let has_large = zones.first().is_some_and(|zone| zone.ns >= min_ns);
-        let zones = if has_large || measure.is_of_zones() { zones } else { &[] };
-        let top = if measure.is_of_zones() {
-            top
-        } else {
-            top.min(zones.partition_point(|zone| zone.ns >= min_ns))
+        let is_listed = |zone: &UnmatchedZone| {
+            measure.is_of_zones()
+                || !self.member.is_too_small(zone, self.comparison.rules.min_share)
         };
+        let listed = zones.partition_point(is_listed);
+        let zones = if listed == 0 { &[] } else { zones };
+        let top = top.min(listed);
         if measure.per == Per::Call {
             title += ", per run";
         }
@@ -190,7 +189,7 @@ impl Tables<'_> {
         };
         let fields = [Field::Time, Field::Calls, Field::Name(measure.noun()), Field::Place];
         let rest = Rest::of(zones.iter().skip(top).map(|zone| zone.ns as u64));
-        let shown = &zones[..top.min(zones.len())];
+        let shown = &zones[..top];
         Table {
             rest: describe_rest(rest, &units::time(rest.amount)),
             ..self.table(title, &fields, shown, cell)

@@ -6,14 +6,13 @@ use tracy_trace::Warning;
 use tracy_trace::conventions::{EMPTY_WARNING, SAMPLE_WARNINGS};
 
 use super::change::Change;
-use super::rules::{Measure, Per, Rules};
+use super::rules::{Measure, Per, Rules, SIDES};
 use super::statistics::mean;
 use super::zone::Rows;
 use crate::analysis::{ESTIMATED_DURATION_WARNING, LINELESS_WARNING};
 use crate::model::Profile;
 use crate::units;
 
-const SIDES: [&str; 2] = ["the base", "the new side"];
 /// The least share of a side's time that gets a warning if it is not judged.
 const MIN_UNJUDGED_SHARE: f64 = 0.1;
 /// Any two programs have a `main`. With less of their time in common functions, they have nothing else.

@@ -11,8 +11,8 @@ use tracy_trace::conventions::WAITED_INFO;
 
 use super::config::Config;
 use super::project::Project;
-use crate::diagnostic::{Context, Result};
-use crate::fs::write_atomically;
+use crate::diagnostic::Result;
+use crate::fs::{create_folder, write_atomically};
 
 /// Tells the hooks that a recorder is about to connect.
 pub const RECORDER_VARIABLE: &str = "_TRACY_TOOLS_RECORDER";
@@ -41,8 +41,7 @@ pub fn add_if_needed(
     text.hash(&mut hasher);
     let name = format!("tracy-tools-hooks-{:016x}.hpp", hasher.finish());
     let folder = build_dir.join("include");
-    std::fs::create_dir_all(&folder)
-        .with_context(|| format!("cannot create `{}`", folder.display()))?;
+    create_folder(&folder)?;
     write_atomically(&folder.join(&name), |out| out.write_all(text.as_bytes()))?;
 
     let configured = config.env_overrides(cargo).find(|(name, _)| *name == SEARCH_PATH);

@@ -33,10 +33,10 @@ pub fn record_runs(
     // Held between the runs too, so that an interrupt never leaves the staging folder unexplained or the
     // earlier runs half replaced.
     let interrupts = InterruptGuard::install();
-    let is_suite = subjects.iter().any(|subject| !subject.subfolder().is_empty());
     let subfolders = Vec::from_iter(subjects.iter().map(Subject::subfolder));
     let set = RunSet::create(folder, runs, &subfolders)?;
     let mut idle: HashSet<&str> = subfolders.into_iter().filter(|name| !name.is_empty()).collect();
+    let is_suite = !idle.is_empty();
     let mut reporter = RepeatReporter::default();
     let mut printed_codes = HashSet::new();
     for run in 1..=runs {
