@@ -53,7 +53,9 @@ impl Label {
 pub struct TextHandle(pub(crate) StringId);
 
 /// A place in the source, with its texts as `T`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Location<T> {
     /// If it is empty or absent, zones go by their function.
     pub name: T,
@@ -65,6 +67,13 @@ pub struct Location<T> {
     pub line: u32,
     /// `0xBBGGRR`, or 0 for none.
     pub color: u32,
+}
+
+impl<'a> Location<&'a [u8]> {
+    /// What its zones go by.
+    pub fn zone_name(self) -> &'a [u8] {
+        if self.name.is_empty() { self.function } else { self.name }
+    }
 }
 
 /// A [`Location`] that the builder knows.

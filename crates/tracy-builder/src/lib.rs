@@ -14,6 +14,8 @@
 //!   files. Names, code addresses, and a few bytes for each distinct text and stack, thread, lock, section and
 //!   frame image stay in memory.
 //! - The trace lasts until the program's last activity. The profiler's own events never lengthen it.
+//! - With [`Options::part`], it keeps a range of time and what reaches into it: zones are cut at the edges, and
+//!   live allocations, held locks, open frames and each plot's last value stay.
 //!
 //! The finished [`Trace`] is saved, or handed to a [`Visitor`](tracy_trace::Visitor) as the reader would.
 //!
@@ -39,6 +41,7 @@
 mod builder;
 mod faults;
 mod handles;
+mod lock_uses;
 mod options;
 mod parts;
 mod sink;
@@ -53,6 +56,7 @@ pub use faults::Fault;
 pub use handles::{
     Label, Location, LocationHandle, StackEntry, StackHandle, TextHandle, ThreadHandle, ZoneRef,
 };
+pub use lock_uses::LockUses;
 pub use options::Options;
 pub use parts::gpu::{GpuEdge, GpuEvent, GpuHandle, GpuInfo, GpuZone};
 pub use parts::hardware::Counter;
@@ -63,5 +67,5 @@ pub use parts::plots::{PlotFormat, PlotName, PlotStyle};
 pub use parts::scheduling::{ContextSwitch, Run};
 pub use parts::topology::Cpu;
 pub use tables::stacks::MAX_STACK_DEPTH;
-pub use tables::symbols::{Function, InstructionHandle};
+pub use tables::symbols::{Function, InstructionHandle, Symbol};
 pub use time::MAX_TIME;

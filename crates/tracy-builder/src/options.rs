@@ -1,7 +1,11 @@
+use std::ops::Range;
 use std::path::PathBuf;
 
 use tracy_trace::FileVersion;
+use tracy_trace::part::Part;
 use tracy_trace::records::Header;
+
+use crate::time::ALL_TIME;
 
 /// What a builder must know before the first event.
 #[derive(Clone, Debug)]
@@ -22,6 +26,8 @@ pub struct Options {
     pub memory_faults_expected: bool,
     /// Whether a lock's release can be reported after the next thread's acquire.
     pub late_lock_releases: bool,
+    /// The time that the trace is about, unless that is all of one run.
+    pub part: Option<Part>,
 }
 
 impl Options {
@@ -35,6 +41,12 @@ impl Options {
             attached_at: None,
             memory_faults_expected: false,
             late_lock_releases: false,
+            part: None,
         }
+    }
+
+    /// The times whose events are kept.
+    pub(crate) fn range(&self) -> Range<i64> {
+        self.part.map_or(ALL_TIME, |part| part.from..part.to)
     }
 }

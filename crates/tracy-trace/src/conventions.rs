@@ -120,6 +120,9 @@ pub fn is_profiler_thread(name: &str) -> bool {
     PROFILER_THREADS.iter().any(|start| name.starts_with(start))
 }
 
+/// The code of the warning that the program was still running when the recording ended.
+pub const STOPPED_EARLY_WARNING: &str = "stopped-early";
+
 /// The JSON field that marks a timing snapshot. Its value is the format's version.
 pub const SNAPSHOT_VERSION_FIELD: &str = "tracy_timings";
 

@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod anchor;
 mod codec;
 mod container;
 pub mod conventions;
@@ -31,6 +32,7 @@ mod error;
 mod layout;
 mod locations;
 mod names;
+pub mod part;
 mod pending_file;
 mod read;
 pub mod records;
@@ -43,6 +45,7 @@ mod walker;
 mod warning;
 mod write;
 
+pub use anchor::{Anchor, MachineTime};
 pub use codec::MAX_BLOB_BYTES;
 pub use convert::{Conversion, convert};
 pub use date::utc_date;

@@ -38,6 +38,15 @@ impl PendingFile {
         self.temporary.as_file().sync_data()?;
         self.temporary.persist(&self.target).map(drop).map_err(|failure| failure.error)
     }
+
+    /// Puts the file in its place at once, to be written on. It stays locked.
+    pub fn into_place(self) -> io::Result<fs::File> {
+        let (file, path) = self.temporary.into_parts();
+        // Unlike `persist`, this replaces a file that is open on Windows too.
+        fs::rename(&path, &self.target)?;
+        path.keep()?;
+        Ok(file)
+    }
 }
 
 impl Write for PendingFile {

@@ -5,7 +5,7 @@
 
 use super::state::Builder;
 use crate::handles::{StackEntry, StackHandle};
-use crate::tables::symbols::{Function, InstructionHandle};
+use crate::tables::symbols::{Function, InstructionHandle, Symbol};
 
 /// How far down a crash's stack the failed instruction can be.
 const MAX_HANDLER_DEPTH: usize = 8;
@@ -73,6 +73,11 @@ impl Builder {
             symbol.line = line;
             self.files.note(file);
         }
+    }
+
+    /// Says all about a symbol at once.
+    pub fn set_symbol(&mut self, symbol: Symbol) {
+        self.symbols.set_symbol(symbol, &mut self.strings);
     }
 
     /// Stores a symbol's machine code.

@@ -1,5 +1,6 @@
 //! What a program reports besides zones: frames, sections, plots, messages, locks and memory.
 
+use tracy_trace::Anchor;
 use tracy_trace::records::{Crash, FrameImage, Lock};
 
 use super::state::Builder;
@@ -32,6 +33,11 @@ impl Builder {
         if outcome == FrameEnd::NotStarted && self.options.attached_at.is_none() {
             self.faults.note(Fault::UnmatchedFrame);
         }
+    }
+
+    /// Says that a set had this many more frames before the first that the source gives.
+    pub fn skip_frames(&mut self, set: Label, count: u64) {
+        self.frames.skip(set, count);
     }
 
     /// Adds a screenshot to a frame of the main set, counted from 0 with the builder's own frames.
@@ -76,7 +82,9 @@ impl Builder {
             Sender::Program => self.accept_time(time),
             Sender::Profiler => clamp_time(time),
         };
-        self.messages.add(thread, time, message);
+        if self.keeps(time) {
+            self.messages.add(thread, time, message);
+        }
     }
 
     /// Adds a text about the program.
@@ -84,11 +92,23 @@ impl Builder {
         self.app_info.push(text.0);
     }
 
+    /// Ties the trace's time to other clocks.
+    pub fn anchor(&mut self, anchor: &Anchor) {
+        self.add_info(&anchor.to_app_info());
+    }
+
+    /// Adds an app-info entry of our own.
+    pub fn add_info(&mut self, text: &str) {
+        self.app_info.push(self.strings.name(text.as_bytes()));
+    }
+
     /// Says how the program crashed.
     pub fn crash(&mut self, thread: ThreadHandle, time: i64, message: Label, stack: StackHandle) {
         let time = self.accept_time(time);
         let thread = self.threads.get(thread).id;
-        self.crash = Crash { thread, time, message: message.0, stack: stack.id.0 };
+        if self.keeps(time) {
+            self.crash = Crash { thread, time, message: message.0, stack: stack.id.0 };
+        }
     }
 
     /// A new lock. No other may have the same `id`.
@@ -114,6 +134,11 @@ impl Builder {
     /// Names a lock.
     pub fn set_lock_name(&mut self, lock: LockHandle, name: TextHandle) {
         self.locks.record_mut(lock).name = name.0;
+    }
+
+    /// Says of one lock what [`Options::late_lock_releases`](crate::Options::late_lock_releases) says of all.
+    pub fn set_late_releases(&mut self, lock: LockHandle, are_late: bool) {
+        self.locks.record_mut(lock).late_releases = are_late;
     }
 
     /// Ends a lock's life.
@@ -150,6 +175,19 @@ impl Builder {
     pub fn allocate(&mut self, mut event: MemoryEvent, address: u64, size: u64) {
         event.time = self.accept_time(event.time);
         self.memory.allocate(event, address, size, &mut self.faults);
+    }
+
+    /// Adds an allocation together with its free, if it has one. A pool's must come in the order of their making.
+    pub fn add_block(
+        &mut self,
+        mut event: MemoryEvent,
+        address: u64,
+        size: u64,
+        free: Option<MemoryEvent>,
+    ) {
+        event.time = self.accept_time(event.time);
+        let free = free.map(|free| MemoryEvent { time: self.accept_time(free.time), ..free });
+        self.memory.add_block(event, address, size, free);
     }
 
     /// Frees the block at `address`.

@@ -2,6 +2,7 @@
 
 use tracy_trace::Warning;
 use tracy_trace::conventions::{CRASHED_WARNING, EMPTY_WARNING, OPEN_ZONES_WARNING};
+use tracy_trace::part::Cut;
 
 use super::state::Builder;
 use super::trace::Trace;
@@ -9,6 +10,7 @@ use crate::faults::Fault;
 use crate::handles::Label;
 use crate::parts::samples::SampleTotals;
 use crate::parts::zones::Unended;
+use crate::time::ALL_TIME;
 
 /// A smaller doubt about the time of the exit is not mentioned.
 const MIN_EXIT_MARGIN_NS: i64 = 500_000;
@@ -28,9 +30,13 @@ impl Builder {
     /// Takes no more events.
     pub fn finish(mut self, coverage: Coverage) -> Trace {
         let crashed = self.threads.find(self.crash.thread).filter(|_| self.has_crashed());
-        let unended = self.zones.finish(crashed, &mut self.strings);
+        let unended = self.zones.finish(crashed, &mut self.locations, &mut self.strings);
         self.gpus.finish(&mut self.faults);
         self.memory.finish(&mut self.faults);
+        self.locks.finish(&mut self.faults);
+        if self.range != ALL_TIME {
+            self.cut_to_range();
+        }
         self.faults.note_many(Fault::TooManyStrings, self.strings.dropped);
         self.faults.note_many(Fault::TooManyThreads, self.threads.beyond_table());
         self.samples.finish(&self.threads);
@@ -45,9 +51,25 @@ impl Builder {
         warnings.extend(self.empty_warning(coverage));
         warnings.extend(self.faults.warnings(|id| self.locations.describe(id, &self.labels)));
 
-        self.frames.finish(&self.labels);
+        let has_events = self.has_events() || self.has_crashed();
+        for before in self.frames.finish(&self.labels, &mut self.images) {
+            self.add_info(&before.to_app_info());
+        }
         self.plots.finish(&self.labels);
-        Trace { warnings, parts: self }
+        Trace { warnings, has_events, parts: self }
+    }
+
+    /// For the parts that do not leave events out as they come.
+    fn cut_to_range(&mut self) {
+        let Self { range, scratch, .. } = self;
+        self.sections.keep(range);
+        self.memory.keep(range, scratch);
+        self.gpus.keep(range, scratch, &mut self.locations);
+        self.scheduling.keep(range, scratch);
+        for (thread, depth, time) in std::mem::take(&mut self.zones.cuts) {
+            let cut = Cut { thread: self.thread_id(thread), depth: depth as u32, time };
+            self.add_info(&cut.to_app_info());
+        }
     }
 
     pub(super) fn program_samples(&self) -> SampleTotals {
@@ -132,7 +154,7 @@ impl Builder {
     }
 
     /// Whether the program sent anything of its own but samples.
-    pub(super) fn has_events(&self) -> bool {
+    fn has_events(&self) -> bool {
         let is_empty = self.zones.count() == 0
             && self.frames.is_empty()
             && self.sections.is_empty()
@@ -146,7 +168,9 @@ impl Builder {
 
     fn empty_warning(&self, coverage: Coverage) -> Option<Warning> {
         let is_empty = !self.has_events() && self.program_samples().count == 0;
-        let message = if coverage == Coverage::ToProgramEnd && !self.has_crashed() {
+        let message = if self.range != ALL_TIME {
+            "The program sent no zones or other events of its own in the time that this trace holds."
+        } else if coverage == Coverage::ToProgramEnd && !self.has_crashed() {
             "The program sent no zones or other events of its own. Add zones to the code that ran; \
              with `tracing-tracy`, install its layer and check that no filter or \
              `max_level` feature of `tracing` hides the spans."

@@ -45,6 +45,11 @@ impl Builder {
         self.gpus.set_time(edge, time, &mut self.faults);
     }
 
+    /// Changes the [`GpuZone::note_key`] of a zone that still waits for a time.
+    pub fn set_gpu_note_key(&mut self, edge: &GpuEdge, note_key: u16) {
+        self.gpus.set_note_key(edge, note_key);
+    }
+
     /// Names a kind of note, such as a counter.
     pub fn set_gpu_note_name(&mut self, gpu: GpuHandle, note: i64, name: TextHandle) {
         self.gpus.name_note(gpu, note, name.0);

@@ -22,6 +22,11 @@ impl Builder {
         self.threads.find(id.into())
     }
 
+    /// The id that the file has for a thread or a fiber.
+    pub fn thread_id(&self, thread: ThreadHandle) -> u64 {
+        self.threads.get(thread).id
+    }
+
     /// A new fiber, which has zones and a name as a thread does.
     pub fn add_fiber(&mut self) -> ThreadHandle {
         self.add_thread_to_parts();
@@ -69,6 +74,16 @@ impl Builder {
     /// for [`Self::label`].
     pub fn declare_label(&mut self, key: u64) -> Label {
         self.labels.declare(key)
+    }
+
+    /// A label's text, once it has one.
+    pub fn label_text(&self, label: Label) -> Option<&[u8]> {
+        self.labels.text(label)
+    }
+
+    /// The texts of the location that was declared with `key`, once it has them.
+    pub fn declared_location(&self, key: u64) -> Option<Location<&[u8]>> {
+        self.locations.fixed_texts(self.locations.find_fixed(key)?, &self.labels)
     }
 
     /// Gives a label its text.

@@ -1,13 +1,15 @@
 use std::io;
+use std::ops::Range;
 
 use tracy_trace::StringId;
 use tracy_trace::records::Crash;
 
 use crate::faults::{Fault, Faults};
 use crate::options::Options;
-use crate::parts::frames::{Frames, Images};
+use crate::parts::frames::Frames;
 use crate::parts::gpu::Gpus;
 use crate::parts::hardware::Hardware;
+use crate::parts::images::Images;
 use crate::parts::locks::Locks;
 use crate::parts::memory::{Memory, Tolerance};
 use crate::parts::messages::Messages;
@@ -33,6 +35,8 @@ const MAX_ZONES: u64 = u32::MAX as u64 - (1 << 20);
 /// Takes the events of one trace. See the [crate's documentation](crate).
 pub struct Builder {
     pub(super) options: Options,
+    /// The times whose events are kept.
+    pub(super) range: Range<i64>,
     pub(super) scratch: Scratch,
     pub(super) faults: Faults,
     /// Of the program's own activity, but for zones and samples, which keep it by thread.
@@ -71,6 +75,7 @@ impl Builder {
     /// Starts an empty trace.
     pub fn new(options: Options) -> Self {
         let scratch = Scratch::new(options.scratch_folder.clone());
+        let range = options.range();
         // Tracy's viewer takes the main frame set to open with these.
         let initial_frames: Vec<i64> = [Some(0), Some(options.startup_end), options.attached_at]
             .into_iter()
@@ -93,13 +98,13 @@ impl Builder {
             stacks: Stacks::new(&scratch),
             symbols: Symbols::new(&scratch),
             files: Files::new(&scratch),
-            zones: Zones::new(&scratch),
-            frames: Frames::new(&scratch, &initial_frames),
+            zones: Zones::new(&scratch, range.clone()),
+            frames: Frames::new(&scratch, initial_frames.clone(), range.clone()),
             images: Images::new(&scratch),
             sections: Sections::default(),
-            plots: Plots::new(&scratch),
+            plots: Plots::new(&scratch, range.clone()),
             messages: Messages::new(&scratch),
-            locks: Locks::new(&scratch, options.version.threads_per_lock()),
+            locks: Locks::new(&scratch, options.version.threads_per_lock(), range.clone()),
             memory: Memory::new(&scratch, tolerance),
             gpus: Gpus::new(&scratch),
             samples: Samples::new(&scratch),
@@ -108,9 +113,16 @@ impl Builder {
             cpus: Cpus::default(),
             crash: Crash::default(),
             app_info: Vec::new(),
+            range,
             scratch,
             options,
         }
+    }
+
+    /// Whether an event at this time is kept. A source may spare itself the work for any other that leaves no state.
+    #[inline]
+    pub fn keeps(&self, time: i64) -> bool {
+        self.range.contains(&clamp_time(time))
     }
 
     /// Fails once events could not be written to the scratch folder. Saving would fail too.
@@ -156,12 +168,12 @@ impl Builder {
 
     /// When the program's time began: at the end of the profiler's start-up, or when the events did.
     pub fn run_start(&self) -> i64 {
-        self.options.attached_at.unwrap_or(0).max(self.options.startup_end)
+        self.options.attached_at.unwrap_or(0).max(self.options.startup_end).max(self.range.start)
     }
 
     /// The time of the program's last activity so far, without its samples.
     pub fn latest_time(&self) -> i64 {
-        self.latest_time.max(self.zones.latest_time())
+        self.latest_time.max(self.zones.latest_time()).min(self.range.end)
     }
 
     /// Whether [`Self::crash`] was called.

@@ -1,18 +1,20 @@
 //! What is seen from outside the program's code: samples, and what ran where.
 
+use tracy_trace::records::RunSpan;
+
 use super::state::Builder;
 use crate::faults::Fault;
 use crate::handles::{StackHandle, ThreadHandle};
 use crate::parts::hardware::Counter;
 use crate::parts::scheduling::{ContextSwitch, Run};
 use crate::parts::topology::Cpu;
-use crate::time::clamp_time;
+use crate::time::{NO_TIME, clamp_time};
 
 impl Builder {
     /// Adds a sample of what a thread was running. One without a stack is left out.
     pub fn sample(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
         let time = clamp_time(time);
-        if !stack.is_none() {
+        if !stack.is_none() && self.keeps(time) {
             self.samples.add(thread, time, stack);
         }
     }
@@ -20,7 +22,7 @@ impl Builder {
     /// Adds a sample that was taken as the thread stopped running.
     pub fn wait_sample(&mut self, thread: ThreadHandle, time: i64, stack: StackHandle) {
         let time = clamp_time(time);
-        if !stack.is_none() {
+        if !stack.is_none() && self.keeps(time) {
             self.samples.add_wait(thread, time, stack);
         }
     }
@@ -40,7 +42,9 @@ impl Builder {
     /// Notes that a hardware counter fired at an instruction.
     pub fn hardware_sample(&mut self, counter: Counter, address: u64, time: i64) {
         let time = clamp_time(time);
-        self.hardware.add(counter, address, time);
+        if self.keeps(time) {
+            self.hardware.add(counter, address, time);
+        }
     }
 
     /// Adds a CPU to the machine's description.
@@ -60,6 +64,21 @@ impl Builder {
     pub fn thread_ran(&mut self, thread: ThreadHandle, run: Run) {
         let run = Run { start: clamp_time(run.start), end: clamp_time(run.end), ..run };
         self.scheduling.add_run(self.threads.get(thread).id, run);
+    }
+
+    /// Adds a stretch of a thread or a fiber as a file has it. A thread's stretches must come in order.
+    pub fn add_run_span(&mut self, thread_id: u64, span: &RunSpan) {
+        self.scheduling.add_run_span(thread_id, span);
+    }
+
+    /// Adds a stretch in which a CPU ran a thread of any process. A CPU's stretches must come in order.
+    pub fn add_cpu_span(&mut self, cpu: u8, thread_id: u64, start: i64, end: Option<i64>) {
+        self.scheduling.add_cpu_span(
+            cpu,
+            thread_id,
+            clamp_time(start),
+            end.map_or(NO_TIME, clamp_time),
+        );
     }
 
     /// Whether [`Self::context_switch`] has put any thread on a CPU.

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use tracy_trace::conventions::EXIT_PREFIX;
+use tracy_trace::part::MAX_HEADER_TEXT;
 use tracy_trace::records::{self, AppInfo, Header, ThreadTables};
 use tracy_trace::{List, StringId, Visitor, Warning, Writer};
 
@@ -15,13 +16,11 @@ use crate::parts::zones::Zones;
 use crate::sink::{Sink, VisitorSink};
 use crate::tables::threads::Threads;
 
-/// Tracy's viewer reads each of the header's texts into a buffer of 1,024 bytes.
-const MAX_HEADER_TEXT: usize = 1023;
-
 /// A trace that is complete, and can be handed over once.
 pub struct Trace {
     /// What is doubtful about it. The source may add its own; all are stored in the trace.
     pub warnings: Vec<Warning>,
+    pub(super) has_events: bool,
     pub(super) parts: Builder,
 }
 
@@ -39,7 +38,12 @@ impl Trace {
 
     /// Whether it holds any event of the program's own, or a crash. Samples are no events.
     pub fn has_events(&self) -> bool {
-        self.parts.has_events() || self.parts.has_crashed()
+        self.has_events
+    }
+
+    /// How many CPU zones it holds.
+    pub fn zone_count(&self) -> u64 {
+        self.parts.zone_count()
     }
 
     /// Writes the `.tracy` file.
@@ -58,7 +62,8 @@ impl Trace {
     }
 
     fn write(self, out: &mut impl Sink) -> io::Result<()> {
-        let Self { warnings, mut parts } = self;
+        let Self { warnings, mut parts, .. } = self;
+        let last_time = parts.latest_time().max(parts.run_start().min(parts.range.end));
         // With rows missing, the counts would be wrong.
         parts.scratch.check()?;
 
@@ -66,7 +71,7 @@ impl Trace {
         for warning in &warnings {
             parts.app_info.push(parts.strings.name(warning.to_app_info().as_bytes()));
         }
-        if let Some(time) = parts.exit_time {
+        if let Some(time) = parts.exit_time.filter(|&time| time <= parts.range.end) {
             parts.app_info.push(parts.strings.name(format!("{EXIT_PREFIX}{time}").as_bytes()));
         }
         let locations = parts.locations.into_record(&mut parts.strings);
@@ -76,7 +81,7 @@ impl Trace {
         let first_message_text = parts.strings.len();
         let (message_texts, messages) = parts.messages.into_texts_and_list();
 
-        out.write(header(parts.options, parts.latest_time))?;
+        out.write(header(parts.options, last_time, parts.frames.has_late_start()))?;
         out.write(parts.cpus.into_record())?;
         out.write(parts.crash)?;
         parts.frames.write(&parts.images, out)?;
@@ -106,14 +111,17 @@ impl Trace {
     }
 }
 
-fn header(options: Options, last_time: i64) -> Header {
+fn header(options: Options, last_time: i64, on_demand: bool) -> Header {
     let mut header = options.header;
     header.last_time = last_time;
-    header.on_demand = options.attached_at.is_some();
+    header.on_demand = on_demand;
     let date = tracy_trace::utc_date(header.capture_date);
     header.capture_name = [&header.program[..], b" @ ", date.as_bytes()].concat();
     for text in [&mut header.capture_name, &mut header.program, &mut header.host] {
         text.truncate(MAX_HEADER_TEXT);
+    }
+    if let Some(part) = options.part {
+        part.add_to(&mut header);
     }
     header
 }

@@ -8,14 +8,19 @@ impl Builder {
     /// Opens a zone inside those that are open on its thread.
     #[inline(always)]
     pub fn zone_begin(&mut self, zone: impl Into<ZoneRef>, time: i64, location: &LocationHandle) {
-        self.locations.count_zone(location.id);
-        self.zones.begin(zone.into(), time, location);
+        self.zones.begin(zone.into(), time, location, &mut self.locations);
     }
 
     /// Closes a zone, and any that are still open inside it.
     #[inline(always)]
     pub fn zone_end(&mut self, zone: impl Into<ZoneRef>, time: i64) {
-        self.zones.end(zone.into(), time, &mut self.strings, &mut self.faults);
+        let Self { zones, locations, strings, faults, .. } = self;
+        zones.end(zone.into(), time, locations, strings, faults);
+    }
+
+    /// Ends every zone that is open, for a source that knows them to go on beyond the part.
+    pub fn cut_open_zones(&mut self) {
+        self.zones.cut_open(&mut self.locations, &mut self.strings);
     }
 
     /// Adds a line to an open zone's text.

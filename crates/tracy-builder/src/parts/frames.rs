@@ -1,19 +1,20 @@
-//! Frame marks and frame images.
+//! Frame marks. A frame that ends within the range is kept whole.
 
 use std::io;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tracy_trace::records::{Frame, FrameImage, FrameSet, FrameSpan, ImageDictionary};
-use tracy_trace::{List, MAX_BLOB_BYTES};
+use tracy_trace::List;
+use tracy_trace::part::FramesBefore;
+use tracy_trace::records::{Frame, FrameSet, FrameSpan};
 
+use super::images::{Images, NO_IMAGE};
 use crate::faults::{Fault, Faults};
 use crate::handles::Label;
 use crate::sink::Sink;
-use crate::spool::{Blobs, Scratch, Spool, row};
+use crate::spool::{Scratch, Spool, row};
 use crate::tables::labels::Labels;
-use crate::time::NO_TIME;
-
-const NO_IMAGE: i32 = -1;
+use crate::time::{ALL_TIME, NO_TIME, reaches_into};
 
 row! {
     struct FrameRow sorted by (set, start) {
@@ -28,8 +29,11 @@ pub struct Frames {
     sets: Vec<Set>,
     by_name: FxHashMap<Label, usize>,
     rows: Spool<FrameRow>,
-    /// How many frames the builder marked itself.
-    initial_count: u64,
+    /// The builder's own marks, with which the main set opens.
+    initial_times: Vec<i64>,
+    range: Range<i64>,
+    /// Those that the source has left out itself, by set.
+    skipped: FxHashMap<Label, u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +49,16 @@ struct Set {
     kind: SetKind,
     count: u64,
     open_since: Option<i64>,
+    /// How many marks or whole frames came before the range.
+    early_count: u64,
+    /// The last of those marks, at which the first frame of the range starts.
+    early_mark: Option<i64>,
+}
+
+impl Set {
+    fn new(name: Label, kind: SetKind) -> Self {
+        Self { name, kind, count: 0, open_since: None, early_count: 0, early_mark: None }
+    }
 }
 
 /// Whether a frame's end found its start.
@@ -56,27 +70,36 @@ pub enum FrameEnd {
 
 impl Frames {
     /// The main set opens with a frame at each of `initial_times`.
-    pub fn new(scratch: &Scratch, initial_times: &[i64]) -> Self {
-        let main = Set { name: Label::DEFAULT, kind: SetKind::Marks, count: 0, open_since: None };
-        let mut frames = Self {
-            sets: vec![main],
+    pub fn new(scratch: &Scratch, initial_times: Vec<i64>, range: Range<i64>) -> Self {
+        Self {
+            sets: vec![Set::new(Label::DEFAULT, SetKind::Marks)],
             by_name: FxHashMap::from_iter([(Label::DEFAULT, 0)]),
             rows: Spool::new(scratch),
-            initial_count: initial_times.len() as u64,
-        };
-        initial_times.iter().for_each(|&time| frames.add(0, time, NO_TIME));
-        frames
+            initial_times,
+            range,
+            skipped: FxHashMap::default(),
+        }
     }
 
-    /// Whether the program marked no frame itself.
+    /// Whether the program marked no frame itself. Ask before [`Self::finish`].
     pub fn is_empty(&self) -> bool {
-        self.rows.len() == self.initial_count
+        self.rows.len() == 0
+    }
+
+    /// Whether the main set opens as that of an on-demand client does. Tracy's viewer then begins at its third mark.
+    pub fn has_late_start(&self) -> bool {
+        self.initial_times.len() > 2
+    }
+
+    pub fn skip(&mut self, name: Label, count: u64) {
+        let skipped = self.skipped.entry(name).or_default();
+        *skipped = skipped.saturating_add(count);
     }
 
     /// The set's position, unless it is of the other kind.
     fn set(&mut self, name: Label, kind: SetKind, faults: &mut Faults) -> Option<usize> {
         let position = *self.by_name.entry(name).or_insert_with(|| {
-            self.sets.push(Set { name, kind, count: 0, open_since: None });
+            self.sets.push(Set::new(name, kind));
             self.sets.len() - 1
         });
         if self.sets[position].kind != kind {
@@ -92,8 +115,21 @@ impl Frames {
     }
 
     pub fn mark(&mut self, name: Label, time: i64, faults: &mut Faults) {
-        if let Some(set) = self.set(name, SetKind::Marks, faults) {
+        let Some(set) = self.set(name, SetKind::Marks, faults) else { return };
+        if self.range.start > 0 && time <= self.range.start {
+            let set = &mut self.sets[set];
+            set.early_count += 1;
+            set.early_mark = set.early_mark.max(Some(time));
+        } else if time <= self.range.end {
             self.add(set, time, NO_TIME);
+        }
+    }
+
+    fn add_span(&mut self, set: usize, start: i64, end: i64) {
+        if reaches_into(&self.range, start, end) {
+            self.add(set, start, if end > self.range.end { NO_TIME } else { end });
+        } else if start < self.range.start {
+            self.sets[set].early_count += 1;
         }
     }
 
@@ -101,21 +137,45 @@ impl Frames {
         let Some(set) = self.set(name, SetKind::Spans, faults) else { return };
         if let Some(start) = self.sets[set].open_since.replace(time) {
             faults.note(Fault::UnmatchedFrame);
-            self.add(set, start, time.max(start));
+            self.add_span(set, start, time.max(start));
         }
     }
 
     pub fn end(&mut self, name: Label, time: i64, faults: &mut Faults) -> FrameEnd {
         let Some(set) = self.set(name, SetKind::Spans, faults) else { return FrameEnd::Handled };
         let Some(start) = self.sets[set].open_since.take() else { return FrameEnd::NotStarted };
-        self.add(set, start, time.max(start));
+        self.add_span(set, start, time.max(start));
         FrameEnd::Handled
     }
 
-    /// Stores the frames that never ended, and joins the sets that have the same name.
-    pub fn finish(&mut self, labels: &Labels) {
-        for set in 0..self.sets.len() {
+    /// Opens the main set. If frames were left out, the third mark is the start of the first that is kept.
+    fn add_initial_marks(&mut self, images: &mut Images) {
+        let Set { count, early_count, early_mark, .. } = self.sets[0];
+        let run_start = self.initial_times.iter().copied().max().unwrap_or(0);
+        let first_image = self.initial_times.len() as u64 + early_count - 1;
+        if self.range.start > run_start {
+            let start =
+                if count > 0 { early_mark.unwrap_or(0).max(run_start) } else { self.range.start };
+            self.initial_times.truncate(2);
+            self.initial_times.push(start);
+        }
+        if self.range != ALL_TIME {
+            images.keep(first_image..first_image + count + 1, self.initial_times.len() as u64 - 1);
+        }
+        for time in self.initial_times.clone() {
+            self.add(0, time, NO_TIME);
+        }
+    }
+
+    /// Stores the frames at the edges, and joins the sets that have the same name.
+    pub fn finish(&mut self, labels: &Labels, images: &mut Images) -> Vec<FramesBefore> {
+        self.add_initial_marks(images);
+        for set in 1..self.sets.len() {
             if let Some(start) = self.sets[set].open_since.take() {
+                self.add_span(set, start, NO_TIME);
+            }
+            if let Some(start) = self.sets[set].early_mark.filter(|_| self.sets[set].count > 0) {
+                self.sets[set].early_count -= 1;
                 self.add(set, start, NO_TIME);
             }
         }
@@ -131,6 +191,11 @@ impl Frames {
         if targets.iter().copied().ne(0..targets.len()) {
             self.rows.rewrite(|row| FrameRow { set: targets[row.set as usize] as u32, ..row });
         }
+        let before = |set: &Set| {
+            let count = set.early_count.saturating_add(*self.skipped.get(&set.name).unwrap_or(&0));
+            (count > 0 && set.count > 0).then_some(FramesBefore { set: set.name.0, count })
+        };
+        self.sets.iter().filter_map(before).collect()
     }
 
     pub fn write(self, images: &Images, out: &mut impl Sink) -> io::Result<()> {
@@ -151,43 +216,5 @@ impl Frames {
             }
         }
         Ok(())
-    }
-}
-
-/// Screenshots of the main set's frames.
-pub struct Images {
-    by_frame: FxHashMap<u64, i32>,
-    /// In the order of `pixels`, and without their own.
-    shapes: Vec<FrameImage>,
-    pixels: Blobs,
-}
-
-impl Images {
-    pub fn new(scratch: &Scratch) -> Self {
-        Self { by_frame: FxHashMap::default(), shapes: Vec::new(), pixels: Blobs::new(scratch) }
-    }
-
-    pub fn add(&mut self, frame: u64, image: FrameImage, faults: &mut Faults) {
-        let expected_bytes = usize::from(image.width) * usize::from(image.height) / 2;
-        let fits = (1..=MAX_BLOB_BYTES as usize).contains(&expected_bytes);
-        if !fits || image.pixels.len() != expected_bytes || self.by_frame.contains_key(&frame) {
-            return faults.note(Fault::StrayFrameImage);
-        }
-        let position = self.pixels.push(&image.pixels);
-        self.by_frame.insert(frame, position as i32);
-        self.shapes.push(FrameImage { pixels: Vec::new(), ..image });
-    }
-
-    fn position_for(&self, frame: u64) -> i32 {
-        self.by_frame.get(&frame).copied().unwrap_or(NO_IMAGE)
-    }
-
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
-        out.write(ImageDictionary::default())?;
-        out.list(List::FrameImages, self.pixels.len())?;
-        let mut shapes = self.shapes.into_iter();
-        self.pixels.for_each(|pixels| {
-            out.write(FrameImage { pixels, ..shapes.next().unwrap_or_default() })
-        })
     }
 }

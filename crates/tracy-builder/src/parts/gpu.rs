@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tracy_trace::records::{
@@ -12,14 +13,15 @@ use tracy_trace::records::{
 };
 use tracy_trace::{List, LocationId, StackId, StringId};
 
-use super::gpu_order::{Nested, TimeOrder};
+use super::gpu_order::{Depths, Nested, TimeOrder};
 use super::nesting::Nesting;
 use crate::faults::{Fault, Faults};
 use crate::handles::{LocationHandle, StackHandle, ThreadHandle};
 use crate::sink::Sink;
 use crate::spool::{Pair, RowId, Scratch, UpdatableSpool, UpdatedRows, row};
+use crate::tables::locations::Locations;
 use crate::tables::threads::Threads;
-use crate::time::NO_TIME;
+use crate::time::{NO_TIME, clip, reaches_into};
 
 /// The most that a table in a file may hold.
 const MAX_NOTES: usize = 1 << 16;
@@ -29,7 +31,7 @@ const MAX_NOTES: usize = 1 << 16;
 pub struct GpuHandle(usize);
 
 /// What a device queue is.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct GpuInfo {
     /// The id of the one thread that may use it, or 0.
     pub bound_thread: u32,
@@ -85,21 +87,18 @@ row! {
         stack: StackId,
         /// A position in the thread table.
         thread: u16,
-        note_key: u16,
     }
 }
 
 row! {
-    struct EndRow {
-        cpu_end: i64,
-        gpu_start: i64,
-        gpu_end: i64,
-        children: u32,
-    }
-}
+struct EndRow {
+    cpu_end: i64,
+    gpu_start: i64,
+    gpu_end: i64,
+    children: u32, note_key: u16, } }
 
 const UNFINISHED: EndRow =
-    EndRow { cpu_end: NO_TIME, gpu_start: NO_TIME, gpu_end: NO_TIME, children: 0 };
+    EndRow { cpu_end: NO_TIME, gpu_start: NO_TIME, gpu_end: NO_TIME, children: 0, note_key: 0 };
 
 pub struct Gpus {
     devices: Vec<Device>,
@@ -178,9 +177,9 @@ impl Gpus {
             location,
             stack: zone.stack.id,
             thread: event.thread.map_or(0, Threads::table_position),
-            note_key: zone.note_key,
         };
         let row = self.rows.push(group, start, UNFINISHED);
+        let end = EndRow { note_key: zone.note_key, ..UNFINISHED };
 
         let timeline = self.devices[event.gpu.0].timelines.entry(thread_id).or_default();
         match timeline.open.last().and_then(|parent| self.unfinished.get_mut(parent)) {
@@ -188,8 +187,7 @@ impl Gpus {
             None => timeline.top_level += 1,
         }
         timeline.open.push(row);
-        self.unfinished
-            .insert(row, UnfinishedZone { group, location, end: UNFINISHED, times_due: 2 });
+        self.unfinished.insert(row, UnfinishedZone { group, location, end, times_due: 2 });
         GpuEdge { gpu: event.gpu, row, side: Side::Start }
     }
 
@@ -229,6 +227,12 @@ impl Gpus {
         self.rows.update(zone.group, row, end);
     }
 
+    pub fn set_note_key(&mut self, edge: &GpuEdge, note_key: u16) {
+        if let Some(zone) = self.unfinished.get_mut(&edge.row) {
+            zone.end.note_key = note_key;
+        }
+    }
+
     pub fn name_note(&mut self, gpu: GpuHandle, note: i64, name: StringId) {
         let names = &mut self.devices[gpu.0].note_names;
         if names.len() < MAX_NOTES {
@@ -250,6 +254,41 @@ impl Gpus {
         rows.into_iter().for_each(|row| self.close(row, faults));
     }
 
+    /// After [`Self::finish`], cuts the zones to `range` by the device's times.
+    pub fn keep(&mut self, range: &Range<i64>, scratch: &Scratch, locations: &mut Locations) {
+        let mut rows = std::mem::replace(&mut self.rows, UpdatableSpool::new(scratch)).into_rows();
+        locations.forget_gpu_zones();
+        self.with_children = 0;
+        for (position, device) in self.devices.iter_mut().enumerate() {
+            device.record.zones = 0;
+            for (&thread, timeline) in &mut device.timelines {
+                let group = group(GpuHandle(position), thread);
+                let mut depths = Depths::default();
+                // The kept zones around the next one, each with the depth that it had.
+                let mut open: Vec<(usize, RowId, EndRow)> = Vec::new();
+                timeline.top_level = 0;
+                loop {
+                    let zone = rows.next_in(group);
+                    let depth = zone.as_ref().map_or(0, |zone| depths.of_next(zone));
+                    while let Some((_, row, end)) = open.pop_if(|outer| outer.0 >= depth) {
+                        self.with_children += u64::from(end.children > 0);
+                        self.rows.update(group, row, end);
+                    }
+                    let Some(zone) = zone else { break };
+                    let Some(Pair { start, end }) = zone.within(range) else { continue };
+                    match open.last_mut() {
+                        Some((.., parent)) => parent.children += 1,
+                        None => timeline.top_level += 1,
+                    }
+                    device.record.zones += u64::from(end.gpu_start != NO_TIME);
+                    locations.count_gpu_zone(start.location);
+                    open.push((depth, self.rows.push(group, start, end), end));
+                }
+            }
+            device.timelines.retain(|_, timeline| timeline.top_level > 0);
+        }
+    }
+
     pub fn write(self, scratch: &Scratch, out: &mut impl Sink) -> io::Result<()> {
         let zones = self.devices.iter().map(|device| device.record.zones).sum();
         out.write(GpuTotals { zones, zones_with_children: self.with_children })?;
@@ -268,6 +307,19 @@ impl Gpus {
             out.write(GpuNotes { notes })?;
         }
         Ok(())
+    }
+}
+
+impl Pair<StartRow, EndRow> {
+    /// The part of it that lies in `range`, with no children. One without times goes by the CPU's.
+    fn within(self, range: &Range<i64>) -> Option<Self> {
+        let Self { start, end } = self;
+        let is_kept = match end.gpu_end {
+            NO_TIME => range.contains(&start.cpu_start),
+            gpu_end => reaches_into(range, end.gpu_start, gpu_end),
+        };
+        let [gpu_start, gpu_end] = [end.gpu_start, end.gpu_end].map(|time| clip(range, time));
+        is_kept.then_some(Self { start, end: EndRow { gpu_start, gpu_end, children: 0, ..end } })
     }
 }
 
@@ -302,7 +354,7 @@ fn write_zones(
             children: end.children.into(),
         })?;
         let record =
-            GpuZoneEnd { cpu_time: end.cpu_end, gpu_time: end.gpu_end, query: start.note_key };
+            GpuZoneEnd { cpu_time: end.cpu_end, gpu_time: end.gpu_end, query: end.note_key };
         nesting.after_start(end.children, record, |record| out.write(record))?;
     }
     Ok(())

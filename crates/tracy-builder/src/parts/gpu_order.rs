@@ -26,10 +26,10 @@ pub struct TimeOrder<Z> {
 
 /// For each open zone, how many of its children are still to come.
 #[derive(Default)]
-struct Depths(Vec<u32>);
+pub struct Depths(Vec<u32>);
 
 impl Depths {
-    fn of_next(&mut self, zone: &impl Nested) -> usize {
+    pub fn of_next(&mut self, zone: &impl Nested) -> usize {
         while self.0.pop_if(|left| *left == 0).is_some() {}
         if let Some(left) = self.0.last_mut() {
             *left -= 1;

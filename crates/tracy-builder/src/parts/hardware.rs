@@ -14,7 +14,7 @@ const COUNTERS: usize = 6;
 const COUNTER_BITS: u32 = 3;
 
 /// A hardware counter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum Counter {
     Cycles = 0,

@@ -5,6 +5,7 @@
 //! allocation is followed by its free.
 
 use std::io;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tracy_trace::StackId;
@@ -15,7 +16,7 @@ use crate::handles::{Label, StackHandle, ThreadHandle};
 use crate::sink::Sink;
 use crate::spool::{Pair, RowId, Scratch, Spool, UpdatableSpool, row};
 use crate::tables::threads::Threads;
-use crate::time::NO_TIME;
+use crate::time::{NO_TIME, reaches_into};
 
 /// Just what a hash table of 2^19 buckets holds.
 const MAX_IN_MAP: usize = if cfg!(test) { 1000 } else { 450_000 };
@@ -165,6 +166,27 @@ impl Memory {
         }
     }
 
+    pub fn add_block(
+        &mut self,
+        event: MemoryEvent,
+        address: u64,
+        size: u64,
+        free: Option<MemoryEvent>,
+    ) {
+        let pool = self.pool(event.pool);
+        self.store(
+            pool,
+            BlockRow { address, size, origin: event.into() },
+            free.map_or(NOT_FREED, Origin::from),
+        );
+    }
+
+    fn store(&mut self, pool: usize, block: BlockRow, free: Origin) {
+        self.blocks.push(pool as i64, block, free);
+        self.pools[pool].allocations += 1;
+        self.pools[pool].freed += u64::from(free.time != NO_TIME);
+    }
+
     pub fn free(&mut self, event: MemoryEvent, address: u64, faults: &mut Faults) {
         let pool = self.pool(event.pool);
         if let Some(row) = self.pools[pool].live.remove(&address) {
@@ -242,6 +264,22 @@ impl Memory {
                 }
                 (None, Some(discard)) => self.close(pool, block.row, discard.origin),
                 (None, None) => {}
+            }
+        }
+    }
+
+    /// After [`Self::finish`], keeps the blocks that are live at some time in `range`. They keep their times, so that
+    /// none looks newer than it is, or never freed.
+    pub fn keep(&mut self, range: &Range<i64>, scratch: &Scratch) {
+        let mut blocks =
+            std::mem::replace(&mut self.blocks, UpdatableSpool::new(scratch)).into_rows();
+        for pool in 0..self.pools.len() {
+            self.pools[pool].allocations = 0;
+            self.pools[pool].freed = 0;
+            while let Some(Pair { start: block, end: free }) = blocks.next_in(pool as i64) {
+                if reaches_into(range, block.origin.time, free.time) {
+                    self.store(pool, block, free);
+                }
             }
         }
     }

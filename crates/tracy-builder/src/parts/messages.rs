@@ -53,7 +53,7 @@ pub enum MessageText<'a> {
 }
 
 /// Who sent a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Sender {
     /// The program's own code.
     Program = 0,
@@ -62,7 +62,7 @@ pub enum Sender {
 }
 
 /// How much a message matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum Severity {
     Trace = 0,

@@ -4,6 +4,7 @@ pub mod frames;
 pub mod gpu;
 mod gpu_order;
 pub mod hardware;
+pub mod images;
 pub mod locks;
 pub mod memory;
 pub mod messages;

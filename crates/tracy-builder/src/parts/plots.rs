@@ -1,6 +1,7 @@
 //! The program's plots, and the system's for CPU load and power.
 
 use std::io;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tracy_trace::List;
@@ -24,7 +25,7 @@ pub enum PlotName {
 }
 
 /// What a plot's values are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum PlotFormat {
     #[default]
@@ -35,7 +36,7 @@ pub enum PlotFormat {
 }
 
 /// How Tracy's viewer draws a plot.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct PlotStyle {
     /// What the values are.
     pub format: PlotFormat,
@@ -61,12 +62,15 @@ pub struct Plots {
     /// A position in `series`. Points often come in bursts for one plot.
     last_used: usize,
     points: Spool<PointRow>,
+    range: Range<i64>,
 }
 
 struct Series {
     name: PlotName,
     style: Option<PlotStyle>,
     totals: Totals,
+    /// The last point before the range, whose value still holds there.
+    early: Option<PointRow>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -120,12 +124,13 @@ impl Series {
 }
 
 impl Plots {
-    pub fn new(scratch: &Scratch) -> Self {
+    pub fn new(scratch: &Scratch, range: Range<i64>) -> Self {
         Self {
             series: Vec::new(),
             by_name: FxHashMap::default(),
             last_used: 0,
             points: Spool::new(scratch),
+            range,
         }
     }
 
@@ -145,7 +150,7 @@ impl Plots {
     #[cold]
     fn add_series(&mut self, name: PlotName) -> usize {
         let position = self.series.len();
-        self.series.push(Series { name, style: None, totals: Totals::default() });
+        self.series.push(Series { name, style: None, totals: Totals::default(), early: None });
         self.by_name.insert(name, position);
         position
     }
@@ -155,8 +160,25 @@ impl Plots {
             return faults.note(Fault::NonFinitePlotValue);
         }
         let series = self.position(name);
-        self.series[series].totals.add(Totals { points: 1, min: value, max: value, sum: value });
-        self.points.push(PointRow { series: series as u32, time, value });
+        let point = PointRow { series: series as u32, time, value };
+        if self.range.contains(&time) {
+            self.store(point);
+        } else if time < self.range.start
+            && self.series[series].early.is_none_or(|early| early.time <= time)
+        {
+            self.series[series].early = Some(point);
+        }
+    }
+
+    fn store(&mut self, point: PointRow) {
+        let PointRow { series, value, .. } = point;
+        self.series[series as usize].totals.add(Totals {
+            points: 1,
+            min: value,
+            max: value,
+            sum: value,
+        });
+        self.points.push(point);
     }
 
     pub fn set_style(&mut self, name: PlotName, style: PlotStyle) {
@@ -166,6 +188,9 @@ impl Plots {
 
     /// Joins the plots that have the same name.
     pub fn finish(&mut self, labels: &Labels) {
+        for point in Vec::from_iter(self.series.iter().filter_map(|series| series.early)) {
+            self.store(point);
+        }
         let targets = labels.first_with_same_text(self.series.iter().map(Series::user_label));
         let mut points_moved = false;
         for (position, &target) in targets.iter().enumerate() {

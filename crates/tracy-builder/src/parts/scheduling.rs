@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 
 use tracy_trace::List;
 use tracy_trace::records::{
@@ -15,7 +16,7 @@ use crate::sink::Sink;
 use crate::spool::{Pair, RowId, Scratch, UpdatableSpool, row};
 use crate::tables::strings::Strings;
 use crate::tables::threads::Threads;
-use crate::time::NO_TIME;
+use crate::time::{NO_TIME, clamp_time, clip, reaches_into};
 
 /// The `reason` of a fiber's spans.
 const FIBER: i8 = 99;
@@ -28,7 +29,7 @@ const IDLE_THREAD: u32 = 0;
 const CPUS: usize = 256;
 
 /// A CPU stops running one thread and starts another.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ContextSwitch {
     /// The CPU's number.
     pub cpu: u8,
@@ -166,6 +167,50 @@ impl Scheduling {
         self.stop_running(thread, RunEnd { time: run.end, reason: NO_REASON, state });
     }
 
+    pub fn add_run_span(&mut self, thread: u64, span: &RunSpan) {
+        let [wake, start, end] = [span.wake, span.start, span.end]
+            .map(|time| if time < 0 { NO_TIME } else { clamp_time(time) });
+        let RunSpan { cpu, waking_cpu, host_thread, reason, state, .. } = *span;
+        let span = Pair {
+            start: RunStart { wake, time: start, cpu, waking_cpu, host_thread },
+            end: RunEnd { time: end, reason, state },
+        };
+        self.tasks.entry(thread).or_default().add_span(thread, span, &mut self.run_spans);
+    }
+
+    pub fn add_cpu_span(&mut self, cpu: u8, thread: u64, start: i64, end: i64) {
+        self.start_cpu_span(thread, cpu, start);
+        self.end_cpu_span(cpu, end);
+    }
+
+    /// Cuts all spans to `range`.
+    pub fn keep(&mut self, range: &Range<i64>, scratch: &Scratch) {
+        let mut spans =
+            std::mem::replace(&mut self.run_spans, UpdatableSpool::new(scratch)).into_rows();
+        for (&id, task) in &mut self.tasks {
+            task.span_count = 0;
+            task.load = ThreadLoad::default();
+            task.last_cpu = None;
+            let all = std::iter::from_fn(|| spans.next_in(id as i64));
+            clip_runs(all, range, |span| task.add_span(id, span, &mut self.run_spans));
+        }
+        let mut spans =
+            std::mem::replace(&mut self.cpu_spans, UpdatableSpool::new(scratch)).into_rows();
+        for (number, cpu) in (0..).zip(&mut self.cpus) {
+            cpu.span_count = 0;
+            while let Some(Pair { start, end }) = spans.next_in(number) {
+                if reaches_into(range, start.time, end) {
+                    self.cpu_spans.push(
+                        number,
+                        CpuStart { time: clip(range, start.time), ..start },
+                        clip(range, end),
+                    );
+                    cpu.span_count += 1;
+                }
+            }
+        }
+    }
+
     pub fn has_switches(&self) -> bool {
         self.cpu_spans.len() > 0
     }
@@ -187,13 +232,21 @@ impl Scheduling {
 
     fn leave_cpu(&mut self, thread: u64, cpu: u8, end: RunEnd) {
         self.stop_running(thread, end);
+        self.end_cpu_span(cpu, end.time);
+    }
+
+    fn end_cpu_span(&mut self, cpu: u8, time: i64) {
         if let Some(row) = self.cpus[usize::from(cpu)].running.take() {
-            self.cpu_spans.update(cpu.into(), row, end.time);
+            self.cpu_spans.update(cpu.into(), row, time);
         }
     }
 
     fn enter_cpu(&mut self, thread: u64, cpu: u8, time: i64) {
         self.start_running(thread, cpu, time);
+        self.start_cpu_span(thread, cpu, time);
+    }
+
+    fn start_cpu_span(&mut self, thread: u64, cpu: u8, time: i64) {
         let task = self.tasks.entry(thread).or_default();
         let position = *task.external_position.get_or_insert_with(|| {
             let Ok(position) = u16::try_from(self.external_table.len()) else { return 0 };
@@ -262,6 +315,48 @@ impl Scheduling {
         let loads = self.tasks.into_iter().map(|(thread, task)| ThreadLoad { thread, ..task.load });
         let loads: Vec<_> = loads.filter(|load| load.spans > 0).collect();
         out.write_list(List::ThreadLoads, loads)
+    }
+}
+
+type Span = Pair<RunStart, RunEnd>;
+
+impl Task {
+    fn add_span(&mut self, id: u64, span: Span, spans: &mut UpdatableSpool<RunStart, RunEnd>) {
+        let Pair { start, end } = span;
+        spans.push(id as i64, start, end);
+        self.span_count += 1;
+        if end.reason != FIBER && start.time >= 0 && end.time >= start.time {
+            let has_migrated =
+                self.last_cpu.replace(start.cpu).is_some_and(|last| last != start.cpu);
+            let load = &mut self.load;
+            load.migrations = load.migrations.saturating_add(has_migrated.into());
+            load.running_time = load.running_time.saturating_add(end.time - start.time);
+            load.spans = load.spans.saturating_add(1);
+        }
+    }
+}
+
+/// Reports take a thread without spans, and the time after the last span, to be unknown. So a thread's nearest
+/// span on either side stays, as an empty one at the edge.
+fn clip_runs(spans: impl Iterator<Item = Span>, range: &Range<i64>, mut keep: impl FnMut(Span)) {
+    let mut keep_clipped = |Pair { start, end }: Span| {
+        let [wake, start_time, end_time] =
+            [start.wake, start.time, end.time].map(|time| clip(range, time));
+        if end.reason != FIBER || reaches_into(range, start.time, end.time) {
+            keep(Pair {
+                start: RunStart { wake, time: start_time, ..start },
+                end: RunEnd { time: end_time, ..end },
+            });
+        }
+    };
+    let mut spans = spans.filter(|span| span.start.time != NO_TIME).peekable();
+    while let Some(span) = spans.next() {
+        if spans.peek().is_none_or(|next| next.start.time > range.start) {
+            keep_clipped(span);
+        }
+        if span.start.time >= range.end {
+            return;
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 
 use tracy_trace::records::{Section, SectionCategory, SectionName};
 use tracy_trace::{List, StringId};
 
 use crate::sink::Sink;
-use crate::time::NO_TIME;
+use crate::time::{NO_TIME, clip, reaches_into};
 
 #[derive(Default)]
 pub struct Sections {
@@ -39,6 +40,15 @@ impl Sections {
 
     pub fn name_category(&mut self, category: u16, name: StringId) {
         self.category_names.insert(category, name);
+    }
+
+    /// Cuts them to `range`.
+    pub fn keep(&mut self, range: &Range<i64>) {
+        self.starts.retain(|id, start| {
+            reaches_into(range, start.time, *self.ends.get(id).unwrap_or(&NO_TIME))
+        });
+        let starts = self.starts.values_mut().map(|start| &mut start.time);
+        starts.chain(self.ends.values_mut()).for_each(|time| *time = clip(range, *time));
     }
 
     pub fn write(mut self, out: &mut impl Sink) -> io::Result<()> {

@@ -8,7 +8,9 @@ use tracy_trace::records::{Core, Die, Package, Topology};
 const MAX_CPUS: usize = 1 << 16;
 
 /// A hardware thread, and what it is part of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 #[allow(missing_docs, reason = "each is the system's number for that part")]
 pub struct Cpu {
     pub package: u32,

@@ -2,8 +2,11 @@
 //!
 //! The file lists a thread's zones by their starts, each with its number of children. So a zone gets its
 //! row when it begins, and the row is updated when it ends.
+//!
+//! A zone that begins before the range gets its row only if it is still open when its thread reaches the range.
 
 use std::io;
+use std::ops::Range;
 
 use tracy_trace::records::{ZoneEnd, ZoneExtra, ZoneStart, ZoneTotals};
 use tracy_trace::{List, LocationId, StackId, StringId};
@@ -13,6 +16,7 @@ use crate::faults::{Fault, Faults};
 use crate::handles::{LocationHandle, ThreadHandle, ZoneRef};
 use crate::sink::Sink;
 use crate::spool::{Pair, RowId, Scratch, Spool, UpdatableSpool, UpdatedRows, row};
+use crate::tables::locations::Locations;
 use crate::tables::strings::Strings;
 use crate::time::{MAX_TIME, NO_TIME};
 
@@ -20,6 +24,9 @@ use crate::time::{MAX_TIME, NO_TIME};
 const MAX_SEARCH_DEPTH: usize = 256;
 /// Texts added to one zone beyond this are dropped, so that a loop that adds them stays bounded.
 const MAX_TEXT_BYTES: usize = 1 << 20;
+
+/// The row of a zone that lies outside the range, as far as is known.
+const UNLISTED: RowId = RowId::MAX;
 
 row! {
     struct StartRow {
@@ -55,6 +62,9 @@ pub struct Zones {
     /// By thread.
     timelines: Vec<Timeline>,
     with_children: u64,
+    range: Range<i64>,
+    /// The true times of the zones that were cut at its edges, each with its thread and its depth.
+    pub cuts: Vec<(ThreadHandle, usize, i64)>,
 }
 
 #[derive(Default)]
@@ -63,6 +73,10 @@ struct Timeline {
     /// Tracy's viewer needs a thread's times never to go back, which those of different cores can.
     latest: i64,
     counts: ZoneCounts,
+    /// Events from this time on need a closer look. It is the range's end, once the thread has reached the range.
+    plain_until: i64,
+    /// Until then, the starts of the open zones.
+    early_starts: Vec<i64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -119,6 +133,24 @@ impl Timeline {
         self.latest
     }
 
+    /// Gives a row to a zone that begins inside the open ones.
+    #[inline(always)]
+    fn list(
+        &mut self,
+        thread: ThreadHandle,
+        start: StartRow,
+        rows: &mut UpdatableSpool<StartRow, EndRow>,
+        locations: &mut Locations,
+    ) -> RowId {
+        locations.count_zone(start.location);
+        self.counts.all += 1;
+        match self.open.last_mut() {
+            Some(parent) => parent.children += 1,
+            None => self.counts.top_level += 1,
+        }
+        rows.push(thread.0.into(), start, EndRow { time: NO_TIME, extra: 0, children: 0 })
+    }
+
     fn depth_of(&self, tag: u32) -> Option<usize> {
         let mut innermost_first = self.open.iter().rev().take(MAX_SEARCH_DEPTH);
         let steps = innermost_first.position(|zone| zone.tag == tag)?;
@@ -127,17 +159,20 @@ impl Timeline {
 }
 
 impl Zones {
-    pub fn new(scratch: &Scratch) -> Self {
+    pub fn new(scratch: &Scratch, range: Range<i64>) -> Self {
         Self {
             rows: UpdatableSpool::new(scratch),
             extras: Spool::new(scratch),
             timelines: Vec::new(),
             with_children: 0,
+            range,
+            cuts: Vec::new(),
         }
     }
 
     pub fn add_thread(&mut self) {
-        self.timelines.push(Timeline::default());
+        let plain_until = if self.range.start > 0 { 0 } else { self.range.end };
+        self.timelines.push(Timeline { plain_until, ..Timeline::default() });
     }
 
     pub fn count(&self) -> u64 {
@@ -149,17 +184,21 @@ impl Zones {
     }
 
     #[inline(always)]
-    pub fn begin(&mut self, zone: ZoneRef, time: i64, location: &LocationHandle) {
+    pub fn begin(
+        &mut self,
+        zone: ZoneRef,
+        time: i64,
+        location: &LocationHandle,
+        locations: &mut Locations,
+    ) {
         let timeline = &mut self.timelines[zone.thread.index()];
-        timeline.counts.all += 1;
-        match timeline.open.last_mut() {
-            Some(parent) => parent.children += 1,
-            None => timeline.counts.top_level += 1,
-        }
         let start = StartRow { time: timeline.advance(time), location: location.id };
-        let end = EndRow { time: NO_TIME, extra: 0, children: 0 };
-        let row = self.rows.push(zone.thread.0.into(), start, end);
-        timeline.open.push(OpenZone {
+        let row = if start.time < timeline.plain_until {
+            timeline.list(zone.thread, start, &mut self.rows, locations)
+        } else {
+            self.begin_near_edge(zone.thread, start, locations)
+        };
+        self.timelines[zone.thread.index()].open.push(OpenZone {
             row,
             children: 0,
             tag: zone.tag,
@@ -168,32 +207,99 @@ impl Zones {
         });
     }
 
-    #[inline(always)]
-    pub fn end(&mut self, zone: ZoneRef, time: i64, strings: &mut Strings, faults: &mut Faults) {
-        let timeline = &mut self.timelines[zone.thread.index()];
-        let time = timeline.advance(time);
-        match timeline.open.pop_if(|innermost| innermost.tag == zone.tag) {
-            Some(open) => self.close(zone.thread, open, time, strings),
-            None => self.end_out_of_order(zone, time, strings, faults),
+    #[inline(never)]
+    fn begin_near_edge(
+        &mut self,
+        thread: ThreadHandle,
+        start: StartRow,
+        locations: &mut Locations,
+    ) -> RowId {
+        if start.time < self.range.start {
+            let timeline = &mut self.timelines[thread.index()];
+            timeline.early_starts.truncate(timeline.open.len());
+            timeline.early_starts.push(start.time);
+            return UNLISTED;
+        }
+        self.enter_range(thread, locations);
+        if start.time >= self.range.end {
+            return UNLISTED;
+        }
+        self.timelines[thread.index()].list(thread, start, &mut self.rows, locations)
+    }
+
+    /// Lists the zones that began before the range, as if they began with it.
+    fn enter_range(&mut self, thread: ThreadHandle, locations: &mut Locations) {
+        let timeline = &mut self.timelines[thread.index()];
+        if std::mem::replace(&mut timeline.plain_until, self.range.end) == self.range.end {
+            return;
+        }
+        for (depth, zone) in std::mem::take(&mut timeline.open).into_iter().enumerate() {
+            let start = StartRow { time: self.range.start, location: zone.location };
+            let row = timeline.list(thread, start, &mut self.rows, locations);
+            timeline.open.push(OpenZone { row, ..zone });
+            self.cuts.push((thread, depth, timeline.early_starts[depth]));
         }
     }
 
-    /// Ends a zone together with all that are still open inside it.
-    #[cold]
-    fn end_out_of_order(
+    #[inline(always)]
+    pub fn end(
         &mut self,
         zone: ZoneRef,
         time: i64,
+        locations: &mut Locations,
         strings: &mut Strings,
         faults: &mut Faults,
     ) {
         let timeline = &mut self.timelines[zone.thread.index()];
+        let time = timeline.advance(time);
+        let is_plain = time < timeline.plain_until;
+        match timeline.open.pop_if(|innermost| is_plain && innermost.tag == zone.tag) {
+            Some(open) => self.close(zone.thread, open, time, strings),
+            None => self.end_with_care(zone, time, locations, strings, faults),
+        }
+    }
+
+    /// Ends a zone outside the range, or together with all that are still open inside it.
+    #[inline(never)]
+    fn end_with_care(
+        &mut self,
+        zone: ZoneRef,
+        time: i64,
+        locations: &mut Locations,
+        strings: &mut Strings,
+        faults: &mut Faults,
+    ) {
+        if time > self.range.start {
+            self.enter_range(zone.thread, locations);
+        }
+        let timeline = &self.timelines[zone.thread.index()];
         let Some(depth) = timeline.depth_of(zone.tag) else {
             return faults.note(Fault::StrayZoneEvent);
         };
-        faults.note_at(Fault::MisnestedZone, timeline.open[depth].location);
-        for open in timeline.open.split_off(depth) {
-            self.close(zone.thread, open, time, strings);
+        if depth + 1 < timeline.open.len() {
+            faults.note_at(Fault::MisnestedZone, timeline.open[depth].location);
+        }
+        self.close_from(zone.thread, depth, time, strings);
+    }
+
+    /// Closes the zone at `depth`, and those inside it.
+    fn close_from(&mut self, thread: ThreadHandle, depth: usize, time: i64, strings: &mut Strings) {
+        for depth in (depth..self.timelines[thread.index()].open.len()).rev() {
+            let zone = self.timelines[thread.index()].open.remove(depth);
+            if zone.row == UNLISTED {
+                continue;
+            }
+            if time > self.range.end {
+                self.cuts.push((thread, depth, time));
+            }
+            self.close(thread, zone, time.min(self.range.end), strings);
+        }
+    }
+
+    pub fn cut_open(&mut self, locations: &mut Locations, strings: &mut Strings) {
+        for thread in (0..self.timelines.len() as u32).map(ThreadHandle) {
+            self.enter_range(thread, locations);
+            self.close_from(thread, 0, MAX_TIME, strings);
         }
     }
 
@@ -228,8 +334,13 @@ impl Zones {
     pub fn finish(
         &mut self,
         crashed: Option<ThreadHandle>,
+        locations: &mut Locations,
         strings: &mut Strings,
     ) -> Option<Unended> {
+        for thread in (0..self.timelines.len() as u32).map(ThreadHandle) {
+            self.enter_range(thread, locations);
+            self.timelines[thread.index()].open.retain(|zone| zone.row != UNLISTED);
+        }
         let count = self.timelines.iter().map(|timeline| timeline.open.len()).sum();
         let with_any = self.timelines.iter().enumerate().filter(|(_, one)| !one.open.is_empty());
         let crashed = crashed.map(ThreadHandle::index);
@@ -238,9 +349,7 @@ impl Zones {
         let innermost = named.and_then(|(_, timeline)| timeline.open.last());
         let unended = innermost.map(|zone| Unended { count, location: zone.location });
         for index in 0..self.timelines.len() {
-            for zone in std::mem::take(&mut self.timelines[index].open).into_iter().rev() {
-                self.close(ThreadHandle(index as u32), zone, NO_TIME, strings);
-            }
+            self.close_from(ThreadHandle(index as u32), 0, NO_TIME, strings);
         }
         unended
     }

@@ -61,6 +61,10 @@ impl Locations {
         *self.gpu_zone_counts.entry(id).or_default() += 1;
     }
 
+    pub fn forget_gpu_zones(&mut self) {
+        self.gpu_zone_counts.clear();
+    }
+
     #[inline(always)]
     pub fn find_fixed(&self, key: u64) -> Option<LocationId> {
         self.fixed_ids.get(&key).copied()
@@ -119,8 +123,7 @@ impl Locations {
             .intern(call_site(location), MAX_LOCATIONS, strings, files)
             .unwrap_or_else(|| self.overflow(strings, files));
         faults.note_at(Fault::FoldedLocation, id);
-        let name = if location.name.is_empty() { location.function } else { location.name };
-        LocationHandle { id, folded_name: Some(name.into()) }
+        LocationHandle { id, folded_name: Some(location.zone_name().into()) }
     }
 
     /// The location of whatever has no room, or came without one.
@@ -160,23 +163,35 @@ impl Locations {
     /// Names a location for a warning.
     pub fn describe(&self, id: LocationId, labels: &Labels) -> String {
         let description = match fixed_position(id) {
-            Some(position) => self.describe_fixed(position, labels),
+            Some(_) => self.fixed_texts(id, labels).map(description),
             None => self.describe_dynamic(id),
         };
         description.unwrap_or_else(|| "an unnamed zone".into())
     }
 
-    fn describe_fixed(&self, position: usize, labels: &Labels) -> Option<String> {
-        let text = |reference: StringRef| labels.text(Label(reference.address()?));
-        let location = self.fixed.get(position)?.definition.as_ref()?;
-        let name = text(location.name).or(text(location.function))?;
-        Some(description(name, text(location.file)?, location.line))
+    pub fn fixed_texts<'a>(
+        &self,
+        id: LocationId,
+        labels: &'a Labels,
+    ) -> Option<Location<&'a [u8]>> {
+        let text = |reference: StringRef| {
+            reference.address().map_or(Some(&[][..]), |key| labels.text(Label(key)))
+        };
+        let records::Location { name, function, file, line, color } =
+            *self.fixed.get(fixed_position(id)?)?.definition.as_ref()?;
+        Some(Location {
+            name: text(name)?,
+            function: text(function)?,
+            file: text(file)?,
+            line,
+            color,
+        })
     }
 
     fn describe_dynamic(&self, id: LocationId) -> Option<String> {
         let (location, _) = self.dynamic_ids.iter().find(|&(_, &known)| known == id)?;
-        let name = if location.name.is_empty() { &location.function } else { &location.name };
-        Some(description(name, &location.file, location.line))
+        let Location { name, function, file, line, color } = location;
+        Some(description(Location { name, function, file, line: *line, color: *color }))
     }
 
     /// The file's table, with a placeholder for each location that was never defined.
@@ -220,8 +235,9 @@ fn call_site(location: Location<&[u8]>) -> Location<&[u8]> {
     Location { name, function, color: 0, ..location }
 }
 
-fn description(name: &[u8], file: &[u8], line: u32) -> String {
-    format!("`{}` at {}:{line}", String::from_utf8_lossy(name), String::from_utf8_lossy(file))
+fn description(location: Location<&[u8]>) -> String {
+    let [name, file] = [location.zone_name(), location.file].map(String::from_utf8_lossy);
+    format!("`{name}` at {file}:{}", location.line)
 }
 
 fn placeholder(key: u64, strings: &mut Strings) -> records::Location {

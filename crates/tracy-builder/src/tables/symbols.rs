@@ -6,7 +6,7 @@ use std::io;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::records::{
-    CallStack, CodeSymbol, FrameFunction, StackFrame, Symbol, SymbolCode, SymbolTotals,
+    self, CallStack, CodeSymbol, FrameFunction, StackFrame, SymbolCode, SymbolTotals,
 };
 use tracy_trace::{List, StringId};
 
@@ -41,6 +41,19 @@ pub struct Function<'a> {
     pub inlined: bool,
 }
 
+/// A function as a file lists it.
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol<'a> {
+    /// With the place of its definition.
+    pub function: Function<'a>,
+    /// Its executable or library.
+    pub image: &'a [u8],
+    /// The file that holds `call_line`.
+    pub call_file: &'a [u8],
+    /// The line of the first of its instructions that was seen.
+    pub call_line: u32,
+}
+
 impl Function<'_> {
     /// In older clients the handler is static, and debug info then gives it no namespace.
     fn is_crash_handler(&self) -> bool {
@@ -60,9 +73,9 @@ struct ScriptLine {
 pub struct Symbols {
     frames: Vec<StackFrame>,
     script_lines: FxHashMap<ScriptLine, StackEntry>,
-    symbols: BTreeMap<u64, Symbol>,
+    symbols: BTreeMap<u64, records::Symbol>,
     /// Functions that no stack may ever hold. See [`Self::add_neighbour`].
-    neighbours: Vec<Symbol>,
+    neighbours: Vec<records::Symbol>,
     /// In the order of `code`.
     code_addresses: Vec<u64>,
     code: Blobs,
@@ -125,7 +138,7 @@ impl Symbols {
     /// Its size is left at 0, or the function after it would need a name in turn.
     pub fn add_neighbour(&mut self, function: Function, image: StringId, strings: &mut Strings) {
         let file = strings.name(function.file);
-        self.neighbours.push(Symbol {
+        self.neighbours.push(records::Symbol {
             address: function.symbol,
             name: strings.name(function.name),
             file,
@@ -157,7 +170,7 @@ impl Symbols {
         frame.functions.truncate(MAX_FUNCTIONS_AT_ADDRESS - 1);
         frame.functions.push(FrameFunction { name, file, line, symbol });
         if symbol != 0 {
-            self.symbols.entry(symbol).or_insert(Symbol {
+            self.symbols.entry(symbol).or_insert(records::Symbol {
                 address: symbol,
                 name,
                 file,
@@ -171,7 +184,29 @@ impl Symbols {
         }
     }
 
-    pub fn symbol_mut(&mut self, address: u64) -> Option<&mut Symbol> {
+    pub fn set_symbol(&mut self, symbol: Symbol, strings: &mut Strings) {
+        let Symbol { function, image, call_file, call_line } = symbol;
+        let [name, file, image, call_file] =
+            [function.name, function.file, image, call_file].map(|text| strings.name(text));
+        let Function { symbol: address, line, inlined, .. } = function;
+        let size = function.size.min(MAX_SYMBOL_SIZE);
+        self.symbols.insert(
+            address,
+            records::Symbol {
+                address,
+                name,
+                file,
+                line,
+                image,
+                call_file,
+                call_line,
+                inlined,
+                size,
+            },
+        );
+    }
+
+    pub fn symbol_mut(&mut self, address: u64) -> Option<&mut records::Symbol> {
         self.symbols.get_mut(&address)
     }
 
