@@ -156,6 +156,10 @@ impl Faults {
         self.0.entry(fault).or_insert(first).count += 1;
     }
 
+    pub fn forget(&mut self, fault: Fault) {
+        self.0.remove(&fault);
+    }
+
     pub fn warnings(&self, describe: impl Fn(LocationId) -> String) -> Vec<Warning> {
         let mut warnings = Vec::new();
         for (fault, occurrences) in &self.0 {

@@ -125,7 +125,7 @@ impl StackEntry {
 
     /// The address whose line and functions describe it. A return address often belongs to the next line or
     /// even the next function, but the byte before it is part of the call.
-    pub(crate) fn address_to_look_up(self) -> Option<u64> {
+    pub fn address_to_look_up(self) -> Option<u64> {
         Some(self.address()?.saturating_sub(self.is_return_address().into()))
     }
 

@@ -25,9 +25,12 @@ mod model;
 mod source;
 mod summary;
 mod svg;
-mod terminal;
+// For the live view, which looks like a summary.
+#[doc(hidden)]
+pub mod terminal;
 mod text;
-mod units;
+#[doc(hidden)]
+pub mod units;
 mod wording;
 
 pub use analysis::{Analysis, RunSum};

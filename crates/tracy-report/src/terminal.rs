@@ -185,7 +185,7 @@ fn narrow_texts(columns: &mut [Column], width: usize, min_width: usize) {
     }
 }
 
-fn shorten(text: &str, width: usize, ellipsis: Ellipsis) -> String {
+pub fn shorten(text: &str, width: usize, ellipsis: Ellipsis) -> String {
     if text.width() <= width {
         return text.into();
     }

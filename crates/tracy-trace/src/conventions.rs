@@ -8,6 +8,9 @@
 
 use std::fmt;
 
+/// Starts every app-info entry of ours.
+pub const OWN_PREFIX: &str = "tracy-tools ";
+
 /// Marks an app-info entry as a [`Warning`](crate::Warning). The number is the version of what follows it.
 pub const WARNING_PREFIX: &str = "tracy-tools warning v1 ";
 

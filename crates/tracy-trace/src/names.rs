@@ -24,9 +24,11 @@ pub struct Names {
     /// For each string, its start in `text` and its length.
     ranges: Table<2>,
     keys: Table<1>,
-    /// These two hold keys until the strings are complete, and positions from then on.
+    /// These three hold keys until the strings are complete, and positions from then on.
     by_address: FxHashMap<u64, u64>,
     by_thread: FxHashMap<u64, u64>,
+    /// The names of a process and of its thread.
+    by_external_thread: FxHashMap<u64, [u64; 2]>,
     thread_table: Vec<u64>,
     fixed: Vec<Option<Location>>,
     dynamic: Vec<Location>,
@@ -57,6 +59,9 @@ impl Names {
             }
             Record::StringAddress(entry) => drop(self.by_address.insert(entry.address, entry.key)),
             Record::ThreadName(entry) => drop(self.by_thread.insert(entry.thread, entry.key)),
+            Record::ExternalName(entry) => {
+                self.by_external_thread.insert(entry.thread, [entry.process_key, entry.thread_key]);
+            }
             Record::ThreadTables(tables) => {
                 self.thread_table.clone_from(&tables.local);
                 self.replace_keys_with_positions();
@@ -74,7 +79,11 @@ impl Names {
 
     // One pass over the keys, since a map of all of them would cost more than the strings do.
     fn replace_keys_with_positions(&mut self) {
-        let wanted = self.by_address.values().chain(self.by_thread.values());
+        let wanted = self
+            .by_address
+            .values()
+            .chain(self.by_thread.values())
+            .chain(self.by_external_thread.values().flatten());
         let mut positions: FxHashMap<u64, u64> = wanted.map(|&key| (key, u64::MAX)).collect();
         let keys = std::mem::take(&mut self.keys);
         for position in 0..keys.count() {
@@ -84,6 +93,7 @@ impl Names {
         self.by_address
             .values_mut()
             .chain(self.by_thread.values_mut())
+            .chain(self.by_external_thread.values_mut().flatten())
             .for_each(|key| *key = positions[key]);
     }
 
@@ -114,6 +124,12 @@ impl Names {
             .get(&id)
             .and_then(|&position| self.pooled(position))
             .unwrap_or(UNKNOWN.into())
+    }
+
+    /// The names of the process and of the thread, for one that was seen on a CPU.
+    pub fn external_thread(&self, id: u64) -> Option<[Cow<'_, str>; 2]> {
+        let &[process, thread] = self.by_external_thread.get(&id)?;
+        Some([self.pooled(process)?, self.pooled(thread)?])
     }
 
     /// The id at a position in the local thread table, or 0.

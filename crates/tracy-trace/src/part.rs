@@ -9,6 +9,7 @@ use crate::records::Header;
 const PART_PREFIX: &str = "\ntracy-tools part v1 ";
 const CUT_PREFIX: &str = "tracy-tools cut v1 ";
 const FRAMES_PREFIX: &str = "tracy-tools frames-before v1 ";
+const ACTIVE_PREFIX: &str = "tracy-tools active v1 ";
 const PROCESS_PREFIX: &str = "tracy-tools process v1 ";
 
 /// Tracy's viewer reads each of the header's texts into a buffer of 1,024 bytes.
@@ -107,6 +108,23 @@ impl FramesBefore {
     }
 }
 
+/// The id of a thread that has zones or samples in the run, though perhaps none in the [`Part`]. It is an
+/// app-info entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ActiveThread(pub u64);
+
+impl ActiveThread {
+    /// The entry that stores it.
+    pub fn to_app_info(self) -> String {
+        format!("{ACTIVE_PREFIX}{}", self.0)
+    }
+
+    /// The one that an entry stores, if it stores one.
+    pub fn from_app_info(text: &str) -> Option<Self> {
+        text.strip_prefix(ACTIVE_PREFIX)?.parse().ok().map(Self)
+    }
+}
+
 /// One of the processes in a merged trace. It is an app-info entry.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Process {
@@ -157,6 +175,7 @@ fn the_stored_texts_stay_as_they_are() {
     assert_eq!(Cut::from_app_info("tracy-tools cut v1 7 1 9"), Some(cut));
     let frames = FramesBefore { set: 0, count: 60 };
     assert_eq!(FramesBefore::from_app_info("tracy-tools frames-before v1 0 60"), Some(frames));
+    assert_eq!(ActiveThread::from_app_info("tracy-tools active v1 7"), Some(ActiveThread(7)));
     let process = Process { id: 42, name: "a b".into() };
     assert_eq!(Process::from_app_info("tracy-tools process v1 42 a b"), Some(process));
 }

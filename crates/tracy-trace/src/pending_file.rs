@@ -10,6 +10,7 @@ const PREFIX: &str = ".tracy-tools-pending-";
 
 /// A file that appears whole or not at all: it is written beside its target and renamed by
 /// [`commit`](Self::commit). Dropping it leaves the target as it was.
+#[derive(Debug)]
 pub struct PendingFile {
     temporary: NamedTempFile,
     target: PathBuf,

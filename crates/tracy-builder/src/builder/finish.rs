@@ -10,7 +10,6 @@ use crate::faults::Fault;
 use crate::handles::Label;
 use crate::parts::samples::SampleTotals;
 use crate::parts::zones::Unended;
-use crate::time::ALL_TIME;
 
 /// A smaller doubt about the time of the exit is not mentioned.
 const MIN_EXIT_MARGIN_NS: i64 = 500_000;
@@ -34,7 +33,7 @@ impl Builder {
         self.gpus.finish(&mut self.faults);
         self.memory.finish(&mut self.faults);
         self.locks.finish(&mut self.faults);
-        if self.range != ALL_TIME {
+        if self.is_part() {
             self.cut_to_range();
         }
         self.faults.note_many(Fault::TooManyStrings, self.strings.dropped);
@@ -66,6 +65,8 @@ impl Builder {
         self.memory.keep(range, scratch);
         self.gpus.keep(range, scratch, &mut self.locations);
         self.scheduling.keep(range, scratch);
+        // The source may have begun in the middle of a device's work.
+        self.faults.forget(Fault::StrayGpuEvent);
         for (thread, depth, time) in std::mem::take(&mut self.zones.cuts) {
             let cut = Cut { thread: self.thread_id(thread), depth: depth as u32, time };
             self.add_info(&cut.to_app_info());
@@ -168,7 +169,7 @@ impl Builder {
 
     fn empty_warning(&self, coverage: Coverage) -> Option<Warning> {
         let is_empty = !self.has_events() && self.program_samples().count == 0;
-        let message = if self.range != ALL_TIME {
+        let message = if self.is_part() {
             "The program sent no zones or other events of its own in the time that this trace holds."
         } else if coverage == Coverage::ToProgramEnd && !self.has_crashed() {
             "The program sent no zones or other events of its own. Add zones to the code that ran; \

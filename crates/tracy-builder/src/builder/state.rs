@@ -27,7 +27,7 @@ use crate::tables::stacks::Stacks;
 use crate::tables::strings::Strings;
 use crate::tables::symbols::Symbols;
 use crate::tables::threads::Threads;
-use crate::time::clamp_time;
+use crate::time::{ALL_TIME, clamp_time};
 
 /// The file counts zones in 32 bits. This leaves room for those that are already on their way.
 const MAX_ZONES: u64 = u32::MAX as u64 - (1 << 20);
@@ -117,6 +117,11 @@ impl Builder {
             scratch,
             options,
         }
+    }
+
+    /// Whether it leaves any time out.
+    pub fn is_part(&self) -> bool {
+        self.range != ALL_TIME
     }
 
     /// Whether an event at this time is kept. A source may spare itself the work for any other that leaves no state.

@@ -218,7 +218,8 @@ impl Accumulator {
         slot.count += 1;
         let is_first = slot.add_time(duration, inner_ns, slot.depth != 0);
         if is_first || duration >= slot.slow_ns {
-            let is_cut = start != zone.start || end != zone.end;
+            let is_cut =
+                start != zone.start || end != zone.end || self.window.is_at_edge(start, end);
             self.note(Found { thread: self.thread, location, extra, start, end, is_cut }, is_first);
         }
     }

@@ -4,12 +4,10 @@
 //! waits for its recorder. So the end is the last sign of life from the program itself.
 
 use tracy_trace::Warning;
+use tracy_trace::conventions::STOPPED_EARLY_WARNING;
 use tracy_trace::records::Header;
 
 use super::window::{Window, elapsed};
-
-/// With this warning, the program was still running at the header's last time.
-const STOPPED_EARLY: &str = "stopped-early";
 
 /// What a trace shows about the end, apart from the program's own events.
 pub struct Clues<'a> {
@@ -35,11 +33,14 @@ pub struct RunEnd {
 impl RunEnd {
     pub fn find(window: &Window, clues: Clues) -> Self {
         let Clues { header, warnings, exit_time, last_load_reading, untimed_ns } = clues;
+        if let Some(end) = window.part.and_then(|part| part.end) {
+            return Self { time: end.time, exit: end.exit, is_from_samples: false };
+        }
         let latest = window.latest.max(last_load_reading.unwrap_or(0));
         if let Some(exit_time) = exit_time {
             return Self { time: exit_time.max(latest), exit: exit_time, is_from_samples: false };
         }
-        let is_cut_short = warnings.iter().any(|warning| warning.code == STOPPED_EARLY);
+        let is_cut_short = warnings.iter().any(|warning| warning.code == STOPPED_EARLY_WARNING);
         let has_events = latest > window.origin;
         let by_events =
             if is_cut_short || !has_events { header.last_time.max(latest) } else { latest };

@@ -7,6 +7,7 @@ use tracy_trace::records::ZoneExtra;
 use tracy_trace::{LocationId, Names, StackId, StringId, Table, demangle};
 
 use super::centres::{Positions, without_field_styles};
+use super::excerpt::Excerpt;
 use super::join::Join;
 use super::notable::Found;
 use super::window::{Window, elapsed};
@@ -38,6 +39,7 @@ pub struct Events<'a> {
     pub lines: &'a FxHashMap<StackId, FileLine>,
     pub period_ns: u64,
     pub messages: &'a Messages,
+    pub excerpt: &'a Excerpt,
 }
 
 impl Events<'_> {
@@ -69,7 +71,11 @@ impl Events<'_> {
                 *verdict = judge(zone.location, &name, &text);
             }
             if let Some(verdict) = *verdict {
-                take(thread, zone, verdict);
+                take(
+                    thread,
+                    self.excerpt.uncut(self.join.threads[thread].id, zone, self.window),
+                    verdict,
+                );
             }
         })
     }

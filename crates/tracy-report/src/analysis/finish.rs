@@ -23,7 +23,7 @@ use super::reader::Analysis;
 use super::timeline::Sources;
 use super::window::elapsed;
 use super::{frame_zone, gaps, polls, systems};
-use crate::model::{Blocks, Centre, Crash, Extent, FileLine, Filter, Heat, Profile};
+use crate::model::{Blocks, Centre, Crash, Extent, FileLine, Heat, Profile};
 
 const MAX_SAMPLING_PERIOD_NS: i64 = 1_000_000_000;
 
@@ -37,12 +37,14 @@ impl Analysis<'_> {
         let samples = take(&mut self.threads.samples);
         let mut profile = self.outline(version, &end);
 
-        profile.threads = take(&mut self.threads).finish(&self.zones.end_open_zones(end.exit));
+        profile.threads = take(&mut self.threads)
+            .finish(&self.zones.end_open_zones(end.exit), &self.excerpt.active_threads);
         let (zones, positions, notable_zones) = take(&mut self.zones).finish();
         let (gpu, gpu_positions, notable_gpu) = take(&mut self.gpu).finish();
         profile.zones = zones;
         profile.gpu = gpu;
         let timed = self.add_running_times_and_frames(&mut profile, &positions, end.exit);
+        self.frames.number_on(&self.excerpt.frames_before);
         profile.frames = self.frames.finish(&self.names, &self.window, profile.duration_ns);
         profile.plots = take(&mut self.plots).finish(&mut profile.zones, profile.duration_ns);
 
@@ -102,11 +104,8 @@ impl Analysis<'_> {
             run_ns: window.since_origin(end.time),
             exit_ns: window.since_origin(end.exit),
             duration_ns: window.clipped_ns(window.origin, end.time),
-            filter: Filter {
-                threads: options.threads.clone(),
-                from_ns: options.from.map(|_| window.since_origin(window.from)),
-                to_ns: options.to.map(|_| window.since_origin(window.to)),
-            },
+            filter: window.filter(options),
+            part: window.part,
             warnings: take(&mut self.warnings),
             has_zones: self.has_zones,
             folded_sites: take(&mut self.folded_sites),
@@ -133,7 +132,14 @@ impl Analysis<'_> {
         let is_frame: Vec<_> =
             centres.iter().map(|centre| frame_zone::is_frame(centre, &name, wanted)).collect();
         self.frames.begin_zone_set(name);
-        frame_zone::add_frames(&mut self.frames, join, positions, &is_frame, &self.window)
+        frame_zone::add_frames(
+            &mut self.frames,
+            join,
+            positions,
+            &is_frame,
+            &self.window,
+            &self.excerpt,
+        )
     }
 
     /// Puts every cost on its line. Returns the line that each stack's samples go to.
@@ -248,6 +254,7 @@ impl Analysis<'_> {
             lines,
             period_ns,
             messages: &messages,
+            excerpt: &self.excerpt,
         };
         let sources = Sources {
             events,

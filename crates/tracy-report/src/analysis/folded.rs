@@ -119,7 +119,7 @@ impl Totals {
 
 /// The folded names that the options choose, with the most time first.
 fn rank(file: impl Read, first_pass: &Profile, options: &Options) -> Result<Vec<Key>, Error> {
-    let window = Window::new(first_pass.origin_ns as i64, options);
+    let window = Window::new(first_pass.origin_ns as i64, first_pass.part, options);
     let mut names = Names::default();
     let mut own_names = OwnNames::default();
     let mut walker = ZoneWalker::default();

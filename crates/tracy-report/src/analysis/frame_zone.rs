@@ -5,6 +5,7 @@ use std::io;
 use tracy_trace::Sorter;
 
 use super::centres::Positions;
+use super::excerpt::Excerpt;
 use super::frames::Frames;
 use super::join::Join;
 use super::window::Window;
@@ -37,10 +38,12 @@ pub fn add_frames(
     positions: &Positions,
     is_frame: &[bool],
     window: &Window,
+    excerpt: &Excerpt,
 ) -> io::Result<()> {
     let mut zones = Sorter::default();
     join.for_each_zone(|thread, zone| {
         if positions.of(zone.location).is_some_and(|centre| is_frame[centre]) {
+            let zone = excerpt.uncut(join.threads[thread].id, zone, window);
             zones.push([zone.start, zone.ordinal as i64, zone.end, thread as i64]);
         }
     })?;

@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use tracy_trace::{Names, Table, records};
 
 use super::series::SeriesBuilder;
@@ -17,6 +18,8 @@ pub struct Frames {
     /// How many more marks are the client's own. The last of them is where the program's time begins.
     start_up_marks: u8,
     last_mark: Option<i64>,
+    /// The rows of each set that has lost its first frames to a crop, and how many it has lost.
+    numbers_before: Vec<(Range<u64>, u64)>,
     number: u64,
 }
 
@@ -98,9 +101,27 @@ impl Frames {
         rows.end += 1;
     }
 
+    /// Makes frames keep the numbers that they had in the whole run.
+    pub fn number_on(&mut self, frames_before: &FxHashMap<u64, u64>) {
+        let marked = self.sets.iter().filter(|pending| !pending.set.is_zone);
+        let before = |pending: &PendingSet| {
+            Some((pending.rows.clone(), *frames_before.get(&pending.name_address)?))
+        };
+        self.numbers_before = marked.filter_map(before).collect();
+    }
+
     pub fn get(&self, row: u64) -> io::Result<Frame> {
+        let set = self
+            .numbers_before
+            .get(self.numbers_before.partition_point(|(rows, _)| rows.end <= row));
+        let before = set.filter(|(rows, _)| rows.contains(&row)).map_or(0, |&(_, count)| count);
         let [number, start, end, zone] = self.rows.get(row)?;
-        Ok(Frame { number: number as u64, start, end, zone: zone.try_into().ok() })
+        Ok(Frame {
+            number: before.saturating_add(number as u64),
+            start,
+            end,
+            zone: zone.try_into().ok(),
+        })
     }
 
     fn series(&self, rows: Range<u64>, window: &Window, duration_ns: u64) -> Series {

@@ -16,6 +16,7 @@ mod cursor;
 mod detail;
 mod ending;
 mod events;
+mod excerpt;
 mod fields;
 mod files;
 mod finish;

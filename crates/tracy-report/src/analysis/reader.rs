@@ -4,11 +4,13 @@ use std::ops::{ControlFlow, Range};
 
 use rustc_hash::FxHashSet;
 use tracy_trace::conventions::{EXIT_PREFIX, RunLabel};
+use tracy_trace::part::Part;
 use tracy_trace::records::{self, Allocation, Header, Locations, ZoneEnd, ZoneStart};
 use tracy_trace::{LocationId, Names, Record, StackId, Visitor, Warning};
 
 use super::costs::{Accumulator, OpenZones};
 use super::events::Extras;
+use super::excerpt::Excerpt;
 use super::gpu_log::GpuLog;
 use super::join::Join;
 use super::memory::Site;
@@ -59,6 +61,7 @@ pub struct Analysis<'a> {
     pub(super) warnings: Vec<Warning>,
     pub(super) exit_time: Option<i64>,
     pub(super) label: RunLabel,
+    pub(super) excerpt: Excerpt,
 }
 
 impl Visitor for Analysis<'_> {
@@ -117,7 +120,10 @@ impl Visitor for Analysis<'_> {
         let names = &self.names;
         let window = &mut self.window;
         match record {
-            Record::Header(header) => self.header = *header,
+            Record::Header(header) => {
+                self.header = *header;
+                window.part = Part::take_from(&mut self.header);
+            }
             Record::Crash(crash) if crash.thread != 0 => {
                 self.stacks.keep(StackId(crash.stack));
                 self.crash = crash;
@@ -125,7 +131,7 @@ impl Visitor for Analysis<'_> {
             Record::FrameSet(set) => self.frames.begin_set(&set, &self.header),
             Record::Frame(frame) => {
                 if self.frames.is_in_start_up() {
-                    *window = Window::new(frame.start, self.options);
+                    *window = Window::new(frame.start, window.part, self.options);
                 }
                 self.frames.mark(frame.start, window);
             }
@@ -160,6 +166,7 @@ impl Visitor for Analysis<'_> {
                     self.exit_time = time.parse().ok();
                 }
                 self.label.observe(&text);
+                self.excerpt.observe(&text);
                 self.warnings.extend(Warning::from_app_info(&text));
             }
             Record::SourceFile(file) => {
@@ -176,7 +183,7 @@ impl<'a> Analysis<'a> {
     pub fn new(options: &'a Options) -> Self {
         Self {
             options,
-            window: Window::new(0, options),
+            window: Window::new(0, None, options),
             launches: None,
             join: None,
             has_zones: false,
@@ -204,6 +211,7 @@ impl<'a> Analysis<'a> {
             is_repeated_if_folded: false,
             exit_time: None,
             label: Default::default(),
+            excerpt: Default::default(),
         }
     }
 

@@ -3,7 +3,7 @@
 //! Where the kernel gives a client no clock for its samples, as in many virtual machines, all have the time 0.
 //! Those cannot be put in a time range.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::is_profiler_thread;
 use tracy_trace::records;
 
@@ -12,8 +12,8 @@ use crate::model::Thread;
 
 #[derive(Default)]
 pub struct Threads {
-    /// The chosen threads that have any zone or sample, in the time range or not.
-    finished: Vec<Thread>,
+    /// The chosen threads, each with whether it has any zone or sample, in the time range or not.
+    finished: Vec<(Thread, bool)>,
     current: Current,
     pub samples: SampleCounts,
 }
@@ -81,18 +81,25 @@ impl Threads {
             [current.all, current.untimed, current.counted].map(|count| count.max(0) as u64);
         self.samples.in_trace += all;
         self.samples.most_untimed = self.samples.most_untimed.max(untimed);
-        let Some(thread) = current.thread.filter(|_| current.has_zones || all > 0) else { return };
+        let Some(thread) = current.thread else { return };
         if !window.is_whole_run() {
             self.samples.left_out += untimed;
         }
-        self.finished.push(Thread { zones: zone_count, samples: counted, ..thread });
+        let is_active = current.has_zones || all > 0;
+        self.finished.push((Thread { zones: zone_count, samples: counted, ..thread }, is_active));
     }
 
-    /// `open_zones` says by thread how many more zones count.
-    pub fn finish(mut self, open_zones: &FxHashMap<u64, u64>) -> Vec<Thread> {
-        for thread in &mut self.finished {
-            thread.zones += open_zones.get(&thread.id).unwrap_or(&0);
-        }
-        self.finished
+    /// `open_zones` says by thread how many more zones count. `active` had zones or samples before a crop.
+    pub fn finish(
+        mut self,
+        open_zones: &FxHashMap<u64, u64>,
+        active: &FxHashSet<u64>,
+    ) -> Vec<Thread> {
+        self.finished.retain(|(thread, is_active)| *is_active || active.contains(&thread.id));
+        let with_open = |(thread, _): (Thread, bool)| Thread {
+            zones: thread.zones + open_zones.get(&thread.id).unwrap_or(&0),
+            ..thread
+        };
+        self.finished.into_iter().map(with_open).collect()
     }
 }

@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::model::{Options, TimeOrigin};
+use tracy_trace::part::Part;
+
+use crate::model::{Filter, Options, TimeOrigin};
 
 /// Whether the options select a thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,19 +31,42 @@ pub struct Window {
     pub to: i64,
     /// The latest of the program's own events, within the window or not.
     pub latest: i64,
+    /// What the trace says of itself, if it is cropped or merged.
+    pub part: Option<Part>,
 }
 
 impl Window {
-    pub fn new(origin: i64, options: &Options) -> Self {
+    pub fn new(origin: i64, part: Option<Part>, options: &Options) -> Self {
+        let Part { origin, from, to, .. } =
+            part.unwrap_or(Part { origin, from: 0, to: i64::MAX, end: None });
         let zero = if options.time_origin == TimeOrigin::Client { 0 } else { origin };
         let at =
             |time: Duration| zero.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX));
         Self {
             origin,
-            from: options.from.map_or(0, at),
-            to: options.to.map_or(i64::MAX, at),
+            from: options.from.map_or(0, at).max(from),
+            to: options.to.map_or(i64::MAX, at).min(to),
             latest: 0,
+            part,
         }
+    }
+
+    /// A cropped trace reads as the whole one does with its range.
+    pub fn filter(&self, options: &Options) -> Filter {
+        let has_from = self.part.is_some_and(|part| part.from > part.origin);
+        let has_to = self.part.is_some_and(|part| {
+            part.to < i64::MAX && part.end.is_some_and(|end| end.time != part.to)
+        });
+        Filter {
+            threads: options.threads.clone(),
+            from_ns: (has_from || options.from.is_some()).then(|| self.since_origin(self.from)),
+            to_ns: (has_to || options.to.is_some()).then(|| self.since_origin(self.to)),
+        }
+    }
+
+    /// Whether a zone with these times may have been cut when the trace was made.
+    pub fn is_at_edge(&self, start: i64, end: i64) -> bool {
+        self.part.is_some_and(|part| part.from > 0 && start == part.from || end == part.to)
     }
 
     pub fn is_whole_run(&self) -> bool {

@@ -10,6 +10,7 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 use serde_json::json;
+use tracy_trace::part::Part;
 use tracy_trace::records::{Crash, Header, Plot};
 use tracy_trace::{
     Error, List, LocationId, Names, Record, StringId, Table, Visitor, Zone, ZoneKind, ZoneWalker,
@@ -19,6 +20,7 @@ use tracy_trace::{
 use super::events::{Events, FRAMES, GPU, PROGRAM, Track};
 use super::lanes::{Slice, Timeline};
 use super::messages::Messages;
+use super::processes::Processes;
 use crate::analysis::without_field_styles;
 use crate::model::{Options, Profile};
 
@@ -34,18 +36,23 @@ pub fn chrome(mut source: impl Read + Seek, out: &mut dyn Write) -> Result<(), E
     let start = source.stream_position()?;
     let mut names = Names::default();
     let mut origin = Origin::default();
+    let mut processes = Processes::default();
     let mut has_open_slices = false;
     let version = tracy_trace::for_each(&mut source, |record| {
         names.observe(&record);
         origin.observe(&record);
+        processes.observe(&record, &names);
         has_open_slices |= is_open(&record);
     })?;
     source.seek(SeekFrom::Start(start))?;
-    let mut state = State::default();
+    let mut state = State { from: origin.part.map_or(0, |part| part.from), ..State::default() };
     if has_open_slices {
         // They must end where the other reports end them, and finding that takes all of the analysis.
         let profile = Profile::read(&mut source, &Options::default())?;
-        state.exit = origin.time.saturating_add_unsigned(profile.exit_ns);
+        state.exit = origin
+            .time
+            .saturating_add_unsigned(profile.exit_ns)
+            .min(origin.part.map_or(i64::MAX, |part| part.to));
         source.seek(SeekFrom::Start(start))?;
     }
 
@@ -53,7 +60,7 @@ pub fn chrome(mut source: impl Read + Seek, out: &mut dyn Write) -> Result<(), E
         json!({"schema": 1, "tracy_version": version.to_string(), "origin_ns": origin.time});
     write!(out, r#"{{"displayTimeUnit":"ns","otherData":{about},"traceEvents":["#)?;
     let events = Events::new(out);
-    let mut export = Export { names: &names, events, state, result: Ok(()) };
+    let mut export = Export { names: &names, processes, events, state, result: Ok(()) };
     tracy_trace::read(source, &mut export)?;
     export.result?;
     Ok(writeln!(out, "\n]}}")?)
@@ -72,16 +79,20 @@ fn is_open(record: &Record) -> bool {
 #[derive(Default)]
 struct Origin {
     marks_due: u8,
+    part: Option<Part>,
     time: i64,
 }
 
 impl Origin {
     fn observe(&mut self, record: &Record) {
         match record {
-            Record::Header(header) => self.marks_due = 2 + u8::from(header.on_demand),
+            Record::Header(header) => {
+                self.marks_due = 2 + u8::from(header.on_demand);
+                self.part = Part::take_from(&mut header.clone());
+            }
             Record::Frame(frame) if self.marks_due > 0 => {
                 self.marks_due -= 1;
-                self.time = frame.start;
+                self.time = self.part.map_or(frame.start, |part| part.origin);
             }
             _ => {}
         }
@@ -96,6 +107,7 @@ struct LocationJson {
 
 struct Export<'a> {
     names: &'a Names,
+    processes: Processes,
     events: Events<'a>,
     state: State,
     result: io::Result<()>,
@@ -103,6 +115,8 @@ struct Export<'a> {
 
 #[derive(Default)]
 struct State {
+    /// Frames that end by this time are not part of the trace.
+    from: i64,
     exit: i64,
     /// The latest start or end of the current thread's zones so far.
     thread_latest: i64,
@@ -112,6 +126,7 @@ struct State {
     track: Track,
     /// Of the current frame set, device or plot.
     name: String,
+    plot_process: u32,
     frame_count: i64,
     frame_start: Option<i64>,
     /// Of the current set, tagged with their numbers.
@@ -172,10 +187,11 @@ impl Export<'_> {
                     Plot::CPU_LOAD => "CPU usage".into(),
                     _ => names.at_address(plot.name).into(),
                 };
+                state.plot_process = self.processes.of_plot(&state.name);
             }
             // JSON has no NaN and no infinity.
             Record::PlotPoint(point) if point.value.is_finite() => {
-                self.events.counter(point.time, &state.name, point.value)?;
+                self.events.counter(state.plot_process, point.time, &state.name, point.value)?;
             }
             _ => {}
         }
@@ -184,7 +200,9 @@ impl Export<'_> {
 
     fn header(&mut self, header: &Header) -> io::Result<()> {
         let program = String::from_utf8_lossy(&header.program);
-        for (process, name) in [(PROGRAM, &*program), (FRAMES, "Frames"), (GPU, "GPU")] {
+        let merged = self.processes.all.iter().map(|(process, id)| (*id, &*process.name));
+        let alone = self.processes.all.is_empty().then_some((PROGRAM, &*program));
+        for (process, name) in merged.chain(alone).chain([(FRAMES, "Frames"), (GPU, "GPU")]) {
             self.events.name_process(process, name)?;
         }
         Ok(())
@@ -192,7 +210,8 @@ impl Export<'_> {
 
     fn start_thread(&mut self, id: u64) -> io::Result<()> {
         self.state.thread_latest = 0;
-        self.state.track = self.events.new_track(PROGRAM, &self.names.thread(id))?;
+        self.state.track =
+            self.events.new_track(self.processes.of_thread(id), &self.names.thread(id))?;
         let Some(crash) = self.state.crash.take_if(|crash| crash.thread == id) else {
             return Ok(());
         };
@@ -282,7 +301,9 @@ impl State {
     fn add_frame(&mut self, start: i64, end: i64) {
         self.frame_count += 1;
         let end = if end < 0 { self.exit } else { end };
-        self.frames.push(Slice { start, end, depth: 0, tag: self.frame_count });
+        if end > self.from || self.from == 0 {
+            self.frames.push(Slice { start, end, depth: 0, tag: self.frame_count });
+        }
     }
 
     fn location_json(&mut self, location: LocationId, names: &Names) -> &LocationJson {

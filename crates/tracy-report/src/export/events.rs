@@ -26,7 +26,6 @@ pub struct Events<'a> {
 
 impl<'a> Events<'a> {
     pub fn new(out: &'a mut dyn Write) -> Self {
-        // Viewers take a thread that has its process's id for the main one.
         Self { out, has_events: false, last_thread: GPU.into() }
     }
 
@@ -35,7 +34,8 @@ impl<'a> Events<'a> {
     }
 
     pub fn new_track(&mut self, process: u32, name: &str) -> io::Result<Track> {
-        self.last_thread += 1;
+        // Viewers take a thread that has its process's id for the main one.
+        self.last_thread += 1 + u64::from(self.last_thread + 1 == u64::from(process));
         let track = Track { process, thread: self.last_thread };
         self.label(track, "thread_name", name)?;
         Ok(track)
@@ -71,13 +71,13 @@ impl<'a> Events<'a> {
         self.event(track, fields)
     }
 
-    pub fn counter(&mut self, time: i64, name: &str, value: f64) -> io::Result<()> {
+    pub fn counter(&mut self, process: u32, time: i64, name: &str, value: f64) -> io::Result<()> {
         let time = Micros(time);
         let name = json!(name);
         let value = json!(value);
         let fields =
             format_args!(r#""ph":"C","ts":{time},"name":{name},"args":{{"value":{value}}}"#);
-        self.event(Track { process: PROGRAM, thread: 0 }, fields)
+        self.event(Track { process, thread: 0 }, fields)
     }
 
     fn label(&mut self, track: Track, kind: &str, name: &str) -> io::Result<()> {

@@ -4,5 +4,6 @@ mod chrome;
 mod events;
 mod lanes;
 mod messages;
+mod processes;
 
 pub use chrome::chrome;

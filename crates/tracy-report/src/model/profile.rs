@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tracy_trace::Warning;
 use tracy_trace::conventions::{RunLabel, without_cargo_hash};
+use tracy_trace::part::{Part, RunEnd};
 
 use super::heat::{File, Heat, HotSpot};
 use super::memory::Pool;
@@ -37,6 +38,8 @@ pub struct Profile {
     pub(crate) host: String,
     /// From the client's start to the end of its start-up. All other times count from there.
     pub(crate) origin_ns: u64,
+    /// What a cropped or merged trace says of its time.
+    pub(crate) part: Option<Part>,
     /// Up to the program's last activity.
     pub(crate) run_ns: u64,
     /// Up to the program's exit, which its other threads can outlive. What never ended is cut there.
@@ -160,6 +163,13 @@ pub(crate) struct Lock {
 }
 
 impl Profile {
+    /// The time from which it counts and the end of the run, on the trace's clock. A snapshot has none.
+    pub fn run_times(&self) -> Option<(i64, RunEnd)> {
+        let origin = self.origin_ns as i64;
+        let [time, exit] = [self.run_ns, self.exit_ns].map(|ns| origin.saturating_add_unsigned(ns));
+        (!self.is_snapshot()).then_some((origin, RunEnd { time, exit }))
+    }
+
     /// The problems that were found in the recording.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
