@@ -1,12 +1,15 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tracy_sample::Feed;
 use tracy_trace::FileVersion;
 use tracy_trace::conventions::RunLabel;
 
+use crate::flight::{Flight, Notice};
 use crate::host::ExitWatch;
+use crate::live::Activity;
 
 /// Where a client's samples come from.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +50,17 @@ pub struct Options {
     pub version: Option<FileVersion>,
     /// Stored in the trace.
     pub label: RunLabel,
+    /// Keeps only a window of time.
+    pub flight: Option<Flight>,
+    /// Keeps [`Control::activity`] up to date.
+    pub is_live: bool,
+}
+
+impl Options {
+    /// That of [`Samples::FromFeed`].
+    pub fn feed(&self) -> Option<&Feed> {
+        if let Samples::FromFeed(feed) = &self.samples { Some(feed) } else { None }
+    }
 }
 
 /// Lets other threads watch and end a recording.
@@ -56,6 +70,14 @@ pub struct Control {
     program_ended: AtomicBool,
     zones: AtomicU64,
     bytes: AtomicU64,
+    wants_save: AtomicBool,
+    news: Mutex<News>,
+}
+
+#[derive(Debug, Default)]
+struct News {
+    notices: Vec<Notice>,
+    activity: Option<Activity>,
 }
 
 impl Control {
@@ -88,6 +110,37 @@ impl Control {
     /// Whether [`Self::program_ended`] was called.
     pub fn has_program_ended(&self) -> bool {
         self.program_ended.load(Relaxed)
+    }
+
+    /// Has the window saved as a numbered trace, if there is a [`Flight`].
+    pub fn request_save(&self) {
+        self.wants_save.store(true, Relaxed);
+    }
+
+    /// What has become of such saves since the last call.
+    pub fn take_notices(&self) -> Vec<Notice> {
+        std::mem::take(&mut self.news().notices)
+    }
+
+    /// The last seconds, with [`Options::is_live`].
+    pub fn activity(&self) -> Option<Activity> {
+        self.news().activity.clone()
+    }
+
+    fn news(&self) -> MutexGuard<'_, News> {
+        self.news.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn take_save_request(&self) -> bool {
+        self.wants_save.swap(false, Relaxed)
+    }
+
+    pub(crate) fn notify(&self, notice: Notice) {
+        self.news().notices.push(notice);
+    }
+
+    pub(crate) fn show(&self, activity: Activity) {
+        self.news().activity = Some(activity);
     }
 
     pub(crate) fn report(&self, zones: u64, bytes: u64) {

@@ -99,6 +99,10 @@ impl Destination {
         self.journal.as_mut().map_or(Ok(()), |journal| journal.append(entries))
     }
 
+    pub(crate) fn journal(&mut self) -> io::Result<&mut journal::Writer> {
+        self.journal.as_mut().ok_or(io::ErrorKind::NotFound.into())
+    }
+
     /// Copies what is new in a program's feed into the partial file.
     pub fn keep_feed(&mut self, feed: &Feed) -> Result<(), Error> {
         self.copy_feed(feed).map_err(|cause| self.write_error(cause))

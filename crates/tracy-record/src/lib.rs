@@ -10,6 +10,8 @@
 //! The other source is [`tracy_sample`]. A program's samples go into the journal as they are taken, and into its
 //! client's trace at the end. `sampled` makes the trace of a program that has no client.
 //!
+//! `flight` keeps only a window of either, and saves it when something happens.
+//!
 //! ```no_run
 //! use tracy_record::{Connection, Control, Destination, Options};
 //!
@@ -24,8 +26,10 @@ mod client;
 mod control;
 mod destination;
 mod error;
+mod flight;
 mod host;
 mod journal;
+mod live;
 mod recording;
 mod recover;
 mod sampled;
@@ -37,10 +41,12 @@ pub use client::{Connection, is_transient, sampling_obstacle};
 pub use control::{Control, Options, Samples};
 pub use destination::Destination;
 pub use error::{ConnectError, Error};
+pub use flight::{Flight, MAX_KEEP, Notice, SampledFlight, Trigger};
 pub use host::{CLIENT_THREAD, ExitWatch, Process, WORKER_THREADS};
 pub use journal::MAGIC as PARTIAL_MAGIC;
+pub use live::{Activity, FrameTimes, LIVE_INTERVAL, LIVE_SPAN, Logged, ZoneTimes};
 pub use recording::{Ending, Recording, Saved};
-pub use recover::recover;
+pub use recover::{read_partial, recover};
 pub use sampled::{has_begun_work, is_notable, rank};
 pub use wire::PROTOCOLS;
 pub use wire::handshake::DEFAULT_PORT;

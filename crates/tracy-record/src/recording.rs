@@ -1,17 +1,21 @@
 //! A recording that has ended, and saving it.
 
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tracy_builder::{Builder, Coverage, Trace};
 use tracy_sample::{Feed, Timeline};
-use tracy_trace::conventions::{EMPTY_WARNING, NO_SAMPLES_WARNING, RunLabel};
+use tracy_trace::conventions::{
+    EMPTY_WARNING, NO_SAMPLES_WARNING, RunLabel, STOPPED_EARLY_WARNING,
+};
 use tracy_trace::{FileVersion, PendingFile, Warning};
 
 use crate::control::Options;
 use crate::destination::Destination;
 use crate::error::Error;
+use crate::flight::{Excerpt, Flight, nanoseconds};
 
 /// Why a recording ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +37,18 @@ pub enum Ending {
     CommandEnded,
     /// It was replayed from a partial file.
     Recovered,
+    /// It has not, and this is a stretch of it.
+    RanOn,
+    /// The same, read from the partial file by another process.
+    StillRunning,
+}
+
+/// For a run that was over before its window began.
+pub fn late_delay_warning() -> Warning {
+    Warning::new(
+        "delay",
+        "The recording ended before `--delay` did, so the trace is empty. Give a shorter one.",
+    )
 }
 
 impl Ending {
@@ -44,13 +60,21 @@ impl Ending {
         }
     }
 
-    fn warning(&self) -> Option<Warning> {
+    /// `is_window` says that only a part of the run was wanted.
+    fn warning(&self, is_window: bool) -> Option<Warning> {
         let stopped = |cause, fix| {
             let message = format!("Recording stopped {cause}, before the program ended. {fix}");
-            Warning::new("stopped-early", message)
+            Warning::new(STOPPED_EARLY_WARNING, message)
         };
         Some(match self {
-            Self::ProgramExited => return None,
+            Self::ProgramExited | Self::RanOn => return None,
+            Self::StillRunning => Warning::new(
+                "still-recording",
+                "The recording is still running, so this is what had arrived a moment ago.",
+            ),
+            Self::Stopped if is_window => {
+                stopped("on request", "The trace holds the time just before.")
+            }
             Self::ConnectionLost => Warning::new(
                 "connection-lost",
                 "The program disconnected unexpectedly, so its last events may be missing: it was \
@@ -93,6 +117,7 @@ pub struct Recording {
     has_client: bool,
     /// Further programs of a recovered command, which have no clients either.
     other_programs: Vec<Feed>,
+    flight: Option<Flight>,
     destination: Destination,
 }
 
@@ -131,6 +156,7 @@ impl Recording {
             warnings: Vec::new(),
             has_client: true,
             other_programs,
+            flight: None,
             destination,
         }
     }
@@ -144,13 +170,53 @@ impl Recording {
         destination: Destination,
         options: &Options,
     ) -> Result<Self, Error> {
-        let builder =
-            feed.new_builder(options.version.unwrap_or(FileVersion::NEWEST), destination.folder());
+        feed.close();
+        let limit = limit.map(nanoseconds);
+        let end = nanoseconds(feed.age()).min(limit.unwrap_or(i64::MAX));
+        let window = options.flight.clone().unwrap_or_default().window(0);
+        let excerpt = Excerpt::last(window.start(end)..end, 0);
+        let mut recording = Self::of_excerpt(feed, ending, excerpt, limit, destination, options)?;
+        recording.add_warnings((end < window.earliest).then(late_delay_warning));
+        Ok(recording)
+    }
+
+    /// The same for a stretch of its time, while it runs on.
+    pub(crate) fn of_samples_within(
+        feed: &Feed,
+        times: Range<i64>,
+        destination: Destination,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        feed.flush();
+        let limit = Some(times.end);
+        Self::of_excerpt(
+            feed,
+            Ending::RanOn,
+            Excerpt::within(times, 0),
+            limit,
+            destination,
+            options,
+        )
+    }
+
+    fn of_excerpt(
+        feed: &Feed,
+        ending: Ending,
+        Excerpt { skipped_ns, part }: Excerpt,
+        limit: Option<i64>,
+        destination: Destination,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let builder = feed.new_builder(
+            options.version.unwrap_or(FileVersion::NEWEST),
+            destination.folder(),
+            part,
+        );
         let no_samples = Warning::new(NO_SAMPLES_WARNING, "There are no samples.");
         let mut recording =
             Self { has_client: false, ..Self::new(builder, ending, no_samples, destination) };
-        let limit = limit.map(|limit| limit.as_nanos().try_into().unwrap_or(i64::MAX));
-        recording.add_samples(feed, Timeline::Own { limit }, options)?;
+        let limit = limit.map(|limit| limit - skipped_ns);
+        recording.add_samples(feed, Timeline::Own { skipped: skipped_ns, limit }, options)?;
         recording.add_label(&options.label);
         Ok(recording)
     }
@@ -172,7 +238,6 @@ impl Recording {
         timeline: Timeline,
         options: &Options,
     ) -> Result<(), Error> {
-        feed.close();
         self.destination.keep_feed(feed)?;
         let found = feed.add_to(&mut self.builder, timeline, &options.source_roots);
         self.add_warnings(found.map_err(|cause| self.destination.write_error(cause))?);
@@ -189,8 +254,17 @@ impl Recording {
         }
     }
 
-    pub(crate) fn with_other_programs(self, other_programs: Vec<Feed>) -> Self {
-        Self { other_programs, ..self }
+    pub(crate) fn with_other_programs(
+        self,
+        other_programs: Vec<Feed>,
+        flight: Option<Flight>,
+    ) -> Self {
+        Self { other_programs, flight, ..self }
+    }
+
+    /// What a recovered command's recording was to keep of each program.
+    pub fn flight(&self) -> Option<&Flight> {
+        self.flight.as_ref()
     }
 
     /// The further programs of a recovered command, for [`Self::of_samples`].
@@ -201,9 +275,10 @@ impl Recording {
     /// Writes the trace, replacing any older one, and removes the partial file.
     pub fn save(self) -> Result<Saved, Error> {
         let Self { builder, ending, samples_warning, warnings, has_client, destination, .. } = self;
-        let zone_count = builder.zone_count();
+        let is_window = builder.is_part();
         let mut trace = builder.finish(ending.coverage());
-        trace.warnings.splice(..0, ending.warning());
+        let zone_count = trace.zone_count();
+        trace.warnings.splice(..0, ending.warning(is_window));
         // It asks for zones.
         trace.warnings.retain(|warning| has_client || warning.code != EMPTY_WARNING);
         trace.warnings.extend(warnings);

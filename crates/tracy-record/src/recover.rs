@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map;
 use std::fs::{File, TryLockError};
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use tracy_sample::Feed;
@@ -12,37 +12,75 @@ use crate::client::Replay;
 use crate::control::Options;
 use crate::destination::Destination;
 use crate::error::Error;
-use crate::journal::{Entry, ReadError, Reader, SamplerEntry};
+use crate::flight::Flight;
+use crate::journal::{Entry, ReadError, Reader, SamplerEntry, Snapshot};
 use crate::recording::{Ending, Recording};
 use crate::sampled::rank;
 
 /// Replays the partial file of a recorder that was killed, to be saved as `output`. The partial file stays.
 pub fn recover(partial: &Path, output: &Path, options: &Options) -> Result<Recording, Error> {
-    let unrecoverable = |problem: String| Error::Unrecoverable { path: partial.into(), problem };
-    let file = File::open(partial).map_err(|error| unrecoverable(error.to_string()))?;
-    if let Err(TryLockError::WouldBlock) = file.try_lock_shared() {
-        return Err(Error::InUse(partial.into()));
+    match open(partial)? {
+        (_, Ending::StillRunning) => Err(Error::InUse(partial.into())),
+        (journal, ending) => replay(partial, &journal, ending, output, options),
     }
-    let mut journal =
-        Reader::new(BufReader::new(file)).map_err(|error| unrecoverable(error.to_string()))?;
-    let first = journal.next_entry().map_err(|error| unrecoverable(error.to_string()))?;
-    let welcome = match first {
-        Entry::Client(entry) => Some(Replay::parse_welcome(entry).map_err(unrecoverable)?),
-        Entry::Sampler(..) => None,
-    };
+}
 
+/// The same, whether or not its recorder is still at work.
+pub fn read_partial(partial: &Path, output: &Path, options: &Options) -> Result<Recording, Error> {
+    let (journal, ending) = open(partial)?;
+    replay(partial, &journal, ending, output, options)
+}
+
+fn unrecoverable(partial: &Path, problem: impl ToString) -> Error {
+    Error::Unrecoverable { path: partial.into(), problem: problem.to_string() }
+}
+
+/// Also returns what it means that the journal ends.
+fn open(partial: &Path) -> Result<(Snapshot, Ending), Error> {
+    let file = File::open(partial).map_err(|error| unrecoverable(partial, error))?;
+    let is_in_use = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+    let journal = Snapshot::new(file.into()).map_err(|error| unrecoverable(partial, error))?;
+    Ok((journal, if is_in_use { Ending::StillRunning } else { Ending::Recovered }))
+}
+
+fn replay(
+    partial: &Path,
+    snapshot: &Snapshot,
+    ending: Ending,
+    output: &Path,
+    options: &Options,
+) -> Result<Recording, Error> {
+    let mut journal = snapshot.read().map_err(|error| unrecoverable(partial, error))?;
+    let first = journal.next_entry().map_err(|error| unrecoverable(partial, error))?;
+    let welcome = match first {
+        Entry::Client(entry) => {
+            Some(Replay::parse_welcome(entry).map_err(|problem| unrecoverable(partial, problem))?)
+        }
+        Entry::Sampler(..) | Entry::Window(_) => None,
+    };
     let destination = Destination::without_journal(output)?;
-    let mut sources =
-        Sources { client: None, feeds: BTreeMap::new(), scratch_folder: destination.folder() };
+    let mut sources = Sources {
+        client: None,
+        feeds: BTreeMap::new(),
+        flight: None,
+        scratch_folder: destination.folder(),
+    };
     match welcome {
         Some(welcome) => sources.client = Some(Replay::new(welcome, &destination, options)),
         None => sources
             .take(first)
-            .map_err(|problem| unrecoverable(format!("it is damaged: {problem}")))?,
+            .map_err(|problem| unrecoverable(partial, format!("it is damaged: {problem}")))?,
     }
-    let ending = sources.replay(&mut journal).map_err(|error| unrecoverable(error.to_string()))?;
+    let damage = sources.replay(&mut journal).map_err(|error| unrecoverable(partial, error))?;
+    let ending = damage.map_or(ending, Ending::Garbage);
+
     let feeds: Vec<_> = sources.feeds.into_values().collect();
-    if let Some(client) = sources.client {
+    if let Some(mut client) = sources.client {
+        if client.has_window {
+            client
+                .replay_window(snapshot, &destination, options)
+                .map_err(|error| unrecoverable(partial, error))?;
+        }
         return client.finish(feeds.first(), ending, destination, options);
     }
     feeds
@@ -51,29 +89,32 @@ pub fn recover(partial: &Path, output: &Path, options: &Options) -> Result<Recor
         .map_err(|cause| destination.write_error(cause))?;
     let feeds = rank(feeds);
     let (main, others) =
-        feeds.split_first().ok_or_else(|| unrecoverable(ReadError::End.to_string()))?;
-    Ok(Recording::of_samples(main, ending, None, destination, options)?
-        .with_other_programs(others.into()))
+        feeds.split_first().ok_or_else(|| unrecoverable(partial, ReadError::End))?;
+    let options = Options { flight: sources.flight, ..options.clone() };
+    let recording = Recording::of_samples(main, ending, None, destination, &options)?;
+    Ok(recording.with_other_programs(others.into(), options.flight))
 }
 
 struct Sources {
     client: Option<Replay>,
     /// By their number, which is the order of their start.
     feeds: BTreeMap<u32, Feed>,
+    flight: Option<Flight>,
     scratch_folder: PathBuf,
 }
 
 impl Sources {
-    fn replay(&mut self, journal: &mut Reader<impl Read>) -> io::Result<Ending> {
+    /// Returns the damage at which it has ended, if it has.
+    fn replay(&mut self, journal: &mut Reader<impl Read>) -> io::Result<Option<String>> {
         loop {
             let outcome = match journal.next_entry() {
                 Ok(entry) => self.take(entry),
-                Err(ReadError::End) => return Ok(Ending::Recovered),
+                Err(ReadError::End) => return Ok(None),
                 Err(ReadError::Io(error)) => return Err(error),
                 Err(damage) => Err(damage.to_string()),
             };
             if let Err(problem) = outcome {
-                return Ok(Ending::Garbage(problem));
+                return Ok(Some(problem));
             }
         }
     }
@@ -84,6 +125,10 @@ impl Sources {
             Entry::Client(entry) => {
                 self.client.as_mut().ok_or("a client's entry has no welcome")?.take(entry)?
             }
+            Entry::Window(window) => match &mut self.client {
+                Some(client) => client.has_window = true,
+                None => self.flight = Some(Flight::of(window)),
+            },
             Entry::Sampler(number, SamplerEntry::Dropped) => _ = self.feeds.remove(&number),
             Entry::Sampler(number, SamplerEntry::Bytes(bytes)) => match self.feeds.entry(number) {
                 btree_map::Entry::Occupied(feed) => feed.get().append(bytes),

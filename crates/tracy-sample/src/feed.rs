@@ -1,4 +1,6 @@
 //! All that is known of one program, as a growing stream of bytes.
+//!
+//! Its older bytes can give way to a shorter *head*. Offsets count from the first byte that it ever had.
 
 use std::fmt;
 use std::fs::File;
@@ -6,6 +8,8 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use rustc_hash::FxHashSet;
 
 use crate::event::{Event, Program, Reader};
 
@@ -28,6 +32,9 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
+    head: Arc<[u8]>,
+    /// The offset of the first byte after the head.
+    start: u64,
     /// The older bytes.
     file: Option<File>,
     file_bytes: u64,
@@ -35,6 +42,8 @@ struct State {
     failure: Option<io::Error>,
     counts: Counts,
     end_ns: Option<i64>,
+    /// The ids of those that are alive.
+    threads: FxHashSet<u32>,
     is_closed: bool,
 }
 
@@ -43,6 +52,8 @@ struct State {
 pub(crate) struct Counts {
     samples: u64,
     running_ns: u64,
+    /// The latest reading of the clocks in a restored feed.
+    watched_ns: i64,
 }
 
 impl Counts {
@@ -52,6 +63,7 @@ impl Counts {
             Event::Ran { run, .. } => {
                 self.running_ns = self.running_ns.saturating_add(run.end.abs_diff(run.start))
             }
+            Event::Clocks(reading) => self.watched_ns = reading.monotonic_ns,
             Event::Unseen(ns) => self.running_ns = self.running_ns.saturating_add(*ns),
             _ => {}
         }
@@ -103,7 +115,7 @@ impl Feed {
 
     /// How long the program's threads have been seen to run, sampled or not.
     pub fn busy_ns(&self) -> u64 {
-        let Counts { samples, running_ns } = self.state().counts;
+        let Counts { samples, running_ns, .. } = self.state().counts;
         samples.saturating_mul(self.program().period_ns as u64).max(running_ns)
     }
 
@@ -117,18 +129,33 @@ impl Feed {
         Some(Duration::from_nanos((self.state().end_ns? - self.program().start_ns).max(0) as u64))
     }
 
-    /// How many bytes it holds.
+    /// How many bytes it has taken.
     pub fn size(&self) -> u64 {
         let state = self.state();
-        state.file_bytes + state.newest.len() as u64
+        state.start + state.file_bytes + state.newest.len() as u64
+    }
+
+    /// From its start to now, or to its end. For a restored one, to the last that is known of it.
+    pub fn age(&self) -> Duration {
+        let watched_ns = self.state().counts.watched_ns;
+        #[cfg(target_os = "linux")]
+        let watched_ns = if watched_ns == 0 { crate::clocks::now() } else { watched_ns };
+        let age =
+            Duration::from_nanos(watched_ns.saturating_sub(self.program().start_ns).max(0) as u64);
+        self.lasted().unwrap_or(age)
+    }
+
+    /// Waits until it has all samples so far, with their functions and lines.
+    pub fn flush(&self) {
+        if !self.is_closed() {
+            (self.0.flush)();
+        }
     }
 
     /// Takes no more samples, and waits until the functions and lines of those so far are known.
     pub fn close(&self) {
-        if !self.is_closed() {
-            (self.0.flush)();
-            self.abandon();
-        }
+        self.flush();
+        self.abandon();
     }
 
     /// Takes no more samples, for a feed that will not be read.
@@ -165,12 +192,42 @@ impl Feed {
         Ok(())
     }
 
-    /// Copies bytes from `offset` on, and returns how many. That is 0 only at the end.
+    /// What a reader begins with, and the offset at which it goes on.
+    pub fn head(&self) -> (Arc<[u8]>, u64) {
+        let state = self.state();
+        (state.head.clone(), state.start)
+    }
+
+    /// Puts `head` in the place of all before the offset `start`.
+    pub(crate) fn replace_older(&self, head: Vec<u8>, start: u64) -> io::Result<()> {
+        let state = &mut *self.state();
+        let dropped = start - state.start;
+        match (dropped.checked_sub(state.file_bytes), &mut state.file) {
+            (None, Some(file)) => {
+                let mut shorter = tempfile::tempfile_in(&self.0.scratch_folder)?;
+                file.seek(SeekFrom::Start(dropped))?;
+                state.file_bytes = io::copy(file, &mut shorter)?;
+                *file = shorter;
+            }
+            (in_memory, _) => {
+                state.newest.drain(..in_memory.unwrap_or(0) as usize);
+                state.file = None;
+                state.file_bytes = 0;
+            }
+        }
+        state.head = head.into();
+        state.start = start;
+        Ok(())
+    }
+
+    /// Copies bytes from `offset` on, and returns how many. That is 0 only at the end. It fails for bytes that
+    /// have given way to the head.
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let state = &mut *self.state();
         if let Some(failure) = &state.failure {
             return Err(io::Error::new(failure.kind(), failure.to_string()));
         }
+        let offset = offset.checked_sub(state.start).ok_or(io::ErrorKind::NotFound)?;
         match (offset.checked_sub(state.file_bytes), &mut state.file) {
             (None, Some(file)) => {
                 file.seek(SeekFrom::Start(offset))?;
@@ -183,7 +240,21 @@ impl Feed {
     }
 
     pub(crate) fn events(&self) -> Reader<impl io::BufRead> {
-        Reader::new(BufReader::with_capacity(1 << 16, Cursor { feed: self, offset: 0 }))
+        let (head, start) = self.head();
+        Reader::new(io::Cursor::new(head).chain(self.bytes_from(start)))
+    }
+
+    pub(crate) fn bytes_from(&self, offset: u64) -> impl io::BufRead {
+        BufReader::with_capacity(1 << 16, Cursor { feed: self, offset })
+    }
+
+    pub(crate) fn threads(&self) -> FxHashSet<u32> {
+        self.state().threads.clone()
+    }
+
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a sampler knows them"))]
+    pub(crate) fn set_threads(&self, threads: FxHashSet<u32>) {
+        self.state().threads = threads;
     }
 
     /// Notes what all of its events come to.

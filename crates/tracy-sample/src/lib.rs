@@ -17,8 +17,8 @@
 //! sampler.catch_up();
 //! for feed in sampler.take_feeds() {
 //!     feed.close();
-//!     let mut builder = feed.new_builder(tracy_trace::FileVersion::NEWEST, std::env::temp_dir());
-//!     let warnings = feed.add_to(&mut builder, Timeline::Own { limit: None }, &[])?;
+//!     let mut builder = feed.new_builder(tracy_trace::FileVersion::NEWEST, std::env::temp_dir(), None);
+//!     let warnings = feed.add_to(&mut builder, Timeline::Own { skipped: 0, limit: None }, &[])?;
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -32,7 +32,9 @@ mod linux;
 mod options;
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 mod other;
+mod recent;
 mod replay;
+mod trim;
 
 #[cfg(target_os = "linux")]
 pub use clocks::read_clocks;
@@ -43,4 +45,5 @@ pub use linux::{IS_SUPPORTED, Sampler, try_method};
 pub use options::{MAX_RATE_HZ, Method, Options, Refusal, Refusals};
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 pub use other::{IS_SUPPORTED, Sampler, try_method};
+pub use recent::{HotLine, RecentLines};
 pub use replay::Timeline;

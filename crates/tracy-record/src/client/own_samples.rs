@@ -5,7 +5,7 @@ use tracy_trace::Warning;
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 
 use super::clock::client_clock;
-use crate::control::Options;
+use crate::control::{Options, Samples};
 use crate::error::Error;
 use crate::recording::Recording;
 use crate::wire::welcome::Welcome;
@@ -37,6 +37,24 @@ pub fn add_own_samples(
     let has_ended = end == RunEnd::Known || builder.has_crashed();
     let run = builder.run_start()..=if has_ended { builder.latest_time() } else { i64::MAX };
     recording.add_samples(feed, Timeline::Client { time_of: &time_of, run }, options)
+}
+
+/// From wherever the options say that they come.
+pub fn add_samples(
+    recording: &mut Recording,
+    welcome: &Welcome,
+    end: RunEnd,
+    options: &Options,
+) -> Result<(), Error> {
+    match &options.samples {
+        Samples::FromClient => {}
+        Samples::Missing(cause) => recording.add_warnings([no_samples(cause)]),
+        Samples::FromFeed(feed) => {
+            feed.flush();
+            add_own_samples(recording, welcome, feed, end, options)?;
+        }
+    }
+    Ok(())
 }
 
 /// `cause` also gives the fix.

@@ -7,19 +7,23 @@ use std::io;
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
-use tracy_trace::Warning;
+use tracy_sample::Feed;
 
-use super::exit::extend_to_exit;
-use super::own_samples::{RunEnd, add_own_samples, no_samples};
+use super::anchors::{Anchors, anchor_now};
+use super::conclude::{Received, conclude};
+use super::flight::{ClientFlight, Present, welcome_entry};
+use super::follow::Follower;
+use super::intake::Intake;
 use super::pace::Pace;
-use super::sampling::{LocalClient, missing_samples_warning};
+use super::sampling::LocalClient;
 use super::socket::{READ_TIMEOUT, ReadOutcome, Socket};
 use super::translate::{Peer, Translator};
-use crate::control::{Control, Options, Samples};
+use crate::control::{Control, Options};
 use crate::destination::Destination;
 use crate::error::Error;
 use crate::host::Exit;
 use crate::journal::{ClientEntry, Entry};
+use crate::live::LIVE_INTERVAL;
 use crate::recording::{Ending, Recording};
 use crate::wire::frames;
 use crate::wire::welcome::Welcome;
@@ -29,6 +33,7 @@ use crate::wire::welcome::Welcome;
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long answers are awaited after an early stop.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+const ANCHOR_INTERVAL: Duration = Duration::from_secs(1);
 const GRACE_POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub fn record(
@@ -42,12 +47,18 @@ pub fn record(
     let peer = if is_local { Peer::Local } else { Peer::Remote };
     let local_client = is_local.then(|| LocalClient::find(&welcome)).flatten();
     let socket = Socket::new(stream).map_err(|cause| destination.write_error(cause))?;
-    let translator =
-        Translator::new(welcome.clone(), destination.folder(), &options.source_roots, peer);
-    let pace = Pace::new(translator.progress().time);
+    let intake = match begin(&welcome, peer, &mut destination, options) {
+        Ok(intake) => intake,
+        Err(cause) => {
+            let_go(socket, &welcome, options, false);
+            return Err(destination.write_error(cause));
+        }
+    };
     let mut receiver = Receiver {
         socket,
-        translator,
+        intake,
+        welcome: &welcome,
+        peer,
         destination: &mut destination,
         options,
         control,
@@ -56,14 +67,50 @@ pub fn record(
         earlier_sample_bytes: sample_bytes(options),
         silence: Duration::ZERO,
         is_disconnected: false,
-        pace,
+        pace: Pace::new(welcome.run_start()),
+        anchors: Anchors::default(),
+        next_anchor: Duration::ZERO,
+        next_activity: LIVE_INTERVAL,
         stopped_at: None,
         exit: None,
     };
-    let outcome = receiver.run();
-    let Receiver { socket, translator, pace, stopped_at, exit, .. } = receiver;
+    let outcome = receiver.run().and_then(|ending| receiver.add_anchor(true).map(|()| ending));
+    let Receiver { socket, intake, pace, anchors, stopped_at, exit, .. } = receiver;
+    let_go(socket, &welcome, options, intake.is_terminated());
 
-    if welcome.on_demand && options.waits_at_exit && !translator.is_terminated() {
+    let ending = outcome.map_err(|cause| destination.write_error(cause))?;
+    let lag_warning = pace.warning();
+    let received =
+        Received { welcome, intake, ending, stopped_at, exit, anchors, local_client, lag_warning };
+    conclude(received, destination, options, control)
+}
+
+/// Starts the journal.
+fn begin(
+    welcome: &Welcome,
+    peer: Peer,
+    destination: &mut Destination,
+    options: &Options,
+) -> io::Result<Intake> {
+    destination.clear()?;
+    destination.append([welcome_entry(welcome)])?;
+    if let Some(flight) = &options.flight {
+        return Ok(Intake::Window(Box::new(ClientFlight::new(
+            welcome.clone(),
+            peer,
+            flight,
+            options,
+            destination,
+        )?)));
+    }
+    let mut translator =
+        Translator::new(welcome.clone(), destination.folder(), &options.source_roots, peer);
+    translator.follower = options.is_live.then(|| Box::new(Follower::new(welcome, options)));
+    Ok(Intake::Whole(Box::new(translator)))
+}
+
+fn let_go(socket: Socket, welcome: &Welcome, options: &Options, is_terminated: bool) {
+    if welcome.on_demand && options.waits_at_exit && !is_terminated {
         let dialect = welcome.dialect;
         let drain = move || socket.drain(dialect);
         // If no thread can be started, the socket is dropped, which is the next best thing.
@@ -71,47 +118,13 @@ pub fn record(
     } else {
         socket.close();
     }
-    let ending = outcome.map_err(|cause| destination.write_error(cause))?;
-    let log = translator.sampler_log();
-    let has_lost_start = welcome.on_demand && options.waits_at_exit && !translator.has_waited();
-    let mut builder = translator.finish();
-    let mut is_end_known = !matches!(ending, Ending::ProgramExited | Ending::ConnectionLost);
-    match (exit, stopped_at) {
-        _ if builder.has_crashed() => {}
-        (Some(exit), _) => is_end_known |= extend_to_exit(&mut builder, &welcome, exit),
-        (None, Some(time)) => builder.extend_to(time),
-        (None, None) => {}
-    }
-    let samples_warning = missing_samples_warning(&builder, &welcome, log, local_client.as_ref());
-    let mut recording = Recording::new(builder, ending, samples_warning, destination);
-    recording.add_label(&options.label);
-    recording.add_warnings(pace.warning());
-    recording.add_warnings(has_lost_start.then(|| on_demand_warning(&welcome)));
-    match &options.samples {
-        Samples::FromClient => {}
-        Samples::Missing(cause) => recording.add_warnings([no_samples(cause)]),
-        Samples::FromFeed(feed) => {
-            let end = if is_end_known { RunEnd::Known } else { RunEnd::Unknown };
-            add_own_samples(&mut recording, &welcome, feed, end, options)?;
-        }
-    }
-    Ok(recording)
-}
-
-/// For a program that was started here. Whoever connects to a running one expects no earlier events.
-fn on_demand_warning(welcome: &Welcome) -> Warning {
-    let lost_ticks = welcome.connection_ticks.saturating_sub(welcome.ready_ticks).max(0);
-    let message = format!(
-        "The client is built on-demand, so the first {:.0} ms of the run are missing, with every zone that \
-         began in them. Build it without `ondemand` or `TRACY_ON_DEMAND`, or with `cargo tracy build`.",
-        (lost_ticks as f64 * welcome.ns_per_tick / 1e6).ceil()
-    );
-    Warning::new("on-demand", message)
 }
 
 struct Receiver<'a> {
     socket: Socket,
-    translator: Translator,
+    intake: Intake,
+    welcome: &'a Welcome,
+    peer: Peer,
     destination: &'a mut Destination,
     options: &'a Options,
     control: &'a Control,
@@ -123,6 +136,10 @@ struct Receiver<'a> {
     silence: Duration,
     is_disconnected: bool,
     pace: Pace,
+    anchors: Anchors,
+    /// These two count from `started`.
+    next_anchor: Duration,
+    next_activity: Duration,
     /// On the client's clock, if the recording was stopped with the program known to be running.
     stopped_at: Option<i64>,
     exit: Option<Exit>,
@@ -130,11 +147,7 @@ struct Receiver<'a> {
 
 impl Receiver<'_> {
     fn run(&mut self) -> io::Result<Ending> {
-        let welcome = self.translator.welcome();
-        let entry =
-            ClientEntry::Welcome { protocol: welcome.dialect.protocol, bytes: &welcome.bytes };
-        self.destination.clear()?;
-        self.destination.append([Entry::Client(entry)])?;
+        self.add_anchor(false)?;
         loop {
             if let Some(problem) = self.receive_batch()? {
                 return Ok(Ending::Garbage(problem));
@@ -165,45 +178,80 @@ impl Receiver<'_> {
         };
 
         let batch = self.socket.take_batch();
-        let entries = frames::each(batch.frames).map(ClientEntry::Frame).map(Entry::Client);
-        self.destination.append(entries)?;
-        if let Samples::FromFeed(feed) = &self.options.samples {
+        if let Some(feed) = self.options.feed() {
             self.destination.copy_feed(feed)?;
         }
         self.received_bytes += batch.frames.len() as u64;
         for frame in frames::each(batch.frames) {
-            if let Err(problem) = self.translator.take_frame(frame) {
+            if let Some(problem) = self.intake.take_frame(frame, self.destination)? {
                 return Ok(Some(problem));
             }
             // After each frame, since one read can bring millions of events.
-            self.pace.observe(self.started.elapsed(), self.translator.progress());
+            self.pace.observe(self.started.elapsed(), self.intake.progress());
         }
         if batch.damage.is_some() {
             return Ok(batch.damage);
         }
 
-        self.translator.builder().check()?;
-        self.socket.send(self.translator.queries().take_sendable());
-        self.control.report(self.translator.builder().zone_count(), self.received_bytes);
+        self.socket.send(self.intake.queries().take_sendable());
+        self.control.report(self.intake.zone_count(), self.received_bytes);
+        self.keep_time()?;
         Ok(None)
+    }
+
+    /// Does what is due by the clock.
+    fn keep_time(&mut self) -> io::Result<()> {
+        let elapsed = self.started.elapsed();
+        let time = self.pace.time_if_caught_up(elapsed);
+        if elapsed >= self.next_anchor {
+            self.add_anchor(true)?;
+        }
+        if let Some((follower, texts)) =
+            self.intake.followed().filter(|_| elapsed >= self.next_activity)
+        {
+            self.next_activity = elapsed + LIVE_INTERVAL;
+            let now = self.welcome.time_of(follower.note_latest()).max(time.unwrap_or(0));
+            follower
+                .activity(now, texts)
+                .into_iter()
+                .for_each(|activity| self.control.show(activity));
+        }
+        match &mut self.intake {
+            Intake::Window(flight) => {
+                flight.poll(Present { time, elapsed }, self.destination, self.options, self.control)
+            }
+            Intake::Whole(_) => Ok(()),
+        }
+    }
+
+    /// At first, the events have not yet shown what time it is for the client.
+    fn add_anchor(&mut self, may_estimate: bool) -> io::Result<()> {
+        let elapsed = self.started.elapsed();
+        self.next_anchor = elapsed + ANCHOR_INTERVAL;
+        let estimate = self.pace.time_if_caught_up(elapsed).filter(|_| may_estimate);
+        let Some(anchor) = anchor_now(self.welcome, self.peer, estimate) else { return Ok(()) };
+        self.destination
+            .append([Entry::Client(ClientEntry::Anchor(anchor.to_app_info().as_bytes()))])?;
+        self.anchors.add(anchor);
+        Ok(())
     }
 
     fn look_for_exit(&mut self) {
         // With events missing, the trace ends long before the exit.
-        if !self.translator.is_terminated() && self.pace.is_behind() {
+        if !self.intake.is_terminated() && self.pace.is_behind() {
             return;
         }
-        let process = self.translator.welcome().process_id;
+        let process = self.welcome.process_id;
         self.exit = self.options.exit_watch.as_ref().and_then(|watch| watch.exit_of(process));
     }
 
     fn expects_answers(&mut self) -> bool {
-        !self.is_disconnected && !self.translator.queries().are_all_answered()
+        !self.is_disconnected && !self.intake.queries().are_all_answered()
     }
 
     /// How the recording has ended, if nothing more is to come from the client.
     fn client_ending(&mut self) -> Option<Ending> {
-        if self.translator.is_terminated() {
+        if self.intake.is_terminated() {
             let gives_up = self.silence > ANSWER_TIMEOUT || self.control.is_stopped();
             if gives_up || !self.expects_answers() {
                 return Some(Ending::ProgramExited);
@@ -235,14 +283,14 @@ impl Receiver<'_> {
         let sample_bytes = sample_bytes(self.options) - self.earlier_sample_bytes;
         let is_too_large =
             self.options.max_bytes.is_some_and(|limit| self.received_bytes + sample_bytes >= limit);
-        if self.translator.is_terminated() {
+        if self.intake.is_terminated() {
             // The client now sends little but answers, which the limits should not cut off.
             None
         } else if self.control.is_stopped() {
             Some(Ending::Stopped)
         } else if is_too_long {
             Some(Ending::DurationReached)
-        } else if is_too_large || self.translator.builder().is_full() {
+        } else if is_too_large || self.intake.is_full() {
             Some(Ending::SizeReached)
         } else {
             None
@@ -253,7 +301,7 @@ impl Receiver<'_> {
     fn stop(&mut self, ending: Ending) -> io::Result<Ending> {
         self.stopped_at = self.pace.time_if_caught_up(self.started.elapsed());
         self.look_for_exit();
-        self.translator.stop();
+        self.intake.stop();
         self.destination.append([Entry::Client(ClientEntry::Stop)])?;
         let deadline = Instant::now() + STOP_TIMEOUT;
         loop {
@@ -268,5 +316,5 @@ impl Receiver<'_> {
 }
 
 fn sample_bytes(options: &Options) -> u64 {
-    if let Samples::FromFeed(feed) = &options.samples { feed.size() } else { 0 }
+    options.feed().map_or(0, Feed::size)
 }

@@ -5,12 +5,15 @@
 //!
 //! | Version | What follows |
 //! |---|---|
-//! | 3 | Entries: a `u8` source, a `u8` kind, a `u32` length and that many bytes. `entry` lists the tags |
+//! | 4 | Entries: a `u8` source, a `u8` kind, a `u32` length and that many bytes. `entry` lists the tags |
+//! | 3 | The same, without anchors and windows |
 //! | 2 | The same, with a client as the only source |
 //! | 1 | One client only: its `u32` protocol, its welcome and its frames, each after a `u32` size. A size of 0 is the stop |
 //!
 //! A journal that starts with a client's welcome holds at most one feed of the sampler, which is that client's
 //! program. Any other holds only feeds, one for each program.
+//!
+//! With a window, the file is replaced again and again by one that begins later. See `flight`.
 //!
 //! A new source or kind needs a new version, because a reader takes an unknown tag for damage.
 
@@ -18,6 +21,6 @@ mod entry;
 mod read;
 mod write;
 
-pub use entry::{ClientEntry, Entry, MAGIC, SamplerEntry};
-pub use read::{ReadError, Reader};
-pub use write::Writer;
+pub use entry::{ClientEntry, Entry, MAGIC, SamplerEntry, Window};
+pub use read::{ReadError, Reader, Snapshot};
+pub use write::{MAX_PIECE_BYTES, Writer};

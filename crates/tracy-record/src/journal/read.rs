@@ -1,4 +1,6 @@
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::sync::Arc;
 
 use super::entry::{ClientEntry, Entry, MAGIC, Tag, VERSION};
 use crate::wire::frames;
@@ -24,6 +26,26 @@ pub enum ReadError {
 impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> Self {
         if error.kind() == io::ErrorKind::UnexpectedEof { Self::End } else { Self::Io(error) }
+    }
+}
+
+/// A journal as far as it had been written at some moment. The file may grow on, or be replaced.
+pub struct Snapshot {
+    file: Arc<File>,
+    length: u64,
+}
+
+impl Snapshot {
+    /// Only one snapshot of a file can be read at a time.
+    pub fn new(file: Arc<File>) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        Ok(Self { length: if metadata.is_file() { metadata.len() } else { u64::MAX }, file })
+    }
+
+    pub fn read(&self) -> Result<Reader<impl Read>, ReadError> {
+        // A pipe can be read once.
+        let _ = (&*self.file).rewind();
+        Reader::new(BufReader::with_capacity(1 << 16, (&*self.file).take(self.length)))
     }
 }
 

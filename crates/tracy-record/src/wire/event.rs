@@ -1,13 +1,17 @@
 //! What a client can say, in a form that is the same for every protocol.
 //!
 //! Addresses are those of texts and locations in the client's process. The recorder asks for what is there.
+//!
+//! Journals hold events as `postcard` stores them, so the order of every variant and field here, and in the
+//! builder's types that they use, is part of the journal's format. Add new variants at the end.
 
+use serde::{Deserialize, Serialize};
 use tracy_builder::{
     ContextSwitch, Counter, Cpu, GpuInfo, Location, LockAction, LockKind, PlotStyle, Sender,
     Severity,
 };
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Event<'a> {
     /// The events that follow come from this thread.
     Thread(u32),
@@ -18,8 +22,10 @@ pub enum Event<'a> {
     /// The next event that has no location by address is at this one. See [`super::payload::location`].
     Location(&'a [u8]),
     Zone(ZoneEvent),
+    #[serde(borrow)]
     Stack(StackEvent<'a>),
     Log(LogEvent),
+    #[serde(borrow)]
     Frame(FrameEvent<'a>),
     Section(SectionEvent),
     Plot(PlotEvent),
@@ -28,6 +34,7 @@ pub enum Event<'a> {
     Gpu(GpuEvent),
     Sample(SampleEvent),
     System(SystemEvent),
+    #[serde(borrow)]
     Answer(Answer<'a>),
     /// The program is ending. From here on the client only answers.
     Terminate,
@@ -36,7 +43,7 @@ pub enum Event<'a> {
 }
 
 /// A time in the client's ticks. Most are a difference from the previous time in the same queue.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Time {
     Absolute(i64),
     /// In the current thread's queue.
@@ -48,7 +55,7 @@ pub enum Time {
 }
 
 /// Where a zone is in the source.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Site {
     Address(u64),
     /// At the last [`Event::Location`].
@@ -56,7 +63,7 @@ pub enum Site {
 }
 
 /// Which call stack belongs to an event.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum StackSource {
     None,
     /// That of the current thread's last [`StackEvent::ForThread`].
@@ -65,7 +72,7 @@ pub enum StackSource {
     Serial,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum ZoneEvent {
     /// The client's number for the zone that the thread's next zone event is about.
     Id(u32),
@@ -83,10 +90,10 @@ pub enum ZoneEvent {
     Value(u64),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum StackEvent<'a> {
     /// Return addresses, innermost first.
-    Native(&'a [[u8; 8]]),
+    Native(#[serde(borrow, with = "super::stored::addresses")] &'a [[u8; 8]]),
     /// For [`script_lines`](super::payload::script_lines). They go on top of a native stack just before.
     Scripted(&'a [u8]),
     /// The stack that was just sent belongs to the current thread's next event.
@@ -95,7 +102,7 @@ pub enum StackEvent<'a> {
     ForSerial,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum LogEvent {
     Message(Message),
     AppInfo,
@@ -107,7 +114,7 @@ pub enum LogEvent {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Message {
     pub time: Time,
     /// The address of the text. Without one, the text came just before.
@@ -118,7 +125,7 @@ pub struct Message {
     pub severity: Severity,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum FrameEvent<'a> {
     Mark {
         time: Time,
@@ -146,14 +153,14 @@ pub enum FrameEvent<'a> {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum SectionEvent {
     Enter { time: Time, id: u32, category: u16 },
     Leave { time: Time, id: u32 },
     NameCategory(u16),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum PlotEvent {
     Point {
         time: Time,
@@ -176,7 +183,7 @@ pub enum PlotEvent {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum LockEvent {
     Create {
         time: Time,
@@ -209,7 +216,7 @@ pub enum LockEvent {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum MemoryEvent {
     /// The name of the next event's pool.
     Pool(u64),
@@ -231,7 +238,7 @@ pub enum MemoryEvent {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum GpuEvent {
     Create {
         time: Time,
@@ -281,7 +288,7 @@ pub enum GpuEvent {
 }
 
 /// The CPU asks a device to take its time.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct GpuQuery {
     pub time: Time,
     pub thread: u32,
@@ -289,7 +296,7 @@ pub struct GpuQuery {
     pub device: u8,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum SampleEvent {
     /// The stack that was just sent is what a thread was running.
     Running {
@@ -308,7 +315,7 @@ pub enum SampleEvent {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum SystemEvent {
     Cpu(Cpu),
     Switch {
@@ -338,7 +345,7 @@ pub enum SystemEvent {
 }
 
 /// An answer to a query, or a part of one.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Answer<'a> {
     String {
         address: u64,

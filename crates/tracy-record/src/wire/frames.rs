@@ -50,6 +50,19 @@ impl Decompressor {
         Self { window: vec![0; 2 * HISTORY + MAX_DECOMPRESSED], filled: 0 }
     }
 
+    /// For the frames that follow those of which another has kept this [`Self::history`].
+    pub fn resume(history: &[u8]) -> Self {
+        let history = &history[history.len().saturating_sub(HISTORY)..];
+        let mut new = Self { filled: history.len(), ..Self::new() };
+        new.window[..history.len()].copy_from_slice(history);
+        new
+    }
+
+    /// What the next frame may refer to.
+    pub fn history(&self) -> &[u8] {
+        &self.window[self.filled.saturating_sub(HISTORY)..self.filled]
+    }
+
     pub fn decompress(&mut self, frame: &[u8]) -> Result<&[u8], String> {
         if self.filled + MAX_DECOMPRESSED > self.window.len() {
             self.window.copy_within(self.filled - HISTORY..self.filled, 0);

@@ -12,10 +12,13 @@ pub mod frames;
 pub mod handshake;
 pub mod payload;
 pub mod queries;
+pub mod stored;
 pub mod table;
+mod times;
 pub mod welcome;
 
 pub use decode::{EventKinds, Events};
 pub use dialect::{Dialect, NeededMount, PROTOCOLS};
 #[cfg(all(test, unix))]
 pub use fields::Tail;
+pub use times::QueueTimes;

@@ -2,8 +2,8 @@
 
 use super::dialect::Dialect;
 
-/// The numbers are those of the client's `ServerQuery`, from protocol 66.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The numbers are those of the client's `ServerQuery`, from protocol 66. Journals hold the variants' positions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Query {
     /// Not a question: it lets the client go.
     Terminate = 0,

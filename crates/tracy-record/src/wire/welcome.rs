@@ -45,9 +45,34 @@ pub struct Welcome {
     /// These two are 0 without the on-demand part.
     pub frames_before: u64,
     pub connection_ticks: i64,
+    /// Not the client's: how much of a run that is too long for a trace's clock comes before the trace's start.
+    pub skipped_ns: i64,
 }
 
 impl Welcome {
+    /// The time of a reading of the client's clock.
+    #[inline]
+    pub fn time_of(&self, ticks: i64) -> i64 {
+        self.duration(ticks.wrapping_sub(self.start_ticks)).saturating_sub(self.skipped_ns)
+    }
+
+    /// The other way round.
+    pub fn ticks_at(&self, time: i64) -> i64 {
+        self.start_ticks.wrapping_add(
+            (time.saturating_add(self.skipped_ns) as f64 / self.ns_per_tick).round() as i64,
+        )
+    }
+
+    #[inline]
+    pub fn duration(&self, ticks: i64) -> i64 {
+        (ticks as f64 * self.ns_per_tick) as i64
+    }
+
+    /// When the program's own time began, or the connection of an on-demand client.
+    pub fn run_start(&self) -> i64 {
+        self.time_of(if self.on_demand { self.connection_ticks } else { self.ready_ticks }).max(0)
+    }
+
     /// Without the on-demand part.
     pub fn size(dialect: Dialect) -> usize {
         8 * (8 + usize::from(dialect.queue_delay)) + 18 + PROGRAM_BYTES + HOST_BYTES
@@ -105,6 +130,7 @@ impl Welcome {
             host,
             frames_before,
             connection_ticks,
+            skipped_ns: 0,
         })
     }
 }

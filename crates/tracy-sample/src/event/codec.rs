@@ -159,11 +159,13 @@ pub struct Reader<R> {
     input: R,
     body: Vec<u8>,
     pub is_damaged: bool,
+    /// How many bytes the events so far have taken.
+    pub position: u64,
 }
 
 impl<R: BufRead> Reader<R> {
     pub fn new(input: R) -> Self {
-        Self { input, body: Vec::new(), is_damaged: false }
+        Self { input, body: Vec::new(), is_damaged: false, position: 0 }
     }
 
     pub fn next_event(&mut self) -> io::Result<Option<Event>> {
@@ -183,6 +185,8 @@ impl<R: BufRead> Reader<R> {
         }
         let event = Event::decode(tag, &self.body);
         self.is_damaged = event.is_none();
+        let length_bytes = (length | 1).ilog2() / 7 + 1;
+        self.position += 1 + u64::from(length_bytes) + length;
         Ok(event)
     }
 }

@@ -1,4 +1,5 @@
 use tracy_builder::Run;
+use tracy_trace::{Anchor, MachineTime};
 
 /// Times are those of [`Reading::monotonic_ns`]. Threads have the ids that the program itself sees.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +62,16 @@ pub struct Reading {
     pub monotonic_ns: i64,
     /// The time stamp counter on x86-64, and elsewhere the same as `monotonic_ns`.
     pub ticks: i64,
+}
+
+impl Reading {
+    /// Ties a trace's `time` to this reading, which was taken on this machine.
+    pub fn anchor(self, time: i64) -> Anchor {
+        let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok();
+        let machine =
+            boot.map(|boot| MachineTime { boot: boot.trim().into(), ns: self.monotonic_ns });
+        Anchor { time, date_ns: self.date_ns, machine }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -42,7 +42,10 @@ impl Catalog {
         while let Some(event) = events.next_event()? {
             match event {
                 Event::ThreadName { thread, name } => _ = catalog.thread_names.insert(thread, name),
-                Event::Sample(sample) => _ = catalog.sampled_threads.insert(sample.thread),
+                // One with no count only sets the stack that the next is stored as a difference from.
+                Event::Sample(sample) if sample.count > 0 => {
+                    _ = catalog.sampled_threads.insert(sample.thread)
+                }
                 Event::Instruction(one) => _ = catalog.instructions.insert(one.address, one),
                 Event::Symbol(one) => _ = catalog.symbols.insert(one.function.symbol, one),
                 Event::Lost(count) => catalog.lost = catalog.lost.saturating_add(count),
@@ -70,7 +73,7 @@ impl Catalog {
     pub fn detail(&self, address: u64) -> Detail {
         // After a recorder was killed, the last few are missing. That is no fault of the build.
         let Some(instruction) = self.instructions.get(&address) else { return Detail::Line };
-        if SYSTEM_FOLDERS.iter().any(|start| instruction.image.starts_with(start)) {
+        if is_installed(&instruction.image) {
             return Detail::Nothing;
         }
         let detail = |function: &Function| match function {
@@ -114,6 +117,10 @@ impl Catalog {
             }
         }
     }
+}
+
+pub fn is_installed(image: &str) -> bool {
+    SYSTEM_FOLDERS.iter().any(|start| image.starts_with(start))
 }
 
 fn add_symbol(builder: &mut Builder, symbol: &Symbol) {

@@ -1,4 +1,4 @@
-//! Gives a closed feed to a builder.
+//! Gives a feed to a builder.
 //!
 //! The feed is read twice. Functions and the names of threads arrive after the samples that need them, so the
 //! first pass collects those, and the second adds the samples and the running times.
@@ -12,19 +12,27 @@ use std::io;
 use std::path::PathBuf;
 
 use tracy_builder::{Builder, Options};
+use tracy_trace::part::Part;
 use tracy_trace::records::Header;
 use tracy_trace::{FileVersion, Warning};
 
 use crate::feed::Feed;
 use catalog::Catalog;
+pub(crate) use catalog::is_installed;
 pub use timeline::Timeline;
 
 impl Feed {
     /// An empty trace, for a program that has no client.
-    pub fn new_builder(&self, version: FileVersion, scratch_folder: PathBuf) -> Builder {
+    pub fn new_builder(
+        &self,
+        version: FileVersion,
+        scratch_folder: PathBuf,
+        part: Option<Part>,
+    ) -> Builder {
         let program = self.program();
         let mut options = Options::new(program.name.as_bytes(), version);
         options.scratch_folder = scratch_folder;
+        options.part = part;
         options.header = Header {
             process_id: program.process_id.into(),
             timer_resolution: 1,

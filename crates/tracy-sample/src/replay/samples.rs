@@ -62,9 +62,9 @@ pub fn add(
     }
     let mut adder = Adder {
         has_runs: builder.has_context_switches(),
+        run: builder.run_start().max(*timeline.run().start())..=*timeline.run().end(),
         builder,
         catalog,
-        run: timeline.run(),
         offset: timeline.offset(program, program.clocks),
         threads: FxHashMap::default(),
         entries: Vec::new(),
@@ -73,12 +73,14 @@ pub fn add(
     let start = adder.within_run(program.start_ns);
     adder.totals.late_ns = start.saturating_sub(*adder.run.start());
     let mut watched_until = program.start_ns;
+    let mut last_reading = program.clocks;
     let mut events = feed.events();
     while let Some(event) = events.next_event()? {
         match event {
             Event::Clocks(reading) => {
                 adder.offset = timeline.offset(program, reading);
                 watched_until = reading.monotonic_ns;
+                last_reading = reading;
                 if is_own && !catalog.has_end {
                     adder.builder.extend_to(adder.within_run(reading.monotonic_ns));
                 }
@@ -103,6 +105,9 @@ pub fn add(
     }
     adder.mark_idle_threads(start, adder.within_run(watched_until));
     adder.name_scheduled_threads(program);
+    for reading in [program.clocks, last_reading].into_iter().filter(|_| is_own) {
+        adder.builder.anchor(&reading.anchor(reading.monotonic_ns.wrapping_add(adder.offset)));
+    }
     Ok(adder.totals)
 }
 
@@ -133,7 +138,7 @@ impl Adder<'_> {
             thread.details.push(detail);
         }
         let time = sample.time.wrapping_add(self.offset);
-        if !self.run.contains(&time) {
+        if !self.run.contains(&time) || sample.count == 0 {
             return;
         }
         self.entries.clear();

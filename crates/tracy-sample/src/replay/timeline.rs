@@ -8,7 +8,9 @@ use crate::event::{Program, Reading};
 pub enum Timeline<'a> {
     /// The program has no client. Its trace starts and ends as its feed does.
     Own {
-        /// Ends it earlier, in nanoseconds from that start.
+        /// Starts it this many nanoseconds later, for a run that is too long for a trace's clock.
+        skipped: i64,
+        /// Ends it earlier, at this time of its own.
         limit: Option<i64>,
     },
     /// The trace is that of the program's client.
@@ -25,14 +27,14 @@ impl Timeline<'_> {
     /// from ours, by up to milliseconds in a minute.
     pub(super) fn offset(&self, program: &Program, reading: Reading) -> i64 {
         match self {
-            Self::Own { .. } => program.start_ns.wrapping_neg(),
+            Self::Own { skipped, .. } => program.start_ns.wrapping_add(*skipped).wrapping_neg(),
             Self::Client { time_of, .. } => time_of(reading).wrapping_sub(reading.monotonic_ns),
         }
     }
 
     pub(super) fn run(&self) -> RangeInclusive<i64> {
         match self {
-            Self::Own { limit } => 0..=limit.unwrap_or(i64::MAX),
+            Self::Own { limit, .. } => 0..=limit.unwrap_or(i64::MAX),
             Self::Client { run, .. } => run.clone(),
         }
     }

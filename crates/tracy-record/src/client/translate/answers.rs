@@ -10,7 +10,7 @@ use crate::wire::event::Answer;
 use crate::wire::queries::Query;
 
 /// Larger code would not fit a frame.
-const MAX_CODE_BYTES: u32 = 128 * 1024;
+pub const MAX_CODE_BYTES: u32 = 128 * 1024;
 
 #[derive(Default)]
 pub struct Answers {

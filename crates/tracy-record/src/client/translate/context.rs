@@ -73,7 +73,7 @@ impl Context {
     pub fn switch_thread(&mut self, id: u32) {
         self.current_id = id;
         self.current = None;
-        self.clock.restart_thread_queue();
+        self.clock.queues.restart_thread_queue();
     }
 
     /// Call this when a thread enters or leaves a fiber.

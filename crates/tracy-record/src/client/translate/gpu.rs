@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use tracy_builder::{self as builder, Builder, Fault, GpuEdge, GpuHandle, GpuInfo, GpuZone};
 
 use super::context::Context;
-use super::gpu_clock::DeviceClock;
+use crate::client::gpu_clock::DeviceClock;
 use crate::wire::event::{GpuEvent, GpuQuery, Site, StackSource};
 
 #[derive(Default)]

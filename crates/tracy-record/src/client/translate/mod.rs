@@ -10,7 +10,7 @@ mod clock;
 mod context;
 mod frames;
 mod gpu;
-mod gpu_clock;
+
 mod locks;
 mod log;
 mod memory;
@@ -22,5 +22,7 @@ mod system;
 mod translator;
 mod zones;
 
-pub use sources::Peer;
+pub use answers::MAX_CODE_BYTES;
+pub use sources::{Peer, may_be_with_client};
+pub use stacks::mark_return_addresses;
 pub use translator::Translator;

@@ -49,26 +49,17 @@ impl Sources {
 
     fn fetch(&self, context: &mut Context, path: &[u8], id: u32) {
         let Ok(text) = str::from_utf8(path) else { return };
-        // Clients write `[unknown]` and `<kernel>` where they have no path.
-        if text.is_empty() || text.starts_with(['[', '<']) {
+        if is_placeholder(text) {
             return;
         }
         let local = self.roots.read(text);
         match local.filter(|file| self.built.is_none_or(|built| file.modified <= built)) {
             Some(file) => context.builder.add_source_file(path, &file.content),
-            None if context.welcome.sends_code && self.may_be_with_client(text) => {
+            None if context.welcome.sends_code && may_be_with_client(text, self.peer) => {
                 context.queries.ask_source_file(path, id);
             }
             None => {}
         }
-    }
-
-    fn may_be_with_client(&self, path: &str) -> bool {
-        // Rust's standard library is named by a path that exists nowhere.
-        if path.starts_with("/rustc/") {
-            return false;
-        }
-        self.peer == Peer::Remote || (path.starts_with('/') && !Path::new(path).exists())
     }
 
     pub fn take_answer(&mut self, context: &mut Context, id: u64, content: &[u8]) {
@@ -78,4 +69,17 @@ impl Sources {
             context.builder.add_source_file(path, content);
         }
     }
+}
+
+/// Clients write `[unknown]` and `<kernel>` where they have no path.
+fn is_placeholder(path: &str) -> bool {
+    path.is_empty() || path.starts_with(['[', '<'])
+}
+
+pub fn may_be_with_client(path: &str, peer: Peer) -> bool {
+    // Rust's standard library is named by a path that exists nowhere.
+    if is_placeholder(path) || path.starts_with("/rustc/") {
+        return false;
+    }
+    peer == Peer::Remote || (path.starts_with('/') && !Path::new(path).exists())
 }

@@ -67,15 +67,19 @@ impl StagedStack {
         self.intern(builder)
     }
 
-    /// For a sample. Its innermost address is exact, as is the one at which the kernel interrupted the program.
     pub fn mark_return_addresses(&mut self) {
-        let mut callee_in_kernel = None;
-        for entry in &mut self.entries {
-            let in_kernel = entry.is_in_kernel();
-            if callee_in_kernel == Some(in_kernel) {
-                *entry = entry.as_return_address();
-            }
-            callee_in_kernel = Some(in_kernel);
+        mark_return_addresses(&mut self.entries);
+    }
+}
+
+/// For a sample. Its innermost address is exact, as is the one at which the kernel interrupted the program.
+pub fn mark_return_addresses(entries: &mut [StackEntry]) {
+    let mut callee_in_kernel = None;
+    for entry in entries {
+        let in_kernel = entry.is_in_kernel();
+        if callee_in_kernel == Some(in_kernel) {
+            *entry = entry.as_return_address();
         }
+        callee_in_kernel = Some(in_kernel);
     }
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use tracy_builder::{Builder, Options};
+use tracy_builder::{Builder, Location, Options};
+use tracy_trace::part::Part;
 use tracy_trace::records::Header;
 
 use super::answers::Answers;
@@ -16,11 +17,14 @@ use super::sources::{Peer, Sources};
 use super::stacks::StagedStack;
 use super::system::System;
 use super::{log, zones};
+use crate::client::follow::{Follower, Texts};
 use crate::client::pace::Progress;
 use crate::client::queries::Queries;
 use crate::client::sampling::SamplerLog;
+use crate::client::track::{Answered, Checkpoint};
 use crate::wire::event::{Event, Time, ZoneEvent};
 use crate::wire::frames::{Decompressor, MAX_DECOMPRESSED};
+use crate::wire::queries::Query;
 use crate::wire::welcome::Welcome;
 use crate::wire::{EventKinds, Events};
 
@@ -32,6 +36,8 @@ pub struct Translator {
     /// How many bytes the last frame expanded to.
     frame_bytes: usize,
     state: State,
+    /// For a live view.
+    pub follower: Option<Box<Follower>>,
 }
 
 struct State {
@@ -40,6 +46,8 @@ struct State {
     terminated: bool,
     /// The recording has stopped, so only answers are taken.
     stopped: bool,
+    /// The answers in the frames are to another's queries.
+    ignores_answers: bool,
     /// About how many events there were besides the starts and ends of zones.
     other_events: u64,
     answers: Answers,
@@ -61,8 +69,67 @@ impl Translator {
         source_roots: &[PathBuf],
         peer: Peer,
     ) -> Self {
+        Self::of_part(welcome, None, scratch_folder, source_roots, peer)
+    }
+
+    /// For frames whose queries a [`Tracker`](crate::client::track::Tracker) has asked. It goes on from the
+    /// `checkpoint`, and [`Self::answer_from`] gives it its names.
+    pub fn resume(
+        mut welcome: Welcome,
+        checkpoint: Option<Checkpoint>,
+        part: Option<Part>,
+        scratch_folder: PathBuf,
+        source_roots: &[PathBuf],
+    ) -> Self {
+        let frames_before =
+            checkpoint.as_ref().map_or(&[][..], |checkpoint| &checkpoint.frames_before);
+        let main_frames =
+            frames_before.iter().find(|(name, _)| *name == 0).map_or(0, |&(_, count)| count);
+        welcome.frames_before = welcome.frames_before.saturating_add(main_frames);
+        let mut new = Self::of_part(welcome, part, scratch_folder, source_roots, Peer::Local);
+        new.state.ignores_answers = true;
+        if let Some(checkpoint) = &checkpoint {
+            checkpoint.events.iter().for_each(|event| new.state.take_other_event(event));
+            new.state.context.clock.queues = checkpoint.queues;
+            new.decompressor = Decompressor::resume(&checkpoint.history);
+        }
+        for &(name, count) in frames_before {
+            let set = new.state.context.label(Query::FrameName, name);
+            new.state.context.builder.skip_frames(set, count);
+        }
+        new
+    }
+
+    /// Answers its queries, and those that follow from the answers.
+    pub fn answer_from(&mut self, answered: &Answered) {
+        let state = &mut self.state;
+        state.ignores_answers = false;
+        state.look_up_new_code();
+        while let Some(subject) = state.context.queries.take_next() {
+            match answered.get(subject) {
+                Some(events) => events.iter().for_each(|event| state.take_other_event(event)),
+                None if subject.0 == Query::SourceLocation => {
+                    _ = state.context.awaited_locations.pop_front()
+                }
+                None => {}
+            }
+        }
+        state.look_up_new_code();
+        for (path, content) in answered.source_files() {
+            state.context.builder.add_source_file(path, content);
+        }
+    }
+
+    fn of_part(
+        welcome: Welcome,
+        part: Option<Part>,
+        scratch_folder: PathBuf,
+        source_roots: &[PathBuf],
+        peer: Peer,
+    ) -> Self {
         let mut clock = Clock::new(&welcome);
-        let mut builder = Builder::new(builder_options(&welcome, &mut clock, scratch_folder));
+        let mut builder =
+            Builder::new(Options { part, ..builder_options(&welcome, &mut clock, scratch_folder) });
         if welcome.mixes_in_waits {
             builder.identify_wait_samples();
         }
@@ -72,6 +139,7 @@ impl Translator {
             context: Context::new(welcome, builder, clock),
             terminated: false,
             stopped: false,
+            ignores_answers: false,
             other_events: 0,
             answers: Answers::default(),
             sources,
@@ -84,7 +152,14 @@ impl Translator {
             samples: Samples::default(),
             system: System::default(),
         };
-        Self { decompressor: Decompressor::new(), kinds, frame_count: 0, frame_bytes: 0, state }
+        Self {
+            decompressor: Decompressor::new(),
+            kinds,
+            frame_count: 0,
+            frame_bytes: 0,
+            state,
+            follower: None,
+        }
     }
 
     /// Takes one frame. After an error, which names the place, the trace holds all that came before it.
@@ -94,7 +169,12 @@ impl Translator {
         self.state.context.clock.last = 0;
         let bytes = self.decompressor.decompress(frame);
         self.frame_bytes = bytes.as_ref().map_or(0, |bytes| bytes.len());
-        let outcome = bytes.and_then(|bytes| self.state.take_events(self.kinds.events(bytes)));
+        let outcome = bytes.and_then(|bytes| match &mut self.follower {
+            Some(follower) if !self.state.stopped => {
+                self.state.take_followed_events(self.kinds.events(bytes), follower)
+            }
+            _ => self.state.take_events(self.kinds.events(bytes)),
+        });
         self.state.look_up_new_code();
         outcome.map_err(|problem| format!("{problem}, in frame {}", self.frame_count))
     }
@@ -119,6 +199,19 @@ impl Translator {
 
     pub fn builder(&self) -> &Builder {
         &self.state.context.builder
+    }
+
+    pub fn zone_count(&self) -> u64 {
+        self.builder().zone_count()
+    }
+
+    pub fn builder_mut(&mut self) -> &mut Builder {
+        &mut self.state.context.builder
+    }
+
+    /// The follower, and the names for what it has seen.
+    pub fn followed(&mut self) -> Option<(&mut Follower, &dyn Texts)> {
+        Some((self.follower.as_deref_mut()?, &self.state.context.builder))
     }
 
     /// How far the events have got.
@@ -167,6 +260,27 @@ impl State {
         Ok(())
     }
 
+    fn take_followed_events(
+        &mut self,
+        mut events: Events,
+        follower: &mut Follower,
+    ) -> Result<(), String> {
+        while !events.is_empty() {
+            take_followed_zones(&mut self.context, &mut events, follower);
+            self.other_events += 1;
+            events.take_next(|event| {
+                follower.take(event);
+                self.take_other_event(event);
+            })?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_other_event(&mut self, event: Event) {
+        self.take_event(event);
+    }
+
     /// Every kind of event gets a copy of this, so each arm should be one call.
     #[inline(always)]
     fn take_event(&mut self, event: Event) {
@@ -175,6 +289,7 @@ impl State {
             Event::Terminate => self.terminated = true,
             Event::Text(text) => text.clone_into(&mut context.staged.text),
             Event::SecondText(text) => text.clone_into(&mut context.staged.second_text),
+            Event::Answer(_) if self.ignores_answers => {}
             Event::Answer(answer) => {
                 self.answers.take(context, &self.system, &mut self.sources, answer);
             }
@@ -216,14 +331,35 @@ fn take_plain_zones(context: &mut Context, events: &mut Events) {
 }
 
 #[inline(never)]
+fn take_followed_zones(context: &mut Context, events: &mut Events, follower: &mut Follower) {
+    events.take_plain_zones(
+        #[inline(always)]
+        |event| {
+            follower.take_zone(event);
+            zones::take_zone(context, event);
+        },
+    );
+}
+
+impl Texts for Builder {
+    fn text(&self, address: u64) -> Option<&[u8]> {
+        self.label_text(self.find_label(address)?)
+    }
+
+    fn location(&self, address: u64) -> Option<Location<&[u8]>> {
+        self.declared_location(address)
+    }
+}
+
+#[inline(never)]
 fn take_other_zone(context: &mut Context, event: ZoneEvent) {
     zones::take_zone(context, event);
 }
 
 fn builder_options(welcome: &Welcome, clock: &mut Clock, scratch_folder: PathBuf) -> Options {
     let header = Header {
-        queue_delay: clock.duration(welcome.queue_delay_ticks),
-        timer_resolution: clock.duration(welcome.resolution_ticks),
+        queue_delay: welcome.duration(welcome.queue_delay_ticks),
+        timer_resolution: welcome.duration(welcome.resolution_ticks),
         ns_per_tick: welcome.ns_per_tick,
         frame_offset: welcome.frames_before,
         process_id: welcome.process_id,
@@ -248,5 +384,6 @@ fn builder_options(welcome: &Welcome, clock: &mut Clock, scratch_folder: PathBuf
         attached_at,
         memory_faults_expected: welcome.memory_faults_expected,
         late_lock_releases: welcome.dialect.late_releases,
+        part: None,
     }
 }

@@ -23,6 +23,8 @@ pub struct Running {
     /// Whether its threads have other ids inside its PID namespace.
     has_own_ids: bool,
     threads: FxHashMap<u32, Thread>,
+    /// Whether any has begun or ended since the last flush.
+    have_threads_changed: bool,
     known_addresses: FxHashSet<u64>,
     counts: Counts,
     /// What is new since the last flush.
@@ -47,6 +49,7 @@ impl Running {
             space,
             key,
             threads: FxHashMap::default(),
+            have_threads_changed: false,
             known_addresses: FxHashSet::default(),
             bytes: Vec::new(),
             lookups: Vec::new(),
@@ -61,6 +64,7 @@ impl Running {
 
     fn thread(&mut self, id: u32) -> &mut Thread {
         self.threads.entry(id).or_insert_with(|| {
+            self.have_threads_changed = true;
             let inner_id = self.has_own_ids.then(|| procfs::inner_id(id)).flatten().unwrap_or(id);
             Thread { inner_id, name: String::new(), frames: Vec::new() }
         })
@@ -82,12 +86,15 @@ impl Running {
     /// Returns whether it was the last.
     pub fn end_thread(&mut self, id: u32) -> bool {
         self.threads.remove(&id);
+        self.have_threads_changed = true;
         self.threads.is_empty()
     }
 
     /// Forgets the threads that are not among these.
     pub fn keep_threads(&mut self, ids: &[u32]) {
+        let count = self.threads.len();
         self.threads.retain(|id, _| ids.contains(id));
+        self.have_threads_changed |= self.threads.len() < count;
     }
 
     /// Whether a thread's samples would be of any use.
@@ -151,6 +158,9 @@ impl Running {
         batch.append(&mut self.bytes);
         self.feed.append(&batch);
         self.feed.set_counts(self.counts);
+        if std::mem::take(&mut self.have_threads_changed) {
+            self.feed.set_threads(self.threads.values().map(|thread| thread.inner_id).collect());
+        }
         if !self.lookups.is_empty() {
             symbolizer.describe(self.key, self.feed.clone(), std::mem::take(&mut self.lookups));
         }

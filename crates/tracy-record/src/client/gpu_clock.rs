@@ -1,5 +1,3 @@
-use tracy_builder::MAX_TIME;
-
 /// A jump back by more than this is the counter wrapping, not a timestamp out of order.
 const MAX_STEP_BACK: i64 = 1 << 31;
 /// Only counters narrower than this wrap. A wider one that jumps back is just reported late.
@@ -50,7 +48,7 @@ impl DeviceClock {
         self.last_ticks = ticks;
         let unwrapped = ticks.wrapping_add(self.wraps.wrapping_mul(self.wraps_at));
         let since_anchor = (self.since_anchor(unwrapped) * self.drift) as i64;
-        self.anchor_time.saturating_add(since_anchor).clamp(0, MAX_TIME)
+        self.anchor_time.saturating_add(since_anchor)
     }
 
     fn detect_wrap(&mut self, ticks: i64) {

@@ -1,0 +1,124 @@
+//! The windows of the programs that have no client. Each counts from its own start.
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use tracy_sample::Feed;
+
+use super::{Flight, Save, Saves, nanoseconds};
+use crate::control::{Control, Options};
+use crate::destination::Destination;
+use crate::error::Error;
+use crate::journal::{Entry, Window};
+use crate::recording::Recording;
+
+const MIN_TRIM_INTERVAL: Duration = Duration::from_secs(1);
+/// A program's end is seen this late at most.
+const SLACK_NS: i64 = 200_000_000;
+
+/// Keeps feeds and their partial file from growing.
+pub struct SampledFlight {
+    /// Takes requests to save, and gives notices.
+    pub control: Control,
+    window: Window,
+    interval: Duration,
+    options: Options,
+    /// Their times count from `started`.
+    saves: Saves,
+    started: Instant,
+    last_trim: Instant,
+}
+
+impl SampledFlight {
+    /// Absent unless `options` have a flight. Numbered traces go beside `output`.
+    pub fn new(output: &Path, options: &Options) -> Option<Self> {
+        let flight = Flight { triggers: Vec::new(), ..options.flight.clone()? };
+        Some(Self {
+            control: Control::default(),
+            window: flight.window(0),
+            interval: flight.keep.unwrap_or_default().max(MIN_TRIM_INTERVAL),
+            options: options.clone(),
+            saves: Saves::new(&flight, output, 0),
+            started: Instant::now(),
+            last_trim: Instant::now(),
+        })
+    }
+
+    fn now(&self) -> i64 {
+        nanoseconds(self.started.elapsed())
+    }
+
+    /// Call this often, before the `kept` feeds are copied to their `journal`. The first of `all` is the one to save.
+    pub fn poll(
+        &mut self,
+        all: &[Feed],
+        kept: &[Feed],
+        journal: Option<&mut Destination>,
+    ) -> Result<(), Error> {
+        let now = self.now();
+        let is_due =
+            !self.saves.is_busy(&self.control) && self.last_trim.elapsed() >= self.interval;
+        let is_trimmed = is_due && self.trim(all, now);
+        if let Some(journal) = journal {
+            self.restart(journal, kept, is_trimmed).map_err(|cause| journal.write_error(cause))?;
+        }
+        if let Some(feed) = all.first() {
+            self.saves.take_request(now, self.window, &self.control);
+            self.saves.take_due(now, true).into_iter().for_each(|save| self.start(save, feed));
+        }
+        Ok(())
+    }
+
+    /// Returns whether any may have lost something.
+    fn trim(&mut self, all: &[Feed], now: i64) -> bool {
+        let past_ns = now.saturating_sub(self.saves.needed_from()).max(0);
+        let mut is_trimmed = false;
+        for feed in all.iter().filter(|feed| !feed.has_ended()) {
+            let age = nanoseconds(feed.age());
+            if self.window.keep < i64::MAX || age < self.window.earliest {
+                let from =
+                    feed.program().start_ns + self.window.start(age).min(age - past_ns) - SLACK_NS;
+                // A feed that cannot be read fails when it is copied.
+                is_trimmed |= feed.trim(|reading| reading.monotonic_ns >= from).is_ok();
+            }
+        }
+        self.last_trim = Instant::now();
+        is_trimmed
+    }
+
+    fn restart(
+        &self,
+        destination: &mut Destination,
+        kept: &[Feed],
+        is_trimmed: bool,
+    ) -> io::Result<()> {
+        let journal = destination.journal()?;
+        if journal.recoverable_path().is_none() {
+            journal.append([Entry::Window(self.window)])?;
+        } else if is_trimmed {
+            journal.begin_next([Entry::Window(self.window)])?;
+            kept.iter().try_for_each(|feed| journal.copy_to_next(feed))?;
+            journal.promote()?;
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, save: Save, feed: &Feed) {
+        let later_ns = if feed.has_ended() { 0 } else { self.now() - nanoseconds(feed.age()) };
+        let feed = feed.clone();
+        let options = self.options.clone();
+        self.saves.start(save, &self.control, move |times, destination| {
+            let end = (times.end - later_ns).min(nanoseconds(feed.age()));
+            Recording::of_samples_within(&feed, times.start - later_ns..end, destination, &options)
+        });
+    }
+
+    /// Saves what was asked for, and waits for it.
+    pub fn finish(&mut self, feed: Option<&Feed>) {
+        let now = self.now();
+        while let Some((save, feed)) = self.saves.take_last(now, &self.control).zip(feed) {
+            self.start(save, feed);
+        }
+    }
+}
