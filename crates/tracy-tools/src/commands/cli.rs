@@ -6,8 +6,8 @@ use clap::{CommandFactory, FromArgMatches};
 
 use super::cargo_args::CargoArgs;
 use super::{
-    build, bundle, check, convert, diff, doctor, examples, record, recover, report, run, store,
-    suite, tools,
+    build, bundle, check, convert, crop, diff, doctor, examples, merge, record, recover, report,
+    run, store, suite, tools,
 };
 use crate::cargo::Purpose;
 use crate::diagnostic::Result;
@@ -44,6 +44,10 @@ enum Command {
     Diff(diff::Args),
     /// Open Tracy's GUI, in a version that can read the trace
     View(tools::ViewArgs),
+    /// Make a trace of a time range of another
+    Crop(crop::Args),
+    /// Make one trace of several processes' traces, on one clock
+    Merge(merge::Args),
     /// Rewrite a trace so that another Tracy release opens it
     Convert(convert::Args),
     /// Make a trace of a recording whose recorder was killed
@@ -122,6 +126,8 @@ impl Command {
             Self::Report(args) => report::report(args),
             Self::Check(args) => check::check(args),
             Self::Doctor(args) => doctor::doctor(args),
+            Self::Crop(args) => crop::crop(args),
+            Self::Merge(args) => merge::merge(args),
             Self::Convert(args) => convert::convert(args),
             Self::Recover(args) => recover::recover(args),
             Self::Diff(args) => diff::diff(args),

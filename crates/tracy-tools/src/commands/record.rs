@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use tracy_install::{Store, Tool};
 
-use super::recording::{RecordingArgs, Stream};
+use super::flight::SINGLE_RUN_FLAGS;
+use super::recording::RecordingArgs;
 use super::repeat::record_runs;
 use super::subject::Subject;
+use super::summary::Stream;
 use super::test_runner::{self, TestRun};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::create_folder;
@@ -22,7 +24,7 @@ pub struct Args {
     output: Option<PathBuf>,
     /// Record N runs for `diff`; `-o` then names their folder [default: NAME-runs]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    #[arg(conflicts_with_all = ["connect", "pid", "open"])]
+    #[arg(conflicts_with_all = ["connect", "pid", "open"], conflicts_with_all = SINGLE_RUN_FLAGS)]
     repeat: Option<u32>,
     /// Record the program that listens here instead of starting one
     #[arg(long, value_name = "HOST:PORT", conflicts_with_all = ["command", "port"])]

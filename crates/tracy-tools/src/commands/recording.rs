@@ -1,28 +1,26 @@
 //! What the commands that record have in common: their flags, and the summary afterwards.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tracy_install::Tool;
-use tracy_report::{Profile, TextOptions};
+
 use tracy_sample::{MAX_RATE_HZ, Method};
-use tracy_trace::conventions::CRASHED_WARNING;
 
 use super::build::Built;
-use super::heatmap::open_heatmap;
+use super::flight::FlightArgs;
 use super::sources::SourceArgs;
 use super::subject::Subject;
+use super::summary::{self, Stream, Summary};
 use super::units;
 use crate::cargo::{ClientNeed, Reporting};
-use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::fs::{pages, short_path, traces, write_atomically};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::short_path;
 use crate::session::{self, Engine, Outcome, Plan, ProjectVersion, SampleSource, Sampling, Trace};
+use crate::toolchain;
 use crate::ui::{self, SessionReporter};
-use crate::{platform, toolchain};
 
 const HEADING: &str = "Recording";
-const ZONES_IN_SUMMARY: usize = 15;
 
 #[derive(clap::Args)]
 pub struct RecordingArgs {
@@ -50,6 +48,8 @@ pub struct RecordingArgs {
     /// Only save the trace: print no summary and write no heatmap
     #[arg(long, help_heading = HEADING)]
     no_summary: bool,
+    #[command(flatten)]
+    flight: FlightArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -79,25 +79,9 @@ pub struct RecordingOptions {
     sampling: Sampling,
     project: ProjectVersion,
     recorder: tracy_record::Options,
-    summary: Summary,
+    has_summary: bool,
+    opens: bool,
     reporting: Reporting,
-}
-
-/// What follows a saved trace.
-#[derive(Clone, Copy, PartialEq)]
-enum Summary {
-    None,
-    /// The hottest lines and zones are printed, and the heatmap is written.
-    Write,
-    WriteAndOpen,
-}
-
-/// Where a summary is printed.
-#[derive(Clone, Copy)]
-pub enum Stream {
-    Stdout,
-    /// After a program that we started, whose stdout is its own.
-    Stderr,
 }
 
 impl RecordingArgs {
@@ -116,6 +100,12 @@ impl RecordingArgs {
             SamplerArg::Client => SampleSource::Client,
             SamplerArg::None => SampleSource::None,
         };
+        if (self.flight.flight().is_some() || self.flight.live) && engine != Engine::Builtin {
+            return Err(Diagnostic::usage(
+                "`--keep-last`, `--save-when`, `--delay` and `--live` need the built-in recorder",
+            )
+            .hint("leave them out, or else `--engine upstream` and `--gui`"));
+        }
         if matches!(source, SampleSource::Own(_)) && engine != Engine::Builtin {
             return Err(Diagnostic::usage("Tracy's own tools take samples only from a client")
                 .hint("leave out `--sampler`, or else `--engine upstream` and `--gui`"));
@@ -139,23 +129,20 @@ impl RecordingArgs {
     pub fn options(&self, engine: Engine, build: Option<&Built>) -> Result<RecordingOptions> {
         let workspace = build.map(|built| &*built.build.workspace_root);
         let mut recorder = tracy_record::Options::default();
-        recorder.duration = self.duration;
+        recorder.flight = self.flight.flight();
+        recorder.is_live = self.flight.live;
+        let delay = recorder.flight.as_ref().map_or(Duration::ZERO, |flight| flight.delay);
+        recorder.duration = self.duration.map(|duration| duration.saturating_add(delay));
         recorder.max_bytes = self.max_size;
         recorder.source_roots = self.sources.roots(workspace)?;
-        let summary = if self.no_summary {
-            Summary::None
-        } else if self.open {
-            Summary::WriteAndOpen
-        } else {
-            Summary::Write
-        };
         let project = build.map(|built| built.version.clone()).unwrap_or_default();
         Ok(RecordingOptions {
             engine,
             sampling: self.sampling(engine)?,
             project,
             recorder,
-            summary,
+            has_summary: !self.no_summary,
+            opens: self.open,
             reporting: build.map(|built| built.reporting.clone()).unwrap_or_default(),
         })
     }
@@ -223,81 +210,14 @@ impl RecordingOptions {
         Ok(outcome)
     }
 
-    /// Prints each trace's summary, warnings and path, and writes its heatmap.
-    ///
-    /// The trace is safe by now, so a report that fails is a warning and leaves the status alone.
+    /// Prints the summary, the warnings and the paths, and writes the heatmap.
     pub fn summarise(&self, traces: &[Trace], stream: Stream) {
-        if self.summary == Summary::None {
-            return announce(traces);
-        }
-        for (position, trace) in traces.iter().enumerate() {
-            if trace.is_minor {
-                ui::saved_trace(&trace.path, &[]);
-                continue;
-            }
-            // An interrupt ends the summary, but the user must still learn what was saved.
-            let profile = platform::clean_up_on_interrupt(
-                |_| announce(&traces[position..]),
-                || self.print_summary(&trace.path, stream),
-            );
-            // The report finds some that the recorder does not.
-            let found = profile.iter().flat_map(Profile::warnings);
-            let mut warnings = trace.warnings.clone();
-            for warning in found.filter(|warning| !trace.warnings.contains(warning)) {
-                match warnings.iter_mut().find(|known| known.code == warning.code) {
-                    // It knows the place of a crash.
-                    Some(known) if known.code == CRASHED_WARNING => *known = warning.clone(),
-                    _ => warnings.push(warning.clone()),
-                }
-            }
-            ui::saved_trace(&trace.path, &warnings);
-            if let Err(error) =
-                profile.and_then(|profile| self.write_heatmap(&trace.path, &profile))
-            {
-                let message = format!("no heatmap: {}", error.message);
-                ui::diagnostic(&Diagnostic { message, severity: Severity::Warning, ..error });
-            }
-        }
-    }
-
-    fn print_summary(&self, trace: &Path, stream: Stream) -> Result<Profile> {
-        let mut options = tracy_report::Options::default();
-        // The heatmap sees the sources that the recording saw.
-        options.source_roots = self.recorder.source_roots.clone();
-        let profile = traces::load(trace, &options)?;
-        let write = |mut text: TextOptions, out: &mut dyn Write| {
-            text.top = ZONES_IN_SUMMARY;
-            match self.reporting.color.as_deref() {
-                Some("always") => text.color = true,
-                Some("never") => text.color = false,
-                _ => {}
-            }
-            profile.write_text(&text, out)
+        let summary = Summary {
+            stream,
+            color: self.reporting.color.as_deref(),
+            source_roots: self.source_roots(),
+            opens: self.opens,
         };
-        match stream {
-            Stream::Stderr => ui::to_stderr(|out| write(ui::stderr_options(), out)),
-            Stream::Stdout => {
-                if let Err(error) = ui::to_stdout(|out| write(ui::stdout_options(), out)) {
-                    ui::warning(format!("no summary: {}", error.message));
-                }
-            }
-        }
-        Ok(profile)
-    }
-
-    fn write_heatmap(&self, trace: &Path, profile: &Profile) -> Result<()> {
-        let heatmap = pages::default_path(trace)?;
-        write_atomically(&heatmap, |out| profile.write_html(out))?;
-        ui::status("Heatmap", short_path(&heatmap));
-        if self.summary == Summary::WriteAndOpen {
-            open_heatmap(&heatmap);
-        }
-        Ok(())
-    }
-}
-
-fn announce(traces: &[Trace]) {
-    for trace in traces {
-        ui::saved_trace(&trace.path, &trace.warnings);
+        if self.has_summary { summary.show(traces) } else { summary::announce(traces) }
     }
 }

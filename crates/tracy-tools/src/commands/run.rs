@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::against::{AgainstArgs, Request};
 use super::build::{build, default_runs_folder, output_folder};
 use super::cargo_args::CargoArgs;
+use super::flight::SINGLE_RUN_FLAGS;
 use super::recording::RecordingArgs;
 use super::repeat::record_runs;
 use super::subject::Subject;
@@ -20,7 +21,7 @@ pub struct Args {
     output: Option<PathBuf>,
     /// Record N runs for `diff`; `-o` then names their folder [default: target/tracy/NAME-runs]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    #[arg(conflicts_with_all = ["gui", "open"])]
+    #[arg(conflicts_with_all = ["gui", "open"], conflicts_with_all = SINGLE_RUN_FLAGS)]
     repeat: Option<u32>,
     /// Record child processes too, each into a file of its own (Linux)
     #[arg(long)]

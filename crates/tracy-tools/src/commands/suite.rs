@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::against::{AgainstArgs, Request};
 use super::build::{build, default_runs_folder, output_folder};
 use super::cargo_args::CargoArgs;
+use super::flight::SINGLE_RUN_FLAGS;
 use super::recording::RecordingArgs;
 use super::repeat::record_runs;
 use super::subject::{Subject, only_lists};
@@ -23,7 +24,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["repeat", "against"])]
     no_fail_fast: bool,
     /// Record N runs of each executable for `diff` [default folder: target/tracy/test-runs or bench-runs]
-    #[arg(long, value_name = "N", conflicts_with = "open")]
+    #[arg(long, value_name = "N", conflicts_with = "open", conflicts_with_all = SINGLE_RUN_FLAGS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: Option<u32>,
     #[command(flatten)]

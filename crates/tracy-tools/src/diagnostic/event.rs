@@ -1,7 +1,10 @@
 //! What a recording session reports while it runs.
 
 use std::path::Path;
+use std::time::Duration;
 
+use tracy_record::Activity;
+use tracy_sample::HotLine;
 use tracy_trace::Warning;
 
 use super::Diagnostic;
@@ -15,6 +18,14 @@ pub enum Event<'a> {
     SamplingThroughPtrace { refusal: String, rate_hz: u32 },
     /// How much has arrived so far.
     Progress { zones: u64, bytes: u64 },
+    /// Only this much of the run is kept.
+    Keeping { window: Duration },
+    /// A numbered trace is on disk. The cause is a clause.
+    SavedWindow { path: &'a Path, cause: &'a str },
+    /// What the programs are doing, for `--live`.
+    Live(&'a [LiveProgram]),
+    /// No more of that is to come.
+    LiveEnded,
     /// `--duration` or `--max-size` ended a recording.
     LimitReached,
     /// The first interrupt has arrived, and the traces are being saved.
@@ -29,6 +40,17 @@ pub enum Event<'a> {
     RemovedStale { path: &'a Path },
     /// An error, a warning or a note that does not end the session.
     Diagnostic(Diagnostic),
+}
+
+/// A program's last seconds.
+pub struct LiveProgram {
+    pub name: String,
+    /// Empty without a client.
+    pub activity: Activity,
+    /// The hottest first.
+    pub lines: Vec<HotLine>,
+    /// The time that they are of.
+    pub lines_span: Duration,
 }
 
 /// Receives a session's events, always on the thread that runs the session.

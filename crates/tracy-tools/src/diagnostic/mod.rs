@@ -13,7 +13,7 @@ use std::fmt::{self, Display, Write};
 use tracy_report::Escaped;
 
 pub use code::Code;
-pub use event::{Event, Events};
+pub use event::{Event, Events, LiveProgram};
 pub use fix::Fix;
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;

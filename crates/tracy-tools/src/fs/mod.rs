@@ -3,6 +3,7 @@
 //! Each function returns a diagnostic that names the file and the fix, so that commands need not add their own.
 
 mod atomic;
+pub mod derived;
 pub mod executables;
 pub mod pages;
 mod paths;

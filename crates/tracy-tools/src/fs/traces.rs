@@ -9,7 +9,7 @@ use tracy_report::{Options, Profile};
 use tracy_trace::FileVersion;
 use tracy_versions::Version;
 
-use super::paths::{has_extension, shell_word};
+use super::paths::{has_extension, shell_word, short_path};
 use crate::diagnostic::{Context, Diagnostic, Result};
 
 /// Starts the name of a trace from `--repeat`.
@@ -17,9 +17,14 @@ pub const RUN_PREFIX: &str = "run-";
 /// Starts the name of a folder whose runs are being recorded, or were given up.
 pub const UNFINISHED_PREFIX: &str = "unfinished-";
 
+/// Whether both lead to one file, which exists.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).ok() == Some(one))
+}
+
 /// Fails if writing `output` would replace the trace, by whatever name or link.
 pub fn check_not_overwritten(trace: &Path, output: &Path) -> Result<()> {
-    if fs::canonicalize(trace).is_ok_and(|trace| fs::canonicalize(output).ok() == Some(trace)) {
+    if is_same(trace, output) {
         return Err(Diagnostic::usage(format!("`{}` is the trace itself", output.display()))
             .hint("give the output another name with `-o`"));
     }
@@ -126,7 +131,8 @@ pub fn read_error(path: &Path, cause: tracy_trace::Error) -> Diagnostic {
     let hint = match cause {
         _ if is_partial(path) => &format!("make a trace of it with {}", recover_command(path)),
         _ if !path.exists() && is_partial(&partial) => &format!(
-            "its recording is not saved; if the recorder is gone, {} saves it",
+            "its recording is not saved; `report` reads `{}`, and if the recorder is gone, {} saves it",
+            short_path(&partial),
             recover_command(&partial)
         ),
         NotATrace | Damaged { .. } if has_extension(path, "partial") => {

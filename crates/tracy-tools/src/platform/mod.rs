@@ -13,6 +13,9 @@ mod interrupt;
 pub mod knock;
 mod own_listeners;
 mod procfs;
+mod save_request;
+#[cfg(unix)]
+mod screen;
 pub mod sockets;
 mod timer;
 mod tree;
@@ -35,6 +38,9 @@ pub use helper::{Helper, reap_orphan};
 pub use input::Input;
 pub use interrupt::Interrupt;
 pub use own_listeners::listeners_in;
+pub use save_request::{catch_save_requests, take_save_request};
+#[cfg(unix)]
+pub use screen::ScreenGuard;
 pub use system::{
     adopt_orphans, exec, exit_code, forward, kill_child, kill_process, link_folder, may_collect,
     survive_termination,
@@ -42,4 +48,4 @@ pub use system::{
 pub use timer::has_invariant_timer;
 pub use tree::{descendants, descendants_to_stop};
 #[cfg(windows)]
-pub use windows::is_elevated;
+pub use windows::{ScreenGuard, is_elevated};

@@ -3,10 +3,19 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use super::procfs::{self, numbered_entries, read};
 
 type ChildrenByParent = HashMap<u32, Vec<u32>>;
+
+static LEFT_OUT: AtomicU32 = AtomicU32::new(0);
+
+/// Names a child that is no part of any command, and must outlive us.
+#[cfg(unix)]
+pub fn leave_out(child: Option<u32>) {
+    LEFT_OUT.store(child.unwrap_or(0), SeqCst);
+}
 
 /// Cheap enough to poll, and empty where there is no `/proc`.
 pub fn descendants() -> Vec<u32> {
@@ -37,7 +46,7 @@ fn walk(children: impl Fn(u32) -> Vec<u32>) -> Vec<u32> {
         tree.extend(unseen);
         next += 1;
     }
-    tree.split_off(1)
+    tree.into_iter().skip(1).filter(|&process| process != LEFT_OUT.load(SeqCst)).collect()
 }
 
 fn walk_listed(all: &ChildrenByParent) -> Vec<u32> {

@@ -44,6 +44,26 @@ impl Drop for Handlers {
     }
 }
 
+/// Without a `handler`, the signal gets its default action. One that is given must be async-signal-safe, as this is.
+/// The signal is not blocked while it runs.
+pub fn set_handler(signal: c_int, handler: Option<extern "C" fn(c_int)>) {
+    let mut action = action_of(signal);
+    action.sa_sigaction = handler.map_or(libc::SIG_DFL, |handler| handler as usize);
+    action.sa_flags = libc::SA_RESTART | libc::SA_NODEFER;
+    // SAFETY: the handler has the signature that these flags ask for.
+    unsafe { libc::sigaction(signal, &action, std::ptr::null_mut()) };
+}
+
+/// Signals the calling thread, so that it takes effect before this returns.
+pub fn raise(signal: c_int) {
+    // SAFETY: it touches no memory.
+    unsafe { libc::raise(signal) };
+}
+
+pub fn is_ignored(signal: c_int) -> bool {
+    action_of(signal).sa_sigaction == libc::SIG_IGN
+}
+
 fn action_of(signal: c_int) -> libc::sigaction {
     // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills it in.
     unsafe {

@@ -125,3 +125,20 @@ pub fn is_elevated() -> bool {
 pub fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_dir(folder, link)
 }
+
+/// A console need not know scrolling regions, so there is never one.
+pub enum ScreenGuard {}
+
+impl ScreenGuard {
+    pub fn install(_reset: &'static str) -> Option<Self> {
+        None
+    }
+
+    pub fn is_in_foreground(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn was_reset(&self) -> bool {
+        match *self {}
+    }
+}

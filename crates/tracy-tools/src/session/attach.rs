@@ -16,6 +16,7 @@ use super::outcome::{Outcome, Trace};
 use super::plan::{Plan, SampleSource};
 use super::sampler::{self, Started};
 use super::siblings;
+use super::watch::Watch;
 use crate::diagnostic::{Diagnostic, Event, Events, Result, Severity};
 use crate::platform::clients::Client;
 use crate::platform::{self, InterruptGuard, sockets};
@@ -82,7 +83,8 @@ pub fn record_client(
     });
     let samples = feed.map_or_else(|| sampler.other_samples(plan.sampling), Samples::FromFeed);
     let job = Job::start(&plan, handshake, samples, destination)?;
-    let trace = wait_for_job(job, sampler, &interrupts, events)?;
+    let watch = Watch::new(&plan.options, events);
+    let trace = wait_for_job(job, watch, sampler, &interrupts, events)?;
 
     let mut outcome = Outcome { interrupt: interrupts.release(), ..Outcome::default() };
     if let Some(trace) = trace {
@@ -147,6 +149,7 @@ fn wait_for_client(
 
 fn wait_for_job(
     job: Job,
+    mut watch: Watch,
     sampler: &Started,
     interrupts: &InterruptGuard,
     events: &mut dyn Events,
@@ -156,6 +159,7 @@ fn wait_for_job(
             Some(interrupt) if interrupt.is_repeated => {
                 // Upstream's capture program, if it is the engine.
                 platform::descendants_to_stop().into_iter().for_each(platform::kill_process);
+                events.emit(Event::LiveEnded);
                 return Err(job.abandon(interrupted_twice(interrupt), events));
             }
             Some(_) => job.control.stop(),
@@ -163,10 +167,13 @@ fn wait_for_job(
         }
         // The program's children are not recorded.
         sampler.sampler().into_iter().flat_map(Sampler::take_feeds).for_each(|feed| feed.abandon());
+        watch.poll(&[&job], None, events);
         if job.control.bytes() > 0 {
             events.emit(Event::Progress { zones: job.control.zones(), bytes: job.control.bytes() });
         }
         std::thread::sleep(POLL_INTERVAL);
     }
+    watch.job_ended(&job, events);
+    watch.finish(None, events);
     job.finish()
 }

@@ -14,6 +14,7 @@ use super::plan::{Plan, SampleSource};
 use super::sampled::{Sampled, Scope};
 use super::sampler::{self, Started};
 use super::saving::Saving;
+use super::watch::Watch;
 use super::{ports, siblings};
 use crate::diagnostic::{Diagnostic, Event, Events, Result, Severity};
 use crate::platform::clients::{self, Client};
@@ -98,9 +99,11 @@ fn sample(
     interrupts: &InterruptGuard,
     events: &mut dyn Events,
 ) -> Result<Outcome> {
-    let mut sampled = Sampled::new(process, Scope::Process, &plan.output);
+    let mut sampled = Sampled::new(process, Scope::Process, plan);
+    let mut watch = Watch::new(&plan.options, events);
     let ending = loop {
         sampled.poll(sampler, Some(&mut destination), events)?;
+        watch.poll(&[], Some(&sampled), events);
         let ending = match interrupts.latest() {
             Some(_) => Some(Ending::Stopped),
             // Between two of its programs, it has none.
@@ -116,6 +119,7 @@ fn sample(
     };
     sampled.catch_up(sampler);
     let (chosen, _) = sampled.finish(sampled.ranked(&plan.options), &ending, &plan.options);
+    watch.finish(Some(&sampled), events);
     if chosen.is_empty() {
         return Err(Diagnostic::error(format!(
             "process {process} ended before it was sampled, so there is no trace"

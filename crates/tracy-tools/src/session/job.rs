@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use tracy_record::{Control, Destination, Options, Samples};
 
+use tracy_sample::Feed;
+
 use super::destination::save_error;
 use super::handshake::Handshake;
 use super::outcome::Trace;
@@ -24,6 +26,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 pub struct Job {
     pub control: Arc<Control>,
     pub path: PathBuf,
+    pub program: String,
+    /// Its samples, if our sampler takes them.
+    pub feed: Option<Feed>,
     engine: Engine,
     thread: JoinHandle<Result<Option<Trace>>>,
 }
@@ -37,6 +42,8 @@ impl Job {
     ) -> Result<Self> {
         let Plan { engine, mut options, .. } = plan.clone();
         options.samples = samples;
+        let program = handshake.program();
+        let feed = options.feed().cloned();
         let control = Arc::new(Control::default());
         let path = destination.path().to_owned();
         let shared = control.clone();
@@ -49,7 +56,7 @@ impl Job {
         };
         let thread = std::thread::Builder::new().name("recorder".into()).spawn(work);
         let thread = thread.context("cannot start the recorder's thread")?;
-        Ok(Self { control, engine, path, thread })
+        Ok(Self { control, engine, path, program, feed, thread })
     }
 
     pub fn is_finished(&self) -> bool {

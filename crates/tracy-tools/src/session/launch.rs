@@ -22,6 +22,7 @@ use super::sampler::{self, Started};
 use super::saving::Saving;
 use super::siblings;
 use super::unreached::{self, Unreached};
+use super::watch::Watch;
 use crate::cargo::RECORDER_VARIABLE;
 use crate::diagnostic::{Diagnostic, Event, Events, Result, Severity};
 use crate::platform::clients::Client;
@@ -56,11 +57,13 @@ pub fn launch(
     plan.options.exit_watch = Some(exit_watch.clone());
     let sampler = sampler::start(&plan, None, destination.folder(), events)?;
     sampler.set_client_variables(plan.sampling, &mut command);
+    let watch = Watch::new(&plan.options, events);
     platform::adopt_orphans();
     let child = ChildProcess::spawn(command, sampler.sampler(), &interrupts)?;
     let scope = if ports == Ports::Default { Scope::Tree } else { Scope::Process };
     let supervisor = Supervisor {
-        sampled: Sampled::new(child.id(), scope, &plan.output),
+        sampled: Sampled::new(child.id(), scope, &plan),
+        watch,
         sampler,
         saving: None,
         plan,
@@ -102,6 +105,7 @@ struct Supervisor<'a> {
     sampler: Started,
     sampled: Sampled,
     saving: Option<Saving>,
+    watch: Watch,
     /// Until the first client takes it, or a sampled program does at the end.
     first_destination: Option<Destination>,
     /// Our descendants at the last search.
@@ -127,6 +131,8 @@ impl Supervisor<'_> {
                 self.search();
             }
             self.collect_finished_jobs();
+            let jobs = Vec::from_iter(self.jobs.iter().map(|(job, _)| job));
+            self.watch.poll(&jobs, Some(&self.sampled), self.events);
             self.releaser.poll(&self.child, self.events);
             match interrupts.latest() {
                 Some(interrupt) if interrupt.is_repeated => return Err(self.quit(interrupt)),
@@ -296,6 +302,7 @@ impl Supervisor<'_> {
             }
         }
         for (job, endpoint) in self.jobs.extract_if(.., |(job, _)| job.is_finished()) {
+            self.watch.job_ended(&job, self.events);
             let mut ending = None;
             match job.finish() {
                 Ok(Some(trace)) => {
@@ -341,6 +348,7 @@ impl Supervisor<'_> {
     /// After the second interrupt.
     fn quit(mut self, interrupt: Interrupt) -> Diagnostic {
         self.child.kill();
+        self.events.emit(Event::LiveEnded);
         let mut error = interrupted_twice(interrupt);
         for trace in &self.outcome.traces {
             self.events.emit(Event::Saved { path: &trace.path, warnings: &trace.warnings });
@@ -378,17 +386,19 @@ impl Supervisor<'_> {
     }
 
     fn finish(mut self, status: ExitStatus) -> Outcome {
+        let has_missed_client = self.has_missed_client();
+        self.watch.finish(Some(&self.sampled), self.events);
         self.releaser.leave(self.events);
         if let Some(note) = self.sampled.note() {
             self.events.emit(Event::Diagnostic(note));
         }
         let has_samples = !self.outcome.traces.is_empty();
-        let was_missed = self.clients_found == 0 && !self.has_missed_client() && status.success();
+        let was_missed = self.clients_found == 0 && !has_missed_client && status.success();
         let silent_client =
             was_missed.then(|| no_client::silent_client(&self.child.name)).flatten();
         if self.clients_found == 0
             && self.outcome.status == 0
-            && (!has_samples || self.has_missed_client())
+            && (!has_samples || has_missed_client)
         {
             let no_client = NoClient {
                 command: &self.child.name,
@@ -398,7 +408,7 @@ impl Supervisor<'_> {
                 port_problem: self.finder.port_problem(),
             };
             let error = no_client.error(&self.sampler);
-            if self.plan.min_sampled.is_none() || self.has_missed_client() {
+            if self.plan.min_sampled.is_none() || has_missed_client {
                 self.outcome.add_failure(error, self.events);
             } else if self.sampler.sampler().is_none() {
                 self.events.emit(Event::Diagnostic(error.with_severity(Severity::Warning)));
@@ -412,6 +422,7 @@ impl Supervisor<'_> {
         }
         siblings::remove_stale(&self.plan.output, &self.outcome.traces, self.events);
         idle::drop_traces(&self.plan, &mut self.outcome.traces, self.events);
+        self.outcome.traces.sort_by_key(|trace| trace.path != self.plan.output);
         self.outcome
     }
 }

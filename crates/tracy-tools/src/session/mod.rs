@@ -11,6 +11,8 @@
 //! `sampler` samples every program of the tree from the start. A client claims its program's samples when it is
 //! found. `sampled` keeps those of the others, and `saving` makes their traces at the end.
 //!
+//! `watch` links the user to the recordings meanwhile: requests to save, numbered traces and the `live` view.
+//!
 //! A session prints nothing. It reports its progress as [`Event`](crate::diagnostic::Event)s, and
 //! catches interrupts only until it returns.
 
@@ -23,6 +25,7 @@ mod handshake;
 mod idle;
 mod job;
 mod launch;
+mod live;
 mod no_client;
 mod outcome;
 mod plan;
@@ -36,6 +39,7 @@ mod saving;
 mod siblings;
 mod unreached;
 mod upstream;
+mod watch;
 
 pub use attach::attach;
 pub use attach_process::attach_process;

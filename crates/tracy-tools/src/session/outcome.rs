@@ -44,6 +44,7 @@ impl Trace {
 /// Failures have been emitted as events, and show in the status.
 #[derive(Default)]
 pub struct Outcome {
+    /// The one in the named file first.
     pub traces: Vec<Trace>,
     /// The program's own, but never 0 after a failure of ours.
     pub status: u8,

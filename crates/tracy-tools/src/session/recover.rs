@@ -21,6 +21,7 @@ pub fn recover(
     options.version = Some(ProjectVersion::default().file_version());
     let recording = tracy_record::recover(partial, output, &options).map_err(save_error)?;
     let others = recording.other_programs().to_vec();
+    options.flight = recording.flight().cloned();
     // Only saving has a temporary file, which an interrupt would leave behind.
     platform::postpone_interrupts(|| {
         let first = save(recording)?;

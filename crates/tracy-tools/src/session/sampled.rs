@@ -4,10 +4,11 @@ use std::mem;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use tracy_record::{Destination, Ending, Options, is_notable, rank};
+use tracy_record::{Control, Destination, Ending, Options, SampledFlight, is_notable, rank};
 use tracy_sample::{Feed, Sampler};
 
 use super::destination::{create_destination, save_error};
+use super::plan::Plan;
 use crate::diagnostic::{Diagnostic, Events, Result, Severity};
 
 /// A build starts thousands of programs. Of those that have ended, the busiest are kept.
@@ -33,6 +34,7 @@ pub struct Sampled {
     /// Holds their feeds once a client has taken the named file. It never becomes a trace.
     own_journal: Option<Destination>,
     own_journal_path: PathBuf,
+    flight: Option<SampledFlight>,
     /// The notable programs that get no trace.
     left_out: usize,
     left_out_ns: u64,
@@ -63,8 +65,7 @@ pub struct Chosen {
 }
 
 impl Sampled {
-    /// `output` is the named file.
-    pub fn new(process: u32, scope: Scope, output: &std::path::Path) -> Self {
+    pub fn new(process: u32, scope: Scope, plan: &Plan) -> Self {
         Self {
             process,
             scope,
@@ -72,7 +73,8 @@ impl Sampled {
             start_ns: None,
             started: Instant::now(),
             own_journal: None,
-            own_journal_path: output.with_added_extension("others"),
+            own_journal_path: plan.output.with_added_extension("others"),
+            flight: SampledFlight::new(&plan.output, &plan.options),
             left_out: 0,
             left_out_ns: 0,
             is_over: false,
@@ -81,6 +83,16 @@ impl Sampled {
 
     pub fn is_over(&self) -> bool {
         self.is_over
+    }
+
+    /// For their numbered traces, if only a window is kept.
+    pub fn control(&self) -> Option<&Control> {
+        self.flight.as_ref().map(|flight| &flight.control)
+    }
+
+    /// Those that may get traces, the one for the named file first.
+    pub fn in_scope(&self) -> Vec<Feed> {
+        rank(self.feeds().filter(|feed| self.is_in_scope(feed)).cloned().collect())
     }
 
     fn feeds(&self) -> impl Iterator<Item = &Feed> {
@@ -119,17 +131,25 @@ impl Sampled {
         };
         let kept: Vec<Feed> =
             self.feeds().filter(|feed| self.is_in_scope(feed)).filter(is_kept).cloned().collect();
-        let journal = match (named, &mut self.own_journal) {
-            _ if kept.is_empty() => return Ok(()),
-            (Some(journal), _) | (None, Some(journal)) => journal,
-            (None, none) => none.insert(create_destination(&self.own_journal_path, events)?),
+        let mut all = Vec::new();
+        if self.flight.is_some() {
+            all = self.in_scope();
+            all.extend(Vec::from_iter(self.feeds().filter(|feed| !all.contains(feed)).cloned()));
+        }
+        let mut journal = match (named, &mut self.own_journal) {
+            _ if kept.is_empty() => None,
+            (Some(journal), _) | (None, Some(journal)) => Some(journal),
+            (None, none) => Some(none.insert(create_destination(&self.own_journal_path, events)?)),
         };
+        if let Some(flight) = &mut self.flight {
+            flight.poll(&all, &kept, journal.as_deref_mut()).map_err(save_error)?;
+        }
+        let Some(journal) = journal else { return Ok(()) };
         kept.iter().try_for_each(|feed| journal.keep_feed(feed)).map_err(save_error)
     }
 
     fn drop_ended(&mut self) -> Vec<Feed> {
-        let in_scope = self.feeds().filter(|feed| self.is_in_scope(feed));
-        let mut kept = rank(in_scope.cloned().collect());
+        let mut kept = self.in_scope();
         kept.truncate(MAX_PROGRAMS);
         // The command's own tells `rank` which that is.
         kept.extend(self.feeds().next().filter(|feed| self.is_in_scope(feed)).cloned());
@@ -230,6 +250,7 @@ impl Sampled {
         ending: &Ending,
         options: &Options,
     ) -> (Vec<Chosen>, Option<Destination>) {
+        self.flight.iter_mut().for_each(|flight| flight.finish(feeds.first()));
         let choose = |feed: Feed| {
             let limit = options.duration.map(|limit| self.time_left(&feed, limit));
             let is_cut = limit.zip(feed.lasted()).is_some_and(|(limit, lasted)| lasted > limit);

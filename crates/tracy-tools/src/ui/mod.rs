@@ -6,6 +6,8 @@
 #![allow(clippy::disallowed_methods, reason = "this is the module that prints")]
 
 mod install;
+mod live;
+mod panel;
 mod session;
 mod stderr;
 mod stdout;

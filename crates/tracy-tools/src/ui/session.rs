@@ -6,6 +6,7 @@ use std::sync::Once;
 
 use tracy_trace::Warning;
 
+use super::live::LiveView;
 use super::stderr::{ProgressLine, diagnostic, note, status, warning};
 use crate::diagnostic::{Event, Events};
 use crate::fs::short_path;
@@ -13,6 +14,7 @@ use crate::fs::short_path;
 #[derive(Default)]
 pub struct SessionReporter {
     line: ProgressLine,
+    live: Option<LiveView>,
 }
 
 impl Events for SessionReporter {
@@ -35,6 +37,19 @@ impl Events for SessionReporter {
                     note(format!("sampling through `ptrace` at {rate_hz} Hz, as {refusal}"))
                 });
             }
+            Event::Keeping { window } if cfg!(unix) => {
+                status(
+                    "Keeping",
+                    format!("the last {window:?}; `kill -USR1 {}` saves them", std::process::id()),
+                );
+            }
+            Event::Keeping { window } => status("Keeping", format!("the last {window:?}")),
+            Event::SavedWindow { path, cause } => {
+                status("Saved", format!("{}, as {cause}", short_path(path)))
+            }
+            Event::Live(programs) => self.live.get_or_insert_with(LiveView::new).show(programs),
+            Event::LiveEnded => self.live = None,
+            Event::Progress { .. } if self.live.is_some() => {}
             Event::Progress { zones, bytes } => {
                 let zones = match zones {
                     0 => String::new(),

@@ -19,13 +19,13 @@ fn options(size: Option<(Width, Height)>, is_terminal: bool) -> TextOptions {
     let width = columns.filter(|&width| width > 0).or(size.map(|(width, _)| width.0.into()));
     let mut options = TextOptions::default();
     options.width = width.unwrap_or(options.width);
-    options.color = is_terminal && allows_colors();
+    options.color = is_terminal && moves_cursor() && variable(NO_COLOR).is_none();
     options
 }
 
-fn allows_colors() -> bool {
+pub fn moves_cursor() -> bool {
     let terminal = variable("TERM").or(variable("WT_SESSION"));
-    terminal.is_some_and(|name| name != "dumb") && variable(NO_COLOR).is_none()
+    terminal.is_some_and(|name| name != "dumb")
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -14,6 +14,7 @@ use std::time::Duration;
 use super::build::{build_with, default_runs_folder, print_all};
 use super::cargo_args::CargoArgs;
 use super::comparing::{ComparingArgs, Format, HEADING};
+use super::flight::SINGLE_RUN_FLAGS;
 use super::recording::RecordingArgs;
 use super::subject::{Subject, only_lists};
 use crate::cargo::{Cargo, Purpose};
@@ -34,7 +35,7 @@ const DEFAULT_MAX_TIME: Duration = Duration::from_secs(600);
 pub struct AgainstArgs {
     /// Build this Git revision too, run the two in turn, and print the comparison; `-o` then names the runs' folder, or a `.md`, `.json`, `.html` or `.txt` file for the comparison
     #[arg(long, value_name = "REV", conflicts_with = "open", help_heading = HEADING)]
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new(), conflicts_with_all = SINGLE_RUN_FLAGS)]
     against: Option<String>,
     /// While a verdict is unsure, double the runs up to this many of each side [default: 80, within 10 minutes]
     #[arg(long, value_name = "N", requires = "against", help_heading = HEADING)]

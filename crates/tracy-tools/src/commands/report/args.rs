@@ -1,26 +1,27 @@
 //! The flags of `report`, and which of them fit together.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::ValueEnum;
-use tracy_report::{Extent, Options, SortKey, Stacks, TextOptions, TimeOrigin};
+use tracy_report::{Extent, Options, SortKey, Stacks, TextOptions};
 
+use crate::commands::range::{HEADING as PART, RangeArgs};
 use crate::commands::sources::SourceArgs;
-use crate::commands::units;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{pages, short_path, traces};
 use crate::ui;
 
-const PART: &str = "Part of the trace";
 const OCCURRENCES: &str = "Single occurrences";
 const TEXT: &str = "Text";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The trace, a snapshot of timings, or a folder of runs to sum
+    /// The trace, the partial file of a recording, a snapshot of timings, or a folder of runs to sum
     #[arg(required_unless_present = "slowest")]
     trace: Option<PathBuf>,
+    /// The traces of further processes, to merge with it
+    #[arg(value_name = "MORE")]
+    others: Vec<PathBuf>,
     /// What to make of it [default: by the extension of `-o`, else text]
     #[arg(long, value_enum)]
     format: Option<Format>,
@@ -47,15 +48,8 @@ pub struct Args {
     /// Keep only the threads with this id, or this in their name; may be repeated
     #[arg(long, value_name = "NAME|ID", help_heading = PART)]
     thread: Vec<String>,
-    /// Leave out what came before this time, such as `1.5s`
-    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = PART)]
-    from: Option<Duration>,
-    /// Leave out what came at or after this time
-    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = PART)]
-    to: Option<Duration>,
-    /// What `--from` and `--to` count from [default: run]
-    #[arg(long, value_enum, value_name = "ORIGIN", help_heading = PART)]
-    time_origin: Option<Origin>,
+    #[command(flatten)]
+    range: RangeArgs,
     /// List only what has this in its name, function, file or text, such as `id=1234`
     #[arg(long, value_name = "TEXT", help_heading = TEXT)]
     filter: Option<String>,
@@ -111,18 +105,12 @@ enum StackKind {
     Memory,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Origin {
-    /// The end of the client's start-up, as in reports
-    Run,
-    /// The client's start, as in the Chrome format, `tracy-csvexport` and Tracy's viewer
-    Client,
-}
-
 /// What to report, once the flags are known to fit together.
 pub struct Request {
     /// Several are summed.
     pub traces: Vec<PathBuf>,
+    /// To be merged with the only one of those.
+    pub others: Vec<PathBuf>,
     pub format: Format,
     /// `None` is stdout.
     pub output: Option<PathBuf>,
@@ -137,18 +125,22 @@ impl Args {
         let trace = self.take_trace()?;
         let format = self.format();
         self.check_flags(format)?;
-        let traces = traces::runs_of(&trace)?;
+        let traces =
+            if self.others.is_empty() { traces::runs_of(&trace)? } else { vec![trace.clone()] };
         self.check_summing(&traces, format)?;
         let output = self.output(&trace, format)?;
         if let Some(output) = &output {
-            traces.iter().try_for_each(|trace| traces::check_not_overwritten(trace, output))?;
+            traces
+                .iter()
+                .chain(&self.others)
+                .try_for_each(|trace| traces::check_not_overwritten(trace, output))?;
         }
 
         let mut options = Options::default();
         options.source_roots = self.sources.roots(None)?;
         options.threads = self.thread;
-        options.from = self.from;
-        options.to = self.to;
+        options.from = self.range.from;
+        options.to = self.range.to;
         options.frame_zone = self.frame_zone;
         options.search =
             self.slowest.clone().or(self.filter.clone()).filter(|text| !text.is_empty());
@@ -161,10 +153,7 @@ impl Args {
             Format::Text | Format::Json if !self.tree => Extent::Occurrences,
             _ => Extent::RunningTimes,
         };
-        options.time_origin = match self.time_origin {
-            Some(Origin::Client) => TimeOrigin::Client,
-            Some(Origin::Run) | None => TimeOrigin::Run,
-        };
+        options.time_origin = self.range.origin();
 
         let mut text = if output.is_none() { ui::stdout_options() } else { TextOptions::default() };
         text.filter = self.filter;
@@ -192,7 +181,16 @@ impl Args {
             Some(StackKind::Memory) => Stacks::Memory,
         };
         text.stacks = stacks;
-        Ok(Request { traces, format, output, open: self.open, options, text, stacks })
+        Ok(Request {
+            traces,
+            others: self.others,
+            format,
+            output,
+            open: self.open,
+            options,
+            text,
+            stacks,
+        })
     }
 
     /// In `report --slowest game.tracy`, the flag has taken the trace for its name.
@@ -253,20 +251,12 @@ impl Args {
         if format == Format::Chrome {
             let flags = [
                 ("--thread", !self.thread.is_empty()),
-                ("--from", self.from.is_some()),
-                ("--to", self.to.is_some()),
+                ("--from", self.range.from.is_some()),
+                ("--to", self.range.to.is_some()),
             ];
             refuse_any(&flags, "any format but `chrome`")?;
         }
-        if self.time_origin.is_some() && self.from.is_none() && self.to.is_none() {
-            return Err(Diagnostic::usage("`--time-origin` applies only to `--from` and `--to`")
-                .hint("give one of them, or leave it out"));
-        }
-        if self.to.is_some_and(|to| to <= self.from.unwrap_or_default()) {
-            return Err(Diagnostic::usage("the time range is empty")
-                .hint("give a `--to` that is later than `--from`"));
-        }
-        Ok(())
+        self.range.check()
     }
 
     /// A moment belongs to one run.

@@ -1,36 +1,23 @@
 //! Refuses what a trace cannot answer, with what it has instead.
 
-use std::path::PathBuf;
-
-use tracy_report::{Escaped, Options, Profile, RunSum, SortKey, Stacks};
+use tracy_report::{Escaped, Options, Profile, SortKey, Stacks};
 
 use super::args::{Format, Request};
+use super::source::Source;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::traces;
-use crate::{session, ui};
+
+use crate::ui;
 
 const MAX_NAMES_IN_ERROR: usize = 40;
 
-fn load_sum(runs: &[PathBuf], options: &Options) -> Result<Profile> {
-    if let [only] = runs {
-        return traces::load(only, options);
-    }
-    let mut sum = RunSum::default();
-    for run in session::group_by_recording(runs) {
-        let processes = run.iter().map(|trace| traces::load(trace, options));
-        sum.add(RunSum::of_processes(processes.collect::<Result<_>>()?));
-    }
-    Ok(sum.finish())
-}
-
-pub fn load(runs: &[PathBuf], options: &Options) -> Result<Profile> {
-    let profile = load_sum(runs, options)?;
+pub fn load(source: &Source, options: &Options) -> Result<Profile> {
+    let profile = source.load(options)?;
     let exists =
         |wanted: &str| profile.threads().any(|(id, name)| Options::names_thread(wanted, id, name));
     let Some(missing) = options.threads.iter().find(|wanted| !exists(wanted)) else {
         return Ok(profile);
     };
-    let unfiltered = traces::load(&runs[0], &Options::default()).unwrap_or(profile);
+    let unfiltered = source.load_first(&Options::default()).unwrap_or(profile);
     Err(Diagnostic::error(format!("no thread matches `{missing}`"))
         .note(format!("the threads with zones or samples are:\n{}", thread_list(&unfiltered)))
         .hint("give `--thread` an id, or a part of a name"))

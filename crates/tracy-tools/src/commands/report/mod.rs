@@ -2,6 +2,7 @@
 
 mod args;
 mod checks;
+mod source;
 
 use std::path::Path;
 
@@ -12,13 +13,15 @@ use crate::ui;
 pub use args::Args;
 use args::{Format, Request};
 use checks::{check_names, check_profile, load};
+use source::Source;
 
 pub fn report(args: Args) -> Result<u8> {
     let request = args.into_request()?;
+    let source = Source::open(&request)?;
     if request.format == Format::Chrome {
-        write_chrome(&request.traces[0], request.output.as_deref())?;
+        write_chrome(source, request.output.as_deref())?;
     } else {
-        write_summary(&request)?;
+        write_summary(&source, &request)?;
     }
     if let Some(output) = &request.output {
         ui::status("Saved", short_path(output));
@@ -29,8 +32,8 @@ pub fn report(args: Args) -> Result<u8> {
     Ok(0)
 }
 
-fn write_summary(request: &Request) -> Result<()> {
-    let profile = load(&request.traces, &request.options)?;
+fn write_summary(source: &Source, request: &Request) -> Result<()> {
+    let profile = load(source, &request.options)?;
     check_names(request, &profile)?;
     check_profile(request, &profile)?;
     ui::to_output(request.output.as_deref(), |out| match request.format {
@@ -54,8 +57,9 @@ fn write_summary(request: &Request) -> Result<()> {
     Ok(())
 }
 
-fn write_chrome(trace: &Path, output: Option<&Path>) -> Result<()> {
-    let source = traces::open_for_two_passes(trace)?;
+fn write_chrome(source: Source, output: Option<&Path>) -> Result<()> {
+    let trace = source.path();
+    let source = source.into_file()?;
     let mut trace_fault = None;
     let result = ui::to_output(output, |out| {
         tracy_report::export::chrome(source, out)
