@@ -1,8 +1,10 @@
-// flood KIND COUNT: that many events of one kind, as fast as the client takes them.
+// flood KIND COUNT: that many events of one kind, as fast as the client takes them unless it is `steady`.
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <thread>
 
 #include "tracy/Tracy.hpp"
 
@@ -15,12 +17,28 @@ static void four_zones() {
     }
 }
 
+// Two million zones a second. Each millisecond is a frame, with a name, a message and an allocation of its own.
+static void steady(int64_t count) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int64_t step = 0; step < count / 2000; step++) {
+        const std::string name = "step " + std::to_string(step);
+        ZoneTransientN(zone, name.c_str(), true);
+        TracyMessage(name.data(), name.size());
+        TracyAlloc(&step, 16);
+        for (int i = 0; i < 2000; i += 4) four_zones();
+        TracyFree(&step);
+        FrameMark;
+        std::this_thread::sleep_until(start + std::chrono::milliseconds(step + 1));
+    }
+}
+
 int main(int, char** arguments) {
     const std::string kind = arguments[1];
     const int64_t count = atoll(arguments[2]);
     const auto block = [](int64_t number) { return reinterpret_cast<void*>(16 * (number + 1)); };
     char text[32];
     if (kind == "zones") for (int64_t i = 0; i < count; i += 4) four_zones();
+    if (kind == "steady") steady(count);
     if (kind == "plots") for (int64_t i = 0; i < count; i++) TracyPlot("level", i);
     if (kind == "messages") for (int64_t i = 0; i < count; i++) TracyMessage(text, snprintf(text, sizeof text, "step %ld", long(i)));
     if (kind == "allocations") for (int64_t i = 0; i < count; i++) { TracyAlloc(block(i), 16); TracyFree(block(i)); }

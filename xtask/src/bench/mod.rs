@@ -6,6 +6,7 @@ mod context;
 mod cuda;
 mod figure;
 mod gate;
+mod long_runs;
 mod measure;
 mod pages;
 mod recorder;
@@ -33,6 +34,7 @@ enum Benchmark {
     Shim,
     Recorder,
     Report,
+    LongRuns,
     Sampler,
     Shapes,
     Zones,
@@ -55,6 +57,7 @@ pub fn run(repo: &Repo, options: &Options) -> Result<()> {
     for benchmark in if options.only.is_empty() { all } else { &options.only } {
         let figures = match benchmark {
             Benchmark::Report => report::run(&bench)?,
+            Benchmark::LongRuns => long_runs::run(&bench)?,
             Benchmark::Shim => shim::run(&bench)?,
             Benchmark::Recorder => recorder::run(&bench)?,
             Benchmark::Sampler => sampler::run(&bench)?,

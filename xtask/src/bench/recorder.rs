@@ -109,13 +109,8 @@ pub fn record_upstream(bench: &Bench, kind: &str, count: u64) -> Result<(Run, Pa
     Ok((run, path))
 }
 
-fn record(
-    bench: &Bench,
-    kind: &str,
-    count: u64,
-    output: &Path,
-    recorder: impl Fn(&str) -> Command,
-) -> Result<Run> {
+/// The program, and the port on which it will wait for its recorder.
+pub fn flood(bench: &Bench, kind: &str, count: u64) -> (Command, String) {
     let source = bench.repo.root.join("xtask/src/bench/flood.cpp");
     let mut program =
         Command::new(test_support::compile_with_client(source, tracy_versions::pinned(), &[]));
@@ -125,6 +120,17 @@ fn record(
         .env("TRACY_PORT", &port)
         .env("TRACY_NO_EXIT", "1")
         .env("TRACY_NO_SYS_TRACE", "1");
+    (program, port)
+}
+
+fn record(
+    bench: &Bench,
+    kind: &str,
+    count: u64,
+    output: &Path,
+    recorder: impl Fn(&str) -> Command,
+) -> Result<Run> {
+    let (mut program, port) = flood(bench, kind, count);
     let recorder = start_measured(recorder(&port).arg("-o").arg(output))?;
     let started = Instant::now();
     ensure!(program.status()?.success(), "the flood failed");
@@ -142,7 +148,7 @@ fn record(
 }
 
 /// Counts the flood's own events, so that a recorder cannot win by losing some.
-fn events_in(trace: &Path) -> Result<u64> {
+pub fn events_in(trace: &Path) -> Result<u64> {
     use tracy_trace::Record;
     let mut events = 0;
     let mut is_own_plot = false;

@@ -52,7 +52,8 @@ pub struct ClientFlight {
     journal: Arc<File>,
     start: Start,
     next_start: Option<Start>,
-    no_checkpoint_before: Instant,
+    /// Counts from the connection.
+    no_checkpoint_before: Duration,
     is_trim_due: bool,
     now: i64,
     saves: Saves,
@@ -79,7 +80,7 @@ impl ClientFlight {
             journal: Arc::new(File::open(destination.journal()?.path())?),
             start: Start { time: 0, zone_count: 0 },
             next_start: None,
-            no_checkpoint_before: Instant::now(),
+            no_checkpoint_before: Duration::ZERO,
             is_trim_due: false,
             now: 0,
             saves: Saves::new(flight, destination.path(), run_start),
@@ -128,7 +129,7 @@ impl ClientFlight {
             && !self.tracker.is_terminated()
             && !self.tracker.is_stopped()
         {
-            self.move_window(destination, options)?;
+            self.move_window(present.elapsed, destination, options)?;
         }
         if let Some(feed) = options.feed().filter(|_| self.is_trim_due && !is_busy) {
             self.is_trim_due = false;
@@ -148,7 +149,12 @@ impl ClientFlight {
         self.saves.take_request(self.now, window, control);
     }
 
-    fn move_window(&mut self, destination: &mut Destination, options: &Options) -> io::Result<()> {
+    fn move_window(
+        &mut self,
+        elapsed: Duration,
+        destination: &mut Destination,
+        options: &Options,
+    ) -> io::Result<()> {
         let is_endless = self.window.keep < i64::MAX;
         let is_full = |start: Start| {
             is_endless && self.tracker.zone_count() - start.zone_count > MAX_ZONES / 2
@@ -168,17 +174,15 @@ impl ClientFlight {
         let is_long =
             needed_from > self.start.time && self.now - self.start.time >= MIN_INTERVAL_NS;
         let is_moving = is_endless || self.now < self.window.earliest;
-        if is_moving
-            && (is_long || is_full(self.start))
-            && Instant::now() >= self.no_checkpoint_before
-        {
+        if is_moving && (is_long || is_full(self.start)) && elapsed >= self.no_checkpoint_before {
+            let began = Instant::now();
             self.begin_next(destination, options)?;
+            self.no_checkpoint_before = elapsed + began.elapsed() * CHECKPOINT_PARTS;
         }
         Ok(())
     }
 
     fn begin_next(&mut self, destination: &mut Destination, options: &Options) -> io::Result<()> {
-        let began = Instant::now();
         let start = Start { time: self.now + 1, zone_count: self.tracker.zone_count() };
         let checkpoint =
             postcard::to_allocvec(&self.tracker.checkpoint()).map_err(io::Error::other)?;
@@ -195,7 +199,7 @@ impl ClientFlight {
         journal.begin_next(opening.into_iter().chain(rest))?;
         options.feed().map_or(Ok(()), |feed| journal.copy_to_next(feed))?;
         self.next_start = Some(start);
-        self.no_checkpoint_before = began + began.elapsed() * CHECKPOINT_PARTS;
+
         Ok(())
     }
 

@@ -33,4 +33,7 @@ pub use sampling::sampling_obstacle;
 pub use socket::is_transient;
 
 #[cfg(all(test, unix))]
-pub use translate::{Peer, Translator};
+pub use {
+    flight::{ClientFlight, Present, welcome_entry},
+    translate::{Peer, Translator},
+};

@@ -44,9 +44,10 @@ fn version_2() -> Journal {
     }
 }
 
-fn version_3() -> Journal {
+/// Later versions have only added kinds of entry.
+fn version(number: u8) -> Journal {
     let mut journal = version_2();
-    journal.start[MAGIC.len()] = 3;
+    journal.start[MAGIC.len()] = number;
     journal
 }
 
@@ -62,7 +63,7 @@ pub fn recover(pieces: &[&[u8]]) -> Result<(Saved, Contents), Error> {
 }
 
 #[test]
-fn what_is_written_is_version_3() {
+fn what_is_written_is_version_4() {
     let folder = tempfile::tempdir().unwrap();
     let mut destination = Destination::create(&folder.path().join("out.tracy")).unwrap();
     let welcome = script().welcome();
@@ -74,7 +75,7 @@ fn what_is_written_is_version_3() {
         .append([ClientEntry::Frame(&frames[0]), ClientEntry::Stop].map(Entry::Client))
         .unwrap();
     drop(destination);
-    let Journal { start, frame, stop } = version_3();
+    let Journal { start, frame, stop } = version(4);
     assert_eq!(
         fs::read(folder.path().join("out.tracy.partial")).unwrap(),
         [start, frame, stop].concat()
@@ -83,13 +84,13 @@ fn what_is_written_is_version_3() {
 
 #[test]
 fn all_versions_give_the_same_records_and_take_no_event_after_the_stop() {
-    let [first, second, third] = [version_1(), version_2(), version_3()].map(|journal| {
+    let [first, later @ ..] = [version_1(), version_2(), version(3), version(4)].map(|journal| {
         let Journal { start, frame, stop } = journal;
         let (saved, contents) = recover(&[&start, &frame, &frame, &stop, &frame]).unwrap();
         assert_eq!((saved.ending, saved.zone_count), (Ending::Recovered, 2));
         contents.records
     });
-    assert_eq!([&first, &second], [&third; 2]);
+    assert_eq!(later.each_ref(), [&first; 3]);
 }
 
 #[test]
@@ -143,7 +144,7 @@ fn a_file_that_cannot_be_replayed_is_refused_with_the_cause() {
     let Journal { frame, .. } = version_2();
     let files: [(&[&[u8]], _); 5] = [
         (&[b"fn main() { todo!() }"], "not the partial file"),
-        (&[MAGIC, &[4, 0, 0, 0]], "format 4, which needs a newer tracy-tools"),
+        (&[MAGIC, &[5, 0, 0, 0]], "format 5, which needs a newer tracy-tools"),
         (
             &[MAGIC, &[2, 0, 0, 0], &[1, 1], &sized(&[99, 0, 0, 0])],
             "protocol 99, which needs a newer",

@@ -10,3 +10,4 @@ mod progress;
 mod samples;
 mod script;
 mod warnings;
+mod window;

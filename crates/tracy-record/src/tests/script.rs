@@ -146,6 +146,11 @@ impl Script {
         ranges.map(|(&start, end)| lz4_flex::block::compress(&self.bytes[start..end])).collect()
     }
 
+    /// Makes a frame of what has been sent, and begins anew.
+    pub fn take_frame(&mut self) -> Vec<u8> {
+        lz4_flex::block::compress(&std::mem::take(&mut self.bytes))
+    }
+
     pub fn record(&self) -> Contents {
         let folder = tempfile::tempdir().unwrap();
         let destination = Destination::create(&folder.path().join("out.tracy")).unwrap();

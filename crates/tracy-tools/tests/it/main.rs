@@ -16,6 +16,7 @@ mod fail_fast;
 mod figures;
 mod frameworks;
 mod heatmap;
+mod long_runs;
 mod mishaps;
 mod native;
 mod one_event;

@@ -1,0 +1,85 @@
+//! `crop`.
+
+use std::path::Path;
+
+use serde_json::Value;
+use test_support::Contents;
+use tracy_trace::FileVersion;
+
+use super::{assert_has_what_lasts, report, requests, service, write_every_event};
+use crate::support::{program, record, run, tools};
+
+/// Where two values differ, with both.
+fn differences(path: String, left: &Value, right: &Value, found: &mut Vec<String>) {
+    match (left, right) {
+        (Value::Object(left), Value::Object(right)) if left.keys().eq(right.keys()) => {
+            left.iter().for_each(|(key, value)| {
+                differences(format!("{path}.{key}"), value, &right[key], found)
+            });
+        }
+        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
+            (0..left.len())
+                .for_each(|at| differences(format!("{path}[{at}]"), &left[at], &right[at], found));
+        }
+        _ if left != right => found.push(format!(
+            "{path}: {:.300} against {:.300}",
+            left.to_string(),
+            right.to_string()
+        )),
+        _ => {}
+    }
+}
+
+#[track_caller]
+fn assert_reports_agree(folder: &Path, trace: &str, range: &[&str]) -> Contents {
+    run(tools(folder, &["crop", trace, "-o=part.tracy"]).args(range)).exits(0);
+    let mut found = Vec::new();
+    differences(
+        String::new(),
+        &report(folder, &["part.tracy"]),
+        &report(folder, &[&[trace], range].concat()),
+        &mut found,
+    );
+    assert!(found.is_empty(), "{trace} {range:?}: {found:#?}");
+    Contents::read(folder.join("part.tracy"))
+}
+
+#[test]
+fn the_report_of_a_crop_is_that_of_its_range() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let variety = program("variety", "0.15.0", &["TRACY_FIBERS"]);
+    run(&mut record(folder, &["--no-summary", "-o=variety.tracy", &variety])).exits(0);
+    run(&mut record(folder, &["--no-summary", "-o=service.tracy", &service(), "200", "100"]))
+        .exits(0);
+    write_every_event(&folder.join("every.tracy"), FileVersion::NEWEST);
+
+    let part = assert_reports_agree(folder, "service.tracy", &["--from=150ms", "--to=250ms"]);
+    assert_has_what_lasts(&part);
+    assert!(requests(&part).count() <= 101);
+    std::fs::rename(folder.join("part.tracy"), folder.join("first.tracy")).unwrap();
+    assert_reports_agree(folder, "first.tracy", &["--from=200ms"]);
+    assert_reports_agree(folder, "service.tracy", &["--to=20ms"]);
+
+    for (trace, most_ns) in
+        [("every.tracy", 800), ("variety.tracy", 5_000_000), ("service.tracy", 250_000_000)]
+    {
+        for (from, to) in
+            [(0, 2), (1, 14), (2, 3), (12, 17), (14, 27), (26, 90), (40, 67), (63, 89), (88, 200)]
+        {
+            let range = [("from", from), ("to", to)]
+                .map(|(flag, percent)| format!("--{flag}={}ns", most_ns * percent / 100));
+            assert_reports_agree(folder, trace, &[&range[0], &range[1]]);
+        }
+    }
+
+    for (arguments, status, cause) in [
+        (&["-o=none.tracy"][..], 2, "no time range"),
+        (&["-o=none.tracy", "--from=2s", "--to=1s"], 2, "range is empty"),
+        (&["-o=none.tracy", "--from=1h"], 1, "that range holds nothing"),
+        (&["-o=service.tracy", "--from=1ms"], 2, "the trace itself"),
+    ] {
+        run(tools(folder, &["crop", "service.tracy"]).args(arguments)).exits(status).says(cause);
+    }
+    assert!(!folder.join("none.tracy").exists());
+}

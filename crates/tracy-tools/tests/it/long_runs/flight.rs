@@ -1,0 +1,194 @@
+//! `--keep-last`, `--save-when` and `--delay`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use test_support::{Contents, wait_for};
+
+use super::{assert_has_what_lasts, report, requests, service, service_of};
+use crate::support::{self, Running, run, tools};
+
+fn record(folder: &Path, arguments: &[&str]) -> Command {
+    support::record(folder, &[&["--no-summary", "-o", "out.tracy"], arguments].concat())
+}
+
+fn files(folder: &Path) -> Vec<String> {
+    let mut names = Vec::from_iter(
+        fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap()),
+    );
+    names.sort();
+    names
+}
+
+fn duration_ms(folder: &Path, trace: &str) -> u64 {
+    report(folder, &[trace])["duration_ns"].as_u64().unwrap().div_ceil(100_000) / 10
+}
+
+#[test]
+fn the_last_window_is_a_whole_trace_with_every_client() {
+    for version in ["0.10.0", "0.11.1", "0.13.1", "0.15.0"] {
+        let folder = tempfile::tempdir().unwrap();
+        run(&mut record(folder.path(), &["--keep-last", "200ms", &service_of(version), "1000"]))
+            .exits(0);
+        assert_eq!(files(folder.path()), ["out.tracy"]);
+        let trace = Contents::read(folder.path().join("out.tracy"));
+        assert_has_what_lasts(&trace);
+        let ids = requests(&trace);
+        assert!(*ids.start() >= 799 && *ids.end() == 999, "{version}: {ids:?}");
+        assert_eq!(trace.warning_codes(), [].into(), "{version}");
+        assert!((199..=202).contains(&duration_ms(folder.path(), "out.tracy")), "{version}");
+        assert_eq!(trace.count(&["zone", "> job 999 |"]), 1);
+        assert!(trace.count(&["sample", "spin"]) > 0, "{version}");
+        assert!(trace.count(&["sample \"Main thread\""]) <= 210);
+    }
+}
+
+#[test]
+fn a_slow_zone_is_saved_with_its_cause_within_the_limits() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("out.save-1.tracy"), "of an earlier run").unwrap();
+    // By their names, so that no other request can meet them on a busy machine.
+    let triggers = [
+        "--save-when=job 400>70ms",
+        "--save-when=job 900>70ms",
+        "--save-when=job 1400>70ms",
+        "--save-when=jab>1ms",
+    ];
+    let limits = ["--keep-last=200ms", "--max-saves=2"];
+    run(record(folder.path(), &[&triggers[..], &limits].concat()).args([
+        &service(),
+        "1500",
+        "400",
+        "900",
+        "1400",
+    ]))
+    .exits(0)
+    .says("out.save-2.tracy, as `job 400` took")
+    .says("met 1 more time with no trace")
+    .says("nothing met `--save-when 'jab>1ms'`");
+    assert_eq!(
+        files(folder.path()),
+        ["out.save-1.tracy", "out.save-2.tracy", "out.save-3.tracy", "out.tracy"]
+    );
+    assert_eq!(fs::read(folder.path().join("out.save-1.tracy")).unwrap(), b"of an earlier run");
+    for (name, slow) in [("out.save-2.tracy", 400), ("out.save-3.tracy", 900)] {
+        let trace = Contents::read(folder.path().join(name));
+        assert_has_what_lasts(&trace);
+        let ids = requests(&trace);
+        assert!(
+            ids.contains(&slow) && *ids.start() > slow - 200 && *ids.end() <= slow + 101,
+            "{ids:?}"
+        );
+        assert_eq!(trace.warning_codes(), ["saved-because"].into());
+        assert!(trace.warnings[0].message.contains(&format!("met `job {slow}>70ms`")));
+        assert!(duration_ms(folder.path(), name) >= 300);
+    }
+}
+
+#[test]
+fn a_slow_frame_just_before_a_crash_is_saved_and_so_is_the_crash() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = [
+        "--save-when=frame>70ms",
+        "--save-gap=0",
+        "--keep-last=300ms",
+        &service(),
+        "700",
+        "699",
+        "crash",
+    ];
+    run(&mut record(folder.path(), &arguments)).says("as `frame` took");
+    let last_save = files(folder.path()).into_iter().rfind(|name| name.contains("save")).unwrap();
+    assert!(requests(&Contents::read(folder.path().join(last_save))).contains(&699));
+    let trace = Contents::read(folder.path().join("out.tracy"));
+    assert_has_what_lasts(&trace);
+    assert_eq!(*requests(&trace).end(), 699);
+    assert_eq!(trace.count(&["crash"]), 1);
+}
+
+#[test]
+fn a_signal_saves_while_the_recording_goes_on_and_a_killed_recorder_leaves_its_window() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut client, port) = Running::client(&service(), &["0"]);
+    let mut recorder = Running::start(&mut tools(
+        folder.path(),
+        &["record", "--connect", &format!(":{port}"), "--keep-last=300ms", "-o=out.tracy"],
+    ));
+    recorder.wait_for_output(&format!("kill -USR1 {}", recorder.id()));
+    client.wait_for_output("done 1000");
+    recorder.signal("USR1");
+    recorder.wait_for_output("out.save-1.tracy, as SIGUSR1");
+    let saved = Contents::read(folder.path().join("out.save-1.tracy"));
+    assert_has_what_lasts(&saved);
+    let saved = requests(&saved);
+    assert!(*saved.start() > 500);
+
+    let running = report(folder.path(), &["out.tracy.partial"]);
+    assert!(running["warnings"].to_string().contains("still-recording"));
+    assert!(running["zones"].to_string().contains("\"request\""));
+
+    client.wait_for_output(&format!("done {}\n", (saved.end() + 600).next_multiple_of(50)));
+    recorder.signal("KILL");
+    recorder.wait();
+    run(&mut tools(folder.path(), &["recover", "out.tracy.partial", "-o=out.tracy"])).exits(0);
+    let recovered = Contents::read(folder.path().join("out.tracy"));
+    assert_has_what_lasts(&recovered);
+    assert!(requests(&recovered).start() > saved.end());
+    assert_eq!(duration_ms(folder.path(), "out.tracy"), 300);
+}
+
+#[test]
+fn a_program_without_a_client_keeps_its_last_samples() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "while :; do :; done";
+    let mut recorder =
+        Running::start(&mut record(folder.path(), &["--keep-last=300ms", "sh", "-c", script]));
+    let start_ns = |trace| report(folder.path(), &[trace])["origin_ns"].as_u64().unwrap();
+    recorder.wait_for_output("Keeping");
+    std::thread::sleep(std::time::Duration::from_millis(2500));
+    recorder.signal("USR1");
+    recorder.wait_for_output("as SIGUSR1");
+    wait_for("the partial file is past the save", || {
+        (start_ns("out.tracy.partial") > start_ns("out.save-1.tracy")).then_some(())
+    });
+    recorder.signal("TERM");
+    recorder.wait();
+    for (name, ms) in [("out.save-1.tracy", 400), ("out.tracy", 300)] {
+        let samples = Contents::read(folder.path().join(name)).count(&["sample"]);
+        assert!((1..=ms + 10).contains(&samples), "{name}: {samples}");
+        assert!((ms - 1..ms + 30).contains(&duration_ms(folder.path(), name)), "{name}");
+        assert!(start_ns(name) > 1_500_000_000);
+    }
+}
+
+#[test]
+fn a_delay_leaves_out_the_start_but_not_what_it_left() {
+    let folder = tempfile::tempdir().unwrap();
+    run(&mut record(folder.path(), &["--delay=500ms", &service(), "1000"])).exits(0);
+    let trace = Contents::read(folder.path().join("out.tracy"));
+    assert_has_what_lasts(&trace);
+    let ids = requests(&trace);
+    assert!((1..=500).contains(ids.start()) && *ids.end() == 999, "{ids:?}");
+    run(&mut record(folder.path(), &["--delay=1h", &service(), "1"]))
+        .says("ended before `--delay` did");
+}
+
+#[test]
+fn flags_that_do_not_fit_are_refused_before_the_program_starts() {
+    let folder = tempfile::tempdir().unwrap();
+    for (flags, cause) in [
+        (&["--save-when=request"][..], "in quotes for the shell"),
+        (&["--keep-last=0"], "from `1ms` to `24h`"),
+        (&["--keep-last=25h"], "from `1ms` to `24h`"),
+        (&["--keep-last=1s", "--max-size=1MB"], "cannot be used with"),
+        (&["--keep-last=1s", "--repeat=2"], "cannot be used with"),
+        (&["--max-saves=3"], "--keep-last"),
+        (&["--live", "--engine=upstream"], "need the built-in recorder"),
+    ] {
+        run(record(folder.path(), flags).args(["touch", "ran"])).exits(2).says(cause);
+    }
+    assert!(files(folder.path()).is_empty());
+}

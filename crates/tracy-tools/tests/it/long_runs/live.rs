@@ -1,0 +1,115 @@
+//! `--live`.
+
+use std::path::Path;
+
+use test_support::{Contents, free_port};
+
+use super::terminal::Terminal;
+use super::{requests, service};
+use crate::support::{Running, record};
+
+const TITLE: &str = "── Live";
+
+fn hot_line() -> String {
+    let line = include_str!("../programs/service.cpp")
+        .lines()
+        .position(|line| line.contains("the hot line"));
+    format!("service.cpp:{}", line.unwrap() + 1)
+}
+
+/// The recorder's process id goes into the file `pid`.
+fn start(folder: &Path, columns: u16, rows: u16) -> Terminal {
+    let mut terminal = Terminal::open(folder, columns, rows);
+    let record = format!(
+        "\"$TOOLS\" record --live --no-summary -o out.tracy --port {} \"$0\" 0",
+        free_port()
+    );
+    terminal.press(&format!("sh -c 'echo $$ > pid; exec {record}' '{}'\n", service()));
+    terminal.wait_for_text(TITLE);
+    terminal
+}
+
+fn has_panel(rows: &[String]) -> bool {
+    rows.iter().any(|row| row.starts_with(TITLE))
+}
+
+/// Output reaches the last row again only if all rows scroll.
+#[track_caller]
+fn assert_is_restored(terminal: &mut Terminal) {
+    terminal.wait_until("the panel is gone", |rows| !has_panel(rows));
+    terminal.press("seq 101 199\n");
+    terminal.wait_until("all rows scroll", |rows| {
+        rows[rows.len() - 2] == "199" && rows[rows.len() - 1] == "$"
+    });
+}
+
+#[test]
+fn the_panel_shows_the_last_seconds_below_the_programs_own_output_at_any_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut terminal = start(folder.path(), 100, 36);
+    for text in ["keeping", "Frame: mean", " s  id=", &hot_line(), "done 1500"] {
+        terminal.wait_for_text(text);
+    }
+    let rows = terminal.rows();
+    let top = rows.iter().position(|row| row.starts_with(TITLE)).unwrap();
+    assert!(top >= 12 && rows[top..].iter().all(|row| !row.contains("done ")), "{rows:#?}");
+    // One zone is open all the time, with none inside.
+    let keeping = rows.iter().find(|row| row.contains("keeping")).unwrap();
+    let share: f64 = keeping.split('%').next().unwrap().trim().parse().unwrap();
+    assert!((90.0..=100.5).contains(&share), "{keeping}");
+    let output =
+        Vec::from_iter(terminal.history().into_iter().filter(|row| row.starts_with("done")));
+    assert_eq!(output, Vec::from_iter((0..output.len()).map(|step| format!("done {}", 50 * step))));
+
+    for (columns, height) in [(20, 8), (9, 4), (200, 50)] {
+        terminal.resize(columns, height);
+        let title = if columns == 200 { "the last 3 s of service" } else { "…" };
+        terminal.wait_until("the panel fits", |rows| {
+            rows.iter().any(|row| row.starts_with(TITLE) && row.ends_with(title))
+        });
+    }
+    terminal.press("\x03");
+    terminal.wait_for_text("Saved out.tracy");
+    assert_is_restored(&mut terminal);
+    assert_eq!(*requests(&Contents::read(folder.path().join("out.tracy"))).start(), 0);
+}
+
+#[test]
+fn the_terminal_is_restored_on_a_suspension_and_however_the_recorder_ends() {
+    for signal in ["TERM", "KILL"] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut terminal = start(folder.path(), 80, 24);
+        terminal.press("\x1a");
+        terminal.wait_for_text("Stopped");
+        assert_is_restored(&mut terminal);
+        terminal.press("fg\n");
+        terminal.wait_for_text(TITLE);
+        let group = std::fs::read_to_string(folder.path().join("pid")).unwrap();
+        let kill = format!("kill -{signal} -{}", group.trim());
+        test_support::run(std::process::Command::new("sh").args(["-c", &kill])).exits(0);
+        assert_is_restored(&mut terminal);
+    }
+}
+
+#[test]
+fn without_a_terminal_there_are_plain_blocks() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut recorder = Running::start(
+        record(folder.path(), &["--live", "--keep-last=1s", "--no-summary", &service(), "0"])
+            .env("COLUMNS", "70"),
+    );
+    for text in ["Live at 2 s", "request", "Frame: mean", &hot_line()] {
+        recorder.wait_for_output(text);
+    }
+    let blocks = recorder.stderr();
+    assert!(!blocks.contains(['\x1b', '\r']) && !recorder.stdout().contains(TITLE));
+    assert!(
+        blocks
+            .lines()
+            .skip_while(|line| !line.starts_with(TITLE))
+            .all(|line| line.chars().count() <= 70),
+        "{blocks}"
+    );
+    recorder.signal("TERM");
+    recorder.finish().says("Saved service.tracy");
+}
