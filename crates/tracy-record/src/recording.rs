@@ -170,9 +170,9 @@ impl Recording {
         destination: Destination,
         options: &Options,
     ) -> Result<Self, Error> {
-        feed.close();
         let limit = limit.map(nanoseconds);
         let end = nanoseconds(feed.age()).min(limit.unwrap_or(i64::MAX));
+        feed.close();
         let window = options.flight.clone().unwrap_or_default().window(0);
         let excerpt = Excerpt::last(window.start(end)..end, 0);
         let mut recording = Self::of_excerpt(feed, ending, excerpt, limit, destination, options)?;

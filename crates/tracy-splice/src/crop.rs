@@ -14,12 +14,14 @@ use crate::input::Input;
 /// Keeps `range`, in the input's own times, which do not change. Events that outgrow memory wait in
 /// `scratch_folder`.
 pub fn crop(input: &Input, range: Range<i64>, scratch_folder: PathBuf) -> Result<Trace, Error> {
-    let earlier = input.survey.part;
+    let earlier = input.survey.part.unwrap_or(Part::WHOLE);
     let part = Part {
         origin: input.run.origin,
-        from: range.start.max(earlier.map_or(0, |part| part.from)),
-        to: range.end.min(earlier.map_or(i64::MAX, |part| part.to)),
+        from: range.start.max(earlier.from),
+        to: range.end.min(earlier.to),
         end: Some(input.run.end),
+        had_zones: input.survey.zone_count > 0 || earlier.had_zones,
+        had_samples: input.survey.has_samples || earlier.had_samples,
     };
     let mut builder = Builder::new(Options { scratch_folder, part: Some(part), ..input.options() });
     let role = Role::alone(part.from..part.to, input.infos(Cut::from_app_info));

@@ -143,7 +143,7 @@ fn part_of(inputs: &[&Input], maps: &[TimeMap]) -> Part {
         exit: latest(|input| input.times().end.min(input.run.end.exit)),
     };
     let are_parts = inputs.iter().all(|input| input.survey.part.is_some_and(|part| part.from > 0));
-    Part { origin, from: if are_parts { origin } else { 0 }, to: i64::MAX, end: Some(end) }
+    Part { origin, from: if are_parts { origin } else { 0 }, end: Some(end), ..Part::WHOLE }
 }
 
 /// The machine is described as in the first.

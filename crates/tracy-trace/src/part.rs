@@ -28,6 +28,10 @@ pub struct Part {
     pub to: i64,
     /// How the run ended, where the events that are left do not tell.
     pub end: Option<RunEnd>,
+    /// Whether the run has zones, though perhaps none in this time.
+    pub had_zones: bool,
+    /// The same for samples.
+    pub had_samples: bool,
 }
 
 /// The end of a run.
@@ -40,11 +44,16 @@ pub struct RunEnd {
 }
 
 impl Part {
+    /// All of a run. Other parts are made from it.
+    pub const WHOLE: Self =
+        Self { origin: 0, from: 0, to: i64::MAX, end: None, had_zones: false, had_samples: false };
+
     /// Stores it, in place of the end of a `host` that leaves no room.
     pub fn add_to(self, header: &mut Header) {
-        let Self { origin, from, to, end } = self;
+        let Self { origin, from, to, end, had_zones, had_samples } = self;
+        let had = u8::from(had_zones) | u8::from(had_samples) << 1;
         let end = end.map(|end| format!(" {} {}", end.time, end.exit)).unwrap_or_default();
-        let line = format!("{PART_PREFIX}{origin} {from} {to}{end}");
+        let line = format!("{PART_PREFIX}{origin} {from} {to} {had}{end}");
         header.host.truncate(MAX_HEADER_TEXT - line.len());
         header.host.extend(line.bytes());
     }
@@ -54,10 +63,12 @@ impl Part {
         let start = header.host.iter().rposition(|&byte| byte == b'\n')?;
         let line = str::from_utf8(&header.host[start..]).ok()?;
         let times: Vec<i64> = numbers(line.strip_prefix(PART_PREFIX)?)?;
-        let (&[origin, from, to], end) = times.split_first_chunk()?;
+        let (&[origin, from, to, had], end) = times.split_first_chunk()?;
         let end = end.first_chunk().map(|&[time, exit]| RunEnd { time, exit });
         header.host.truncate(start);
-        times.iter().all(|&time| time >= 0).then_some(Self { origin, from, to, end })
+        let part =
+            Self { origin, from, to, end, had_zones: had & 1 != 0, had_samples: had & 2 != 0 };
+        times.iter().all(|&time| time >= 0).then_some(part)
     }
 }
 
@@ -164,7 +175,14 @@ fn numbers<T: FromStr>(text: &str) -> Option<Vec<T>> {
 #[test]
 fn the_stored_texts_stay_as_they_are() {
     let mut header = Header { host: b"OS: Linux\n".into(), ..Header::default() };
-    let part = Part { origin: 1, from: 2, to: 3, end: Some(RunEnd { time: 5, exit: 4 }) };
+    let part = Part {
+        origin: 1,
+        from: 2,
+        to: 3,
+        end: Some(RunEnd { time: 5, exit: 4 }),
+        had_zones: false,
+        had_samples: true,
+    };
     part.add_to(&mut header);
     assert_eq!(header.host, b"OS: Linux\n\ntracy-tools part v1 1 2 3 5 4");
     assert_eq!(Part::take_from(&mut header), Some(part));

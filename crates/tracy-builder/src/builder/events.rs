@@ -102,13 +102,11 @@ impl Builder {
         self.app_info.push(self.strings.name(text.as_bytes()));
     }
 
-    /// Says how the program crashed.
+    /// Says how the program crashed. A part of the run keeps that, as its report does.
     pub fn crash(&mut self, thread: ThreadHandle, time: i64, message: Label, stack: StackHandle) {
         let time = self.accept_time(time);
         let thread = self.threads.get(thread).id;
-        if self.keeps(time) {
-            self.crash = Crash { thread, time, message: message.0, stack: stack.id.0 };
-        }
+        self.crash = Crash { thread, time, message: message.0, stack: stack.id.0 };
     }
 
     /// A new lock. No other may have the same `id`.

@@ -117,7 +117,7 @@ impl Excerpt {
     pub fn last(times: Range<i64>, run_start: i64) -> Self {
         let skipped_ns = Self::skipped_ns(&times);
         let from = times.start - skipped_ns;
-        let part = Part { origin: from, from, to: i64::MAX, end: None };
+        let part = Part { origin: from, from, ..Part::WHOLE };
         Self { skipped_ns, part: (times.start > run_start.max(0)).then_some(part) }
     }
 
@@ -125,7 +125,7 @@ impl Excerpt {
     pub fn within(times: Range<i64>, run_start: i64) -> Self {
         let Self { skipped_ns, part } = Self::last(times.clone(), run_start);
         let to = (times.end - skipped_ns).max(1);
-        let from_start = Part { origin: run_start.max(0), from: 0, to, end: None };
+        let from_start = Part { origin: run_start.max(0), ..Part::WHOLE };
         let end = Some(RunEnd { time: to, exit: to });
         Self { skipped_ns, part: Some(Part { to, end, ..part.unwrap_or(from_start) }) }
     }

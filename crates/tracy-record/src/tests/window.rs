@@ -20,8 +20,8 @@ const JOB_NS: i64 = 1_000;
 /// Returns the partial file after that many steps of ten minutes, of which an hour is kept. Each step has names of
 /// its own. A frame ends after every `cut`-th event, and so between any two that belong together.
 fn fly(folder: &Path, steps: i64, cut: usize) -> Vec<u8> {
-    let mut script = Script::new(83);
-    let welcome = Welcome::parse(Dialect::of(83).unwrap(), &script.welcome()).unwrap();
+    let mut script = Script::new(76);
+    let welcome = Welcome::parse(Dialect::of(76).unwrap(), &script.welcome()).unwrap();
     let mut destination =
         Destination::create(&folder.join(format!("{steps}-{cut}.tracy"))).unwrap();
     destination.append([welcome_entry(&welcome)]).unwrap();
@@ -105,12 +105,12 @@ fn the_window_is_right_wherever_frames_end() {
 }
 
 #[test]
-fn a_week_with_ever_new_names_takes_no_more_room_than_a_day() {
+fn ten_times_as_long_with_ever_new_names_takes_no_more_room() {
     let folder = tempfile::tempdir().unwrap();
-    let day = (144..152).map(|steps| fly(folder.path(), steps, 9).len()).max().unwrap();
-    let week = fly(folder.path(), 7 * 144, 9);
-    assert!(week.len() < day + day / 10, "{} against {day}", week.len());
-    assert_is_the_last_hour(&recover(&[&week]).unwrap().1, 7 * 144);
+    // Long enough to fill what the compression can refer to.
+    let [short, long] = [500, 5000].map(|steps| fly(folder.path(), steps, 9));
+    assert!(long.len() < short.len() * 11 / 10, "{} against {}", long.len(), short.len());
+    assert_is_the_last_hour(&recover(&[&long]).unwrap().1, 5000);
 }
 
 /// A checkpoint holds events as their types are declared, so changing those needs a new version of the format.

@@ -102,10 +102,12 @@ impl Inspector<'_> {
                 zone.map(|(name, _)| format!("last zone: {name}")).unwrap_or_default(),
             ),
             (PartKind::NoZone, _) => ("(no zone)".into(), String::new()),
+            (PartKind::BeforeRange, _) => ("(before the range)".into(), String::new()),
             _ => (OTHER.into(), String::new()),
         };
         let Events { join, names, positions, .. } = self.events;
-        let is_waiting_known = kind == PartKind::BetweenPolls || join.schedule.is_known();
+        let is_waiting_known = kind == PartKind::BetweenPolls
+            || kind != PartKind::BeforeRange && join.schedule.is_known();
         Part {
             kind,
             name,
@@ -196,7 +198,7 @@ fn cause_among(rows: &[Row], duration_ns: u64, typical_ns: u64) -> Option<usize>
         // What another thread does all the time grows with any long frame.
         let is_bystander = elsewhere_ns > self_ns / 2
             && (self_ns as f64) < MIN_RATIO * ratio * row.usual_ns as f64;
-        row.kind != PartKind::Other
+        !matches!(row.kind, PartKind::Other | PartKind::BeforeRange)
             && !is_bystander
             && row.excess_ns() >= (duration_ns - typical_ns).div_ceil(2)
     };

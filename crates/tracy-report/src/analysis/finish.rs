@@ -34,7 +34,7 @@ impl Analysis<'_> {
         self.is_known_to_be_folded |= self.warnings.iter().any(|one| one.code == FOLDED_WARNING);
         self.mark_rests();
         let end = self.find_end();
-        let samples = take(&mut self.threads.samples);
+        let mut samples = take(&mut self.threads.samples);
         let mut profile = self.outline(version, &end);
 
         profile.threads = take(&mut self.threads)
@@ -51,6 +51,7 @@ impl Analysis<'_> {
         let stack_count = self.memory.stack_count;
         let sampled_lines = self.add_sources(&mut profile, &positions, samples.are_timed);
         polls::mark(&mut profile);
+        samples.exist |= self.window.part.is_some_and(|part| part.had_samples);
         gaps::add_warnings(&mut profile, &self.header, &samples, &end, stack_count);
 
         let notables = Notables { zones: notable_zones, gpu: notable_gpu };

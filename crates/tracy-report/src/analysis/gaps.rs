@@ -87,7 +87,7 @@ fn no_samples(profile: &Profile, header: &Header, samples: &SampleCounts) -> Opt
         "There are no samples, so time is {effect}. {cause}. On Linux, `cargo tracy run` and `record` \
          sample a program that they start, and `cargo tracy doctor` says whether they can."
     );
-    (samples.in_trace == 0).then(|| Warning::new(NO_SAMPLES_WARNING, message))
+    (!samples.exist).then(|| Warning::new(NO_SAMPLES_WARNING, message))
 }
 
 fn untimed_samples(samples: &SampleCounts) -> Option<Warning> {

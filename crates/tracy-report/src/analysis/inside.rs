@@ -100,8 +100,10 @@ impl<'a> Inspector<'a> {
     pub fn frame_scope(&mut self, times: Range<i64>, thread: Option<usize>) -> Option<Scope> {
         let threads = self.events.join.threads.iter().enumerate();
         self.budget = self.budget.checked_sub(threads.len() as u64 / 10)?;
-        let active = threads.filter(|(_, thread)| thread.is_active(&times));
-        let pieces = active.map(|(position, _)| (position, times.clone())).collect();
+        // A cropped trace has nothing of the rest.
+        let seen = times.start.max(self.events.window.from)..times.end;
+        let active = threads.filter(|(_, thread)| thread.is_active(&seen));
+        let pieces = active.map(|(position, _)| (position, seen.clone())).collect();
         Some(Scope { times, pieces, kind: ScopeKind::Frame(thread) })
     }
 
@@ -112,7 +114,8 @@ impl<'a> Inspector<'a> {
         for &(position, _) in &scope.pieces {
             let mut cursor = Cursor::new(&join.log, &join.threads[position].track)?;
             let mut distance = 0u64;
-            for mark in [scope.times.start, scope.times.end] {
+            let marks = [scope.times.start, scope.times.end];
+            for mark in marks.into_iter().filter(|&mark| mark >= self.events.window.from) {
                 distance = distance.saturating_add(cursor.distance_to_edge(&join.log, mark)?);
             }
             if nearest.is_none_or(|(least, _)| distance < least) {
@@ -148,7 +151,7 @@ impl<'a> Inspector<'a> {
     }
 
     pub fn measure(&self, scope: &Scope) -> io::Result<Measured> {
-        let Events { join, positions, .. } = self.events;
+        let Events { join, positions, window, .. } = self.events;
         let log = &join.log;
         let mut parts = FxHashMap::<PartKind, Sums>::default();
         let mut own = Sums::default();
@@ -178,8 +181,9 @@ impl<'a> Inspector<'a> {
             })?;
             let mut count = |zone: LoggedZone| {
                 // The zones around a zone or a poll are not inside it.
-                let is_around =
-                    zone.start < times.start && !matches!(scope.kind, ScopeKind::Frame(_));
+                let is_around = zone.start < times.start
+                    && times.start != window.from
+                    && !matches!(scope.kind, ScopeKind::Frame(_));
                 if let Some(kind) = kind_of(Some(zone.location)).filter(|_| !is_around) {
                     parts.entry(kind).or_default().count_zone(
                         zone,
@@ -209,6 +213,10 @@ impl<'a> Inspector<'a> {
             let between = self.between_polls(scope)?;
             waiting_ns = waiting_ns.map(|ns| ns.saturating_add(between.self_ns));
             parts.insert(PartKind::BetweenPolls, between);
+        }
+        if let ScopeKind::Frame(_) = scope.kind {
+            let self_ns = elapsed(scope.times.start, window.from);
+            parts.insert(PartKind::BeforeRange, Sums { self_ns, ..Sums::default() });
         }
         parts.retain(|_, sums| sums.self_ns > 0);
         Ok(Measured { duration_ns, parts, waiting_ns })

@@ -142,7 +142,9 @@ impl Visitor for Analysis<'_> {
             Record::LockEvent(event) => self.locks.event(&event, window),
             // The program's own messages can be its last events.
             Record::Message(message) if message.source == 0 => _ = window.observe(message.time),
-            Record::ZoneTotals(totals) => self.has_zones = totals.zones > 0,
+            Record::ZoneTotals(totals) => {
+                self.has_zones = totals.zones > 0 || window.part.is_some_and(|part| part.had_zones)
+            }
             Record::Thread(thread) => self.begin_thread(&thread),
             Record::ZoneStart(zone) => return self.zone_start(zone),
             Record::ZoneEnd(end) => return self.zone_end(end),

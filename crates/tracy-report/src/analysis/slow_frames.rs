@@ -34,13 +34,15 @@ fn is_spike(ns: u64, median_ns: u64) -> bool {
     ns / SPIKE_RATIO >= median_ns && ns - median_ns >= MIN_SPIKE_NS
 }
 
-fn survey(frames: &Frames, rows: Range<u64>, median_ns: u64) -> io::Result<Survey> {
+/// A frame that began before `from` is typical only if there is no other.
+fn survey(frames: &Frames, rows: Range<u64>, median_ns: u64, from: i64) -> io::Result<Survey> {
     let mut survey =
         Survey { typical: frames.get(rows.start)?, longest: Vec::new(), spike_count: 0 };
     // Of those within 1% of the median, the typical one is from the middle of the run, where all threads are at work.
     let middle = frames.get(rows.start.midpoint(rows.end))?.number;
     let distance = |frame: Frame| {
         (
+            frame.start < from,
             frame.duration_ns().abs_diff(median_ns) / (median_ns / 100 + 1),
             frame.number.abs_diff(middle),
         )
@@ -69,8 +71,12 @@ pub fn add_slowest(
     inspector: &mut Inspector,
 ) -> io::Result<(Vec<Spike>, Vec<Range<u64>>)> {
     let total = set.durations.count();
-    let Survey { typical, mut longest, mut spike_count } =
-        survey(frames, frames.sets[position].rows.clone(), set.durations.quantile(0.5))?;
+    let Survey { typical, mut longest, mut spike_count } = survey(
+        frames,
+        frames.sets[position].rows.clone(),
+        set.durations.quantile(0.5),
+        inspector.events.window.from,
+    )?;
     if total < MIN_FRAMES_FOR_SPIKES || position >= MAX_SETS_WITH_SPIKES {
         spike_count = 0;
     }

@@ -22,7 +22,7 @@ pub struct Threads {
 #[derive(Default)]
 pub struct SampleCounts {
     /// Whatever the options choose.
-    pub in_trace: u64,
+    pub exist: bool,
     /// Whether any has a time.
     pub are_timed: bool,
     /// The most that one thread has without times.
@@ -79,7 +79,7 @@ impl Threads {
         let current = std::mem::take(&mut self.current);
         let [all, untimed, counted] =
             [current.all, current.untimed, current.counted].map(|count| count.max(0) as u64);
-        self.samples.in_trace += all;
+        self.samples.exist |= all > 0;
         self.samples.most_untimed = self.samples.most_untimed.max(untimed);
         let Some(thread) = current.thread else { return };
         if !window.is_whole_run() {

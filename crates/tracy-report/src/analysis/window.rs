@@ -37,8 +37,7 @@ pub struct Window {
 
 impl Window {
     pub fn new(origin: i64, part: Option<Part>, options: &Options) -> Self {
-        let Part { origin, from, to, .. } =
-            part.unwrap_or(Part { origin, from: 0, to: i64::MAX, end: None });
+        let Part { origin, from, to, .. } = part.unwrap_or(Part { origin, ..Part::WHOLE });
         let zero = if options.time_origin == TimeOrigin::Client { 0 } else { origin };
         let at =
             |time: Duration| zero.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX));

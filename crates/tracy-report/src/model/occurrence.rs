@@ -86,6 +86,8 @@ pub enum PartKind {
     NoZone,
     /// A request's time in none of its zones.
     BetweenPolls,
+    /// What a frame took before the time range began.
+    BeforeRange,
     Other,
 }
 

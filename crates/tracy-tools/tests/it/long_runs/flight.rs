@@ -159,7 +159,8 @@ fn a_program_without_a_client_keeps_its_last_samples() {
     for (name, ms) in [("out.save-1.tracy", 400), ("out.tracy", 300)] {
         let samples = Contents::read(folder.path().join(name)).count(&["sample"]);
         assert!((1..=ms + 10).contains(&samples), "{name}: {samples}");
-        assert!((ms - 1..ms + 30).contains(&duration_ms(folder.path(), name)), "{name}");
+        let duration_ms = duration_ms(folder.path(), name);
+        assert!((ms - 1..ms + 30).contains(&duration_ms), "{name}: {duration_ms}");
         assert!(start_ns(name) > 1_500_000_000);
     }
 }

@@ -111,7 +111,10 @@ fn every_kind_of_event_of_every_version_is_kept_and_a_rough_alignment_is_said() 
         run(&mut tools(folder, &["merge", "a.tracy", "b.tracy", "-o=both.tracy"]))
             .exits(0)
             .says("has no clock anchor");
-        assert_eq!(kinds(&["both.tracy"]), kinds(&["a.tracy", "b.tracy"]), "{version}");
+        let mut expected = kinds(&["a.tracy", "b.tracy"]);
+        // The second crash.
+        *expected.get_mut("message").unwrap() += 1;
+        assert_eq!(kinds(&["both.tracy"]), expected, "{version}");
         assert_eq!(Contents::read(folder.join("both.tracy")).count(&["crash"]), 1);
     }
     run(&mut tools(folder, &["merge", "both.tracy", "a.tracy", "-o=three.tracy"])).exits(0);
@@ -140,7 +143,7 @@ fn a_recording_of_two_processes_gets_one_summary_and_one_heatmap_of_both() {
             "{}",
             ran.stderr
         );
-        assert!(page.contains(&format!("\"{zone}\"")));
+        assert!(page.contains(&format!(">{zone}<")));
     }
     assert_eq!(enclosed(folder, &["out.tracy", "out.2-service.tracy"]), CALLS);
 }
