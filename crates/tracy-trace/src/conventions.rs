@@ -72,6 +72,8 @@ pub const EMPTY_WARNING: &str = "empty-trace";
 
 /// The code of the warning that says why a trace has no samples.
 pub const NO_SAMPLES_WARNING: &str = "no-samples";
+/// Says that a time range leaves out samples that have no times.
+pub const UNTIMED_SAMPLES_WARNING: &str = "untimed-samples";
 
 /// The code of the warning that a sampled program has no line tables, or is stripped.
 pub const NO_LINE_TABLES_WARNING: &str = "no-line-tables";

@@ -4,6 +4,7 @@
 use tracy_trace::Warning;
 use tracy_trace::conventions::{
     CRASHED_WARNING, NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING, OPEN_ZONES_WARNING,
+    UNTIMED_SAMPLES_WARNING,
 };
 use tracy_trace::records::Header;
 
@@ -95,7 +96,7 @@ fn untimed_samples(samples: &SampleCounts) -> Option<Warning> {
         "{NO_TIMES}, so this time range leaves out {}. Leave out `--from` and `--to` to see the sampled lines.",
         units::counted(samples.left_out, "sample")
     );
-    (samples.left_out > 0).then(|| Warning::new("untimed-samples", message))
+    (samples.left_out > 0).then(|| Warning::new(UNTIMED_SAMPLES_WARNING, message))
 }
 
 fn lineless_samples(profile: &Profile) -> Option<Warning> {

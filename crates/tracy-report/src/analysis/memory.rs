@@ -106,8 +106,11 @@ impl Memory {
             let lines = replay.lines(&mut locate);
             Pool { lines, series: replay.series.finish(duration_ns), ..replay.pool }
         };
-        let pools = self.pools.into_iter().map(finished);
-        pools.filter(|pool| pool.allocated.count > 0 || pool.peak_bytes > 0).collect()
+        let mut pools = Vec::from_iter(self.pools.into_iter().map(finished));
+        // The default one first, wherever the file has it.
+        pools.sort_by_key(|pool| !pool.name.is_empty());
+        pools.retain(|pool| pool.allocated.count > 0 || pool.peak_bytes > 0);
+        pools
     }
 }
 

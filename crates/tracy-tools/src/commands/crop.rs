@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tracy_report::{TimeOrigin, units};
+use tracy_trace::conventions::UNTIMED_SAMPLES_WARNING;
 
 use super::range::RangeArgs;
 use crate::diagnostic::{Diagnostic, Result};
@@ -30,8 +31,9 @@ pub fn crop(Args { trace, output, range }: Args) -> Result<u8> {
     range.check()?;
     traces::check_not_overwritten(&trace, &output)?;
     let folder = derived::claim(&output)?;
-    let input = derived::input(&trace)?;
-    let zero = if range.origin() == TimeOrigin::Client { 0 } else { input.run().origin };
+    let (input, sums) = derived::input_with_sums(&trace, range.options())?;
+    let zero =
+        if range.options().time_origin == TimeOrigin::Client { 0 } else { input.run().origin };
     let at = |time: Duration| zero.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX));
     let wanted = range.from.map_or(0, at)..range.to.map_or(i64::MAX, at);
     let held = input.times();
@@ -46,8 +48,16 @@ pub fn crop(Args { trace, output, range }: Args) -> Result<u8> {
     }
     let kept =
         format!("{} to {}", moment(wanted.start.max(held.start)), moment(wanted.end.min(held.end)));
-    let cropped = tracy_splice::crop(&input, wanted, folder)
+    let mut cropped = tracy_splice::crop(&input, wanted, folder)
         .map_err(|error| derived::splice_error(&[trace], error))?;
+    if let Some(lost) = sums
+        .warnings()
+        .iter()
+        .find(|one| one.code == UNTIMED_SAMPLES_WARNING && !cropped.warnings.contains(one))
+    {
+        ui::warning(&lost.message);
+        cropped.warnings.push(lost.clone());
+    }
     let zones = units::counted(cropped.zone_count(), "zone");
     derived::save(cropped, &output)?;
     ui::status("Saved", format!("{} ({kept}, {zones})", short_path(&output)));

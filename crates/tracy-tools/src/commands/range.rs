@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tracy_report::TimeOrigin;
+use tracy_report::{Options, TimeOrigin};
 
 use super::units;
 use crate::diagnostic::{Diagnostic, Result};
@@ -35,11 +35,16 @@ impl RangeArgs {
         self.from.is_some() || self.to.is_some()
     }
 
-    pub fn origin(&self) -> TimeOrigin {
-        match self.time_origin {
+    /// Those of a report of this range.
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.from = self.from;
+        options.to = self.to;
+        options.time_origin = match self.time_origin {
             Some(Origin::Client) => TimeOrigin::Client,
             Some(Origin::Run) | None => TimeOrigin::Run,
-        }
+        };
+        options
     }
 
     pub fn check(&self) -> Result<()> {

@@ -30,14 +30,18 @@ pub fn of_partial(partial: &Path, source_roots: &[PathBuf]) -> Result<File> {
 
 /// Reads a trace or a partial file, to be cropped or merged.
 pub fn input(path: &Path) -> Result<Input> {
+    Ok(input_with_sums(path, Options::default())?.0)
+}
+
+/// The same, and its sums with these options.
+pub fn input_with_sums(path: &Path, mut options: Options) -> Result<(Input, Profile)> {
     let file = match traces::is_partial(path) {
         true => of_partial(path, &project_folders())?,
         false => traces::open_for_two_passes(path)?,
     };
-    let mut options = Options::default();
     options.extent = Extent::Sums;
     let profile = load(path, &file, &options)?;
-    input_of(path, file, &profile)
+    Ok((input_of(path, file, &profile)?, profile))
 }
 
 /// The same for a trace whose `profile` is at hand.

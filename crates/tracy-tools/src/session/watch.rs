@@ -68,7 +68,8 @@ impl Watch {
                 Notice::Failed(error) => events
                     .emit(Event::Diagnostic(save_error(error).with_severity(Severity::Warning))),
                 Notice::LimitReached => events.emit(note(
-                    "the next save is the last of its kind; `--max-saves` allows more".to_owned(),
+                    "the next numbered trace is the last of its kind that `--max-saves` allows"
+                        .to_owned(),
                 )),
                 Notice::Unsaved(count) => {
                     let times = if count == 1 { "time" } else { "times" };

@@ -58,12 +58,11 @@ impl Lasting {
                 }
             }
             Event::Section(SectionEvent::Enter { id, .. } | SectionEvent::Leave { id, .. }) => {
-                if self.sections.remove(&id).is_none() {
-                    self.sections
-                        .entry(id)
-                        .or_insert((ticks, StoredEvents::default()))
-                        .1
-                        .extend([Event::Text(text), event]);
+                let is_first_edge = self.sections.remove(&id).is_none();
+                if is_first_edge {
+                    let mut events = StoredEvents::default();
+                    events.extend([Event::Text(text), event]);
+                    self.sections.insert(id, (ticks, events));
                 }
             }
             Event::Section(SectionEvent::NameCategory(category)) => {

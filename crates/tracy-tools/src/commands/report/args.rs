@@ -136,11 +136,10 @@ impl Args {
                 .try_for_each(|trace| traces::check_not_overwritten(trace, output))?;
         }
 
-        let mut options = Options::default();
+        let mut options = self.range.options();
         options.source_roots = self.sources.roots(None)?;
         options.threads = self.thread;
-        options.from = self.range.from;
-        options.to = self.range.to;
+
         options.frame_zone = self.frame_zone;
         options.search =
             self.slowest.clone().or(self.filter.clone()).filter(|text| !text.is_empty());
@@ -153,7 +152,6 @@ impl Args {
             Format::Text | Format::Json if !self.tree => Extent::Occurrences,
             _ => Extent::RunningTimes,
         };
-        options.time_origin = self.range.origin();
 
         let mut text = if output.is_none() { ui::stdout_options() } else { TextOptions::default() };
         text.filter = self.filter;

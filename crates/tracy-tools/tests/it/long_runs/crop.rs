@@ -64,7 +64,7 @@ fn the_report_of_a_crop_is_that_of_its_range() {
     assert_reports_agree(folder, "service.tracy", &["--to=20ms"]);
 
     for (trace, most_ns) in
-        [("every.tracy", 800), ("variety.tracy", 5_000_000), ("service.tracy", 250_000_000)]
+        [("every.tracy", 800u64), ("variety.tracy", 5_000_000), ("service.tracy", 250_000_000)]
     {
         for (from, to) in
             [(1, 14), (2, 3), (12, 17), (14, 27), (26, 90), (40, 67), (63, 89), (88, 200)]
