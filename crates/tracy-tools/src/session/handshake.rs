@@ -8,6 +8,7 @@ use tracy_record::{ConnectError, Connection};
 use crate::diagnostic::{Code, Diagnostic};
 
 /// A client that has accepted our connection.
+#[allow(clippy::large_enum_variant, reason = "there is one for each client")]
 pub enum Handshake {
     Supported(Connection),
     /// The built-in recorder lacks its protocol, but one of upstream's tools may have it.
