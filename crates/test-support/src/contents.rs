@@ -7,7 +7,8 @@ use std::path::Path;
 use tracy_trace::conventions::NO_SAMPLES_WARNING;
 use tracy_trace::records::{Plot, StackFrame, ZoneExtra};
 use tracy_trace::{
-    FileVersion, LocationId, Names, Record, StackId, StringId, Warning, Zone, ZoneKind, ZoneWalker,
+    Anchor, FileVersion, LocationId, Names, Record, StackId, StringId, Warning, Zone, ZoneKind,
+    ZoneWalker,
 };
 
 /// A trace as lines of text, such as `zone "Main thread" update > leaf`, each with how often it occurs.
@@ -276,6 +277,10 @@ impl<'a> Describer<'a> {
             }
             Record::AppInfo(info) => {
                 let text = names.text(info.text)?;
+                // It is nothing but times.
+                if Anchor::from_app_info(&text).is_some() {
+                    return None;
+                }
                 let Some(warning) = Warning::from_app_info(&text) else {
                     return Some(format!("app-info {text}"));
                 };

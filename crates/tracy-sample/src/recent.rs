@@ -26,12 +26,13 @@ const THIRD_PARTY: [&str; 7] = [
     "/include/c++/",
 ];
 
-/// A line of the user's, with the time in it and in the libraries that it calls.
+/// A line of the user's, with the time in it and in the libraries that it calls. Where a stack has none, its innermost
+/// function stands in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HotLine {
-    /// The path as the compiler saw it.
+    /// The path as the compiler saw it, or that of a function's executable or library.
     pub file: String,
-    /// Counted from 1.
+    /// Counted from 1; 0 for a function.
     pub line: u32,
     /// The function that it is in.
     pub function: String,
@@ -46,6 +47,8 @@ pub struct RecentLines {
     offset: Option<u64>,
     /// By address, for the instructions that have a line of the user's.
     lines: FxHashMap<u64, Rc<Function>>,
+    /// The same for all others.
+    functions: FxHashMap<u64, Rc<Function>>,
     /// The addresses of each thread's last sample, outermost first. The profiler's threads have `None`.
     stacks: FxHashMap<u32, Option<Vec<u64>>>,
     /// Times, counts and addresses.
@@ -60,6 +63,7 @@ impl RecentLines {
             feed,
             offset: None,
             lines: FxHashMap::default(),
+            functions: FxHashMap::default(),
             stacks: FxHashMap::default(),
             waiting: VecDeque::new(),
             samples: VecDeque::new(),
@@ -80,14 +84,20 @@ impl RecentLines {
         let due = self.waiting.iter().take_while(|(time, ..)| *time < end).count();
         for (time, count, stack) in self.waiting.drain(..due) {
             let line = stack.iter().rev().find_map(|address| self.lines.get(address));
+            let line = line.or_else(|| self.functions.get(stack.last()?));
             self.samples.extend(line.map(|line| (time, count, line.clone())));
         }
         self.samples.retain(|(time, ..)| *time >= start);
 
         let mut sums = FxHashMap::<_, (&Function, u64)>::default();
         for (_, count, function) in &self.samples {
-            sums.entry((&function.file, function.line)).or_insert((function, 0)).1 +=
-                u64::from(*count);
+            sums.entry((
+                &function.file,
+                function.line,
+                (function.line == 0).then_some(&function.name),
+            ))
+            .or_insert((function, 0))
+            .1 += u64::from(*count);
         }
         let hot = |(function, count): (&Function, u64)| HotLine {
             file: function.file.clone(),
@@ -127,7 +137,7 @@ impl RecentLines {
                 Event::ThreadName { thread, name } if is_profiler_thread(&name) => {
                     _ = self.stacks.insert(thread, None)
                 }
-                Event::Instruction(one) => self.lines.extend(users_line(one)),
+                Event::Instruction(one) => self.add(one),
                 Event::Sample(sample) => {
                     let Some(stack) = self.stacks.entry(sample.thread).or_insert(Some(Vec::new()))
                     else {
@@ -142,12 +152,18 @@ impl RecentLines {
         }
         Ok(events.position)
     }
-}
 
-fn users_line(instruction: Instruction) -> Option<(u64, Rc<Function>)> {
-    let is_users = |function: &Function| {
-        function.line > 0 && !THIRD_PARTY.iter().any(|part| function.file.contains(part))
-    };
-    let function = instruction.functions.into_iter().find(is_users)?;
-    (!is_installed(&instruction.image)).then(|| (instruction.address, Rc::new(function)))
+    fn add(&mut self, Instruction { address, image, mut functions }: Instruction) {
+        let is_users = |function: &Function| {
+            function.line > 0 && !THIRD_PARTY.iter().any(|part| function.file.contains(part))
+        };
+        match functions.iter().position(is_users).filter(|_| !is_installed(&image)) {
+            Some(at) => self.lines.insert(address, Rc::new(functions.swap_remove(at))),
+            None => {
+                let name = functions.pop().unwrap_or_default().name;
+                self.functions
+                    .insert(address, Rc::new(Function { name, file: image, ..Function::default() }))
+            }
+        };
+    }
 }

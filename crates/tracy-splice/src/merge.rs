@@ -96,6 +96,7 @@ pub fn merge(
         places.push(placed);
     }
     warnings.extend(shared.loss_warning());
+    warnings.extend(overlap_warning(&inputs));
     Ok(Merged { trace: finish(builder, warnings), places })
 }
 
@@ -180,6 +181,7 @@ fn owners(inputs: &[&Input]) -> Vec<Owner> {
     let is_shared =
         |name: &str| all.iter().flatten().filter(|other| other.name == name).count() > 1;
     let mut ids = FxHashSet::default();
+    let mut names = FxHashSet::default();
     let mut owners = Vec::new();
     for (input, processes) in inputs.iter().zip(&all) {
         let first_number = ids.len() as u64;
@@ -188,8 +190,16 @@ fn owners(inputs: &[&Input]) -> Vec<Owner> {
                 .map(|step| old.id.wrapping_add(step))
                 .find(|&id| id > 0 && ids.insert(id))
                 .unwrap_or(0);
-            let name =
-                if is_shared(&old.name) { format!("{} {id}", old.name) } else { old.name.clone() };
+            let plain = if is_shared(&old.name) {
+                format!("{} {}", old.name, old.id)
+            } else {
+                old.name.clone()
+            };
+            let numbered = (2u32..).map(|number| format!("{plain} ({number})"));
+            let name = std::iter::once(plain.clone())
+                .chain(numbered)
+                .find(|name| names.insert(name.clone()))
+                .unwrap_or_default();
             (old.clone(), Process { id, name })
         };
         let processes = processes.iter().map(&mut rename).collect();
@@ -208,6 +218,23 @@ fn add_infos(input: &Input, owner: &Owner, map: &TimeMap, basis: Basis, builder:
     for anchor in input.infos(Anchor::from_app_info).filter(|_| basis == Basis::Reference) {
         builder.anchor(&Anchor { time: map.apply(anchor.time), ..anchor });
     }
+}
+
+/// Numbered traces and crops of one run may hold the same events.
+fn overlap_warning(inputs: &[&Input]) -> Option<Warning> {
+    let run_of = |input: &Input| {
+        let header = &input.survey.header;
+        (header.process_id, header.capture_date, header.program.clone())
+    };
+    let mut sorted = Vec::from_iter(inputs.iter().map(|input| (run_of(input), input.times())));
+    sorted.sort_by_key(|(run, times)| (run.clone(), times.start));
+    let pair =
+        sorted.windows(2).find(|pair| pair[0].0 == pair[1].0 && pair[1].1.start < pair[0].1.end)?;
+    let message = format!(
+        "Two of the traces hold the same time of one run of `{}`, so its events there count twice. Leave one out, or `crop` it.",
+        String::from_utf8_lossy(&pair[0].0.2)
+    );
+    Some(Warning::new("counted-twice", message))
 }
 
 /// For a place that is a guess, and that the user has not corrected.

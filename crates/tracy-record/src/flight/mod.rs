@@ -77,8 +77,12 @@ pub enum Notice {
     },
     /// One could not be saved. The recording goes on.
     Failed(Error),
-    /// There will be no more of this one's kind.
+    /// The triggers will have no more saved, after the one that is on its way.
     LimitReached,
+    /// One was asked for after the last that is allowed.
+    TooMany,
+    /// One was asked for before the delay had ended.
+    TooEarly,
     /// At the end: the triggers were met this often at moments that no numbered trace holds.
     Unsaved(u64),
     /// At the end: nothing has met this trigger.

@@ -98,32 +98,33 @@ impl Saves {
         let cause =
             format!("`{name}` took {took:.1?}, which met `{}`", self.flight.triggers[trigger]);
         let start = window.start(times.end).min(times.start.max(window.earliest));
-        self.triggered = self.plan(start..times.end, cause, self.triggered.count, control);
+        self.triggered = self.plan(start..times.end, cause, self.triggered.count);
+        if self.triggered.count == self.flight.max_saves {
+            control.notify(Notice::LimitReached);
+        }
     }
 
     /// Plans a save of this moment, if one was asked for.
     pub fn take_request(&mut self, now: i64, window: Window, control: &Control) {
-        if now < window.earliest
-            || !self.requested.allows(now, REQUEST_GAP_NS)
-            || !control.take_save_request()
-        {
+        if !self.requested.allows(now, REQUEST_GAP_NS) || !control.take_save_request() {
             return;
         }
-        if self.requested.count < self.flight.max_saves {
+        if now < window.earliest {
+            control.notify(Notice::TooEarly);
+        } else if self.requested.count == self.flight.max_saves {
+            control.notify(Notice::TooMany);
+        } else {
             let cause = "SIGUSR1 asked for it".into();
-            self.requested =
-                self.plan(window.start(now)..now, cause, self.requested.count, control);
+            self.requested = self.plan(window.start(now)..now, cause, self.requested.count);
         }
     }
 
     /// `times` end with the moment. `earlier` is how many of its kind there were.
-    fn plan(&mut self, times: Range<i64>, cause: String, earlier: u32, control: &Control) -> Tally {
+    fn plan(&mut self, times: Range<i64>, cause: String, earlier: u32) -> Tally {
         let after_ns = (self.flight.window(0).keep / AFTER_PARTS).clamp(MIN_AFTER_NS, MAX_AFTER_NS);
         self.last_times = times.start..times.end.saturating_add(after_ns);
         self.planned.push_back(Save { times: self.last_times.clone(), moment: times.end, cause });
-        if earlier + 1 == self.flight.max_saves {
-            control.notify(Notice::LimitReached);
-        }
+
         Tally { count: earlier + 1, last_moment: Some(times.end) }
     }
 

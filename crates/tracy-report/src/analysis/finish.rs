@@ -102,6 +102,7 @@ impl Analysis<'_> {
             date: header.capture_date,
             host: String::from_utf8_lossy(&header.host).into(),
             origin_ns: elapsed(0, window.origin),
+            is_origin_moved: window.is_origin_moved,
             run_ns: window.since_origin(end.time),
             exit_ns: window.since_origin(end.exit),
             duration_ns: window.clipped_ns(window.origin, end.time),

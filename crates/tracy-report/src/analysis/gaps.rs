@@ -130,6 +130,16 @@ fn costly_stacks(profile: &Profile, count: u64) -> Option<Warning> {
 
 fn empty_range(profile: &Profile) -> Option<Warning> {
     let has_range = profile.filter.from_ns.is_some() || profile.filter.to_ns.is_some();
+    let held = profile.part.filter(|part| part.from > part.origin || part.to < i64::MAX);
+    if let Some(part) = held.filter(|_| has_range && profile.duration_ns == 0) {
+        let [from, to] = [part.from, part.to].map(|time| {
+            units::moment((time.saturating_sub(part.origin).max(0) as u64).min(profile.run_ns))
+        });
+        return Some(Warning::new(
+            "empty-range",
+            format!("The range lies outside this trace, which runs from {from} to {to}."),
+        ));
+    }
     let problem = match profile.filter.to_ns {
         Some(0) => "The run starts after `--to`",
         _ => "The trace ends before `--from`",

@@ -33,10 +33,13 @@ pub struct Window {
     pub latest: i64,
     /// What the trace says of itself, if it is cropped or merged.
     pub part: Option<Part>,
+    /// Whether that has put the origin elsewhere.
+    pub is_origin_moved: bool,
 }
 
 impl Window {
     pub fn new(origin: i64, part: Option<Part>, options: &Options) -> Self {
+        let is_origin_moved = part.is_some_and(|part| part.origin != origin);
         let Part { origin, from, to, .. } = part.unwrap_or(Part { origin, ..Part::WHOLE });
         let zero = if options.time_origin == TimeOrigin::Client { 0 } else { origin };
         let at =
@@ -47,6 +50,7 @@ impl Window {
             to: options.to.map_or(i64::MAX, at).min(to),
             latest: 0,
             part,
+            is_origin_moved,
         }
     }
 
@@ -58,7 +62,8 @@ impl Window {
         });
         Filter {
             threads: options.threads.clone(),
-            from_ns: (has_from || options.from.is_some()).then(|| self.since_origin(self.from)),
+            from_ns: (has_from || options.from.is_some())
+                .then(|| self.since_origin(self.from.min(self.to))),
             to_ns: (has_to || options.to.is_some()).then(|| self.since_origin(self.to)),
         }
     }

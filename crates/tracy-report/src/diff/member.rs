@@ -279,7 +279,7 @@ fn compare_durations(
 ) -> Option<Change> {
     // A client takes time to start and to end.
     let [base_has_client, new_has_client] =
-        runs.map(|runs| runs.iter().any(|run| run.start_up_ns().is_some()));
+        runs.map(|runs| runs.iter().any(|run| run.has_client()));
     let is_wanted = measure.is_paired || has_rows && !measure.is_of_zones();
     if !is_wanted || base_has_client != new_has_client {
         return None;

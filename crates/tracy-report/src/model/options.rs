@@ -88,11 +88,10 @@ impl Filter {
         *self == Self::default()
     }
 
-    pub fn describe(&self, start_up_ns: Option<u64>) -> Option<String> {
+    pub fn describe(&self, has_client: bool, start_up_ns: Option<u64>) -> Option<String> {
         let mut parts = Vec::new();
         if !self.threads.is_empty() {
-            let what =
-                if start_up_ns.is_some() { "zones, samples and messages" } else { "samples" };
+            let what = if has_client { "zones, samples and messages" } else { "samples" };
             parts.push(format!("{what} of the threads `{}`", self.threads.join("`, `")));
         }
         if self.from_ns.is_some() || self.to_ns.is_some() {

@@ -38,6 +38,8 @@ pub struct Profile {
     pub(crate) host: String,
     /// From the client's start to the end of its start-up. All other times count from there.
     pub(crate) origin_ns: u64,
+    /// Set where the trace counts from a later time than the end of the start-up, as a window does.
+    pub(crate) is_origin_moved: bool,
     /// What a cropped or merged trace says of its time.
     pub(crate) part: Option<Part>,
     /// Up to the program's last activity.
@@ -216,13 +218,17 @@ impl Profile {
                 units::counted(runs, "run")
             )
         });
-        let part = self.filter.describe(self.start_up_ns());
+        let part = self.filter.describe(self.has_client(), self.start_up_ns());
         runs.into_iter().chain(part).reduce(|runs, part| format!("{runs}. {part}"))
     }
 
     /// How long the client's start-up took, or `None` for a program without a client.
     pub(crate) fn start_up_ns(&self) -> Option<u64> {
-        (self.has_zones || self.origin_ns >= MIN_START_UP_NS).then_some(self.origin_ns)
+        (self.has_client() && !self.is_origin_moved).then_some(self.origin_ns)
+    }
+
+    pub(crate) fn has_client(&self) -> bool {
+        self.has_zones || self.origin_ns >= MIN_START_UP_NS && !self.is_origin_moved
     }
 
     /// Whether the trace has any zone on a CPU or a GPU.

@@ -53,11 +53,8 @@ impl FlightArgs {
 }
 
 fn parse_keep(text: &str) -> Result<Duration, String> {
-    let time = units::parse_duration(text)?;
-    (MIN_KEEP..=MAX_KEEP)
-        .contains(&time)
-        .then_some(time)
-        .ok_or_else(|| "expected a time from `1ms` to `24h`".into())
+    let time = units::parse_duration(text).ok().filter(|time| (MIN_KEEP..=MAX_KEEP).contains(time));
+    time.ok_or_else(|| "expected a time from `1ms` to `24h`, such as `10s` or `5m`".into())
 }
 
 fn parse_trigger(text: &str) -> Result<Trigger, String> {

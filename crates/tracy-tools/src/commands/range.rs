@@ -12,10 +12,10 @@ pub const HEADING: &str = "Part of the trace";
 #[derive(clap::Args)]
 pub struct RangeArgs {
     /// Leave out what came before this time, such as `1.5s`
-    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = HEADING)]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, allow_hyphen_values = true, help_heading = HEADING)]
     pub from: Option<Duration>,
     /// Leave out what came at or after this time
-    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, help_heading = HEADING)]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration, allow_hyphen_values = true, help_heading = HEADING)]
     pub to: Option<Duration>,
     /// What `--from` and `--to` count from [default: run]
     #[arg(long, value_enum, value_name = "ORIGIN", help_heading = HEADING)]

@@ -121,7 +121,11 @@ fn every_command_has_examples_and_each_one_parses() {
     for (line, _) in EXAMPLES {
         command
             .clone()
-            .try_get_matches_from(["tracy-tools"].into_iter().chain(line.split(' ')))
+            .try_get_matches_from(
+                ["tracy-tools"]
+                    .into_iter()
+                    .chain(shlex::split(line).unwrap().iter().map(String::as_str)),
+            )
             .unwrap();
     }
 }

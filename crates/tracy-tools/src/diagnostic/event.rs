@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use tracy_record::Activity;
+use tracy_record::{Activity, Trigger};
 use tracy_sample::HotLine;
 use tracy_trace::Warning;
 
@@ -19,7 +19,7 @@ pub enum Event<'a> {
     /// How much has arrived so far.
     Progress { zones: u64, bytes: u64 },
     /// Only this much of the run is kept.
-    Keeping { window: Duration },
+    Keeping { window: Duration, triggers: &'a [Trigger] },
     /// A numbered trace is on disk. The cause is a clause.
     SavedWindow { path: &'a Path, cause: &'a str },
     /// What the programs are doing, for `--live`.

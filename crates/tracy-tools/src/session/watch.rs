@@ -13,6 +13,7 @@ use crate::platform;
 
 pub struct Watch {
     live: Option<Live>,
+    has_window: bool,
     triggers: Vec<Trigger>,
     /// For each of those, how many clients have ended without meeting it.
     misses: HashMap<String, usize>,
@@ -22,12 +23,13 @@ pub struct Watch {
 impl Watch {
     pub fn new(options: &Options, events: &mut dyn Events) -> Self {
         let flight = options.flight.clone().unwrap_or_default();
+        platform::catch_save_requests(flight.keep.is_some());
         if let Some(window) = flight.keep {
-            platform::catch_save_requests();
-            events.emit(Event::Keeping { window });
+            events.emit(Event::Keeping { window, triggers: &flight.triggers });
         }
         Self {
             live: options.is_live.then(Live::new),
+            has_window: flight.keep.is_some(),
             triggers: flight.triggers,
             misses: HashMap::new(),
             ended_clients: 0,
@@ -37,8 +39,17 @@ impl Watch {
     pub fn poll(&mut self, jobs: &[&Job], sampled: Option<&Sampled>, events: &mut dyn Events) {
         let clients = || jobs.iter().map(|job| &*job.control);
         let others = sampled.and_then(Sampled::control);
+        if !self.has_window && platform::take_save_request() {
+            events.emit(Event::Diagnostic(Diagnostic::new(
+                Severity::Note,
+                "SIGUSR1 saves a trace only with `--keep-last`",
+            )));
+        }
         // With nobody to take it, a request waits.
-        if (!jobs.is_empty() || others.is_some()) && platform::take_save_request() {
+        if self.has_window
+            && (!jobs.is_empty() || others.is_some())
+            && platform::take_save_request()
+        {
             clients().chain(others.filter(|_| jobs.is_empty())).for_each(Control::request_save);
         }
         for control in clients().chain(others) {
@@ -68,9 +79,13 @@ impl Watch {
                 Notice::Failed(error) => events
                     .emit(Event::Diagnostic(save_error(error).with_severity(Severity::Warning))),
                 Notice::LimitReached => events.emit(note(
-                    "the next numbered trace is the last of its kind that `--max-saves` allows"
-                        .to_owned(),
+                    "`--save-when` has reached `--max-saves`, so this save is its last".to_owned(),
                 )),
+                Notice::TooMany => events
+                    .emit(note("SIGUSR1 saves no more, as it has reached `--max-saves`".into())),
+                Notice::TooEarly => {
+                    events.emit(note("SIGUSR1 saves nothing before `--delay` has ended".into()))
+                }
                 Notice::Unsaved(count) => {
                     let times = if count == 1 { "time" } else { "times" };
                     events.emit(note(format!(
@@ -97,7 +112,7 @@ impl Watch {
             let hint = match self.ended_clients {
                 0 => "it needs zones or frames, and no Tracy client was recorded",
                 _ => {
-                    "it takes the whole name of a zone, or `frame`; each poll of an async span is a zone"
+                    "it takes the exact name of a zone, or `frame`; each poll of an async span is a zone of its own"
                 }
             };
             let note =

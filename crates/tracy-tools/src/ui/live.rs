@@ -10,6 +10,7 @@ use tracy_report::{Escaped, units};
 use super::panel::{Panel, Size};
 use super::text_options::stderr_options;
 use crate::diagnostic::LiveProgram;
+use crate::fs::short_path;
 
 const BLOCK_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_ROWS: usize = 22;
@@ -99,10 +100,9 @@ fn owned(programs: &[LiveProgram], owner: &LiveProgram, text: &str) -> String {
 }
 
 fn place(file: &str, line: u32) -> String {
-    if file.is_empty() {
-        String::new()
-    } else {
-        format!("{}:{line}", crate::fs::short_path(file.as_ref()))
+    match line {
+        0 => file.rsplit('/').next().unwrap_or(file).into(),
+        _ => format!("{}:{line}", short_path(file.as_ref())),
     }
 }
 

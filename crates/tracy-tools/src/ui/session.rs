@@ -37,13 +37,19 @@ impl Events for SessionReporter {
                     note(format!("sampling through `ptrace` at {rate_hz} Hz, as {refusal}"))
                 });
             }
-            Event::Keeping { window } if cfg!(unix) => {
+            Event::Keeping { window, triggers } => {
+                let signal = format!("; `kill -USR1 {}` saves them", std::process::id());
                 status(
                     "Keeping",
-                    format!("the last {window:?}; `kill -USR1 {}` saves them", std::process::id()),
+                    format!("the last {window:?}{}", if cfg!(unix) { &signal } else { "" }),
                 );
+                for trigger in triggers {
+                    status(
+                        "Watching",
+                        format!("for `{}` to take over {:?}", trigger.name, trigger.above),
+                    );
+                }
             }
-            Event::Keeping { window } => status("Keeping", format!("the last {window:?}")),
             Event::SavedWindow { path, cause } => {
                 status("Saved", format!("{}, as {cause}", short_path(path)))
             }

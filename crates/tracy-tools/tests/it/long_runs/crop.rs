@@ -61,6 +61,10 @@ fn the_report_of_a_crop_is_that_of_its_range() {
     assert!(requests(&part).count() <= 101);
     std::fs::rename(folder.join("part.tracy"), folder.join("first.tracy")).unwrap();
     assert_reports_agree(folder, "first.tracy", &["--from=200ms"]);
+    run(&mut tools(folder, &["report", "first.tracy", "--to=50ms"]))
+        .says("which runs from 150 ms to 250 ms");
+    run(&mut tools(folder, &["report", "first.tracy", "service.tracy"]))
+        .says("its events there count twice");
     assert_reports_agree(folder, "service.tracy", &["--to=20ms"]);
 
     for (trace, most_ns) in

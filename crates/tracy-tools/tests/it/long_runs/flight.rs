@@ -178,6 +178,25 @@ fn a_delay_leaves_out_the_start_but_not_what_it_left() {
 }
 
 #[test]
+fn a_signal_that_cannot_save_says_why_and_ends_nothing() {
+    for (flags, cause) in [
+        (&[][..], "only with `--keep-last`"),
+        (&["--keep-last=1s", "--delay=1h"], "before `--delay` has ended"),
+        (&["--keep-last=1s", "--max-saves=1"], "it has reached `--max-saves`"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut recorder = Running::start(record(folder.path(), flags).args([&service(), "0"]));
+        recorder.wait_for_output("done 100");
+        wait_for("it says why", || {
+            recorder.signal("USR1");
+            recorder.stderr().contains(cause).then_some(())
+        });
+        recorder.signal("TERM");
+        recorder.finish().says("Saved out.tracy");
+    }
+}
+
+#[test]
 fn flags_that_do_not_fit_are_refused_before_the_program_starts() {
     let folder = tempfile::tempdir().unwrap();
     for (flags, cause) in [

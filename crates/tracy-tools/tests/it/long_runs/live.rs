@@ -113,3 +113,16 @@ fn without_a_terminal_there_are_plain_blocks() {
     recorder.signal("TERM");
     recorder.finish().says("Saved service.tracy");
 }
+
+#[test]
+fn a_program_without_lines_shows_its_functions() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut recorder = Running::start(&mut record(
+        folder.path(),
+        &["--live", "--no-summary", "sh", "-c", "while :; do :; done"],
+    ));
+    recorder.wait_for_output("Function");
+    recorder.signal("TERM");
+    let blocks = recorder.finish().stderr;
+    assert!(blocks.lines().any(|line| line.contains("%  ") && line.contains("sh ")), "{blocks}");
+}
