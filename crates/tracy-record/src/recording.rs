@@ -47,7 +47,7 @@ pub enum Ending {
 pub fn late_delay_warning() -> Warning {
     Warning::new(
         "delay",
-        "The recording ended before `--delay` did, so the trace is empty. Give a shorter one.",
+        "The recording ended before `--delay` did, which counts from each program's own start, so the trace is empty. Give a shorter one.",
     )
 }
 
@@ -89,6 +89,9 @@ impl Ending {
             ),
             Self::DurationReached => {
                 stopped("at the time limit", "Raise `--duration` to record more.")
+            }
+            Self::SizeReached if is_window => {
+                stopped("as the trace is full", "`--keep-last` records without end.")
             }
             Self::SizeReached => stopped("at the size limit", "Raise `--max-size` to record more."),
             Self::Garbage(problem) => Warning::new(

@@ -17,15 +17,19 @@ struct Thread {
 impl Feed {
     /// Drops the samples and the running times from before the first reading of the clocks that `is_needed`.
     /// Nothing but [`RecentLines`](crate::RecentLines) may read the feed meanwhile.
-    pub fn trim(&self, is_needed: impl Fn(Reading) -> bool) -> io::Result<()> {
+    ///
+    /// What lies beyond the offset `copied` stays too.
+    pub fn trim(&self, copied: u64, is_needed: impl Fn(Reading) -> bool) -> io::Result<()> {
         let mut needed_threads = self.threads();
         let (old_head, old_start) = self.head();
         let mut head = Vec::new();
         let mut threads = BTreeMap::<u32, Thread>::new();
         let mut events = self.events();
         let mut dropped = 0;
+        let offset = |position: u64| old_start + position.saturating_sub(old_head.len() as u64);
         while let Some(event) = events.next_event()? {
             match event {
+                _ if offset(events.position) > copied => break,
                 Event::Clocks(reading) if is_needed(reading) => break,
                 Event::ThreadName { thread, name } => {
                     threads.entry(thread).or_default().name = Some(name)
@@ -53,7 +57,7 @@ impl Feed {
                 Event::Sample(Sample { thread, frames, ..Sample::default() }).encode(&mut head);
             }
         }
-        self.replace_older(head, old_start + dropped.saturating_sub(old_head.len() as u64))
+        self.replace_older(head, offset(dropped))
     }
 }
 
@@ -89,10 +93,10 @@ fn what_is_left_reads_as_before_and_does_not_grow() {
             ..Sample::default()
         }));
         if time % 20_000 == 0 {
-            feed.trim(|reading| reading.monotonic_ns > time - 15_000).unwrap();
+            feed.trim(u64::MAX, |reading| reading.monotonic_ns > time - 15_000).unwrap();
         }
     }
-    feed.trim(|reading| reading.monotonic_ns == 60_000).unwrap();
+    feed.trim(u64::MAX, |reading| reading.monotonic_ns == 60_000).unwrap();
 
     let mut events = feed.events();
     let left = Vec::from_iter(std::iter::from_fn(|| events.next_event().unwrap()));

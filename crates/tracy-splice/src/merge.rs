@@ -83,6 +83,7 @@ pub fn merge(
         warnings.extend(alignment_warning(&placed, alignment, members[position].offset_ns));
         let role = Role {
             map,
+            before_all: (part.from > 0).then(|| part.from - 1),
             owner: Some(owner),
             has_main_frames: frames_owner == Some(position),
             has_cpus: cpus_owner.unwrap_or(0) == position,
@@ -143,8 +144,14 @@ fn part_of(inputs: &[&Input], maps: &[TimeMap]) -> Part {
         time: latest(|input| input.times().end),
         exit: latest(|input| input.times().end.min(input.run.end.exit)),
     };
-    let are_parts = inputs.iter().all(|input| input.survey.part.is_some_and(|part| part.from > 0));
-    Part { origin, from: if are_parts { origin } else { 0 }, end: Some(end), ..Part::WHOLE }
+    let starts_late = |input: &&Input| input.survey.part.is_some_and(|part| part.from > 0);
+    // What those have of earlier times needs a moment that does not count.
+    let from = if inputs.iter().all(starts_late) {
+        origin.max(1)
+    } else {
+        inputs.iter().any(starts_late).into()
+    };
+    Part { origin, from, end: Some(end), ..Part::WHOLE }
 }
 
 /// The machine is described as in the first.

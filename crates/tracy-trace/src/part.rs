@@ -184,7 +184,7 @@ fn the_stored_texts_stay_as_they_are() {
         had_samples: true,
     };
     part.add_to(&mut header);
-    assert_eq!(header.host, b"OS: Linux\n\ntracy-tools part v1 1 2 3 5 4");
+    assert_eq!(header.host, b"OS: Linux\n\ntracy-tools part v1 1 2 3 2 5 4");
     assert_eq!(Part::take_from(&mut header), Some(part));
     assert_eq!(header.host, b"OS: Linux\n");
     assert_eq!(Part::take_from(&mut header), None);

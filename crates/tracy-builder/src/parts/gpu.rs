@@ -91,11 +91,14 @@ row! {
 }
 
 row! {
-struct EndRow {
-    cpu_end: i64,
-    gpu_start: i64,
-    gpu_end: i64,
-    children: u32, note_key: u16, } }
+    struct EndRow {
+        cpu_end: i64,
+        gpu_start: i64,
+        gpu_end: i64,
+        children: u32,
+        note_key: u16,
+    }
+}
 
 const UNFINISHED: EndRow =
     EndRow { cpu_end: NO_TIME, gpu_start: NO_TIME, gpu_end: NO_TIME, children: 0, note_key: 0 };

@@ -22,6 +22,8 @@ use crate::wire::welcome::Welcome;
 
 /// The least time between two checkpoints. It is also that during a delay.
 const MIN_INTERVAL_NS: i64 = 100_000_000;
+/// A client that runs reports the load of the CPUs more often than this.
+const SILENCE_NS: i64 = 250_000_000;
 /// They take at most one part in this many of the time, however much memory the program has live.
 const CHECKPOINT_PARTS: u32 = 20;
 /// A trace counts zones in 32 bits, so a window with more than this many is cut short.
@@ -130,10 +132,16 @@ impl ClientFlight {
             && !self.tracker.is_stopped()
         {
             self.move_window(present.elapsed, destination, options)?;
+            // The window moves on with a silent client too, and a reader of the journal must know how far.
+            if self.now - self.tracker.latest_time() > SILENCE_NS {
+                destination.append([Entry::Client(ClientEntry::Time(self.now))])?;
+            }
         }
         if let Some(feed) = options.feed().filter(|_| self.is_trim_due && !is_busy) {
             self.is_trim_due = false;
-            self.trim(feed)?;
+            let copied = feed.size();
+            destination.copy_feed(feed)?;
+            self.trim(feed, copied)?;
         }
         let is_complete = present.time.is_some() && self.tracker.queries().are_all_answered();
         let due = self.saves.take_due(self.now, is_complete);
@@ -203,9 +211,9 @@ impl ClientFlight {
         Ok(())
     }
 
-    fn trim(&self, feed: &Feed) -> io::Result<()> {
+    fn trim(&self, feed: &Feed, copied: u64) -> io::Result<()> {
         match client_clock(self.tracker.welcome(), feed.program().clocks) {
-            Some(time_of) => feed.trim(|reading| time_of(reading) >= self.start.time),
+            Some(time_of) => feed.trim(copied, |reading| time_of(reading) >= self.start.time),
             None => {
                 feed.abandon();
                 Ok(())

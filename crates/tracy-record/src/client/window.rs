@@ -109,6 +109,7 @@ pub fn replay(
         }
     }
     translator.answer_from(&answered);
+    translator.builder_mut().extend_to(latest_time.min(times.end) - skipped_ns);
     anchors.add_to(translator.builder_mut(), skipped_ns);
     Ok((translator, times.end < window.earliest))
 }

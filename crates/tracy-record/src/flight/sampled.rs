@@ -26,6 +26,8 @@ pub struct SampledFlight {
     options: Options,
     /// Their times count from `started`.
     saves: Saves,
+    /// The program that a save is of, and how long after `started` it began.
+    target: Option<(Feed, i64)>,
     started: Instant,
     last_trim: Instant,
 }
@@ -40,6 +42,7 @@ impl SampledFlight {
             interval: flight.keep.unwrap_or_default().max(MIN_TRIM_INTERVAL),
             options: options.clone(),
             saves: Saves::new(&flight, output, 0),
+            target: None,
             started: Instant::now(),
             last_trim: Instant::now(),
         })
@@ -49,7 +52,8 @@ impl SampledFlight {
         nanoseconds(self.started.elapsed())
     }
 
-    /// Call this often, before the `kept` feeds are copied to their `journal`. The first of `all` is the one to save.
+    /// Call this often, before the `kept` feeds are copied to their `journal`. The first of `all` is the one to save,
+    /// or once that has ended, the busiest that runs.
     pub fn poll(
         &mut self,
         all: &[Feed],
@@ -63,7 +67,13 @@ impl SampledFlight {
         if let Some(journal) = journal {
             self.restart(journal, kept, is_trimmed).map_err(|cause| journal.write_error(cause))?;
         }
-        if let Some(feed) = all.first() {
+        let running = || all.iter().filter(|feed| !feed.has_ended());
+        let first = all.first().filter(|feed| !feed.has_ended());
+        if self.saves.needed_from() == i64::MAX {
+            let feed = first.or(running().max_by_key(|feed| feed.busy_ns()));
+            self.target = feed.map(|feed| (feed.clone(), now - nanoseconds(feed.age())));
+        }
+        if let Some(feed) = &self.target.clone() {
             self.saves.take_request(now, self.window, &self.control);
             self.saves.take_due(now, true).into_iter().for_each(|save| self.start(save, feed));
         }
@@ -80,7 +90,7 @@ impl SampledFlight {
                 let from =
                     feed.program().start_ns + self.window.start(age).min(age - past_ns) - SLACK_NS;
                 // A feed that cannot be read fails when it is copied.
-                is_trimmed |= feed.trim(|reading| reading.monotonic_ns >= from).is_ok();
+                is_trimmed |= feed.trim(u64::MAX, |reading| reading.monotonic_ns >= from).is_ok();
             }
         }
         self.last_trim = Instant::now();
@@ -104,8 +114,9 @@ impl SampledFlight {
         Ok(())
     }
 
-    fn start(&mut self, save: Save, feed: &Feed) {
-        let later_ns = if feed.has_ended() { 0 } else { self.now() - nanoseconds(feed.age()) };
+    fn start(&mut self, save: Save, (feed, later_ns): &(Feed, i64)) {
+        let later_ns = *later_ns;
+
         let feed = feed.clone();
         let options = self.options.clone();
         self.saves.start(save, &self.control, move |times, destination| {
@@ -115,9 +126,10 @@ impl SampledFlight {
     }
 
     /// Saves what was asked for, and waits for it.
-    pub fn finish(&mut self, feed: Option<&Feed>) {
+    pub fn finish(&mut self) {
         let now = self.now();
-        while let Some((save, feed)) = self.saves.take_last(now, &self.control).zip(feed) {
+        let feed = self.target.take();
+        while let Some((save, feed)) = self.saves.take_last(now, &self.control).zip(feed.as_ref()) {
             self.start(save, feed);
         }
     }

@@ -68,6 +68,21 @@ impl<'a> Context<'a> {
         self.role.map.apply(time)
     }
 
+    /// For an allocation or a plot's point. One that is in the input only for the state that it left must not count in
+    /// another input's time either.
+    pub fn state_time(&self, time: i64) -> i64 {
+        self.role.before_all.filter(|_| time < self.own_start()).unwrap_or_else(|| self.time(time))
+    }
+
+    /// For a lock's event. Among several inputs, a hold or a wait counts only within its own.
+    pub fn lock_time(&self, time: i64) -> i64 {
+        self.time(if self.role.owner.is_some() { time.max(self.own_start()) } else { time })
+    }
+
+    fn own_start(&self) -> i64 {
+        self.input.survey.part.map_or(0, |part| part.from)
+    }
+
     /// The end of something that may have none. Among several processes, it then ends with its own.
     pub fn end_time(&self, time: i64) -> Option<i64> {
         let exit =

@@ -40,7 +40,7 @@ impl Events {
             Record::Plot(plot) => self.plot = Some(add_plot(context, plot)),
             Record::PlotPoint(point) => {
                 let Some(plot) = self.plot else { return };
-                context.builder.plot_point(plot, context.time(point.time), point.value);
+                context.builder.plot_point(plot, context.state_time(point.time), point.value);
             }
             // Each process has pools of its own, so that equal addresses are different blocks.
             Record::MemoryPool(pool) => {
@@ -61,7 +61,7 @@ impl Events {
         let (lock, threads) = self.lock.as_ref()?;
         let thread = context.thread(*threads.get(usize::from(event.slot))?);
         let action = *ACTIONS.get(usize::from(event.kind))?;
-        context.builder.lock_event(*lock, thread, context.time(event.time), action);
+        context.builder.lock_event(*lock, thread, context.lock_time(event.time), action);
         if event.location.0 != 0 {
             let location = context.location(event.location);
             context.builder.mark_lock(*lock, thread, &location);
@@ -140,7 +140,7 @@ fn add_block(context: &mut Context, pool: Label, block: &Allocation) {
     let mut event = |thread, time, stack| MemoryEvent {
         pool,
         thread: context.thread(context.input.survey.names.thread_id(thread)),
-        time: context.time(time),
+        time: context.state_time(time),
         stack: context.stack(stack),
     };
     let made = event(block.thread, block.time, block.stack);

@@ -23,6 +23,8 @@ pub struct Role {
     /// The true times of the zones that the input has cut already.
     pub cuts: Vec<Cut>,
     pub map: TimeMap,
+    /// Among several inputs, a time that the trace does not count.
+    pub before_all: Option<i64>,
     /// Absent if there is no other input, so that nothing is renamed.
     pub owner: Option<Owner>,
     /// Whether its main frames are the trace's.
@@ -39,6 +41,7 @@ impl Role {
             range,
             cuts: cuts.into_iter().collect(),
             map: TimeMap::default(),
+            before_all: None,
             owner: None,
             has_main_frames: true,
             has_cpus: true,

@@ -29,7 +29,11 @@ impl System {
             Record::List(List::CpuSpans, _) => self.cpus += 1,
             Record::CpuSpan(span) if has_cpus => self.add_cpu_span(context, span),
             Record::CpuSpan(_) => _ = context.shared.lost.insert("the timelines of the CPUs"),
-            Record::ThreadProcess(one) if has_cpus => {
+            // In a merged trace, its own threads have their new process already.
+            Record::ThreadProcess(one)
+                if has_cpus
+                    && !(context.role.owner.is_some() && context.is_own_thread(one.thread)) =>
+            {
                 context.builder.set_thread_process(context.any_thread_id(one.thread), one.process);
             }
             // Only a thread that has run can be named.

@@ -250,7 +250,7 @@ impl Sampled {
         ending: &Ending,
         options: &Options,
     ) -> (Vec<Chosen>, Option<Destination>) {
-        self.flight.iter_mut().for_each(|flight| flight.finish(feeds.first()));
+        self.flight.iter_mut().for_each(SampledFlight::finish);
         let choose = |feed: Feed| {
             let limit = options.duration.map(|limit| self.time_left(&feed, limit));
             let is_cut = limit.zip(feed.lasted()).is_some_and(|(limit, lasted)| lasted > limit);

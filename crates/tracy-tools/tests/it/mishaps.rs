@@ -245,7 +245,8 @@ fn after_sigkill_the_partial_file_is_recovered_and_the_program_can_end() {
     scene.let_end();
     wait_until_gone(&process);
     drop(recorder);
-    tools(&["report", "out.tracy.partial"]).exits(1).says("recover");
+    tools(&["report", "out.tracy.partial"]).exits(0).says("its recorder was killed");
+    tools(&["diff", "out.tracy.partial", "out.tracy.partial"]).says("recover");
     // A new recording must not overwrite it.
     scene.record(&["exit"]).exits(7).says("out.tracy.1.partial");
     tools(&["recover", "out.tracy.1.partial", "-o", "saved.tracy"]).exits(0);

@@ -10,7 +10,7 @@ use crate::support::{Package, run, tools};
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 #[test]
-fn every_reader_points_from_a_partial_file_to_a_command_that_works() {
+fn every_reader_takes_a_partial_file_or_points_to_a_command_that_does() {
     let folder = TempDir::new().unwrap();
     let game = format!("{FIXTURES}/game.tracy");
     for name in ["it's $a b.tracy.partial", "renamed.tracy"] {
@@ -18,9 +18,7 @@ fn every_reader_points_from_a_partial_file_to_a_command_that_works() {
             .unwrap();
         let mut hints = Vec::new();
         for command in [
-            &["report"][..],
-            &["report", "--format=chrome"],
-            &["diff", &game],
+            &["diff", &game][..],
             &["convert", "--to=0.13.1", "-o", "out"],
             &["view"],
             &["exec", "csvexport"],
@@ -28,6 +26,11 @@ fn every_reader_points_from_a_partial_file_to_a_command_that_works() {
         ] {
             let ran = run(tools(folder.path(), command).arg(name)).exits(1).says("recover");
             hints.push(ran.stderr.split_once("`tracy-tools ").unwrap().1.replace("`\n", ""));
+        }
+        for command in
+            [&["report"][..], &["report", "--format=chrome"], &["crop", "--to=1s", "-o=out"]]
+        {
+            run(tools(folder.path(), command).arg(name)).exits(0);
         }
         hints.dedup();
         let [hint] = &hints[..] else { panic!("{hints:?}") };

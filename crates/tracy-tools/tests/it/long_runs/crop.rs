@@ -58,7 +58,21 @@ fn the_report_of_a_crop_is_that_of_its_range() {
 
     let part = assert_reports_agree(folder, "service.tracy", &["--from=150ms", "--to=250ms"]);
     assert_has_what_lasts(&part);
-    assert!(requests(&part).count() <= 101);
+    assert!((1..=101).contains(&requests(&part).count()));
+    // Beside a whole trace, the blocks from before the range are still not counted as its own.
+    let allocations = |traces: &[&str]| -> u64 {
+        let pools = report(folder, traces)["pools"].take();
+        pools
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|pool| pool["allocation_count"].as_u64().unwrap())
+            .sum()
+    };
+    assert_eq!(
+        allocations(&["part.tracy", "variety.tracy"]),
+        allocations(&["part.tracy"]) + allocations(&["variety.tracy"])
+    );
     std::fs::rename(folder.join("part.tracy"), folder.join("first.tracy")).unwrap();
     assert_reports_agree(folder, "first.tracy", &["--from=200ms"]);
     run(&mut tools(folder, &["report", "first.tracy", "--to=50ms"]))

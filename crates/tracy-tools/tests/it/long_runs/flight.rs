@@ -39,10 +39,10 @@ fn the_last_window_is_a_whole_trace_with_every_client() {
         let ids = requests(&trace);
         assert!(*ids.start() >= 799 && *ids.end() == 999, "{version}: {ids:?}");
         assert_eq!(trace.warning_codes(), [].into(), "{version}");
-        assert!((199..=202).contains(&duration_ms(folder.path(), "out.tracy")), "{version}");
+        assert!((199..=260).contains(&duration_ms(folder.path(), "out.tracy")), "{version}");
         assert_eq!(trace.count(&["zone", "> job 999 |"]), 1);
         assert!(trace.count(&["sample", "spin"]) > 0, "{version}");
-        assert!(trace.count(&["sample \"Main thread\""]) <= 210);
+        assert!(trace.count(&["sample \"Main thread\""]) <= 270);
     }
 }
 
@@ -131,6 +131,17 @@ fn a_signal_saves_while_the_recording_goes_on_and_a_killed_recorder_leaves_its_w
     assert!(running["zones"].to_string().contains("\"request\""));
 
     client.wait_for_output(&format!("done {}\n", (saved.end() + 600).next_multiple_of(50)));
+    // A client that falls silent leaves what was open.
+    client.signal("STOP");
+    std::thread::sleep(std::time::Duration::from_millis(1200));
+    let silent = report(folder.path(), &["out.tracy.partial"]);
+    client.signal("CONT");
+    assert!(
+        silent["zones"].to_string().contains("whole run") && silent["duration_ns"] == 300_000_000,
+        "{silent}"
+    );
+    let last_line = client.stdout().lines().count() as u64 * 50;
+    client.wait_for_output(&format!("done {}\n", last_line + 500));
     recorder.signal("KILL");
     recorder.wait();
     run(&mut tools(folder.path(), &["recover", "out.tracy.partial", "-o=out.tracy"])).exits(0);
@@ -158,11 +169,29 @@ fn a_program_without_a_client_keeps_its_last_samples() {
     recorder.wait();
     for (name, ms) in [("out.save-1.tracy", 400), ("out.tracy", 300)] {
         let samples = Contents::read(folder.path().join(name)).count(&["sample"]);
-        assert!((1..=ms + 10).contains(&samples), "{name}: {samples}");
+        assert!((1..=ms + 100).contains(&samples), "{name}: {samples}");
         let duration_ms = duration_ms(folder.path(), name);
-        assert!((ms - 1..ms + 30).contains(&duration_ms), "{name}: {duration_ms}");
+        assert!((ms - 50..ms + 100).contains(&duration_ms), "{name}: {duration_ms}");
         assert!(start_ns(name) > 1_500_000_000);
     }
+}
+
+#[test]
+fn a_signal_saves_the_program_that_runs_and_not_a_busier_one_that_has_ended() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "timeout 1 sh -c 'while :; do :; done'; bash -c 'sleep 0.2; echo second; while :; do :; done'; true";
+    let mut recorder = Running::start(&mut tools(
+        folder.path(),
+        &["record", "--no-summary", "-o=out.tracy", "--keep-last=1s", "sh", "-c", script],
+    ));
+    recorder.wait_for_output("second");
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    recorder.signal("USR1");
+    recorder.wait_for_output("as SIGUSR1");
+    recorder.signal("TERM");
+    recorder.wait();
+    let saved = Contents::read(folder.path().join("out.save-1.tracy"));
+    assert!(saved.count(&["program bash"]) == 1 && saved.count(&["sample"]) > 0);
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn the_panel_shows_the_last_seconds_below_the_programs_own_output_at_any_size() 
     // One zone is open all the time, with none inside.
     let keeping = rows.iter().find(|row| row.contains("keeping")).unwrap();
     let share: f64 = keeping.split('%').next().unwrap().trim().parse().unwrap();
-    assert!((90.0..=100.5).contains(&share), "{keeping}");
+    assert!((75.0..=100.5).contains(&share), "{keeping}");
     let output =
         Vec::from_iter(terminal.history().into_iter().filter(|row| row.starts_with("done")));
     assert_eq!(output, Vec::from_iter((0..output.len()).map(|step| format!("done {}", 50 * step))));

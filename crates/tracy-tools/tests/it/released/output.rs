@@ -76,7 +76,7 @@ fn failures() {
         "tracy-tools report notes.txt",
         "tracy-tools report empty.tracy",
         "tracy-tools report cut.tracy",
-        "tracy-tools report protocol-83.tracy.partial",
+        "tracy-tools convert protocol-83.tracy.partial --to 0.13.1 -o out",
         "tracy-tools report future.json",
         "tracy-tools report timings.json --tree",
         "tracy-tools report timings.json --format chrome",
