@@ -56,11 +56,11 @@ pub use faults::Fault;
 pub use handles::{
     Label, Location, LocationHandle, StackEntry, StackHandle, TextHandle, ThreadHandle, ZoneRef,
 };
-pub use lock_uses::LockUses;
+pub use lock_uses::{LockAction, LockUses};
 pub use options::Options;
 pub use parts::gpu::{GpuEdge, GpuEvent, GpuHandle, GpuInfo, GpuZone};
 pub use parts::hardware::Counter;
-pub use parts::locks::{LockAction, LockHandle, LockKind};
+pub use parts::locks::{LockHandle, LockKind};
 pub use parts::memory::MemoryEvent;
 pub use parts::messages::{Message, MessageText, Sender, Severity};
 pub use parts::plots::{PlotFormat, PlotName, PlotStyle};

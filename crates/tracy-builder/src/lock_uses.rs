@@ -1,6 +1,19 @@
 //! The events of a lock that still matter.
 
-use crate::parts::locks::LockAction;
+use tracy_trace::records::LockEvent;
+
+/// What a thread does with a lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[repr(u8)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum LockAction {
+    Wait = LockEvent::WAIT,
+    Obtain = LockEvent::OBTAIN,
+    Release = LockEvent::RELEASE,
+    WaitShared = LockEvent::WAIT_SHARED,
+    ObtainShared = LockEvent::OBTAIN_SHARED,
+    ReleaseShared = LockEvent::RELEASE_SHARED,
+}
 
 /// A program that never reports its releases must not fill the memory.
 const MAX_USES: usize = 4096;

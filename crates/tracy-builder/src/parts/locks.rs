@@ -8,7 +8,7 @@ use tracy_trace::records::{Lock, LockEvent};
 use tracy_trace::{List, LocationId};
 
 use crate::faults::{Fault, Faults};
-use crate::lock_uses::LockUses;
+use crate::lock_uses::{LockAction, LockUses};
 use crate::sink::Sink;
 use crate::spool::{Pair, RowId, Scratch, UpdatableSpool, row};
 use crate::time::{NO_TIME, reaches_into};
@@ -23,19 +23,6 @@ pub struct LockHandle(usize);
 pub enum LockKind {
     Mutex,
     ReaderWriter,
-}
-
-/// What a thread does with a lock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[repr(u8)]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum LockAction {
-    Wait = LockEvent::WAIT,
-    Obtain = LockEvent::OBTAIN,
-    Release = LockEvent::RELEASE,
-    WaitShared = LockEvent::WAIT_SHARED,
-    ObtainShared = LockEvent::OBTAIN_SHARED,
-    ReleaseShared = LockEvent::RELEASE_SHARED,
 }
 
 row! {

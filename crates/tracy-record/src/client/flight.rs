@@ -15,9 +15,10 @@ use super::translate::{Peer, Translator};
 use super::window::{self, Wanted};
 use crate::control::{Control, Options};
 use crate::destination::Destination;
-use crate::flight::{Flight, MAX_KEEP, Save, Saves, nanoseconds};
+use crate::flight::{Flight, MAX_KEEP, nanoseconds};
 use crate::journal::{ClientEntry, Entry, MAX_PIECE_BYTES, Snapshot, Window};
 use crate::recording::{Ending, Recording};
+use crate::saves::{Save, Saves};
 use crate::wire::welcome::Welcome;
 
 /// The least time between two checkpoints. It is also that during a delay.

@@ -8,6 +8,8 @@
 //! the journal's last part. `follow` sees what is happening now, for triggers and for a live view.
 
 mod anchors;
+mod answered;
+mod checkpoint;
 mod clock;
 mod conclude;
 mod connection;

@@ -9,7 +9,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::anchors::Anchors;
-use super::track::{Answered, Checkpoint, Tracker};
+use super::answered::Answered;
+use super::checkpoint::Checkpoint;
+use super::track::Tracker;
 use super::translate::Translator;
 use crate::control::Options;
 use crate::flight::Excerpt;

@@ -9,7 +9,7 @@ use tracy_builder::Sender;
 
 use super::open_zones::OpenZones;
 use super::sums::{Kind, Sum, Sums};
-use super::{Texts, without_fields};
+use super::texts::{Texts, without_fields};
 use crate::live::{Activity, FrameTimes, LIVE_SPAN, Logged, ZoneTimes};
 use crate::wire::event::Message;
 use crate::wire::welcome::Welcome;

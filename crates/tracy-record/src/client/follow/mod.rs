@@ -8,8 +8,7 @@ mod live;
 mod open_zones;
 mod slow;
 mod sums;
-
-use tracy_builder::Location;
+mod texts;
 
 use crate::control::Options;
 use crate::flight::Met;
@@ -21,12 +20,7 @@ pub use frames::{FrameSets, keep_latest};
 use live::Live;
 pub use open_zones::{OpenZone, OpenZones, Runner};
 use slow::Slow;
-
-/// What the client has said is at its addresses.
-pub trait Texts {
-    fn text(&self, address: u64) -> Option<&[u8]>;
-    fn location(&self, address: u64) -> Option<Location<&[u8]>>;
-}
+pub use texts::Texts;
 
 pub struct Follower {
     pub queues: QueueTimes,
@@ -163,20 +157,5 @@ impl Follower {
     /// What has met a trigger since the last call, oldest first.
     pub fn take_slow(&mut self, texts: &dyn Texts) -> Vec<Met> {
         self.slow.take(texts)
-    }
-}
-
-/// `request{id=7}` is `request`. Bevy's spans differ only in their fields, which stay.
-fn without_fields(name: &[u8]) -> &[u8] {
-    let Some(brace) = name.iter().position(|&byte| byte == b'{').filter(|_| name.ends_with(b"}"))
-    else {
-        return name;
-    };
-    let (span, fields) = name.split_at(brace);
-    let is_bevys = matches!(span, b"system" | b"schedule");
-    if span.is_empty() || span.ends_with(b"::") || is_bevys || !fields.contains(&b'=') {
-        name
-    } else {
-        span
     }
 }

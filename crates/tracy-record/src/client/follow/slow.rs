@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::open_zones::OpenZone;
-use super::{Texts, without_fields};
+use super::texts::{Texts, without_fields};
 use crate::flight::{Met, Trigger};
 use crate::wire::payload;
 use crate::wire::welcome::Welcome;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tracy_builder::Location;
 
 use super::open_zones::{OpenZones, Timeline};
-use super::without_fields;
+use super::texts::without_fields;
 use crate::wire::event::Site;
 use crate::wire::{Dialect, payload};
 

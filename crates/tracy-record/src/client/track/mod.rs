@@ -4,7 +4,6 @@
 //! frame it can write that state down as a [`Checkpoint`]: the few events that would have led to it. A translator
 //! that takes those can go on with the next frame, so the frames before are no longer needed.
 
-mod answered;
 mod gpu;
 mod lasting;
 mod locks;
@@ -13,8 +12,8 @@ mod names;
 mod stacks;
 mod zones;
 
-use serde::{Deserialize, Serialize};
-
+use super::answered::Answered;
+use super::checkpoint::Checkpoint;
 use super::follow::{Follower, Texts};
 use super::pace::Progress;
 use super::queries::Queries;
@@ -24,21 +23,10 @@ use crate::wire::event::{Event, GpuEvent, LogEvent, Site, StackSource, ZoneEvent
 use crate::wire::frames::{Decompressor, MAX_DECOMPRESSED};
 use crate::wire::stored::StoredEvents;
 use crate::wire::welcome::Welcome;
-use crate::wire::{EventKinds, Events, QueueTimes};
-pub use answered::Answered;
+use crate::wire::{EventKinds, Events};
+
 use names::Names;
 use stacks::Stacks;
-
-/// All that the frames so far mean for those that follow, but for names. Journals hold it.
-#[derive(Serialize, Deserialize)]
-pub struct Checkpoint {
-    /// What the next frame may refer to.
-    pub history: Vec<u8>,
-    pub queues: QueueTimes,
-    /// How many frames of each set the events leave out, by the address of its name.
-    pub frames_before: Vec<(u64, u64)>,
-    pub events: StoredEvents,
-}
 
 pub struct Tracker {
     decompressor: Decompressor,

@@ -8,7 +8,7 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::answered::{Answered, general};
+use crate::client::answered::{Answered, general};
 use crate::client::queries::{Queries, Subject};
 use crate::client::translate::{MAX_CODE_BYTES, Peer, may_be_with_client};
 use crate::wire::event::{

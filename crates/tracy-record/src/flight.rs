@@ -4,10 +4,8 @@
 //! have left behind. Both get what arrives, and once the second reaches back far enough, it replaces the first.
 //! So `FILE.partial` can be recovered at any moment, and the two together hold one to three windows.
 //!
-//! The client's side of this is in `client::flight`, and `sampled` has that of programs without one.
-
-mod sampled;
-mod saves;
+//! The client's side of this is in `client::flight`, and `sampled_flight` has that of programs without one.
+//! Both get their numbered traces from `saves`.
 
 use std::fmt;
 use std::ops::Range;
@@ -19,8 +17,6 @@ use tracy_trace::part::{Part, RunEnd};
 
 use crate::error::Error;
 use crate::journal::Window;
-pub use sampled::SampledFlight;
-pub use saves::{Save, Saves};
 
 /// The longest window. With what comes before it, it must fit a trace's 39 hours.
 pub const MAX_KEEP: Duration = Duration::from_secs(24 * 3600);

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use tracy_trace::Warning;
 
-use super::{Flight, Met, Notice, nanoseconds};
 use crate::control::Control;
 use crate::destination::Destination;
 use crate::error::Error;
+use crate::flight::{Flight, Met, Notice, nanoseconds};
 use crate::journal::Window;
 use crate::recording::Recording;
 

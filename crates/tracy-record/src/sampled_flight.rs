@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use tracy_sample::Feed;
 
-use super::{Flight, Save, Saves, nanoseconds};
 use crate::control::{Control, Options};
 use crate::destination::Destination;
 use crate::error::Error;
+use crate::flight::{Flight, nanoseconds};
 use crate::journal::{Entry, Window};
 use crate::recording::Recording;
+use crate::saves::{Save, Saves};
 
 const MIN_TRIM_INTERVAL: Duration = Duration::from_secs(1);
 /// A program's end is seen this late at most.
