@@ -23,6 +23,9 @@ pub const MAX_KEEP: Duration = Duration::from_secs(24 * 3600);
 /// What a trace that starts late keeps of the time before its window, for what began then.
 const LEAD_NS: i64 = MAX_TIME / 4;
 
+/// Events are on their way for about this long.
+pub const DELIVERY_NS: i64 = 50_000_000;
+
 /// Which part of a run to keep, and when to save it.
 #[derive(Clone, Debug, Default)]
 pub struct Flight {
@@ -85,6 +88,7 @@ pub enum Notice {
     NeverMet(Trigger),
 }
 
+/// At most `i64::MAX`.
 pub fn nanoseconds(time: Duration) -> i64 {
     time.as_nanos().try_into().unwrap_or(i64::MAX)
 }

@@ -43,7 +43,7 @@ pub use client::{Connection, is_transient, sampling_obstacle};
 pub use control::{Control, Options, Samples};
 pub use destination::Destination;
 pub use error::{ConnectError, Error};
-pub use flight::{Flight, MAX_KEEP, Notice, Trigger};
+pub use flight::{Flight, MAX_KEEP, Notice, Trigger, nanoseconds};
 pub use host::{CLIENT_THREAD, ExitWatch, Process, WORKER_THREADS};
 pub use journal::MAGIC as PARTIAL_MAGIC;
 pub use live::{Activity, FrameTimes, LIVE_INTERVAL, LIVE_SPAN, Logged, ZoneTimes};

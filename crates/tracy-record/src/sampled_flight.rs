@@ -74,9 +74,9 @@ impl SampledFlight {
             let feed = first.or(running().max_by_key(|feed| feed.busy_ns()));
             self.target = feed.map(|feed| (feed.clone(), now - nanoseconds(feed.age())));
         }
-        if let Some(feed) = &self.target.clone() {
+        if self.target.is_some() {
             self.saves.take_request(now, self.window, &self.control);
-            self.saves.take_due(now, true).into_iter().for_each(|save| self.start(save, feed));
+            self.saves.take_due(now, true).into_iter().for_each(|save| self.start(save));
         }
         Ok(())
     }
@@ -115,10 +115,8 @@ impl SampledFlight {
         Ok(())
     }
 
-    fn start(&mut self, save: Save, (feed, later_ns): &(Feed, i64)) {
-        let later_ns = *later_ns;
-
-        let feed = feed.clone();
+    fn start(&mut self, save: Save) {
+        let Some((feed, later_ns)) = self.target.clone() else { return };
         let options = self.options.clone();
         self.saves.start(save, &self.control, move |times, destination| {
             let end = (times.end - later_ns).min(nanoseconds(feed.age()));
@@ -129,9 +127,8 @@ impl SampledFlight {
     /// Saves what was asked for, and waits for it.
     pub fn finish(&mut self) {
         let now = self.now();
-        let feed = self.target.take();
-        while let Some((save, feed)) = self.saves.take_last(now, &self.control).zip(feed.as_ref()) {
-            self.start(save, feed);
+        while let Some(save) = self.saves.take_last(now, &self.control) {
+            self.start(save);
         }
     }
 }

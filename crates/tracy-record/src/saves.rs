@@ -12,7 +12,7 @@ use tracy_trace::Warning;
 use crate::control::Control;
 use crate::destination::Destination;
 use crate::error::Error;
-use crate::flight::{Flight, Met, Notice, nanoseconds};
+use crate::flight::{DELIVERY_NS, Flight, Met, Notice, nanoseconds};
 use crate::journal::Window;
 use crate::recording::Recording;
 
@@ -20,8 +20,7 @@ use crate::recording::Recording;
 const AFTER_PARTS: i64 = 10;
 const MIN_AFTER_NS: i64 = 100_000_000;
 const MAX_AFTER_NS: i64 = 1_000_000_000;
-/// Events are on their way for about this long.
-const DELIVERY_NS: i64 = 50_000_000;
+
 /// How much longer a save waits for a client that is behind, or owes answers.
 const PATIENCE_NS: i64 = 3_000_000_000;
 /// A request that follows another sooner than this waits.

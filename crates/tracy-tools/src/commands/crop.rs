@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tracy_record::nanoseconds;
 use tracy_report::{TimeOrigin, units};
 use tracy_trace::conventions::UNTIMED_SAMPLES_WARNING;
 
@@ -34,7 +35,7 @@ pub fn crop(Args { trace, output, range }: Args) -> Result<u8> {
     let (input, sums) = derived::input_with_sums(&trace, range.options())?;
     let zero =
         if range.options().time_origin == TimeOrigin::Client { 0 } else { input.run().origin };
-    let at = |time: Duration| zero.saturating_add(time.as_nanos().try_into().unwrap_or(i64::MAX));
+    let at = |time: Duration| zero.saturating_add(nanoseconds(time));
     let wanted = range.from.map_or(0, at)..range.to.map_or(i64::MAX, at);
     let held = input.times();
     let moment = |time: i64| units::moment(time.saturating_sub(zero).max(0) as u64);

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use tracy_record::nanoseconds;
 use tracy_splice::{Alignment, Basis, Member, Placed};
 
 use super::units;
@@ -46,7 +47,7 @@ fn parse_offset(text: &str) -> Result<Offset, String> {
     let time = time.trim();
     let sign = if time.starts_with('-') { -1 } else { 1 };
     let length = units::parse_duration(time.strip_prefix(['-', '+']).unwrap_or(time))?;
-    Ok(Offset { trace, ns: sign * length.as_nanos().try_into().unwrap_or(i64::MAX) })
+    Ok(Offset { trace, ns: sign * nanoseconds(length) })
 }
 
 impl Offset {

@@ -10,6 +10,7 @@ use tracy_builder::Sender;
 use super::open_zones::OpenZones;
 use super::sums::{Kind, Sum, Sums};
 use super::texts::{Texts, without_fields};
+use crate::flight::DELIVERY_NS;
 use crate::live::{Activity, FrameTimes, LIVE_SPAN, Logged, ZoneTimes};
 use crate::wire::event::Message;
 use crate::wire::welcome::Welcome;
@@ -19,8 +20,6 @@ const MAX_ZONES: usize = 30;
 const MAX_MESSAGES: usize = 10;
 const MAX_MESSAGE_BYTES: usize = 1000;
 const MAX_LAST_FRAMES: usize = 500;
-/// A zone that looks open may have ended this long ago, with its end still on the way.
-const DELIVERY_NS: i64 = 50_000_000;
 
 pub struct Live {
     welcome: Welcome,
@@ -97,6 +96,7 @@ impl Live {
     }
 
     pub fn activity(&mut self, now: i64, zones: &mut OpenZones, texts: &dyn Texts) -> Activity {
+        // A zone that looks open may have ended, with its end still on the way.
         let zones = self.sums.take(zones, self.welcome.ticks_at(now - DELIVERY_NS));
         self.slices.push_back(Slice { start: self.reached, zones, frames: take(&mut self.frames) });
         self.reached = self.reached.max(now);
