@@ -127,6 +127,9 @@ impl SampledFlight {
     /// Saves what was asked for, and waits for it.
     pub fn finish(&mut self) {
         let now = self.now();
+        if self.target.is_some() {
+            self.saves.take_last_request(now, self.window, &self.control);
+        }
         while let Some(save) = self.saves.take_last(now, &self.control) {
             self.start(save);
         }

@@ -105,7 +105,14 @@ impl Saves {
 
     /// Plans a save of this moment, if one was asked for.
     pub fn take_request(&mut self, now: i64, window: Window, control: &Control) {
-        if !self.requested.allows(now, REQUEST_GAP_NS) || !control.take_save_request() {
+        if self.requested.allows(now, REQUEST_GAP_NS) {
+            self.take_last_request(now, window, control);
+        }
+    }
+
+    /// The same once the recording has ended, when a request can wait no longer.
+    pub fn take_last_request(&mut self, now: i64, window: Window, control: &Control) {
+        if !control.take_save_request() {
             return;
         }
         if now < window.earliest {

@@ -264,6 +264,7 @@ impl ClientFlight {
         control: &Control,
     ) -> io::Result<(Translator, bool)> {
         self.plan_saves(control);
+        self.saves.take_last_request(self.now, self.window_from(self.start), control);
         let end = if self.tracker.has_crashed() { 0 } else { end }.max(self.tracker.latest_time());
         while let Some(save) = self.saves.take_last(end, control) {
             self.start_save(save, options, control)?;

@@ -195,6 +195,22 @@ fn a_signal_saves_the_program_that_runs_and_not_a_busier_one_that_has_ended() {
 }
 
 #[test]
+fn a_signal_that_still_waits_for_its_turn_is_saved_at_the_end() {
+    for program in [&[&service(), "0"][..], &["sh", "-c", "echo done 100; while :; do :; done"]] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut recorder =
+            Running::start(record(folder.path(), &["--keep-last=300ms"]).args(program));
+        recorder.wait_for_output("done 100");
+        recorder.signal("USR1");
+        recorder.wait_for_output("out.save-1.tracy, as SIGUSR1");
+        recorder.signal("USR1");
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        recorder.signal("TERM");
+        recorder.finish().says("out.save-2.tracy, as SIGUSR1");
+    }
+}
+
+#[test]
 fn a_delay_leaves_out_the_start_but_not_what_it_left() {
     let folder = tempfile::tempdir().unwrap();
     run(&mut record(folder.path(), &["--delay=500ms", &service(), "1000"])).exits(0);
