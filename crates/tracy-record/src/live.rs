@@ -23,7 +23,7 @@ pub struct Activity {
 /// The zones of one name and place.
 #[derive(Clone, Debug)]
 pub struct ZoneTimes {
-    /// Without a span's fields.
+    /// As in reports.
     pub name: String,
     /// The path as the compiler saw it.
     pub file: String,

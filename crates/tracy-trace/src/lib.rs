@@ -38,6 +38,7 @@ mod read;
 pub mod records;
 mod references;
 mod source_roots;
+pub mod spans;
 mod spill;
 mod stored;
 mod visitor;

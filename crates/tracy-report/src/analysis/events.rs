@@ -4,9 +4,10 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 use tracy_trace::records::ZoneExtra;
+use tracy_trace::spans::without_field_styles;
 use tracy_trace::{LocationId, Names, StackId, StringId, Table, demangle};
 
-use super::centres::{Positions, without_field_styles};
+use super::centres::Positions;
 use super::excerpt::Excerpt;
 use super::join::Join;
 use super::notable::Found;

@@ -11,9 +11,9 @@ use std::io::{self, Read, Seek};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::FOLDED_WARNING;
 use tracy_trace::records::{Location, Locations};
+use tracy_trace::spans::centre_name;
 use tracy_trace::{Error, LocationId, Names, Record, Sorter, StringId, ZoneKind, ZoneWalker};
 
-use super::centres::centre_name;
 use super::events::Extras;
 use super::reader::Analysis;
 use super::window::{Selection, Window};

@@ -62,7 +62,6 @@ mod zone_plots;
 use std::io::Read;
 
 use crate::model::{Options, Profile};
-pub(crate) use centres::without_field_styles;
 pub(crate) use gaps::{ESTIMATED_DURATION_WARNING, LINELESS_WARNING};
 pub(crate) use paths::is_absolute;
 pub use reader::Analysis;

@@ -3,6 +3,7 @@
 use std::io;
 
 use tracy_trace::LocationId;
+use tracy_trace::spans::without_field_styles;
 
 use super::events::Events;
 use super::fields::{self, Census};
@@ -11,7 +12,7 @@ use super::notable::{Found, Notable};
 use super::slow_zones::{self, NotableZones};
 use super::timeline::{self, Sources};
 use super::window::overlap;
-use super::{centres, groups, slow_frames};
+use super::{groups, slow_frames};
 use crate::model::{Extent, Occurrence, Options, Profile, Spike};
 
 /// A spike is named if it lost at least one part in this many of what the worst did, or if it is the longest.
@@ -92,7 +93,7 @@ fn census(
     // Bevy's fields name its systems and plugins, and no requests.
     let has_own_fields = |centre: usize| !profile.zones.centres[centre].is_bevys();
     for location in locations.filter(|&id| events.positions.of(id).is_some_and(has_own_fields)) {
-        census.add(&centres::without_field_styles(&events.names.place(location).name), "");
+        census.add(&without_field_styles(&events.names.place(location).name), "");
     }
     let centres = profile.zones.centres.iter().enumerate().filter(|&(at, _)| has_own_fields(at));
     for zone in centres.flat_map(|(_, centre)| &centre.slowest.occurrences) {

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 use tracy_trace::part::Part;
 use tracy_trace::records::{Crash, Header, Plot};
+use tracy_trace::spans::without_field_styles;
 use tracy_trace::{
     Error, List, LocationId, Names, Record, StringId, Table, Visitor, Zone, ZoneKind, ZoneWalker,
     demangle,
@@ -21,7 +22,6 @@ use super::events::{Events, FRAMES, GPU, PROGRAM, Track};
 use super::lanes::{Slice, Timeline};
 use super::messages::Messages;
 use super::processes::Processes;
-use crate::analysis::without_field_styles;
 use crate::model::{Options, Profile};
 
 /// Bounds the memory for zones that all start at one time.

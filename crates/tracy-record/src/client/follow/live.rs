@@ -6,10 +6,11 @@ use std::mem::take;
 
 use rustc_hash::FxHashMap;
 use tracy_builder::Sender;
+use tracy_trace::spans::{centre_key, centre_name};
 
 use super::open_zones::OpenZones;
 use super::sums::{Kind, Sum, Sums};
-use super::texts::{Texts, without_fields};
+use super::texts::Texts;
 use crate::flight::DELIVERY_NS;
 use crate::live::{Activity, FrameTimes, LIVE_SPAN, Logged, ZoneTimes};
 use crate::wire::event::Message;
@@ -123,7 +124,7 @@ impl Live {
                 Kind::Other => Some((&b"(other names)"[..], &[][..], 0)),
                 Kind::Address(address) => texts
                     .location(*address)
-                    .map(|at| (without_fields(at.zone_name()), at.file, at.line)),
+                    .map(|at| (centre_key(at.zone_name(), at.file), at.file, at.line)),
                 Kind::Named(place) => Some((&place.0[..], &place.1[..], place.2)),
             };
             place.into_iter().for_each(|place| by_place.entry(place).or_default().add(*sum));
@@ -131,7 +132,7 @@ impl Live {
         let mut all = Vec::from_iter(by_place);
         all.sort_unstable_by_key(|&(place, sum)| (Reverse(sum.own), place));
         let times = |((name, file, line), sum): ((&[u8], &[u8], u32), Sum)| ZoneTimes {
-            name: String::from_utf8_lossy(name).into(),
+            name: centre_name(&String::from_utf8_lossy(name), &String::from_utf8_lossy(file)),
             file: String::from_utf8_lossy(file).into(),
             line,
             self_ns: self.ns(sum.own),

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use tracy_trace::demangle;
+use tracy_trace::spans::{without_field_styles, without_fields};
+
 use super::open_zones::OpenZone;
-use super::texts::{Texts, without_fields};
+use super::texts::Texts;
 use crate::flight::{Met, Trigger};
 use crate::wire::payload;
 use crate::wire::welcome::Welcome;
@@ -69,13 +72,14 @@ impl Slow {
     /// Returns whether it has met a trigger.
     fn judge(&mut self, name: &[u8], is_frame: bool, ticks: &Range<i64>) -> bool {
         let times = self.welcome.time_of(ticks.start)..self.welcome.time_of(ticks.end);
+        let name = shown_name(name);
         let is_met = |trigger: &Trigger| {
-            let is_named = [name, without_fields(name)].contains(&trigger.name.as_bytes());
+            let is_named = has_name(&name, &trigger.name);
             let is_slow = u128::from(times.end.abs_diff(times.start)) > trigger.above.as_nanos();
             is_slow && (is_named || is_frame && trigger.name == ANY_FRAME)
         };
         let Some(trigger) = self.triggers.iter().position(is_met) else { return false };
-        self.met.push(Met { trigger, name: String::from_utf8_lossy(name).into(), times });
+        self.met.push(Met { trigger, name, times });
         true
     }
 
@@ -95,5 +99,30 @@ impl Slow {
         }
         self.met.sort_by_key(|met| met.times.end);
         std::mem::take(&mut self.met)
+    }
+}
+
+/// As reports show it, since that is what a user types.
+fn shown_name(name: &[u8]) -> String {
+    demangle(&without_field_styles(&String::from_utf8_lossy(name))).into()
+}
+
+fn has_name(shown: &str, wanted: &str) -> bool {
+    shown == wanted || without_fields(shown.as_bytes()) == wanted.as_bytes()
+}
+
+#[test]
+fn a_trigger_takes_any_name_that_a_report_shows() {
+    let styled = "request{\x1b[3mid\x1b[0m\x1b[2m=\x1b[0m7}";
+    for (name, wanted, is_met) in [
+        ("schedule{id=7}", "schedule", true),
+        ("system{name=\"audio\"}", "system", true),
+        (styled, "request", true),
+        (styled, "request{id=7}", true),
+        (styled, "request{id=8}", false),
+        ("_ZN4game6update17h0123456789abcdefE", "game::update", true),
+        ("requests", "request", false),
+    ] {
+        assert_eq!(has_name(&shown_name(name.as_bytes()), wanted), is_met, "{name} {wanted}");
     }
 }

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use tracy_builder::Location;
+use tracy_trace::spans::centre_key;
 
 use super::open_zones::{OpenZones, Timeline};
-use super::texts::without_fields;
 use crate::wire::event::Site;
 use crate::wire::{Dialect, payload};
 
@@ -101,7 +101,7 @@ impl Sums {
     fn slot_by_name(&mut self, payload: &[u8]) -> u32 {
         let Some(location) = payload::location(payload, self.dialect) else { return 0 };
         let Location { file, line, .. } = location;
-        let name = without_fields(location.zone_name());
+        let name = centre_key(location.zone_name(), file);
         self.key.clear();
         [name, file, &line.to_le_bytes()].iter().for_each(|part| self.key.extend_from_slice(part));
         self.by_name.get(&self.key).copied().unwrap_or_else(|| {
