@@ -1,14 +1,12 @@
 //! What `--keep-last` and `--live` cost beside a plain recording, and the memory of `merge` and `crop`.
 
-use std::collections::HashMap;
-use std::fs;
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
 use super::context::Bench;
+use super::disk_use::{DiskUse, Kept};
 use super::figure::Figure;
 use super::measure::{Usage, start_measured, wait_with_usage};
 use super::recorder::{EVENTS, events_in, flood, record_built_in};
@@ -34,18 +32,16 @@ fn tools(bench: &Bench) -> Command {
     command
 }
 
-/// Also returns the mean of the megabytes that the recorder had on disk in the second half of the run. They rise and
-/// fall with each window, so a longer run would have a higher peak by chance alone.
-fn record(bench: &Bench, kind: &str, count: u64, flag: Option<&str>) -> Result<(Usage, f64)> {
+fn record(bench: &Bench, kind: &str, count: u64, flag: Option<&str>) -> Result<(Usage, Kept)> {
     let (mut program, port) = flood(bench, kind, count);
     let address = format!("127.0.0.1:{port}");
     let recorder = start_measured(
         tools(bench).args(["record", "--connect", &address, "-o", "long.tracy"]).args(flag),
     )?;
     let mut program = program.spawn()?;
-    let mut sizes = Vec::new();
+    let mut disk = DiskUse::default();
     while program.try_wait()?.is_none() {
-        sizes.push(bytes_open_in(recorder.id(), bench.scratch.path()));
+        disk.observe(recorder.id(), bench.scratch.path())?;
         std::thread::sleep(Duration::from_millis(20));
     }
     let usage = wait_with_usage(recorder)?;
@@ -54,19 +50,7 @@ fn record(bench: &Bench, kind: &str, count: u64, flag: Option<&str>) -> Result<(
         events_in(&bench.scratch.path().join("long.tracy"))? >= least,
         "the trace lacks events"
     );
-    let late = &sizes[sizes.len() / 2..];
-    Ok((usage, late.iter().sum::<u64>() as f64 / late.len() as f64 / 1e6))
-}
-
-/// With the files that have no name.
-fn bytes_open_in(process: u32, folder: &Path) -> u64 {
-    let descriptors = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
-    let size = |entry: fs::DirEntry| {
-        Some((fs::read_link(entry.path()).ok()?, fs::metadata(entry.path()).ok()?.len()))
-    };
-    let sizes: HashMap<_, _> =
-        descriptors.filter_map(size).filter(|(path, _)| path.starts_with(folder)).collect();
-    sizes.values().sum()
+    Ok((usage, disk.late_mean()))
 }
 
 fn bounds(bench: &Bench) -> Result<Vec<Figure>> {
@@ -74,6 +58,8 @@ fn bounds(bench: &Bench) -> Result<Vec<Figure>> {
         |seconds: u64| record(bench, "steady", seconds * ZONES_A_SECOND, Some("--keep-last=1s"));
     let (short, short_disk) = for_seconds(6)?;
     let (long, long_disk) = for_seconds(60)?;
+    let describe =
+        |kept: Kept| format!("{:.2} s of the stream ({:.1} MB)", kept.seconds, kept.megabytes);
     Ok(vec![
         Figure::ratio(
             "--keep-last=1s: peak memory in 60 s, of that in 6 s",
@@ -82,12 +68,11 @@ fn bounds(bench: &Bench) -> Result<Vec<Figure>> {
             "MB",
             SAME,
         ),
-        Figure::ratio(
+        Figure::new(
             "--keep-last=1s: disk in 60 s, of that in 6 s",
-            long_disk,
-            short_disk,
-            "MB",
+            long_disk.seconds / short_disk.seconds,
             SAME,
+            format!("{} against {}", describe(long_disk), describe(short_disk)),
         ),
     ])
 }

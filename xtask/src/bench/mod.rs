@@ -4,6 +4,7 @@
 
 mod context;
 mod cuda;
+mod disk_use;
 mod figure;
 mod gate;
 mod long_runs;
