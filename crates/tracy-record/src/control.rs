@@ -131,6 +131,10 @@ impl Control {
         self.news.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(crate) fn has_save_request(&self) -> bool {
+        self.wants_save.load(Relaxed)
+    }
+
     pub(crate) fn take_save_request(&self) -> bool {
         self.wants_save.swap(false, Relaxed)
     }

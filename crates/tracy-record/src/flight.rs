@@ -58,8 +58,8 @@ impl fmt::Display for Trigger {
 
 /// What has met a trigger.
 pub struct Met {
-    /// A position among the triggers.
-    pub trigger: usize,
+    /// Positions among the triggers, at least one.
+    pub triggers: Vec<usize>,
     pub name: String,
     pub times: Range<i64>,
 }

@@ -70,15 +70,27 @@ impl SampledFlight {
         }
         let running = || all.iter().filter(|feed| !feed.has_ended());
         let first = all.first().filter(|feed| !feed.has_ended());
-        if self.saves.needed_from() == i64::MAX {
+        // A request that waits for its turn is for the program that ran when it came.
+        let is_awaited = self.target.is_some() && self.control.has_save_request();
+        if self.saves.needed_from() == i64::MAX && !is_awaited {
             let feed = first.or(running().max_by_key(|feed| feed.busy_ns()));
             self.target = feed.map(|feed| (feed.clone(), now - nanoseconds(feed.age())));
         }
-        if self.target.is_some() {
-            self.saves.take_request(now, self.window, &self.control);
-            self.saves.take_due(now, true).into_iter().for_each(|save| self.start(save));
+        match &self.target {
+            Some((feed, _)) if feed.has_ended() => self.take_last_request(),
+            Some(_) => self.saves.take_request(now, self.window, &self.control),
+            None => {}
         }
+        self.saves.take_due(now, true).into_iter().for_each(|save| self.start(save));
         Ok(())
+    }
+
+    /// Its window ends with the program, if that has ended.
+    fn take_last_request(&mut self) {
+        if let Some((feed, later_ns)) = &self.target {
+            let end = later_ns + nanoseconds(feed.age());
+            self.saves.take_last_request(end, self.window, &self.control);
+        }
     }
 
     /// Returns whether any may have lost something.
@@ -126,10 +138,8 @@ impl SampledFlight {
 
     /// Saves what was asked for, and waits for it.
     pub fn finish(&mut self) {
+        self.take_last_request();
         let now = self.now();
-        if self.target.is_some() {
-            self.saves.take_last_request(now, self.window, &self.control);
-        }
         while let Some(save) = self.saves.take_last(now, &self.control) {
             self.start(save);
         }

@@ -81,11 +81,11 @@ impl Saves {
     }
 
     /// `window` is what the journal can give.
-    pub fn offer(&mut self, Met { trigger, name, times }: Met, window: Window, control: &Control) {
+    pub fn offer(&mut self, Met { triggers, name, times }: Met, window: Window, control: &Control) {
         if times.end < window.earliest {
             return;
         }
-        self.is_met[trigger] = true;
+        triggers.iter().for_each(|&at| self.is_met[at] = true);
         let is_held = self.last_times.start <= times.start && times.end <= self.last_times.end;
         let is_allowed = self.triggered.count < self.flight.max_saves
             && self.triggered.allows(times.end, nanoseconds(self.flight.save_gap));
@@ -95,7 +95,7 @@ impl Saves {
         }
         let took = Duration::from_nanos(times.end.abs_diff(times.start));
         let cause =
-            format!("`{name}` took {took:.1?}, which met `{}`", self.flight.triggers[trigger]);
+            format!("`{name}` took {took:.1?}, which met `{}`", self.flight.triggers[triggers[0]]);
         let start = window.start(times.end).min(times.start.max(window.earliest));
         self.triggered = self.plan(start..times.end, cause, self.triggered.count);
         if self.triggered.count == self.flight.max_saves {
@@ -110,7 +110,7 @@ impl Saves {
         }
     }
 
-    /// The same once the recording has ended, when a request can wait no longer.
+    /// The same once the program or the recording has ended, when a request can wait no longer.
     pub fn take_last_request(&mut self, now: i64, window: Window, control: &Control) {
         if !control.take_save_request() {
             return;
@@ -194,7 +194,7 @@ impl Saves {
         let path = self.path();
         let seconds = |since: i64| moment.saturating_sub(since) as f64 / 1e9;
         let message = format!(
-            "This trace was saved because {cause}. That was {:.3} s into the trace, and {:.3} s into the run.",
+            "This trace was saved because {cause}. That was {:.3} s into this trace, as reports and `crop` count, and {:.3} s into the whole run.",
             seconds(times.start.max(self.run_start)),
             seconds(self.run_start),
         );

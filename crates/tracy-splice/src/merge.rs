@@ -1,8 +1,9 @@
 //! Several traces as one.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_builder::{Builder, MAX_TIME, Options, Trace};
 use tracy_trace::conventions::{OWN_PREFIX, without_cargo_hash};
 use tracy_trace::part::{Part, Process, RunEnd};
@@ -97,7 +98,7 @@ pub fn merge(
         places.push(placed);
     }
     warnings.extend(shared.loss_warning());
-    warnings.extend(overlap_warning(&inputs));
+    warnings.extend(overlap_warning(&inputs).or_else(|| merged_again_warning(&inputs, &maps)));
     Ok(Merged { trace: finish(builder, warnings), places })
 }
 
@@ -172,19 +173,20 @@ fn options(inputs: &[&Input], owners: &[Owner]) -> Options {
     options
 }
 
+fn processes_of(input: &Input) -> Vec<Process> {
+    let header = &input.survey.header;
+    let program = String::from_utf8_lossy(&header.program);
+    let name = without_cargo_hash(&program).unwrap_or(&program);
+    let alone = Process {
+        id: header.process_id,
+        name: if name.is_empty() { "process" } else { name }.into(),
+    };
+    Some(input.processes()).filter(|merged| !merged.is_empty()).unwrap_or(vec![alone])
+}
+
 /// Gives each process a name and an id that no other has.
 fn owners(inputs: &[&Input]) -> Vec<Owner> {
-    let own_processes = |input: &&Input| {
-        let header = &input.survey.header;
-        let program = String::from_utf8_lossy(&header.program);
-        let name = without_cargo_hash(&program).unwrap_or(&program);
-        let alone = Process {
-            id: header.process_id,
-            name: if name.is_empty() { "process" } else { name }.into(),
-        };
-        Some(input.processes()).filter(|merged| !merged.is_empty()).unwrap_or(vec![alone])
-    };
-    let all: Vec<Vec<Process>> = inputs.iter().map(own_processes).collect();
+    let all: Vec<Vec<Process>> = inputs.iter().map(|input| processes_of(input)).collect();
     let is_shared =
         |name: &str| all.iter().flatten().filter(|other| other.name == name).count() > 1;
     let mut ids = FxHashSet::default();
@@ -242,6 +244,31 @@ fn overlap_warning(inputs: &[&Input]) -> Option<Warning> {
         String::from_utf8_lossy(&pair[0].0.2)
     );
     Some(Warning::new("counted-twice", message))
+}
+
+/// A merged trace does not say when each of its processes ran, so this is less sure.
+fn merged_again_warning(inputs: &[&Input], maps: &[TimeMap]) -> Option<Warning> {
+    let mut by_id = FxHashMap::<u64, Vec<(Range<i64>, bool)>>::default();
+    for (input, map) in inputs.iter().zip(maps) {
+        let times = map.apply(input.times().start)..map.apply(input.times().end);
+        let was_merged = !input.processes().is_empty();
+        for Process { id, name } in processes_of(input) {
+            let earlier = by_id.entry(id).or_default();
+            let is_again = |(other, other_was_merged): &(Range<i64>, bool)| {
+                (was_merged || *other_was_merged)
+                    && other.start < times.end
+                    && times.start < other.end
+            };
+            if earlier.iter().any(is_again) {
+                let message = format!(
+                    "Process {id}, `{name}`, is in a merged trace and in another of the same time, so its events may count twice. Leave one out, or `crop` it."
+                );
+                return Some(Warning::new("counted-twice", message));
+            }
+            earlier.push((times.clone(), was_merged));
+        }
+    }
+    None
 }
 
 /// For a place that is a guess, and that the user has not corrected.

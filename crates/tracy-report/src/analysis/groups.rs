@@ -56,12 +56,14 @@ impl Zones {
         Ok(())
     }
 
-    fn scope(&self, request: &Request) -> io::Result<Option<Scope>> {
+    fn scope(&self, request: &Request, kept_from: i64) -> io::Result<Option<Scope>> {
         if request.rows.end - request.rows.start > MAX_DETAILED_ZONES {
             return Ok(None);
         }
         let mut pieces = Vec::new();
-        self.for_each_piece(request.rows.clone(), |thread, times| pieces.push((thread, times)))?;
+        self.for_each_piece(request.rows.clone(), |thread, times| {
+            pieces.push((thread, times.start.max(kept_from)..times.end.max(kept_from)));
+        })?;
         Ok(Some(Scope { times: request.times.clone(), pieces, kind: ScopeKind::Request }))
     }
 }
@@ -122,12 +124,12 @@ pub fn by_field(field: &str, options: &Options, inspector: &mut Inspector) -> io
     let mut usual = None;
     if let Some(request) = typical {
         groups.typical = Some(events.stretch(request.times.start, request.times.end));
-        if let Some(scope) = zones.scope(&request)? {
+        if let Some(scope) = zones.scope(&request, events.window.kept_from())? {
             usual = inspector.measure_if_affordable(&scope)?;
         }
     }
     for (group, request) in groups.longest.iter_mut().zip(&detailed) {
-        if let Some(scope) = zones.scope(request)? {
+        if let Some(scope) = zones.scope(request, events.window.kept_from())? {
             group.whole.detail = inspector.detail(&scope, usual.as_ref())?;
         }
     }

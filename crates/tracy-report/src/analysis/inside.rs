@@ -214,10 +214,13 @@ impl<'a> Inspector<'a> {
             waiting_ns = waiting_ns.map(|ns| ns.saturating_add(between.self_ns));
             parts.insert(PartKind::BetweenPolls, between);
         }
-        if let ScopeKind::Frame(_) = scope.kind {
-            let self_ns = elapsed(scope.times.start, window.from);
-            parts.insert(PartKind::BeforeRange, Sums { self_ns, ..Sums::default() });
-        }
+        let seen_from = match scope.kind {
+            ScopeKind::Frame(_) => window.from,
+            ScopeKind::Request => window.kept_from(),
+            ScopeKind::Zone => scope.times.start,
+        };
+        let self_ns = elapsed(scope.times.start, seen_from);
+        parts.insert(PartKind::BeforeRange, Sums { self_ns, ..Sums::default() });
         parts.retain(|_, sums| sums.self_ns > 0);
         Ok(Measured { duration_ns, parts, waiting_ns })
     }

@@ -39,7 +39,9 @@ pub struct Window {
 
 impl Window {
     pub fn new(origin: i64, part: Option<Part>, options: &Options) -> Self {
-        let is_origin_moved = part.is_some_and(|part| part.origin != origin);
+        // A window counts from its own start, and may have its last opening mark there too.
+        let is_origin_moved =
+            part.is_some_and(|part| part.origin != origin || part.from > 0 && part.from == origin);
         let Part { origin, from, to, .. } = part.unwrap_or(Part { origin, ..Part::WHOLE });
         let zero = if options.time_origin == TimeOrigin::Client { 0 } else { origin };
         let at =
@@ -66,6 +68,11 @@ impl Window {
                 .then(|| self.since_origin(self.from.min(self.to))),
             to_ns: (has_to || options.to.is_some()).then(|| self.since_origin(self.to)),
         }
+    }
+
+    /// The trace has nothing of what ran before this.
+    pub fn kept_from(&self) -> i64 {
+        self.part.map_or(0, |part| part.from)
     }
 
     /// Whether a zone with these times may have been cut when the trace was made.

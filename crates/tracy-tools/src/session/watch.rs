@@ -1,6 +1,7 @@
 //! What passes between the user and the recordings while they run.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use tracy_record::{Control, Notice, Options, Trigger};
 
@@ -11,6 +12,9 @@ use super::sampled::Sampled;
 use crate::diagnostic::{Diagnostic, Event, Events, Severity};
 use crate::platform;
 
+/// A client that has not started by then may never.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(3);
+
 pub struct Watch {
     live: Option<Live>,
     has_window: bool,
@@ -18,6 +22,10 @@ pub struct Watch {
     /// For each of those, how many clients have ended without meeting it.
     misses: HashMap<String, usize>,
     ended_clients: usize,
+    started: Instant,
+    duration: Option<Duration>,
+    /// Until a client is seen, or the user is told that the triggers have none.
+    expects_client: bool,
 }
 
 impl Watch {
@@ -30,6 +38,9 @@ impl Watch {
         Self {
             live: options.is_live.then(Live::new),
             has_window: flight.keep.is_some(),
+            started: Instant::now(),
+            duration: options.duration,
+            expects_client: !flight.triggers.is_empty(),
             triggers: flight.triggers,
             misses: HashMap::new(),
             ended_clients: 0,
@@ -38,27 +49,47 @@ impl Watch {
 
     pub fn poll(&mut self, jobs: &[&Job], sampled: Option<&Sampled>, events: &mut dyn Events) {
         let clients = || jobs.iter().map(|job| &*job.control);
-        let others = sampled.and_then(Sampled::control);
-        if !self.has_window && platform::take_save_request() {
-            events.emit(Event::Diagnostic(Diagnostic::new(
-                Severity::Note,
-                "SIGUSR1 saves a trace only with `--keep-last`",
-            )));
+        self.pass_on_request(jobs, sampled, events);
+        self.expects_client &= jobs.is_empty();
+        if self.expects_client && self.started.elapsed() > CLIENT_PATIENCE {
+            self.expects_client = false;
+            events.emit(note(
+                "`--save-when` needs zones or frames, and no Tracy client has started so far"
+                    .into(),
+            ));
         }
-        // With nobody to take it, a request waits.
-        if self.has_window
-            && (!jobs.is_empty() || others.is_some())
-            && platform::take_save_request()
-        {
-            clients().chain(others.filter(|_| jobs.is_empty())).for_each(Control::request_save);
-        }
-        for control in clients().chain(others) {
+        for control in clients().chain(sampled.and_then(Sampled::control)) {
             self.report(control, events);
         }
         if let Some(live) = self.live.as_mut().filter(|live| live.is_due()) {
             let programs = live.look(jobs, &sampled.map(Sampled::in_scope).unwrap_or_default());
             if !programs.is_empty() {
                 events.emit(Event::Live(&programs));
+            }
+        }
+    }
+
+    fn pass_on_request(&self, jobs: &[&Job], sampled: Option<&Sampled>, events: &mut dyn Events) {
+        let others = sampled.and_then(Sampled::control).filter(|_| jobs.is_empty());
+        let is_over = sampled.is_some_and(Sampled::is_over)
+            || self.duration.is_some_and(|limit| self.started.elapsed() >= limit);
+        let refusal = if !self.has_window {
+            Some("SIGUSR1 saves a trace only with `--keep-last`")
+        } else if jobs.is_empty() && is_over {
+            Some("SIGUSR1 saves nothing, as the recording has ended")
+        } else if jobs.is_empty() && others.is_none() {
+            // With nobody to take it, a request waits.
+            return;
+        } else {
+            None
+        };
+        if !platform::take_save_request() {
+            return;
+        }
+        match refusal {
+            Some(cause) => events.emit(note(cause.into())),
+            None => {
+                jobs.iter().map(|job| &*job.control).chain(others).for_each(Control::request_save)
             }
         }
     }
@@ -70,7 +101,6 @@ impl Watch {
     }
 
     fn report(&mut self, control: &Control, events: &mut dyn Events) {
-        let note = |message| Event::Diagnostic(Diagnostic::new(Severity::Note, message));
         for notice in control.take_notices() {
             match notice {
                 Notice::Saved { path, cause } => {
@@ -112,7 +142,7 @@ impl Watch {
             let hint = match self.ended_clients {
                 0 => "it needs zones or frames, and no Tracy client was recorded",
                 _ => {
-                    "it takes the exact name of a zone, or `frame`; each poll of an async span is a zone of its own"
+                    "none took that long, or none has that name: it takes the exact name of a zone, or `frame`; each poll of an async span is a zone of its own"
                 }
             };
             let note =
@@ -120,4 +150,8 @@ impl Watch {
             events.emit(Event::Diagnostic(note.hint(hint)));
         }
     }
+}
+
+fn note(message: String) -> Event<'static> {
+    Event::Diagnostic(Diagnostic::new(Severity::Note, message))
 }

@@ -78,8 +78,12 @@ impl Slow {
             let is_slow = u128::from(times.end.abs_diff(times.start)) > trigger.above.as_nanos();
             is_slow && (is_named || is_frame && trigger.name == ANY_FRAME)
         };
-        let Some(trigger) = self.triggers.iter().position(is_met) else { return false };
-        self.met.push(Met { trigger, name, times });
+        let triggers =
+            Vec::from_iter((0..self.triggers.len()).filter(|&at| is_met(&self.triggers[at])));
+        if triggers.is_empty() {
+            return false;
+        }
+        self.met.push(Met { triggers, name, times });
         true
     }
 

@@ -79,7 +79,16 @@ fn the_report_of_a_crop_is_that_of_its_range() {
         .says("which runs from 150 ms to 250 ms");
     run(&mut tools(folder, &["report", "first.tracy", "service.tracy"]))
         .says("its events there count twice");
+    run(&mut tools(folder, &["merge", "variety.tracy", "service.tracy", "-o=both.tracy"])).exits(0);
+    run(&mut tools(folder, &["report", "both.tracy", "service.tracy"])).says("may count twice");
     assert_reports_agree(folder, "service.tracy", &["--to=20ms"]);
+    // The slow request sleeps for 80 ms inside `job 100`, and the crop has only the last 20 of them.
+    let slow = report(folder, &["service.tracy", "--group-by=id"])["groups"][0].take();
+    let end_ns = slow["start_ns"].as_u64().unwrap() + slow["latency_ns"].as_u64().unwrap();
+    let from = format!("--from={}ns", end_ns - 20_000_000);
+    run(&mut tools(folder, &["crop", "service.tracy", "-o=late.tracy", &from])).exits(0);
+    let cut = report(folder, &["late.tracy", "--group-by=id"])["groups"][0].to_string();
+    assert!(cut.contains("(before the range)") && !cut.contains("(no zone)"), "{cut}");
 
     for (trace, most_ns) in
         [("every.tracy", 800u64), ("variety.tracy", 5_000_000), ("service.tracy", 250_000_000)]
@@ -98,6 +107,7 @@ fn the_report_of_a_crop_is_that_of_its_range() {
         (&["-o=none.tracy", "--from=2s", "--to=1s"], 2, "range is empty"),
         (&["-o=none.tracy", "--from=1h"], 1, "that range holds nothing"),
         (&["-o=service.tracy", "--from=1ms"], 2, "the trace itself"),
+        (&["-o=service.html", "--from=1ms"], 2, "named like a report"),
     ] {
         run(tools(folder, &["crop", "service.tracy"]).args(arguments)).exits(status).says(cause);
     }

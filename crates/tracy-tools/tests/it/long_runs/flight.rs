@@ -9,7 +9,7 @@ use test_support::{Contents, wait_for};
 use super::{assert_has_what_lasts, report, requests, service, service_of};
 use crate::support::{self, Running, run, tools};
 
-fn record(folder: &Path, arguments: &[&str]) -> Command {
+pub fn record(folder: &Path, arguments: &[&str]) -> Command {
     support::record(folder, &[&["--no-summary", "-o", "out.tracy"], arguments].concat())
 }
 
@@ -23,7 +23,7 @@ fn files(folder: &Path) -> Vec<String> {
     names
 }
 
-fn duration_ms(folder: &Path, trace: &str) -> u64 {
+pub fn duration_ms(folder: &Path, trace: &str) -> u64 {
     report(folder, &[trace])["duration_ns"].as_u64().unwrap().div_ceil(100_000) / 10
 }
 
@@ -53,12 +53,13 @@ fn a_slow_zone_is_saved_with_its_cause_within_the_limits() {
     // By their names, so that no other request can meet them on a busy machine.
     let triggers = [
         "--save-when=job 400>70ms",
+        "--save-when=job 400>75ms",
         "--save-when=job 900>70ms",
         "--save-when=job 1400>70ms",
         "--save-when=jab>1ms",
     ];
     let limits = ["--keep-last=200ms", "--max-saves=2"];
-    run(record(folder.path(), &[&triggers[..], &limits].concat()).args([
+    let ran = run(record(folder.path(), &[&triggers[..], &limits].concat()).args([
         &service(),
         "1500",
         "400",
@@ -69,6 +70,7 @@ fn a_slow_zone_is_saved_with_its_cause_within_the_limits() {
     .says("out.save-2.tracy, as `job 400` took")
     .says("met 1 more time with no trace")
     .says("nothing met `--save-when 'jab>1ms'`");
+    assert!(!ran.stderr.contains("'job 400>75ms'"), "{}", ran.stderr);
     assert_eq!(
         files(folder.path()),
         ["out.save-1.tracy", "out.save-2.tracy", "out.save-3.tracy", "out.tracy"]
@@ -110,48 +112,6 @@ fn a_slow_frame_just_before_a_crash_is_saved_and_so_is_the_crash() {
 }
 
 #[test]
-fn a_signal_saves_while_the_recording_goes_on_and_a_killed_recorder_leaves_its_window() {
-    let folder = tempfile::tempdir().unwrap();
-    let (mut client, port) = Running::client(&service(), &["0"]);
-    let mut recorder = Running::start(&mut tools(
-        folder.path(),
-        &["record", "--connect", &format!(":{port}"), "--keep-last=300ms", "-o=out.tracy"],
-    ));
-    recorder.wait_for_output(&format!("kill -USR1 {}", recorder.id()));
-    client.wait_for_output("done 1000");
-    recorder.signal("USR1");
-    recorder.wait_for_output("out.save-1.tracy, as SIGUSR1");
-    let saved = Contents::read(folder.path().join("out.save-1.tracy"));
-    assert_has_what_lasts(&saved);
-    let saved = requests(&saved);
-    assert!(*saved.start() > 500);
-
-    let running = report(folder.path(), &["out.tracy.partial"]);
-    assert!(running["warnings"].to_string().contains("still-recording"));
-    assert!(running["zones"].to_string().contains("\"request\""));
-
-    client.wait_for_output(&format!("done {}\n", (saved.end() + 600).next_multiple_of(50)));
-    // A client that falls silent leaves what was open.
-    client.signal("STOP");
-    std::thread::sleep(std::time::Duration::from_millis(1200));
-    let silent = report(folder.path(), &["out.tracy.partial"]);
-    client.signal("CONT");
-    assert!(
-        silent["zones"].to_string().contains("whole run") && silent["duration_ns"] == 300_000_000,
-        "{silent}"
-    );
-    let last_line = client.stdout().lines().count() as u64 * 50;
-    client.wait_for_output(&format!("done {}\n", last_line + 500));
-    recorder.signal("KILL");
-    recorder.wait();
-    run(&mut tools(folder.path(), &["recover", "out.tracy.partial", "-o=out.tracy"])).exits(0);
-    let recovered = Contents::read(folder.path().join("out.tracy"));
-    assert_has_what_lasts(&recovered);
-    assert!(requests(&recovered).start() > saved.end());
-    assert_eq!(duration_ms(folder.path(), "out.tracy"), 300);
-}
-
-#[test]
 fn a_program_without_a_client_keeps_its_last_samples() {
     let folder = tempfile::tempdir().unwrap();
     let script = "while :; do :; done";
@@ -173,41 +133,20 @@ fn a_program_without_a_client_keeps_its_last_samples() {
         let duration_ms = duration_ms(folder.path(), name);
         assert!((ms - 50..ms + 100).contains(&duration_ms), "{name}: {duration_ms}");
         assert!(start_ns(name) > 1_500_000_000);
+        let text =
+            run(&mut tools(folder.path(), &["report", name, "--from=100ms"])).exits(0).stdout;
+        assert!(text.contains("Only from 100 ms to the end\n"), "{text}");
     }
 }
 
 #[test]
-fn a_signal_saves_the_program_that_runs_and_not_a_busier_one_that_has_ended() {
+fn a_condition_says_early_that_there_is_no_client() {
     let folder = tempfile::tempdir().unwrap();
-    let script = "timeout 1 sh -c 'while :; do :; done'; bash -c 'sleep 0.2; echo second; while :; do :; done'; true";
-    let mut recorder = Running::start(&mut tools(
-        folder.path(),
-        &["record", "--no-summary", "-o=out.tracy", "--keep-last=1s", "sh", "-c", script],
-    ));
-    recorder.wait_for_output("second");
-    std::thread::sleep(std::time::Duration::from_millis(200));
-    recorder.signal("USR1");
-    recorder.wait_for_output("as SIGUSR1");
+    let mut recorder =
+        Running::start(&mut record(folder.path(), &["--save-when=request>1s", "sleep", "600"]));
+    recorder.wait_for_output("no Tracy client has started so far");
     recorder.signal("TERM");
     recorder.wait();
-    let saved = Contents::read(folder.path().join("out.save-1.tracy"));
-    assert!(saved.count(&["program bash"]) == 1 && saved.count(&["sample"]) > 0);
-}
-
-#[test]
-fn a_signal_that_still_waits_for_its_turn_is_saved_at_the_end() {
-    for program in [&[&service(), "0"][..], &["sh", "-c", "echo done 100; while :; do :; done"]] {
-        let folder = tempfile::tempdir().unwrap();
-        let mut recorder =
-            Running::start(record(folder.path(), &["--keep-last=300ms"]).args(program));
-        recorder.wait_for_output("done 100");
-        recorder.signal("USR1");
-        recorder.wait_for_output("out.save-1.tracy, as SIGUSR1");
-        recorder.signal("USR1");
-        std::thread::sleep(std::time::Duration::from_millis(300));
-        recorder.signal("TERM");
-        recorder.finish().says("out.save-2.tracy, as SIGUSR1");
-    }
 }
 
 #[test]
@@ -220,25 +159,6 @@ fn a_delay_leaves_out_the_start_but_not_what_it_left() {
     assert!((1..=500).contains(ids.start()) && *ids.end() == 999, "{ids:?}");
     run(&mut record(folder.path(), &["--delay=1h", &service(), "1"]))
         .says("ended before `--delay` did");
-}
-
-#[test]
-fn a_signal_that_cannot_save_says_why_and_ends_nothing() {
-    for (flags, cause) in [
-        (&[][..], "only with `--keep-last`"),
-        (&["--keep-last=1s", "--delay=1h"], "before `--delay` has ended"),
-        (&["--keep-last=1s", "--max-saves=1"], "it has reached `--max-saves`"),
-    ] {
-        let folder = tempfile::tempdir().unwrap();
-        let mut recorder = Running::start(record(folder.path(), flags).args([&service(), "0"]));
-        recorder.wait_for_output("done 100");
-        wait_for("it says why", || {
-            recorder.signal("USR1");
-            recorder.stderr().contains(cause).then_some(())
-        });
-        recorder.signal("TERM");
-        recorder.finish().says("Saved out.tracy");
-    }
 }
 
 #[test]

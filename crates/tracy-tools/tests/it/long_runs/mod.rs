@@ -4,6 +4,7 @@ mod crop;
 mod flight;
 mod live;
 mod merge;
+mod signal;
 mod terminal;
 
 use std::fs::File;
