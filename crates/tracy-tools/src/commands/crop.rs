@@ -8,6 +8,7 @@ use tracy_report::{TimeOrigin, units};
 use tracy_trace::conventions::UNTIMED_SAMPLES_WARNING;
 
 use super::range::RangeArgs;
+use super::report::refuse_report_name;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{derived, short_path, traces};
 use crate::ui;
@@ -31,6 +32,7 @@ pub fn crop(Args { trace, output, range }: Args) -> Result<u8> {
     }
     range.check()?;
     traces::check_not_overwritten(&trace, &output)?;
+    refuse_report_name(&output)?;
     let folder = derived::claim(&output)?;
     let (input, sums) = derived::input_with_sums(&trace, range.options())?;
     let zero =

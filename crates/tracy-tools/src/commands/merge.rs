@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use tracy_record::nanoseconds;
 use tracy_splice::{Alignment, Basis, Member, Placed};
 
+use super::report::refuse_report_name;
 use super::units;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{derived, short_path, traces};
@@ -81,6 +82,7 @@ pub fn merge(Args { traces, output, offset, align }: Args) -> Result<u8> {
         *sum = sum.saturating_add(offset.ns);
     }
     traces.iter().try_for_each(|trace| traces::check_not_overwritten(trace, &output))?;
+    refuse_report_name(&output)?;
     let folder = derived::claim(&output)?;
     let member = |(trace, &offset_ns): (&PathBuf, &i64)| {
         Ok(Member { input: derived::input(trace)?, offset_ns })

@@ -8,7 +8,6 @@ use tracy_report::{Extent, Options, Profile};
 use tracy_splice::{Alignment, Input, Member, Run, Trace};
 use tracy_trace::PendingFile;
 
-use super::paths::has_extension;
 use super::{pages, project_folders, traces, write_atomically};
 use crate::diagnostic::{Context, Diagnostic, Result};
 use crate::platform;
@@ -84,12 +83,6 @@ pub fn splice_error(paths: &[PathBuf], error: tracy_splice::Error) -> Diagnostic
 
 /// Fails early for an output that cannot be written. Returns its folder, where events wait that outgrow memory.
 pub fn claim(output: &Path) -> Result<PathBuf> {
-    if ["html", "json", "csv", "svg", "txt"].iter().any(|report| has_extension(output, report)) {
-        let message =
-            format!("the result is a trace, but `{}` is named like a report", output.display());
-        return Err(Diagnostic::usage(message)
-            .hint("end the name with `.tracy`, and then give that file to `report`"));
-    }
     PendingFile::create(output).with_context(|| format!("cannot write `{}`", output.display()))?;
     Ok(folder_of(output))
 }

@@ -12,6 +12,6 @@ mod text;
 pub mod traces;
 
 pub use atomic::write_atomically;
-pub use paths::{create_folder, current_dir, relative_path, shell_word, short_path};
+pub use paths::{create_folder, current_dir, has_extension, relative_path, shell_word, short_path};
 pub use project::{CMAKE_CACHE, cmake_source_folder, project_folders, values_in};
 pub use text::read_text;

@@ -8,7 +8,7 @@ use tracy_report::{Extent, Options, SortKey, Stacks, TextOptions};
 use crate::commands::range::{HEADING as PART, RangeArgs};
 use crate::commands::sources::SourceArgs;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{pages, short_path, traces};
+use crate::fs::{has_extension, pages, short_path, traces};
 use crate::ui;
 
 const OCCURRENCES: &str = "Single occurrences";
@@ -80,6 +80,33 @@ pub enum Format {
     Folded,
     /// The flame graph alone, as an image
     Svg,
+}
+
+impl Format {
+    fn by_name(output: &Path) -> Option<Self> {
+        let name = output.to_string_lossy().to_lowercase();
+        let endings = [
+            (".chrome.json", Format::Chrome),
+            (".json", Format::Json),
+            (".html", Format::Html),
+            (".htm", Format::Html),
+            (".csv", Format::Csv),
+            (".folded", Format::Folded),
+            (".svg", Format::Svg),
+        ];
+        endings.iter().find(|(ending, _)| name.ends_with(ending)).map(|pair| pair.1)
+    }
+}
+
+/// For a command whose output is a trace, which would otherwise replace that report.
+pub fn refuse_report_name(output: &Path) -> Result<()> {
+    if Format::by_name(output).is_some() || has_extension(output, "txt") {
+        let message =
+            format!("the result is a trace, but `{}` is named like a report", output.display());
+        return Err(Diagnostic::usage(message)
+            .hint("end the name with `.tracy`, and then give that file to `report`"));
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -201,17 +228,7 @@ impl Args {
     }
 
     fn format(&self) -> Format {
-        let name = self.output.as_deref().unwrap_or("".as_ref()).to_string_lossy().to_lowercase();
-        let endings = [
-            (".chrome.json", Format::Chrome),
-            (".json", Format::Json),
-            (".html", Format::Html),
-            (".htm", Format::Html),
-            (".csv", Format::Csv),
-            (".folded", Format::Folded),
-            (".svg", Format::Svg),
-        ];
-        let by_name = endings.iter().find(|(ending, _)| name.ends_with(ending)).map(|pair| pair.1);
+        let by_name = self.output.as_deref().and_then(Format::by_name);
         self.format.or(by_name).unwrap_or(if self.open { Format::Html } else { Format::Text })
     }
 

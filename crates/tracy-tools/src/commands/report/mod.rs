@@ -10,7 +10,7 @@ use super::heatmap::open_heatmap;
 use crate::diagnostic::Result;
 use crate::fs::{short_path, traces};
 use crate::ui;
-pub use args::Args;
+pub use args::{Args, refuse_report_name};
 use args::{Format, Request};
 use checks::{check_names, check_profile, load};
 use source::Source;

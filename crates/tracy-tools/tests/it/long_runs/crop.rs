@@ -108,6 +108,7 @@ fn the_report_of_a_crop_is_that_of_its_range() {
         (&["-o=none.tracy", "--from=1h"], 1, "that range holds nothing"),
         (&["-o=service.tracy", "--from=1ms"], 2, "the trace itself"),
         (&["-o=service.html", "--from=1ms"], 2, "named like a report"),
+        (&["-o=service.HTM", "--from=1ms"], 2, "named like a report"),
     ] {
         run(tools(folder, &["crop", "service.tracy"]).args(arguments)).exits(status).says(cause);
     }
