@@ -159,7 +159,7 @@ fn wait_for_job(
             Some(interrupt) if interrupt.is_repeated => {
                 // Upstream's capture program, if it is the engine.
                 platform::descendants_to_stop().into_iter().for_each(platform::kill_process);
-                events.emit(Event::LiveEnded);
+                watch.end_live_view(events);
                 return Err(job.abandon(interrupted_twice(interrupt), events));
             }
             Some(_) => job.control.stop(),

@@ -333,6 +333,9 @@ impl Supervisor<'_> {
     fn stop(&mut self, interrupt: Interrupt) {
         if !self.has_reported_stop {
             self.has_reported_stop = true;
+            // Ctrl-C makes the terminal drop unread output. If that is the end of a drawing, the cursor stays in the
+            // panel, where the program's last lines would overwrite each other.
+            self.watch.end_live_view(self.events);
             self.events.emit(Event::Stopping);
         }
         for (job, _) in &self.jobs {
@@ -348,7 +351,7 @@ impl Supervisor<'_> {
     /// After the second interrupt.
     fn quit(mut self, interrupt: Interrupt) -> Diagnostic {
         self.child.kill();
-        self.events.emit(Event::LiveEnded);
+        self.watch.end_live_view(self.events);
         let mut error = interrupted_twice(interrupt);
         for trace in &self.outcome.traces {
             self.events.emit(Event::Saved { path: &trace.path, warnings: &trace.warnings });

@@ -129,8 +129,13 @@ impl Watch {
         }
     }
 
-    pub fn finish(mut self, sampled: Option<&Sampled>, events: &mut dyn Events) {
+    pub fn end_live_view(&mut self, events: &mut dyn Events) {
+        self.live = None;
         events.emit(Event::LiveEnded);
+    }
+
+    pub fn finish(mut self, sampled: Option<&Sampled>, events: &mut dyn Events) {
+        self.end_live_view(events);
         sampled
             .and_then(Sampled::control)
             .into_iter()

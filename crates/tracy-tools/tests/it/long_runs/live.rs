@@ -33,6 +33,11 @@ fn has_panel(rows: &[String]) -> bool {
     rows.iter().any(|row| row.starts_with(TITLE))
 }
 
+/// The last number that the service has printed.
+fn last_done(rows: &[String]) -> Option<u32> {
+    rows.iter().filter_map(|row| row.strip_prefix("done ")?.parse().ok()).max()
+}
+
 /// Output reaches the last row again only if all rows scroll.
 #[track_caller]
 fn assert_is_restored(terminal: &mut Terminal) {
@@ -47,16 +52,18 @@ fn assert_is_restored(terminal: &mut Terminal) {
 fn the_panel_shows_the_last_seconds_below_the_programs_own_output_at_any_size() {
     let folder = tempfile::tempdir().unwrap();
     let mut terminal = start(folder.path(), 100, 36);
-    for text in ["keeping", "Frame: mean", " s  id=", &hot_line(), "done 1500"] {
+    for text in ["Frame: mean", " s  id=", &hot_line()] {
         terminal.wait_for_text(text);
     }
+    terminal.wait_until("the zone that is always open has all of its thread's time", |rows| {
+        let row = rows.iter().find(|row| row.contains("keeping"));
+        let share = row.and_then(|row| row.split('%').next()?.trim().parse::<f64>().ok());
+        share.inspect(|share| assert!(*share <= 100.5, "{rows:#?}")) >= Some(95.0)
+    });
+    terminal.wait_until("the output has scrolled", |rows| last_done(rows) >= Some(1500));
     let rows = terminal.rows();
     let top = rows.iter().position(|row| row.starts_with(TITLE)).unwrap();
     assert!(top >= 12 && rows[top..].iter().all(|row| !row.contains("done ")), "{rows:#?}");
-    // One zone is open all the time, with none inside.
-    let keeping = rows.iter().find(|row| row.contains("keeping")).unwrap();
-    let share: f64 = keeping.split('%').next().unwrap().trim().parse().unwrap();
-    assert!((75.0..=100.5).contains(&share), "{keeping}");
     let output =
         Vec::from_iter(terminal.history().into_iter().filter(|row| row.starts_with("done")));
     assert_eq!(output, Vec::from_iter((0..output.len()).map(|step| format!("done {}", 50 * step))));
@@ -64,14 +71,35 @@ fn the_panel_shows_the_last_seconds_below_the_programs_own_output_at_any_size() 
     for (columns, height) in [(20, 8), (9, 4), (200, 50)] {
         terminal.resize(columns, height);
         let title = if columns == 200 { "the last 3 s of service" } else { "…" };
-        terminal.wait_until("the panel fits", |rows| {
-            rows.iter().any(|row| row.starts_with(TITLE) && row.ends_with(title))
+        // The terminal rewraps the old panel, and what is left of it scrolls away.
+        terminal.wait_until("there is one panel, which fits", |rows| {
+            let titles = Vec::from_iter(rows.iter().filter(|row| row.starts_with(TITLE)));
+            matches!(titles[..], [row] if row.ends_with(title))
         });
     }
     terminal.press("\x03");
     terminal.wait_for_text("Saved out.tracy");
     assert_is_restored(&mut terminal);
     assert_eq!(*requests(&Contents::read(folder.path().join("out.tracy"))).start(), 0);
+}
+
+#[test]
+fn the_programs_last_lines_are_all_shown_though_ctrl_c_has_cut_a_drawing() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "trap 'read line; seq 101 199; exit' INT; : > ready; while :; do :; done";
+    std::fs::write(folder.path().join("script"), script).unwrap();
+    let mut terminal = Terminal::open(folder.path(), 80, 24);
+    terminal.press("\"$TOOLS\" record --live --no-summary -o out.tracy sh script\n");
+    terminal.wait_until("the script runs", |rows| {
+        rows.iter().any(|row| row.contains("Function")) && folder.path().join("ready").exists()
+    });
+    terminal.leave_cursor_in_last_row();
+    terminal.press("\x03");
+    terminal.wait_for_text("Stopping");
+    terminal.press("\n");
+    terminal.wait_until("the shell prompts", |rows| rows[rows.len() - 1] == "$");
+    let history = terminal.history();
+    assert!((101..=199).all(|line| history.contains(&line.to_string())), "{history:#?}");
 }
 
 #[test]

@@ -10,13 +10,16 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
-use rustix::termios::{Winsize, tcsetwinsize};
+use rustix::termios::{LocalModes, OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
+
+const SAVE_CURSOR: &str = "\x1b7";
+const RESTORE_CURSOR: &str = "\x1b8";
 
 pub struct Terminal {
     master: File,
     shell: Child,
     output: Receiver<Vec<u8>>,
-    /// The start of a character whose end is still to come.
+    /// The start of a drawing or a character whose end is still to come.
     pending: Vec<u8>,
     screen: avt::Vt,
 }
@@ -28,6 +31,10 @@ impl Terminal {
             openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap(),
         );
         unlockpt(&master).unwrap();
+        // Or Ctrl-C and Ctrl-Z would drop the output that is still on its way, which is a matter of chance.
+        let mut modes = tcgetattr(&master).unwrap();
+        modes.local_modes |= LocalModes::NOFLSH;
+        tcsetattr(&master, OptionalActions::Now, &modes).unwrap();
         let name = ptsname(&master, Vec::new()).unwrap();
         let mut options = File::options();
         let options = std::os::unix::fs::OpenOptionsExt::custom_flags(
@@ -73,6 +80,11 @@ impl Terminal {
         self.master.write_all(keys.as_bytes()).unwrap();
     }
 
+    /// As a drawing does whose end is lost.
+    pub fn leave_cursor_in_last_row(&mut self) {
+        self.screen.feed_str("\x1b[999;1H");
+    }
+
     /// The rows on the screen.
     pub fn rows(&self) -> Vec<String> {
         self.screen.view().map(|line| line.text().trim_end().into()).collect()
@@ -92,11 +104,20 @@ impl Terminal {
             let Some(bytes) = bytes.ok().filter(|_| Instant::now() < deadline) else {
                 panic!("it never came that {what}:\n{}", self.rows().join("\n"));
             };
-            self.pending.extend(bytes);
-            let whole =
-                self.pending.utf8_chunks().next().map_or("", |chunk| chunk.valid()).to_owned();
-            self.pending.drain(..whole.len());
-            self.screen.feed_str(&whole);
+            self.show(bytes);
+        }
+    }
+
+    /// A read may end anywhere, and no test should see half a drawing.
+    fn show(&mut self, bytes: Vec<u8>) {
+        self.pending.extend(bytes);
+        let text = match std::str::from_utf8(&self.pending) {
+            Err(error) if error.error_len().is_none() => return,
+            text => text.unwrap(),
+        };
+        if text.rfind(SAVE_CURSOR) <= text.rfind(RESTORE_CURSOR) && !text.ends_with('\x1b') {
+            self.screen.feed_str(text);
+            self.pending.clear();
         }
     }
 
