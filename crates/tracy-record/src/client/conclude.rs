@@ -42,9 +42,9 @@ pub fn conclude(
             (*translator, false)
         }
         Intake::Window(flight) => {
-            let end = exit.and_then(|exit| exit_time(&welcome, exit)).or(stopped_at).unwrap_or(0);
+            let exit = exit.and_then(|exit| exit_time(&welcome, exit));
             flight
-                .finish(end, &destination, options, control)
+                .finish(exit, stopped_at, &destination, options, control)
                 .map_err(|cause| destination.write_error(cause))?
         }
     };

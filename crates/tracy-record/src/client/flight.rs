@@ -25,7 +25,10 @@ use crate::wire::welcome::Welcome;
 const MIN_INTERVAL_NS: i64 = 100_000_000;
 /// A client that runs reports the load of the CPUs more often than this.
 const SILENCE_NS: i64 = 250_000_000;
-/// They take at most one part in this many of the time, however much memory the program has live.
+/// A client that exits is silent until it has loaded its program's symbols. So for this long, a silence may turn out to
+/// lie after the run's end, and the window before it is kept too.
+const MAX_EXIT_NS: i64 = 600_000_000_000;
+/// Checkpoints take at most one part in this many of the time, however much memory the program has live.
 const CHECKPOINT_PARTS: u32 = 20;
 /// A trace counts zones in 32 bits, so a window with more than this many is cut short.
 const MAX_ZONES: u64 = 1 << 31;
@@ -168,7 +171,8 @@ impl ClientFlight {
         let is_full = |start: Start| {
             is_endless && self.tracker.zone_count() - start.zone_count > MAX_ZONES / 2
         };
-        let needed_from = self.window.start(self.now).min(self.saves.needed_from());
+        let earliest_end = self.tracker.latest_time().max(self.now - MAX_EXIT_NS);
+        let needed_from = self.window.start(earliest_end).min(self.saves.needed_from());
         if let Some(next) = self.next_start {
             if next.time <= needed_from || is_full(next) {
                 let journal = destination.journal()?;
@@ -255,17 +259,20 @@ impl ClientFlight {
             && (is_too_long || self.tracker.zone_count() - self.start.zone_count > 2 * MAX_ZONES)
     }
 
-    /// Finishes the numbered traces, and replays the last window. The run lasted at least until `end`.
+    /// Finishes the numbered traces, and replays the last window. The program ran until `exit`, or else at
+    /// least until `stopped_at`.
     pub fn finish(
         mut self,
-        end: i64,
+        exit: Option<i64>,
+        stopped_at: Option<i64>,
         destination: &Destination,
         options: &Options,
         control: &Control,
     ) -> io::Result<(Translator, bool)> {
         self.plan_saves(control);
         self.saves.take_last_request(self.now, self.window_from(self.start), control);
-        let end = if self.tracker.has_crashed() { 0 } else { end }.max(self.tracker.latest_time());
+        let end = exit.or(stopped_at).filter(|_| !self.tracker.has_crashed());
+        let end = end.unwrap_or(0).max(self.tracker.latest_time());
         while let Some(save) = self.saves.take_last(end, control) {
             self.start_save(save, options, control)?;
         }
@@ -275,7 +282,7 @@ impl ClientFlight {
         window::replay(
             &Snapshot::new(self.journal)?,
             &welcome,
-            Wanted::Last { end },
+            if exit.is_some() { Wanted::Until { exit: end } } else { Wanted::Last { end } },
             destination.folder(),
             options,
         )

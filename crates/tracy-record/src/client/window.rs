@@ -27,6 +27,10 @@ pub enum Wanted {
     Last {
         end: i64,
     },
+    /// The window that ends with the program, though the journal's time went on.
+    Until {
+        exit: i64,
+    },
     Within(Range<i64>),
 }
 
@@ -85,6 +89,7 @@ pub fn replay(
             let end = end.max(latest_time).max(0);
             (window.start(end)..end, Excerpt::last as fn(_, _) -> _)
         }
+        Wanted::Until { exit } => (window.start(exit)..exit, Excerpt::last as _),
         Wanted::Within(times) => (times, Excerpt::within as _),
     };
     let Excerpt { skipped_ns, part } = excerpt(times.clone(), welcome.run_start());

@@ -39,10 +39,30 @@ fn the_last_window_is_a_whole_trace_with_every_client() {
         let ids = requests(&trace);
         assert!(*ids.start() >= 799 && *ids.end() == 999, "{version}: {ids:?}");
         assert_eq!(trace.warning_codes(), [].into(), "{version}");
-        assert!((199..=260).contains(&duration_ms(folder.path(), "out.tracy")), "{version}");
+        let duration_ms = duration_ms(folder.path(), "out.tracy");
+        assert!((199..=260).contains(&duration_ms), "{version}: {duration_ms}");
         assert_eq!(trace.count(&["zone", "> job 999 |"]), 1);
         assert!(trace.count(&["sample", "spin"]) > 0, "{version}");
         assert!(trace.count(&["sample \"Main thread\""]) <= 270);
+    }
+}
+
+#[test]
+fn the_window_stays_at_the_programs_end_though_its_client_is_long_silent_then() {
+    for is_interrupted in [false, true] {
+        let folder = tempfile::tempdir().unwrap();
+        let arguments = ["--keep-last=200ms", &service(), "400", "stall"];
+        let mut recorder = Running::start(&mut record(folder.path(), &arguments));
+        recorder.wait_for_output("stalled");
+        if is_interrupted {
+            std::thread::sleep(std::time::Duration::from_millis(800));
+            recorder.signal("TERM");
+        }
+        recorder.finish().says("Saved out.tracy");
+        let trace = Contents::read(folder.path().join("out.tracy"));
+        assert!(duration_ms(folder.path(), "out.tracy") >= 199, "{is_interrupted}");
+        // An interrupt does not wait for what the client has yet to send.
+        assert!(*requests(&trace).end() >= if is_interrupted { 200 } else { 399 });
     }
 }
 

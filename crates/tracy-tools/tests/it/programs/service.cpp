@@ -1,14 +1,18 @@
 // service COUNT [SLOW...]: that many requests of about a millisecond, or with 0 no end of them. Those that are listed
-// take 80 ms. With `crash` among them, it crashes at the end. What it does at its start lasts for the whole run.
+// take 80 ms. With `crash` among them, it crashes at the end, and with `stall` its client is slow to exit. What it does
+// at its start lasts for the whole run.
 //
 // service call|serve COUNT: the two ends of that many calls, through the pipes `there` and `back`.
+#include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <string>
@@ -39,6 +43,18 @@ static void exchange(bool is_caller, int count) {
             if (write(back, &byte, 1) != 1) abort();
         }
     }
+}
+
+// Silences the client for a while, as loading a large program's symbols does at its exit.
+static void stall_client() {
+    signal(SIGUSR2, [](int) { usleep(1500000); });
+    DIR* threads = opendir("/proc/self/task");
+    while (const dirent* thread = readdir(threads)) {
+        std::string name;
+        std::getline(std::ifstream(std::string("/proc/self/task/") + thread->d_name + "/comm"), name);
+        if (name == "Tracy Profiler" && syscall(SYS_tgkill, getpid(), atoi(thread->d_name), SIGUSR2) == 0) puts("stalled");
+    }
+    fflush(stdout);
 }
 
 static void request(int id, bool is_slow) {
@@ -79,6 +95,7 @@ int main(int count, char** arguments) {
         if (id % 50 == 0) printf("done %d\n", id), fflush(stdout);
     }
     if (words.count("crash")) raise(SIGSEGV);
+    if (words.count("stall")) stall_client();
     is_over = true;
     keeper.join();
 }
