@@ -42,8 +42,13 @@ fn assert_reports_agree(folder: &Path, trace: &str, range: &[&str]) -> Contents 
     );
     // A block without a call stack goes by its zone, which is gone if it ended before the range.
     found.retain(|one| !(one.contains(".live_at_peak[") && one.contains(": null against")));
+    let part = Contents::read(folder.join("part.tracy"));
+    // A frame's thread is told by the nearest zones.
+    if !part.lines.keys().any(|line| line.starts_with("zone ")) {
+        found.retain(|one| !(one.starts_with(".frames[") && one.contains(".slowest[")));
+    }
     assert!(found.is_empty(), "{trace} {range:?}: {found:#?}");
-    Contents::read(folder.join("part.tracy"))
+    part
 }
 
 #[test]
