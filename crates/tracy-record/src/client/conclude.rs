@@ -4,7 +4,7 @@ use tracy_sample::Feed;
 use tracy_trace::Warning;
 
 use super::anchors::Anchors;
-use super::exit::{exit_time, extend_to_exit};
+use super::exit::ExitTime;
 use super::intake::Intake;
 use super::own_samples::{RunEnd, add_samples};
 use super::sampling::{LocalClient, missing_samples_warning};
@@ -36,15 +36,23 @@ pub fn conclude(
 ) -> Result<Recording, Error> {
     let Received { welcome, intake, ending, stopped_at, exit, anchors, local_client, lag_warning } =
         received;
+    let exit = exit.and_then(|exit| ExitTime::new(&welcome, exit));
     let (translator, has_missed_window) = match intake {
         Intake::Whole(mut translator) => {
             anchors.add_to(translator.builder_mut(), 0);
             (*translator, false)
         }
         Intake::Window(flight) => {
-            let exit = exit.and_then(|exit| exit_time(&welcome, exit));
+            // Without a known exit, a report of a whole run ends at its last event.
+            let exit = exit.filter(|exit| exit.is_known() || stopped_at.is_some());
             flight
-                .finish(exit, stopped_at, &destination, options, control)
+                .finish(
+                    exit.map(|exit| exit.last_running),
+                    stopped_at,
+                    &destination,
+                    options,
+                    control,
+                )
                 .map_err(|cause| destination.write_error(cause))?
         }
     };
@@ -55,10 +63,11 @@ pub fn conclude(
     let mut builder = translator.finish();
     let has_start = builder.run_start() == welcome.run_start();
     let has_lost_start = welcome.on_demand && options.waits_at_exit && has_start && !has_waited;
-    let mut is_end_known = !matches!(ending, Ending::ProgramExited | Ending::ConnectionLost);
+    let is_end_known = exit.is_some_and(ExitTime::is_known)
+        || !matches!(ending, Ending::ProgramExited | Ending::ConnectionLost);
     match (exit, stopped_at) {
         _ if builder.has_crashed() => {}
-        (Some(exit), _) => is_end_known |= extend_to_exit(&mut builder, &welcome, exit),
+        (Some(exit), _) => exit.extend(&mut builder, welcome.skipped_ns),
         (None, Some(time)) => builder.extend_to(time - welcome.skipped_ns),
         (None, None) => {}
     }

@@ -13,22 +13,37 @@ const MAX_OVERSHOOT: Duration = Duration::from_millis(1);
 /// An exit that was seen no more closely than this counts as unknown.
 const MAX_UNCERTAINTY: Duration = Duration::from_millis(20);
 
-/// The last time at which the program is known to have run.
-pub fn exit_time(welcome: &Welcome, exit: Exit) -> Option<i64> {
-    let now = read_clocks().and_then(|reading| Some(client_clock(welcome, reading)?(reading)))?;
-    Some(now - exit.after.elapsed().as_nanos() as i64)
+#[derive(Clone, Copy)]
+pub struct ExitTime {
+    /// The last time at which the program is known to have run.
+    pub last_running: i64,
+    uncertainty: Duration,
 }
 
-/// Makes the trace last until the exit, or as near to it as is known. Returns whether the exit is known.
-pub fn extend_to_exit(builder: &mut Builder, welcome: &Welcome, exit: Exit) -> bool {
-    let Some(last_running) = exit_time(welcome, exit) else { return false };
-    let uncertainty = exit.by.saturating_duration_since(exit.after);
-    if uncertainty <= MAX_UNCERTAINTY {
-        let later_by = |time: Duration| last_running + time.as_nanos() as i64;
-        builder
-            .program_ended_between(later_by(uncertainty.min(MAX_OVERSHOOT)), later_by(uncertainty));
-    } else {
-        builder.extend_to(last_running);
+impl ExitTime {
+    /// Call this once. It reads two clocks, and a pause between them gives another result.
+    pub fn new(welcome: &Welcome, exit: Exit) -> Option<Self> {
+        let reading = read_clocks()?;
+        let age = exit.after.elapsed();
+        Some(Self {
+            last_running: client_clock(welcome, reading)?(reading) - age.as_nanos() as i64,
+            uncertainty: exit.by.saturating_duration_since(exit.after),
+        })
     }
-    uncertainty <= MAX_UNCERTAINTY
+
+    pub fn is_known(self) -> bool {
+        self.uncertainty <= MAX_UNCERTAINTY
+    }
+
+    /// Makes the trace last until the exit, or as near to it as is known.
+    pub fn extend(self, builder: &mut Builder, skipped_ns: i64) {
+        let last_running = self.last_running - skipped_ns;
+        if self.is_known() {
+            let later_by = |time: Duration| last_running + time.as_nanos() as i64;
+            let latest = later_by(self.uncertainty);
+            builder.program_ended_between(later_by(MAX_OVERSHOOT).min(latest), latest);
+        } else {
+            builder.extend_to(last_running);
+        }
+    }
 }

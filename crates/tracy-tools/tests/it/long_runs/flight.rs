@@ -40,10 +40,14 @@ fn the_last_window_is_a_whole_trace_with_every_client() {
         assert!(*ids.start() >= 799 && *ids.end() == 999, "{version}: {ids:?}");
         assert_eq!(trace.warning_codes(), [].into(), "{version}");
         let duration_ms = duration_ms(folder.path(), "out.tracy");
-        assert!((199..=260).contains(&duration_ms), "{version}: {duration_ms}");
+        assert!(duration_ms >= 200, "{version}: {duration_ms}");
+        // Samples of the exit can make the trace longer, but not this zone, which is cut at the window's start.
+        let zones = report(folder.path(), &["out.tracy"])["zones"].take();
+        let whole = zones.as_array().unwrap().iter().find(|zone| zone["name"] == "whole run");
+        assert!(whole.unwrap()["total_ns"].as_u64().unwrap() <= 200_000_000, "{version}");
         assert_eq!(trace.count(&["zone", "> job 999 |"]), 1);
         assert!(trace.count(&["sample", "spin"]) > 0, "{version}");
-        assert!(trace.count(&["sample \"Main thread\""]) <= 270);
+        assert!(trace.count(&["sample \"Main thread\""]) <= duration_ms + 10);
     }
 }
 
@@ -60,7 +64,7 @@ fn the_window_stays_at_the_programs_end_though_its_client_is_long_silent_then() 
         }
         recorder.finish().says("Saved out.tracy");
         let trace = Contents::read(folder.path().join("out.tracy"));
-        assert!(duration_ms(folder.path(), "out.tracy") >= 199, "{is_interrupted}");
+        assert!(duration_ms(folder.path(), "out.tracy") >= 200, "{is_interrupted}");
         // An interrupt does not wait for what the client has yet to send.
         assert!(*requests(&trace).end() >= if is_interrupted { 200 } else { 399 });
     }
