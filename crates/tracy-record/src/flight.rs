@@ -2,7 +2,8 @@
 //!
 //! The journal is the window. Every so often a second one is begun, which opens with all that the events so far
 //! have left behind. Both get what arrives, and once the second reaches back far enough, it replaces the first.
-//! So `FILE.partial` can be recovered at any moment, and the two together hold one to three windows.
+//! So `FILE.partial` can be recovered at any moment, and the two together hold one to three windows, or more
+//! while a client is silent.
 //!
 //! The client's side of this is in `client::flight`, and `sampled_flight` has that of programs without one.
 //! Both get their numbered traces from `saves`.

@@ -36,6 +36,7 @@ pub fn conclude(
 ) -> Result<Recording, Error> {
     let Received { welcome, intake, ending, stopped_at, exit, anchors, local_client, lag_warning } =
         received;
+    let has_exited = exit.is_some();
     let exit = exit.and_then(|exit| ExitTime::new(&welcome, exit));
     let (translator, has_missed_window) = match intake {
         Intake::Whole(mut translator) => {
@@ -68,8 +69,8 @@ pub fn conclude(
     match (exit, stopped_at) {
         _ if builder.has_crashed() => {}
         (Some(exit), _) => exit.extend(&mut builder, welcome.skipped_ns),
-        (None, Some(time)) => builder.extend_to(time - welcome.skipped_ns),
-        (None, None) => {}
+        (None, Some(time)) if !has_exited => builder.extend_to(time - welcome.skipped_ns),
+        (None, _) => {}
     }
     let samples_warning = missing_samples_warning(&builder, &welcome, log, local_client.as_ref());
     let mut recording = Recording::new(builder, ending, samples_warning, destination);

@@ -48,6 +48,8 @@ pub struct Present {
     pub time: Option<i64>,
     /// Since the connection.
     pub elapsed: Duration,
+    /// Whether the program has been seen to exit.
+    pub is_exiting: bool,
 }
 
 pub struct ClientFlight {
@@ -120,11 +122,9 @@ impl ClientFlight {
         options: &Options,
         control: &Control,
     ) -> io::Result<()> {
-        self.now = self.now.max(self.tracker.latest_time()).max(present.time.unwrap_or(0));
-        if self.window.earliest == i64::MAX
-            && present.elapsed >= self.delay
-            && present.time.is_some()
-        {
+        let by_clock = present.time.filter(|_| !present.is_exiting);
+        self.now = self.now.max(self.tracker.latest_time()).max(by_clock.unwrap_or(0));
+        if self.window.earliest == i64::MAX && present.elapsed >= self.delay && by_clock.is_some() {
             self.window.earliest = self.now;
             destination.append([Entry::Window(self.window)])?;
         }
@@ -138,7 +138,8 @@ impl ClientFlight {
             self.move_window(present.elapsed, destination, options)?;
             // The window moves on with a silent client too, and a reader of the journal must know how far.
             if self.now - self.tracker.latest_time() > SILENCE_NS {
-                destination.append([Entry::Client(ClientEntry::Time(self.now))])?;
+                let time = if present.is_exiting { self.tracker.latest_time() } else { self.now };
+                destination.append([Entry::Client(ClientEntry::Time(time))])?;
             }
         }
         if let Some(feed) = options.feed().filter(|_| self.is_trim_due && !is_busy) {

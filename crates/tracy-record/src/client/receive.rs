@@ -73,6 +73,7 @@ pub fn record(
         next_activity: LIVE_INTERVAL,
         stopped_at: None,
         exit: None,
+        early_exit: None,
     };
     let outcome = receiver.run().and_then(|ending| receiver.add_anchor(true).map(|()| ending));
     let Receiver { socket, intake, pace, anchors, stopped_at, exit, .. } = receiver;
@@ -143,6 +144,8 @@ struct Receiver<'a> {
     /// On the client's clock, if the recording was stopped with the program known to be running.
     stopped_at: Option<i64>,
     exit: Option<Exit>,
+    /// The same, as seen while the client was silent. The watch forgets a program that is killed.
+    early_exit: Option<Exit>,
 }
 
 impl Receiver<'_> {
@@ -176,6 +179,14 @@ impl Receiver<'_> {
             ReadOutcome::TimedOut => had_program_ended,
             ReadOutcome::Closed => true,
         };
+
+        if self.early_exit.is_none() && !self.silence.is_zero() {
+            self.early_exit = self
+                .options
+                .exit_watch
+                .as_ref()
+                .and_then(|watch| watch.certain_exit_of(self.welcome.process_id));
+        }
 
         let batch = self.socket.take_batch();
         if let Some(feed) = self.options.feed() {
@@ -218,7 +229,8 @@ impl Receiver<'_> {
         }
         match &mut self.intake {
             Intake::Window(flight) => {
-                flight.poll(Present { time, elapsed }, self.destination, self.options, self.control)
+                let present = Present { time, elapsed, is_exiting: self.early_exit.is_some() };
+                flight.poll(present, self.destination, self.options, self.control)
             }
             Intake::Whole(_) => Ok(()),
         }
@@ -242,7 +254,8 @@ impl Receiver<'_> {
             return;
         }
         let process = self.welcome.process_id;
-        self.exit = self.options.exit_watch.as_ref().and_then(|watch| watch.exit_of(process));
+        let look = || self.options.exit_watch.as_ref()?.exit_of(process);
+        self.exit = self.early_exit.or_else(look);
     }
 
     fn expects_answers(&mut self) -> bool {

@@ -85,6 +85,11 @@ impl ExitWatch {
         all.get(&process).is_some_and(|one| one.is_settled && one.first_seen_waiting.is_some())
     }
 
+    /// Like [`Self::exit_of`], for a program that may well be running on.
+    pub(crate) fn certain_exit_of(&self, process: u64) -> Option<Exit> {
+        self.is_exiting(process.try_into().ok()?).then(|| self.exit_of(process))?
+    }
+
     /// Call this while the client still waits for its connection to close.
     pub(crate) fn exit_of(&self, process: u64) -> Option<Exit> {
         let id = process.try_into().ok()?;

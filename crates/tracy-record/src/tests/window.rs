@@ -34,7 +34,11 @@ fn fly(folder: &Path, steps: i64, cut: usize) -> Vec<u8> {
         events += 1;
         if events % cut == 0 || is_last {
             assert_eq!(flight.take_frame(&script.take_frame(), &mut destination).unwrap(), None);
-            let present = Present { time: None, elapsed: Duration::from_secs(60 * events as u64) };
+            let present = Present {
+                time: None,
+                elapsed: Duration::from_secs(60 * events as u64),
+                is_exiting: false,
+            };
             flight.poll(present, &mut destination, &options, &Default::default()).unwrap();
         }
     };

@@ -162,7 +162,10 @@ fn wait_for_job(
                 watch.end_live_view(events);
                 return Err(job.abandon(interrupted_twice(interrupt), events));
             }
-            Some(_) => job.control.stop(),
+            Some(_) => {
+                watch.end_live_view(events);
+                job.control.stop();
+            }
             None => {}
         }
         // The program's children are not recorded.

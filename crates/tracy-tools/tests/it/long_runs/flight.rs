@@ -1,6 +1,7 @@
 //! `--keep-last`, `--save-when` and `--delay`.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -53,21 +54,38 @@ fn the_last_window_is_a_whole_trace_with_every_client() {
 
 #[test]
 fn the_window_stays_at_the_programs_end_though_its_client_is_long_silent_then() {
-    for is_interrupted in [false, true] {
+    // Ctrl-C reaches the whole group, and so kills the program too.
+    for kill in ["", "-TERM ", "-TERM -", "-KILL -"] {
         let folder = tempfile::tempdir().unwrap();
         let arguments = ["--keep-last=200ms", &service(), "400", "stall"];
-        let mut recorder = Running::start(&mut record(folder.path(), &arguments));
+        let mut recorder = Running::start(record(folder.path(), &arguments).process_group(0));
         recorder.wait_for_output("stalled");
-        if is_interrupted {
+        if !kill.is_empty() {
             std::thread::sleep(std::time::Duration::from_millis(800));
-            recorder.signal("TERM");
+            // On a busy machine, all may be over by now.
+            run(Command::new("sh").args(["-c", &format!("kill {kill}{}", recorder.id())]));
         }
-        recorder.finish().says("Saved out.tracy");
-        let trace = Contents::read(folder.path().join("out.tracy"));
-        assert!(duration_ms(folder.path(), "out.tracy") >= 200, "{is_interrupted}");
-        // An interrupt does not wait for what the client has yet to send.
-        assert!(*requests(&trace).end() >= if is_interrupted { 200 } else { 399 });
+        recorder.wait();
+        if !folder.path().join("out.tracy").exists() && kill == "-KILL -" {
+            run(&mut tools(folder.path(), &["recover", "out.tracy.partial", "-o=out.tracy"]))
+                .exits(0);
+        }
+        let last = *requests(&Contents::read(folder.path().join("out.tracy"))).end();
+        // Only a client that ends by itself sends all.
+        assert!(last == 399 || !kill.is_empty(), "{last}");
+        assert!(duration_ms(folder.path(), "out.tracy") >= 200, "{kill}");
     }
+}
+
+#[test]
+fn the_window_outlasts_the_silence_of_a_client_whose_exit_is_not_seen() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_client, port) = Running::client(&service(), &["400", "stall"]);
+    let arguments =
+        ["record", "--connect", &format!(":{port}"), "--keep-last=200ms", "-o=out.tracy"];
+    run(&mut tools(folder.path(), &arguments)).exits(0);
+    assert_eq!(*requests(&Contents::read(folder.path().join("out.tracy"))).end(), 399);
+    assert!(duration_ms(folder.path(), "out.tracy") >= 200);
 }
 
 #[test]
@@ -120,6 +138,7 @@ fn a_slow_frame_just_before_a_crash_is_saved_and_so_is_the_crash() {
     let arguments = [
         "--save-when=frame>70ms",
         "--save-gap=0",
+        "--max-saves=700",
         "--keep-last=300ms",
         &service(),
         "700",
@@ -127,7 +146,9 @@ fn a_slow_frame_just_before_a_crash_is_saved_and_so_is_the_crash() {
         "crash",
     ];
     run(&mut record(folder.path(), &arguments)).says("as `frame` took");
-    let last_save = files(folder.path()).into_iter().rfind(|name| name.contains("save")).unwrap();
+    // A busy machine has other slow frames.
+    let save_count = files(folder.path()).iter().filter(|name| name.contains("save")).count();
+    let last_save = format!("out.save-{save_count}.tracy");
     assert!(requests(&Contents::read(folder.path().join(last_save))).contains(&699));
     let trace = Contents::read(folder.path().join("out.tracy"));
     assert_has_what_lasts(&trace);

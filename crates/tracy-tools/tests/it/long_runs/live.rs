@@ -64,8 +64,10 @@ fn the_panel_shows_the_last_seconds_below_the_programs_own_output_at_any_size() 
     let rows = terminal.rows();
     let top = rows.iter().position(|row| row.starts_with(TITLE)).unwrap();
     assert!(top >= 12 && rows[top..].iter().all(|row| !row.contains("done ")), "{rows:#?}");
-    let output =
+    let mut output =
         Vec::from_iter(terminal.history().into_iter().filter(|row| row.starts_with("done")));
+    // The last line may be half read.
+    output.pop();
     assert_eq!(output, Vec::from_iter((0..output.len()).map(|step| format!("done {}", 50 * step))));
 
     for (columns, height) in [(20, 8), (9, 4), (200, 50)] {

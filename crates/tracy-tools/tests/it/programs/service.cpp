@@ -75,6 +75,7 @@ int main(int count, char** arguments) {
     const std::string first = arguments[1];
     if (first == "call" || first == "serve") return exchange(first == "call", atoi(arguments[2])), 0;
 
+    while (words.count("stall") && !tracy::GetProfiler().IsConnected()) usleep(1000);
     ZoneScopedN("whole run");
     ZoneText("from the start", 14);
     static char arena[4096];
