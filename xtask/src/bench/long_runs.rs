@@ -13,15 +13,29 @@ use super::recorder::{EVENTS, events_in, flood, record_built_in};
 
 /// Of the `steady` flood.
 const ZONES_A_SECOND: u64 = 2_000_000;
-const ROUNDS: usize = 5;
+const STEADY_ROUNDS: usize = 5;
+/// A flood is brief, and in five rounds even two plain recordings differ by 7%.
+const FLOOD_ROUNDS: usize = 25;
 /// What still counts as the same.
 const SAME: f64 = 1.1;
 const MAX_MEGABYTES: f64 = 100.0;
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let mut figures = bounds(bench)?;
-    figures.extend(cpu(bench, "steady", "10 s", &[("--keep-last=1s", 1.2), ("--live", 1.1)])?);
-    figures.extend(cpu(bench, "zones", "a flood", &[("--keep-last=10s", 1.2), ("--live", 1.1)])?);
+    figures.extend(cpu(
+        bench,
+        "steady",
+        "10 s",
+        STEADY_ROUNDS,
+        &[("--keep-last=1s", 1.2), ("--live", 1.1)],
+    )?);
+    figures.extend(cpu(
+        bench,
+        "zones",
+        "a flood",
+        FLOOD_ROUNDS,
+        &[("--keep-last=10s", 1.2), ("--live", 1.1)],
+    )?);
     figures.extend(splicing(bench)?);
     Ok(figures)
 }
@@ -78,10 +92,16 @@ fn bounds(bench: &Bench) -> Result<Vec<Figure>> {
 }
 
 /// Each flag comes with its target.
-fn cpu(bench: &Bench, kind: &str, what: &str, flags: &[(&str, f64)]) -> Result<Vec<Figure>> {
+fn cpu(
+    bench: &Bench,
+    kind: &str,
+    what: &str,
+    rounds: usize,
+    flags: &[(&str, f64)],
+) -> Result<Vec<Figure>> {
     let mut plain = Vec::new();
     let mut flagged = vec![Vec::new(); flags.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         plain.push(record(bench, kind, EVENTS, None)?.0.cpu_seconds);
         for ((flag, _), times) in flags.iter().zip(&mut flagged) {
             times.push(record(bench, kind, EVENTS, Some(flag))?.0.cpu_seconds);
