@@ -135,7 +135,9 @@ fn a_recording_of_two_processes_gets_one_summary_and_one_heatmap_of_both() {
     let script = format!("\"$0\" serve {CALLS} & \"$0\" call {CALLS}; wait");
     let ran = run(&mut tools(folder, &["record", "-o=out.tracy", "sh", "-c", &script, &service()]))
         .exits(0);
-    assert_eq!(ran.stderr.matches("Hottest lines").count(), 1, "{}", ran.stderr);
+    for part in ["Zones by ", " 1,000 zones"] {
+        assert_eq!(ran.stderr.matches(part).count(), 1, "{}", ran.stderr);
+    }
     let page = fs::read_to_string(folder.join("out.html")).unwrap();
     for zone in ["call", "serve"] {
         assert!(
