@@ -3,7 +3,9 @@
 //! This is the only place where testing installs a system package. It also runs the ignored tests
 //! whose [`Requirement`] this machine meets.
 
+use std::io::{BufRead, BufReader};
 use std::panic::catch_unwind;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use test_support::{CHROMIUM_HINT, Requirement};
@@ -22,8 +24,12 @@ pub fn run(repo: &Repo) -> Result<()> {
     set_up_tools()?;
     lint(repo)?;
     check_versions::run(repo)?;
-    let ordinary = cargo_test(repo).run();
-    let conditional = run_conditional_tests(repo);
+    let mut failures = String::new();
+    let ordinary = run_tests(cargo_test(repo), &mut failures);
+    let conditional = run_conditional_tests(repo, &mut failures);
+    // They are thousands of lines up by now, and a CI service may keep only a log's end.
+    eprint!("{failures}");
+
     ordinary?;
     conditional
 }
@@ -79,8 +85,27 @@ fn cargo_test(repo: &Repo) -> Cmd<'_> {
     repo.cargo().args(["test", "--locked", "--workspace", "--no-fail-fast"]).env(THREADS, threads)
 }
 
+/// Passes the output on, and adds what it says of failed tests to `failures`.
+fn run_tests(tests: Cmd, failures: &mut String) -> Result<()> {
+    let shown = tests.to_string();
+    eprintln!("$ {shown}");
+    let mut cargo = Command::from(tests).stdout(Stdio::piped()).spawn()?;
+    let mut is_about_failure = false;
+    for line in BufReader::new(cargo.stdout.take().context("no output")?).split(b'\n') {
+        let line = String::from_utf8_lossy(&line?).into_owned() + "\n";
+        print!("{line}");
+        is_about_failure |= line.trim_end() == "failures:";
+        if is_about_failure {
+            failures.push_str(&line);
+        }
+        is_about_failure &= !line.starts_with("test result:");
+    }
+    ensure!(cargo.wait()?.success(), "`{shown}` failed");
+    Ok(())
+}
+
 /// Runs the ignored tests whose requirement this machine meets, and no other ignored test.
-fn run_conditional_tests(repo: &Repo) -> Result<()> {
+fn run_conditional_tests(repo: &Repo, failures: &mut String) -> Result<()> {
     let mut filters = Vec::new();
     for requirement in Requirement::ALL {
         let reason = requirement.ignore_reason();
@@ -93,7 +118,7 @@ fn run_conditional_tests(repo: &Repo) -> Result<()> {
     }
     // An empty list of filters would select every ignored test.
     if !filters.is_empty() {
-        cargo_test(repo).args(["--tests", "--", "--ignored"]).args(filters).run()?;
+        run_tests(cargo_test(repo).args(["--tests", "--", "--ignored"]).args(filters), failures)?;
     }
     Ok(())
 }
