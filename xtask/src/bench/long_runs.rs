@@ -1,6 +1,7 @@
 //! What `--keep-last` and `--live` cost beside a plain recording, and the memory of `merge` and `crop`.
 
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -8,34 +9,29 @@ use anyhow::{Result, ensure};
 use super::context::Bench;
 use super::disk_use::{DiskUse, Kept};
 use super::figure::Figure;
-use super::measure::{Usage, start_measured, wait_with_usage};
+use super::measure::{Usage, median, start_measured, wait_with_usage};
 use super::recorder::{EVENTS, events_in, flood, record_built_in};
 
 /// Of the `steady` flood.
 const ZONES_A_SECOND: u64 = 2_000_000;
 const STEADY_ROUNDS: usize = 5;
-/// A flood is brief, and in five rounds even two plain recordings differ by 7%.
-const FLOOD_ROUNDS: usize = 25;
+const FLOOD_ROUNDS: usize = 21;
 /// What still counts as the same.
 const SAME: f64 = 1.1;
 const MAX_MEGABYTES: f64 = 100.0;
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let mut figures = bounds(bench)?;
-    figures.extend(cpu(
-        bench,
-        "steady",
-        "10 s",
-        STEADY_ROUNDS,
-        &[("--keep-last=1s", 1.2), ("--live", 1.1)],
-    )?);
-    figures.extend(cpu(
-        bench,
-        "zones",
-        "a flood",
-        FLOOD_ROUNDS,
-        &[("--keep-last=10s", 1.2), ("--live", 1.1)],
-    )?);
+    for (kind, flag, at_most) in [
+        ("steady", Some("--keep-last=1s"), 1.2),
+        ("zones", Some("--keep-last=10s"), 1.2),
+        ("steady", Some("--live"), 1.1),
+        ("zones", Some("--live"), 1.1),
+        // How far the method can be trusted.
+        ("zones", None, 1.03),
+    ] {
+        figures.push(cpu(bench, kind, flag, at_most)?);
+    }
     figures.extend(splicing(bench)?);
     Ok(figures)
 }
@@ -46,32 +42,68 @@ fn tools(bench: &Bench) -> Command {
     command
 }
 
-fn record(bench: &Bench, kind: &str, count: u64, flag: Option<&str>) -> Result<(Usage, Kept)> {
-    let (mut program, port) = flood(bench, kind, count);
-    let address = format!("127.0.0.1:{port}");
-    let recorder = start_measured(
-        tools(bench).args(["record", "--connect", &address, "-o", "long.tracy"]).args(flag),
-    )?;
-    let mut program = program.spawn()?;
+/// A flood that is being recorded.
+struct Recording {
+    program: Child,
+    recorder: Child,
+    trace: PathBuf,
+    least_events: u64,
+}
+
+impl Recording {
+    fn start(
+        bench: &Bench,
+        name: &str,
+        kind: &str,
+        count: u64,
+        flag: Option<&str>,
+    ) -> Result<Self> {
+        let (mut program, port) = flood(bench, kind, count);
+        let address = format!("127.0.0.1:{port}");
+        let recorder = start_measured(
+            tools(bench).args(["record", "--connect", &address, "-o", name]).args(flag),
+        )?;
+        let least_events =
+            if flag == Some("--keep-last=1s") { ZONES_A_SECOND * 9 / 10 } else { count };
+        Ok(Self {
+            program: program.spawn()?,
+            recorder,
+            trace: bench.scratch.path().join(name),
+            least_events,
+        })
+    }
+}
+
+/// Checks the traces only once all have ended, so that the reading disturbs none.
+fn finish<const N: usize>(recordings: [Recording; N]) -> Result<Vec<Usage>> {
+    let mut usages = Vec::new();
+    let mut traces = Vec::new();
+    for Recording { mut program, recorder, trace, least_events } in recordings {
+        program.wait()?;
+        usages.push(wait_with_usage(recorder)?);
+        traces.push((trace, least_events));
+    }
+    for (trace, least_events) in traces {
+        ensure!(events_in(&trace)? >= least_events, "the trace lacks events");
+    }
+    Ok(usages)
+}
+
+fn keep_last_second(bench: &Bench, seconds: u64) -> Result<(Usage, Kept)> {
+    let count = seconds * ZONES_A_SECOND;
+    let mut recording =
+        Recording::start(bench, "long.tracy", "steady", count, Some("--keep-last=1s"))?;
     let mut disk = DiskUse::default();
-    while program.try_wait()?.is_none() {
-        disk.observe(recorder.id(), bench.scratch.path())?;
+    while recording.program.try_wait()?.is_none() {
+        disk.observe(recording.recorder.id(), bench.scratch.path())?;
         std::thread::sleep(Duration::from_millis(20));
     }
-    let usage = wait_with_usage(recorder)?;
-    let least = if flag == Some("--keep-last=1s") { ZONES_A_SECOND * 9 / 10 } else { count };
-    ensure!(
-        events_in(&bench.scratch.path().join("long.tracy"))? >= least,
-        "the trace lacks events"
-    );
-    Ok((usage, disk.late_mean()))
+    Ok((finish([recording])?.remove(0), disk.late_mean()))
 }
 
 fn bounds(bench: &Bench) -> Result<Vec<Figure>> {
-    let for_seconds =
-        |seconds: u64| record(bench, "steady", seconds * ZONES_A_SECOND, Some("--keep-last=1s"));
-    let (short, short_disk) = for_seconds(6)?;
-    let (long, long_disk) = for_seconds(60)?;
+    let (short, short_disk) = keep_last_second(bench, 6)?;
+    let (long, long_disk) = keep_last_second(bench, 60)?;
     let describe =
         |kept: Kept| format!("{:.2} s of the stream ({:.1} MB)", kept.seconds, kept.megabytes);
     Ok(vec![
@@ -91,35 +123,28 @@ fn bounds(bench: &Bench) -> Result<Vec<Figure>> {
     ])
 }
 
-/// Each flag comes with its target.
-fn cpu(
-    bench: &Bench,
-    kind: &str,
-    what: &str,
-    rounds: usize,
-    flags: &[(&str, f64)],
-) -> Result<Vec<Figure>> {
-    let mut plain = Vec::new();
-    let mut flagged = vec![Vec::new(); flags.len()];
-    for _ in 0..rounds {
-        plain.push(record(bench, kind, EVENTS, None)?.0.cpu_seconds);
-        for ((flag, _), times) in flags.iter().zip(&mut flagged) {
-            times.push(record(bench, kind, EVENTS, Some(flag))?.0.cpu_seconds);
-        }
+/// The CPU time with `flag`, of that of a plain recording. A shared host's speed changes from one second to the next
+/// by more than the targets allow, so the two run side by side.
+fn cpu(bench: &Bench, kind: &str, flag: Option<&str>, at_most: f64) -> Result<Figure> {
+    let (what, rounds) =
+        if kind == "steady" { ("10 s", STEADY_ROUNDS) } else { ("a flood", FLOOD_ROUNDS) };
+    let mut ratios = Vec::new();
+    for round in 0..rounds {
+        let start = |name, flag| Recording::start(bench, name, kind, EVENTS, flag);
+        // Neither is always the first to start.
+        let (plain, other) = if round % 2 == 0 {
+            (start("plain.tracy", None)?, start("other.tracy", flag)?)
+        } else {
+            let other = start("other.tracy", flag)?;
+            (start("plain.tracy", None)?, other)
+        };
+        let usages = finish([plain, other])?;
+        ratios.push(usages[1].cpu_seconds / usages[0].cpu_seconds);
     }
-    // What the host takes for new pages varies by more than the targets allow, and only ever adds time.
-    let least = |times: Vec<f64>| times.into_iter().fold(f64::INFINITY, f64::min);
-    let plain = least(plain);
-    let figure = |(&(flag, at_most), times)| {
-        Figure::ratio(
-            &format!("{flag}: CPU time in {what}, of plain recording"),
-            least(times),
-            plain,
-            "s",
-            at_most,
-        )
-    };
-    Ok(flags.iter().zip(flagged).map(figure).collect())
+    ratios.sort_by(f64::total_cmp);
+    let detail = format!("{rounds} rounds, from {:.2} to {:.2}", ratios[0], ratios[rounds - 1]);
+    let name = format!("{}: CPU time in {what}, of plain recording", flag.unwrap_or("no flag"));
+    Ok(Figure::new(name, median(ratios), at_most, detail))
 }
 
 fn splicing(bench: &Bench) -> Result<Vec<Figure>> {
