@@ -45,6 +45,8 @@ struct State {
     /// The ids of those that are alive.
     threads: FxHashSet<u32>,
     is_closed: bool,
+    /// A closed feed still takes the functions and lines of its last samples, until this is set.
+    is_complete: bool,
 }
 
 /// What some events come to.
@@ -154,13 +156,20 @@ impl Feed {
 
     /// Takes no more samples, and waits until the functions and lines of those so far are known.
     pub fn close(&self) {
-        self.flush();
+        if !self.is_closed() {
+            (self.0.flush)();
+            // More samples have come during that wait.
+            self.state().is_closed = true;
+            (self.0.flush)();
+        }
         self.abandon();
     }
 
     /// Takes no more samples, for a feed that will not be read.
     pub fn abandon(&self) {
-        self.state().is_closed = true;
+        let mut state = self.state();
+        state.is_closed = true;
+        state.is_complete = true;
     }
 
     /// Whether it takes no more.
@@ -170,8 +179,23 @@ impl Feed {
 
     /// Adds bytes, unless it is closed. A failure shows when it is read.
     pub fn append(&self, bytes: &[u8]) {
+        self.append_unless(bytes, |state| state.is_closed);
+    }
+
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a sampler looks them up"))]
+    pub(crate) fn wants_descriptions(&self) -> bool {
+        !self.state().is_complete
+    }
+
+    /// Adds functions and lines, also while it is being closed.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a sampler looks them up"))]
+    pub(crate) fn append_descriptions(&self, bytes: &[u8]) {
+        self.append_unless(bytes, |state| state.is_complete);
+    }
+
+    fn append_unless(&self, bytes: &[u8], is_refused: fn(&State) -> bool) {
         let mut state = self.state();
-        if state.is_closed || state.failure.is_some() {
+        if is_refused(&state) || state.failure.is_some() {
             return;
         }
         state.newest.extend_from_slice(bytes);
@@ -293,4 +317,23 @@ impl Read for Cursor<'_> {
         self.offset += count as u64;
         Ok(count)
     }
+}
+
+#[test]
+fn closing_waits_for_the_lines_of_samples_that_come_meanwhile() {
+    // A sampler that takes one more sample during each wait, and describes those that it had before.
+    let sampler = Arc::new(Mutex::new((None::<Feed>, 0)));
+    let shared = sampler.clone();
+    let flush = move || {
+        let (Some(feed), undescribed) = &mut *shared.lock().unwrap() else { return };
+        feed.append_descriptions(&b"d".repeat(*undescribed));
+        feed.append(b"s");
+        *undescribed = usize::from(!feed.is_closed());
+    };
+    let feed = Feed::new(Program::default(), PathBuf::new(), Arc::new(flush));
+    sampler.lock().unwrap().0 = Some(feed.clone());
+    let start = feed.size();
+    feed.close();
+    feed.append_descriptions(b"late");
+    assert_eq!(io::read_to_string(feed.bytes_from(start)).unwrap(), "sd");
 }

@@ -87,6 +87,9 @@ pub const UNSAMPLED_TIME_WARNING: &str = "unsampled-time";
 /// The code of the warning that the samples begin later than the zones.
 pub const LATE_SAMPLES_WARNING: &str = "late-samples";
 
+/// The code of the warning that some names or call stack frames are not known.
+pub const UNANSWERED_WARNING: &str = "unanswered-names";
+
 /// The code of the warning that many sampled stacks do not reach their thread's start.
 pub const SHORT_STACKS_WARNING: &str = "short-stacks";
 

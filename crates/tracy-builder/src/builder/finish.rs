@@ -1,7 +1,9 @@
 //! The end of the events: what is still open is stored, and what is doubtful becomes a warning.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::{CRASHED_WARNING, EMPTY_WARNING, OPEN_ZONES_WARNING};
+use tracy_trace::conventions::{
+    CRASHED_WARNING, EMPTY_WARNING, OPEN_ZONES_WARNING, UNANSWERED_WARNING,
+};
 use tracy_trace::part::Cut;
 
 use super::state::Builder;
@@ -151,7 +153,7 @@ impl Builder {
             "The recording ended before the program gave {missing}. It gives all of them when it is \
              recorded to a normal end."
         );
-        (!missing.is_empty()).then(|| Warning::new("unanswered-names", message))
+        (!missing.is_empty()).then(|| Warning::new(UNANSWERED_WARNING, message))
     }
 
     /// Whether the program sent anything of its own but samples.

@@ -49,6 +49,18 @@ fn a_feed_of_version_3_gives_its_samples_lines_and_running_times() {
     assert!(trace.warning_codes().contains("lost-samples"));
 }
 
+#[test]
+fn code_that_was_not_yet_looked_up_does_not_count_as_its_caller() {
+    let mut feed = feed();
+    // The description of `work` becomes that of another address.
+    let at = feed.windows(7).position(|bytes| bytes == b"\x22\x05/game").unwrap();
+    feed[at] = 0x23;
+    let (_, trace) = recover(&[&journal(&feed)]).unwrap();
+    assert_eq!(trace.count(&["sample", "[[unknown]:0 < main:3]"]), 2, "{:#?}", trace.lines);
+    let warning = trace.warnings.iter().find(|warning| warning.code == "unanswered-names");
+    assert!(warning.unwrap().message.contains("not yet looked up 1 of"));
+}
+
 proptest! {
     #![proptest_config(test_support::seeded(300))]
 

@@ -111,6 +111,17 @@ pub struct Instruction {
     pub functions: Vec<Function>,
 }
 
+/// What Tracy's clients write, and its viewer knows.
+pub const UNKNOWN: &str = "[unknown]";
+
+impl Instruction {
+    pub fn unknown(address: u64) -> Self {
+        let function =
+            Function { name: UNKNOWN.into(), file: UNKNOWN.into(), ..Function::default() };
+        Self { address, image: UNKNOWN.into(), functions: vec![function] }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     pub name: String,

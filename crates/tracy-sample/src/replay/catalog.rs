@@ -1,5 +1,6 @@
 //! What a feed says about its threads and its code.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -86,9 +87,17 @@ impl Catalog {
     }
 
     /// A client has already described the addresses of its own stacks, and the builder does not list those again.
-    pub fn describe_new_addresses(&self, builder: &mut Builder) {
+    ///
+    /// Returns how many had not been looked up.
+    pub fn describe_new_addresses(&self, builder: &mut Builder) -> usize {
+        let mut unknown_count = 0;
         for address in builder.take_new_addresses() {
-            let Some(instruction) = self.instructions.get(&address) else { continue };
+            // A frame with no function at all would give its time to its caller.
+            let instruction =
+                self.instructions.get(&address).map(Cow::Borrowed).unwrap_or_else(|| {
+                    unknown_count += 1;
+                    Cow::Owned(Instruction::unknown(address))
+                });
             let handle = builder.add_instruction(address, instruction.image.as_bytes());
             for (depth, function) in instruction.functions.iter().enumerate() {
                 let inlined = depth + 1 < instruction.functions.len();
@@ -102,6 +111,7 @@ impl Catalog {
                 }
             }
         }
+        unknown_count
     }
 
     pub fn add_source_files(&self, builder: &mut Builder, roots: &[PathBuf]) {

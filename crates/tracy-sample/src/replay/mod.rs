@@ -55,8 +55,10 @@ impl Feed {
     ) -> io::Result<Vec<Warning>> {
         let catalog = Catalog::read(self)?;
         let totals = samples::add(self, &catalog, &timeline, builder)?;
-        catalog.describe_new_addresses(builder);
+        let unknown_count = catalog.describe_new_addresses(builder);
         catalog.add_source_files(builder, source_roots);
-        Ok(warnings::find(self.program(), &catalog, &totals))
+        let mut found = warnings::find(self.program(), &catalog, &totals);
+        found.extend(warnings::not_looked_up(unknown_count));
+        Ok(found)
     }
 }

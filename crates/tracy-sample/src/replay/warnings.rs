@@ -3,7 +3,7 @@
 use tracy_trace::Warning;
 use tracy_trace::conventions::{
     LATE_SAMPLES_WARNING, LOST_SAMPLES_WARNING, NO_LINE_TABLES_WARNING, NO_SAMPLES_WARNING,
-    SHORT_STACKS_WARNING, UNSAMPLED_TIME_WARNING,
+    SHORT_STACKS_WARNING, UNANSWERED_WARNING, UNSAMPLED_TIME_WARNING,
 };
 
 use super::catalog::Catalog;
@@ -28,6 +28,14 @@ pub fn find(program: &Program, catalog: &Catalog, totals: &Totals) -> Vec<Warnin
         cut_short(totals),
     ];
     found.into_iter().flatten().collect()
+}
+
+pub fn not_looked_up(frame_count: usize) -> Option<Warning> {
+    let message = format!(
+        "The sampler had not yet looked up {frame_count} of the call stack frames, so their time is under \
+         `[unknown]`. It looks up the system's libraries after five seconds, and everything when a trace is saved."
+    );
+    (frame_count > 0).then(|| Warning::new(UNANSWERED_WARNING, message))
 }
 
 /// `part` in percent of the samples, if it is at least `min_share` of them.

@@ -9,11 +9,9 @@ use tracy_trace::demangle;
 use super::debug_file;
 use super::dwarf::{Call, Dwarf};
 use super::table::{Entry, Table};
-use crate::event::{Function, Instruction, Symbol};
+use crate::event::{Function, Instruction, Symbol, UNKNOWN};
 use crate::linux::elf::Elf;
 
-/// What Tracy's clients write, and its viewer knows.
-pub const UNKNOWN: &str = "[unknown]";
 /// The most that Tracy's own recorder keeps of one function.
 const MAX_CODE_BYTES: u64 = 128 << 10;
 /// The most functions that a file holds for one address.

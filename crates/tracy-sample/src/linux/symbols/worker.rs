@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::debug_file;
-use super::image::{Image, UNKNOWN};
-use crate::event::{Event, Function, Instruction};
+use super::image::Image;
+use crate::event::{Event, Instruction};
 use crate::feed::Feed;
 use crate::linux::elf::Elf;
 
@@ -95,11 +95,11 @@ impl Worker {
 
     fn serve(&mut self, request: Request) {
         match request {
-            Request::Describe { feed, .. } if feed.is_closed() => {}
+            Request::Describe { feed, .. } if !feed.wants_descriptions() => {}
             Request::Describe { key, feed, lookups } => {
                 let mut bytes = Vec::new();
                 lookups.into_iter().for_each(|lookup| self.describe(key, lookup, &mut bytes));
-                feed.append(&bytes);
+                feed.append_descriptions(&bytes);
             }
             Request::Forget { key } => {
                 self.sent.remove(&key);
@@ -111,14 +111,7 @@ impl Worker {
 
     fn describe(&mut self, key: u64, lookup: Lookup, out: &mut Vec<u8>) {
         let Some((elf, bias)) = lookup.file else {
-            let function =
-                Function { name: UNKNOWN.into(), file: UNKNOWN.into(), ..Function::default() };
-            let instruction = Instruction {
-                address: lookup.address,
-                image: UNKNOWN.into(),
-                functions: vec![function],
-            };
-            return Event::Instruction(instruction).encode(out);
+            return Event::Instruction(Instruction::unknown(lookup.address)).encode(out);
         };
         let image = self.images.entry(Arc::as_ptr(&elf)).or_insert_with(|| Image::load(elf));
         let address = lookup.address.wrapping_sub(bias);
