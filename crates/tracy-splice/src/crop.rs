@@ -38,5 +38,5 @@ pub fn crop(input: &Input, range: Range<i64>, scratch_folder: PathBuf) -> Result
     for text in input.survey.app_info.iter().filter(|text| !is_made_anew(text)) {
         builder.add_info(text);
     }
-    Ok(finish(builder, input.warnings()))
+    Ok(finish(builder, input.warnings().map(Warning::in_range)))
 }

@@ -31,6 +31,9 @@ pub fn add_warnings(
     end: &RunEnd,
     stack_count: u64,
 ) {
+    if has_range(profile) {
+        profile.warnings = profile.warnings.drain(..).map(Warning::in_range).collect();
+    }
     // The recorder's own has no place.
     if let Some(placed) = crash(profile) {
         profile.warnings.retain(|stored| stored.code != placed.code);
@@ -51,6 +54,10 @@ pub fn add_warnings(
             profile.warnings.push(warning);
         }
     }
+}
+
+fn has_range(profile: &Profile) -> bool {
+    profile.filter.from_ns.is_some() || profile.filter.to_ns.is_some()
 }
 
 fn crash(profile: &Profile) -> Option<Warning> {
@@ -129,7 +136,7 @@ fn costly_stacks(profile: &Profile, count: u64) -> Option<Warning> {
 }
 
 fn empty_range(profile: &Profile) -> Option<Warning> {
-    let has_range = profile.filter.from_ns.is_some() || profile.filter.to_ns.is_some();
+    let has_range = has_range(profile);
     let held = profile.part.filter(|part| part.from > part.origin || part.to < i64::MAX);
     if let Some(part) = held.filter(|_| has_range && profile.duration_ns == 0) {
         let [from, to] = [part.from, part.to].map(|time| {

@@ -61,8 +61,11 @@ pub fn crop(Args { trace, output, range }: Args) -> Result<u8> {
         ui::warning(&lost.message);
         cropped.warnings.push(lost.clone());
     }
-    let zones = units::counted(cropped.zone_count(), "zone");
+    let counts = match (cropped.zone_count(), cropped.program_sample_count()) {
+        (0, samples @ 1..) => units::counted(samples, "sample"),
+        (zones, _) => units::counted(zones, "zone"),
+    };
     derived::save(cropped, &output)?;
-    ui::status("Saved", format!("{} ({kept}, {zones})", short_path(&output)));
+    ui::status("Saved", format!("{} ({kept}, {counts})", short_path(&output)));
     Ok(0)
 }

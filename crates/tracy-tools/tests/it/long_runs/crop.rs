@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use serde_json::Value;
-use test_support::Contents;
-use tracy_trace::FileVersion;
+use test_support::{Contents, builder_with_every_event};
+use tracy_builder::Coverage;
+use tracy_trace::{FileVersion, Warning};
 
 use super::{assert_has_what_lasts, report, requests, service, write_every_event};
 use crate::support::{program, record, run, tools};
@@ -63,7 +64,7 @@ fn the_report_of_a_crop_is_that_of_its_range() {
 
     let part = assert_reports_agree(folder, "service.tracy", &["--from=150ms", "--to=250ms"]);
     assert_has_what_lasts(&part);
-    assert!((1..=101).contains(&requests(&part).count()));
+
     // Beside a whole trace, the blocks from before the range are still not counted as its own.
     let allocations = |traces: &[&str]| -> u64 {
         let pools = report(folder, traces)["pools"].take();
@@ -94,6 +95,8 @@ fn the_report_of_a_crop_is_that_of_its_range() {
     run(&mut tools(folder, &["crop", "service.tracy", "-o=late.tracy", &from])).exits(0);
     let cut = report(folder, &["late.tracy", "--group-by=id"])["groups"][0].to_string();
     assert!(cut.contains("(before the range)") && !cut.contains("(no zone)"), "{cut}");
+    let id = slow["value"].as_str().unwrap().parse().unwrap();
+    assert_eq!(requests(&Contents::read(folder.join("late.tracy"))), id..=199);
 
     for (trace, most_ns) in
         [("every.tracy", 800u64), ("variety.tracy", 5_000_000), ("service.tracy", 250_000_000)]
@@ -118,4 +121,20 @@ fn the_report_of_a_crop_is_that_of_its_range() {
         run(tools(folder, &["crop", "service.tracy"]).args(arguments)).exits(status).says(cause);
     }
     assert!(!folder.join("none.tracy").exists());
+}
+
+#[test]
+fn a_share_of_the_whole_recordings_samples_is_called_so_in_a_range() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let mut trace = builder_with_every_event(FileVersion::NEWEST).finish(Coverage::ToProgramEnd);
+    trace.warnings.push(Warning::new("unsampled-time", "73% has no samples."));
+    trace.save(&mut std::fs::File::create(folder.join("whole.tracy")).unwrap()).unwrap();
+    assert_reports_agree(folder, "whole.tracy", &["--from=100ns"]);
+    for (arguments, count) in
+        [(&["whole.tracy"][..], 0), (&["part.tracy"], 1), (&["part.tracy", "--from=200ns"], 1)]
+    {
+        let warnings = report(folder, arguments)["warnings"].to_string();
+        assert_eq!(warnings.matches("for the whole recording").count(), count, "{warnings}");
+    }
 }
