@@ -70,7 +70,7 @@ impl Ending {
             Self::ProgramExited | Self::RanOn => return None,
             Self::StillRunning => Warning::new(
                 "still-recording",
-                "The recording is still running, so this is what had arrived a moment ago.",
+                "The recording was still running, so this is what had arrived by then.",
             ),
             Self::Stopped if is_window => {
                 stopped("on request", "The trace holds the time just before.")
@@ -118,6 +118,8 @@ pub struct Recording {
     samples_warning: Warning,
     warnings: Vec<Warning>,
     has_client: bool,
+    /// Whether only a part of the run was wanted.
+    is_window: bool,
     /// Further programs of a recovered command, which have no clients either.
     other_programs: Vec<Feed>,
     flight: Option<Flight>,
@@ -150,9 +152,12 @@ impl Recording {
         ending: Ending,
         samples_warning: Warning,
         destination: Destination,
+        options: &Options,
     ) -> Self {
+        let keeps_last = options.flight.as_ref().is_some_and(|flight| flight.keep.is_some());
         let other_programs = Vec::new();
         Self {
+            is_window: keeps_last || builder.is_part(),
             builder,
             ending,
             samples_warning,
@@ -216,8 +221,10 @@ impl Recording {
             part,
         );
         let no_samples = Warning::new(NO_SAMPLES_WARNING, "There are no samples.");
-        let mut recording =
-            Self { has_client: false, ..Self::new(builder, ending, no_samples, destination) };
+        let mut recording = Self {
+            has_client: false,
+            ..Self::new(builder, ending, no_samples, destination, options)
+        };
         let limit = limit.map(|limit| limit - skipped_ns);
         recording.add_samples(feed, Timeline::Own { skipped: skipped_ns, limit }, options)?;
         recording.add_label(&options.label);
@@ -277,8 +284,16 @@ impl Recording {
 
     /// Writes the trace, replacing any older one, and removes the partial file.
     pub fn save(self) -> Result<Saved, Error> {
-        let Self { builder, ending, samples_warning, warnings, has_client, destination, .. } = self;
-        let is_window = builder.is_part();
+        let Self {
+            builder,
+            ending,
+            samples_warning,
+            warnings,
+            has_client,
+            is_window,
+            destination,
+            ..
+        } = self;
         let mut trace = builder.finish(ending.coverage());
         let zone_count = trace.zone_count();
         trace.warnings.splice(..0, ending.warning(is_window));

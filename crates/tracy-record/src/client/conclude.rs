@@ -73,7 +73,7 @@ pub fn conclude(
         (None, _) => {}
     }
     let samples_warning = missing_samples_warning(&builder, &welcome, log, local_client.as_ref());
-    let mut recording = Recording::new(builder, ending, samples_warning, destination);
+    let mut recording = Recording::new(builder, ending, samples_warning, destination, options);
     recording.add_label(&options.label);
     recording.add_warnings(lag_warning);
     recording.add_warnings(has_lost_start.then(|| on_demand_warning(&welcome)));

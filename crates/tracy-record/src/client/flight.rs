@@ -246,7 +246,8 @@ impl ClientFlight {
             builder.extend_to(i64::MAX);
             builder.cut_open_zones();
             let warning = missing_samples_warning(&builder, &welcome, log, None);
-            let mut recording = Recording::new(builder, Ending::RanOn, warning, destination);
+            let mut recording =
+                Recording::new(builder, Ending::RanOn, warning, destination, &options);
             add_samples(&mut recording, &welcome, RunEnd::Known, &options)?;
             Ok(recording)
         });

@@ -94,7 +94,7 @@ impl Replay {
         let mut builder = self.translator.finish();
         self.anchors.add_to(&mut builder, 0);
         let warning = missing_samples_warning(&builder, &welcome, log, None);
-        let mut recording = Recording::new(builder, ending, warning, destination);
+        let mut recording = Recording::new(builder, ending, warning, destination, options);
         recording.add_warnings(self.has_missed_window.then(late_delay_warning));
         if let Some(feed) = feed {
             add_own_samples(&mut recording, &welcome, feed, RunEnd::Unknown, options)?;

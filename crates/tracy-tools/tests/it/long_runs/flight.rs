@@ -24,12 +24,18 @@ fn files(folder: &Path) -> Vec<String> {
     names
 }
 
+/// Time that the host takes from a virtual machine counts as running, and has no samples.
+fn warnings_but_for_stalls(trace: &Contents) -> Vec<&str> {
+    trace.warning_codes().into_iter().filter(|&code| code != "unsampled-time").collect()
+}
+
 pub fn duration_ms(folder: &Path, trace: &str) -> u64 {
     report(folder, &[trace])["duration_ns"].as_u64().unwrap().div_ceil(100_000) / 10
 }
 
 #[test]
 fn the_last_window_is_a_whole_trace_with_every_client() {
+    let mut has_one_without_warning = false;
     for version in ["0.10.0", "0.11.1", "0.13.1", "0.15.0"] {
         let folder = tempfile::tempdir().unwrap();
         run(&mut record(folder.path(), &["--keep-last", "200ms", &service_of(version), "1000"]))
@@ -39,7 +45,8 @@ fn the_last_window_is_a_whole_trace_with_every_client() {
         assert_has_what_lasts(&trace);
         let ids = requests(&trace);
         assert!(*ids.start() >= 799 && *ids.end() == 999, "{version}: {ids:?}");
-        assert_eq!(trace.warning_codes(), [].into(), "{version}");
+        assert_eq!(warnings_but_for_stalls(&trace), [""; 0], "{version}");
+        has_one_without_warning |= trace.warning_codes().is_empty();
         let duration_ms = duration_ms(folder.path(), "out.tracy");
         assert!(duration_ms >= 200, "{version}: {duration_ms}");
         // Samples of the exit can make the trace longer, but not this zone, which is cut at the window's start.
@@ -50,6 +57,7 @@ fn the_last_window_is_a_whole_trace_with_every_client() {
         assert!(trace.count(&["sample", "spin"]) > 0, "{version}");
         assert!(trace.count(&["sample \"Main thread\""]) <= duration_ms + 10);
     }
+    assert!(has_one_without_warning);
 }
 
 #[test]
@@ -126,8 +134,9 @@ fn a_slow_zone_is_saved_with_its_cause_within_the_limits() {
             ids.contains(&slow) && *ids.start() > slow - 200 && *ids.end() <= slow + 101,
             "{ids:?}"
         );
-        assert_eq!(trace.warning_codes(), ["saved-because"].into());
-        assert!(trace.warnings[0].message.contains(&format!("met `job {slow}>70ms`")));
+        assert_eq!(warnings_but_for_stalls(&trace), ["saved-because"]);
+        let cause = format!("met `job {slow}>70ms`");
+        assert!(trace.warnings.iter().any(|warning| warning.message.contains(&cause)));
         assert!(duration_ms(folder.path(), name) >= 300);
     }
 }
@@ -192,6 +201,16 @@ fn a_condition_says_early_that_there_is_no_client() {
     recorder.wait_for_output("no Tracy client has started so far");
     recorder.signal("TERM");
     recorder.wait();
+}
+
+#[test]
+fn a_stop_before_the_window_is_full_is_not_told_to_let_the_program_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut recorder =
+        Running::start(&mut record(folder.path(), &["--keep-last=1h", &service(), "0"]));
+    recorder.wait_for_output("done 500");
+    recorder.signal("TERM");
+    recorder.finish().says("The trace holds the time just before");
 }
 
 #[test]

@@ -72,11 +72,13 @@ fn the_panel_shows_the_last_seconds_below_the_programs_own_output_at_any_size() 
 
     for (columns, height) in [(20, 8), (9, 4), (200, 50)] {
         terminal.resize(columns, height);
+        // A larger screen brings back rows that had scrolled off, with titles that were never drawn for it.
+        let earlier = terminal.history();
         let title = if columns == 200 { "the last 3 s of service" } else { "…" };
         // The terminal rewraps the old panel, and what is left of it scrolls away.
         terminal.wait_until("there is one panel, which fits", |rows| {
             let titles = Vec::from_iter(rows.iter().filter(|row| row.starts_with(TITLE)));
-            matches!(titles[..], [row] if row.ends_with(title))
+            matches!(titles[..], [row] if row.ends_with(title) && !earlier.contains(row))
         });
     }
     terminal.press("\x03");

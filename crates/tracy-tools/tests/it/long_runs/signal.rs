@@ -8,12 +8,13 @@ use super::flight::{duration_ms, record};
 use super::{assert_has_what_lasts, report, requests, service};
 use crate::support::{Running, run, tools};
 
-/// The second request must still wait for its turn when this returns.
-fn ask_twice(recorder: &Running) {
-    for _ in 0..2 {
-        recorder.signal("USR1");
-        std::thread::sleep(std::time::Duration::from_millis(400));
-    }
+/// Unless the machine is slow, the second request still waits for its turn when this returns.
+fn ask_twice(recorder: &mut Running) {
+    recorder.signal("USR1");
+    // Two signals that arrive together are one.
+    recorder.wait_for_output("out.save-1.tracy, as SIGUSR1");
+    recorder.signal("USR1");
+    std::thread::sleep(std::time::Duration::from_millis(400));
 }
 
 #[test]
@@ -84,7 +85,7 @@ fn a_signal_that_still_waits_for_its_turn_is_saved_at_the_end() {
         let mut recorder =
             Running::start(record(folder.path(), &["--keep-last=300ms"]).args(program));
         recorder.wait_for_output("done 100");
-        ask_twice(&recorder);
+        ask_twice(&mut recorder);
         recorder.signal("TERM");
         recorder.finish().says("out.save-2.tracy, as SIGUSR1");
     }
@@ -92,7 +93,9 @@ fn a_signal_that_still_waits_for_its_turn_is_saved_at_the_end() {
 
 #[test]
 fn a_signal_that_waits_for_its_turn_saves_the_end_of_the_program_that_it_was_for() {
-    let busy = "echo started; while [ ! -e stop ]; do :; done";
+    // It works on after `stop`, so that its last moments have samples even if the machine has stalled.
+    let busy =
+        "echo started; while [ ! -e stop ]; do :; done; for ((i = 0; i < 20000; i++)); do :; done";
     let wrapped = format!("bash -c '{busy}'; sleep 1.2");
     for program in [["bash", "-c", busy], ["sh", "-c", &wrapped]] {
         let folder = tempfile::tempdir().unwrap();
@@ -102,7 +105,7 @@ fn a_signal_that_waits_for_its_turn_saves_the_end_of_the_program_that_it_was_for
         );
         recorder.wait_for_output("started");
         std::thread::sleep(std::time::Duration::from_millis(600));
-        ask_twice(&recorder);
+        ask_twice(&mut recorder);
         fs::write(folder.path().join("stop"), "").unwrap();
         recorder.finish().exits(0).says("out.save-2.tracy, as SIGUSR1");
         let saved = Contents::read(folder.path().join("out.save-2.tracy"));
