@@ -6,6 +6,8 @@
 use std::io::{BufRead, BufReader};
 use std::panic::catch_unwind;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use test_support::{CHROMIUM_HINT, Requirement};
@@ -89,18 +91,28 @@ fn cargo_test(repo: &Repo) -> Cmd<'_> {
 fn run_tests(tests: Cmd, failures: &mut String) -> Result<()> {
     let shown = tests.to_string();
     eprintln!("$ {shown}");
-    let mut cargo = Command::from(tests).stdout(Stdio::piped()).spawn()?;
+    let mut cargo = Command::from(tests).stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
+    let output = BufReader::new(cargo.stdout.take().context("no output")?);
+    let (sender, lines) = mpsc::channel();
+    std::thread::spawn(move || {
+        for line in output.split(b'\n').map_while(Result::ok) {
+            let line = String::from_utf8_lossy(&line).into_owned() + "\n";
+            print!("{line}");
+            let _ = sender.send(line);
+        }
+    });
+    let status = cargo.wait()?;
+    // A process that a failed test has left behind may keep the pipe open.
+    let lines = std::iter::from_fn(|| lines.recv_timeout(Duration::from_secs(2)).ok());
     let mut is_about_failure = false;
-    for line in BufReader::new(cargo.stdout.take().context("no output")?).split(b'\n') {
-        let line = String::from_utf8_lossy(&line?).into_owned() + "\n";
-        print!("{line}");
+    for line in lines {
         is_about_failure |= line.trim_end() == "failures:";
         if is_about_failure {
             failures.push_str(&line);
         }
-        is_about_failure &= !line.starts_with("test result:");
+        is_about_failure &= !line.starts_with("test result: FAILED");
     }
-    ensure!(cargo.wait()?.success(), "`{shown}` failed");
+    ensure!(status.success(), "`{shown}` failed");
     Ok(())
 }
 

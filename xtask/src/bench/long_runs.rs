@@ -14,8 +14,10 @@ use super::recorder::{EVENTS, events_in, flood, record_built_in};
 
 /// Of the `steady` flood.
 const ZONES_A_SECOND: u64 = 2_000_000;
-const STEADY_ROUNDS: usize = 5;
-const FLOOD_ROUNDS: usize = 21;
+/// Each round has two pairs of recordings.
+const STEADY_ROUNDS: usize = 3;
+const FLOOD_ROUNDS: usize = 11;
+const MAX_ERROR: f64 = 1.03;
 /// What still counts as the same.
 const SAME: f64 = 1.1;
 const MAX_MEGABYTES: f64 = 100.0;
@@ -23,15 +25,18 @@ const MAX_MEGABYTES: f64 = 100.0;
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
     let mut figures = bounds(bench)?;
     for (kind, flag, at_most) in [
-        ("steady", Some("--keep-last=1s"), 1.2),
-        ("zones", Some("--keep-last=10s"), 1.2),
-        ("steady", Some("--live"), 1.1),
-        ("zones", Some("--live"), 1.1),
-        // How far the method can be trusted.
-        ("zones", None, 1.03),
+        ("steady", "--keep-last=1s", 1.2),
+        ("zones", "--keep-last=10s", 1.2),
+        ("steady", "--live", 1.1),
+        ("zones", "--live", 1.1),
     ] {
-        figures.push(cpu(bench, kind, flag, at_most)?);
+        let (ratio, detail) = cpu(bench, kind, Some(flag))?;
+        let name = format!("{flag}: CPU time, of plain recording, {kind}");
+        figures.push(Figure::new(name, ratio, at_most, detail));
     }
+    let (ratio, detail) = cpu(bench, "zones", None)?;
+    let name = "the method's error: two plain recordings' CPU times";
+    figures.push(Figure::new(name, ratio.max(1.0 / ratio), MAX_ERROR, detail));
     figures.extend(splicing(bench)?);
     Ok(figures)
 }
@@ -125,26 +130,21 @@ fn bounds(bench: &Bench) -> Result<Vec<Figure>> {
 
 /// The CPU time with `flag`, of that of a plain recording. A shared host's speed changes from one second to the next
 /// by more than the targets allow, so the two run side by side.
-fn cpu(bench: &Bench, kind: &str, flag: Option<&str>, at_most: f64) -> Result<Figure> {
-    let (what, rounds) =
-        if kind == "steady" { ("10 s", STEADY_ROUNDS) } else { ("a flood", FLOOD_ROUNDS) };
-    let mut ratios = Vec::new();
-    for round in 0..rounds {
+fn cpu(bench: &Bench, kind: &str, flag: Option<&str>) -> Result<(f64, String)> {
+    let second_of_first = |first, second| -> Result<f64> {
         let start = |name, flag| Recording::start(bench, name, kind, EVENTS, flag);
-        // Neither is always the first to start.
-        let (plain, other) = if round % 2 == 0 {
-            (start("plain.tracy", None)?, start("other.tracy", flag)?)
-        } else {
-            let other = start("other.tracy", flag)?;
-            (start("plain.tracy", None)?, other)
-        };
-        let usages = finish([plain, other])?;
-        ratios.push(usages[1].cpu_seconds / usages[0].cpu_seconds);
+        let usages = finish([start("first.tracy", first)?, start("second.tracy", second)?])?;
+        Ok(usages[1].cpu_seconds / usages[0].cpu_seconds)
+    };
+    let rounds = if kind == "steady" { STEADY_ROUNDS } else { FLOOD_ROUNDS };
+    let mut ratios = Vec::new();
+    for _ in 0..rounds {
+        // Each starts first once.
+        ratios.push((second_of_first(None, flag)? / second_of_first(flag, None)?).sqrt());
     }
     ratios.sort_by(f64::total_cmp);
     let detail = format!("{rounds} rounds, from {:.2} to {:.2}", ratios[0], ratios[rounds - 1]);
-    let name = format!("{}: CPU time in {what}, of plain recording", flag.unwrap_or("no flag"));
-    Ok(Figure::new(name, median(ratios), at_most, detail))
+    Ok((median(ratios), detail))
 }
 
 fn splicing(bench: &Bench) -> Result<Vec<Figure>> {
