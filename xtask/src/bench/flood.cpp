@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <string>
 #include <thread>
+#include <vector>
+
 
 #include "tracy/Tracy.hpp"
 
@@ -32,12 +34,21 @@ static void steady(int64_t count) {
     }
 }
 
+static void on_four_threads(int64_t count) {
+    std::vector<std::thread> threads;
+    for (int thread = 0; thread < 4; thread++) {
+        threads.emplace_back([=] { for (int64_t i = 0; i < count / 4; i += 4) four_zones(); });
+    }
+    for (auto& thread : threads) thread.join();
+}
+
 int main(int, char** arguments) {
     const std::string kind = arguments[1];
     const int64_t count = atoll(arguments[2]);
     const auto block = [](int64_t number) { return reinterpret_cast<void*>(16 * (number + 1)); };
     char text[32];
     if (kind == "zones") for (int64_t i = 0; i < count; i += 4) four_zones();
+    if (kind == "threads") on_four_threads(count);
     if (kind == "steady") steady(count);
     if (kind == "plots") for (int64_t i = 0; i < count; i++) TracyPlot("level", i);
     if (kind == "messages") for (int64_t i = 0; i < count; i++) TracyMessage(text, snprintf(text, sizeof text, "step %ld", long(i)));

@@ -23,6 +23,7 @@
 //! assert!(cost.saved_seconds() > cost.total_seconds());
 //! ```
 
+mod binary16;
 mod cell;
 mod measurement;
 #[cfg(feature = "tracy-remote")]

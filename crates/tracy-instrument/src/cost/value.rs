@@ -1,6 +1,6 @@
 use std::fmt;
 
-use half::f16;
+use super::binary16;
 
 /// Four times in seconds, in 8 bytes, to store beside a cached result.
 ///
@@ -23,22 +23,22 @@ impl Cost {
 
     /// The time to produce the result, without the measurements nested in it.
     pub fn self_seconds(self) -> f64 {
-        from_f16(self.0[0])
+        binary16::decode(self.0[0])
     }
 
     /// The time to produce the result.
     pub fn total_seconds(self) -> f64 {
-        from_f16(self.0[1])
+        binary16::decode(self.0[1])
     }
 
     /// What the cached results that it reused would have cost, their own savings included.
     pub fn saved_seconds(self) -> f64 {
-        from_f16(self.0[2])
+        binary16::decode(self.0[2])
     }
 
     /// The time of a later stage, such as code generation after inference.
     pub fn finish_seconds(self) -> f64 {
-        from_f16(self.0[3])
+        binary16::decode(self.0[3])
     }
 
     /// Total plus saved: the time to produce the result with no cache, and so what a hit saves.
@@ -63,7 +63,7 @@ impl Cost {
 
     /// The reverse of [`Self::to_bits`]. Any bits give a cost whose times are in range.
     pub fn from_bits(bits: u64) -> Self {
-        Self(Self::unpack(bits).0.map(|time| to_f16(from_f16(time))))
+        Self(Self::unpack(bits).0.map(binary16::in_range))
     }
 
     pub(super) fn unpack(bits: u64) -> Self {
@@ -76,12 +76,10 @@ fn clamp(seconds: f64) -> f64 {
 }
 
 fn to_f16(seconds: f64) -> u16 {
-    f16::from_f64(clamp(seconds)).to_bits()
+    binary16::encode(clamp(seconds))
 }
 
-fn from_f16(bits: u16) -> f64 {
-    f16::from_bits(bits).to_f64()
-}
+
 
 impl fmt::Debug for Cost {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
