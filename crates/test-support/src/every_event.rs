@@ -1,23 +1,16 @@
 //! A trace with every kind of record, made without a client.
 
-use std::ops::ControlFlow;
-
 use tracy_builder::*;
 use tracy_trace::records::FrameImage;
-use tracy_trace::{FileVersion, Record, Visitor};
+use tracy_trace::{FileVersion, Record};
 
-/// The records that the builder hands to a visitor.
+/// The records in the trace's file.
 pub fn records_of(trace: Trace) -> Vec<Record> {
-    struct Collector(Vec<Record>);
-    impl Visitor for Collector {
-        fn record(&mut self, record: Record) -> ControlFlow<()> {
-            self.0.push(record);
-            ControlFlow::Continue(())
-        }
-    }
-    let mut collector = Collector(Vec::new());
-    trace.visit(&mut collector).unwrap();
-    collector.0
+    let mut file = Vec::new();
+    trace.save(&mut file).unwrap();
+    let mut records = Vec::new();
+    tracy_trace::for_each(&file[..], |record| records.push(record)).unwrap();
+    records
 }
 
 /// A builder that has had every kind of event, with something that each older version cannot hold.

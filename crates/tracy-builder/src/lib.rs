@@ -17,8 +17,6 @@
 //! - With [`Options::part`], it keeps a range of time and what reaches into it: zones are cut at the edges, and
 //!   live allocations, held locks, open frames and each plot's last value stay.
 //!
-//! The finished [`Trace`] is saved, or handed to a [`Visitor`](tracy_trace::Visitor) as the reader would.
-//!
 //! ```
 //! use tracy_builder::{Builder, Coverage, Location, Options};
 //! use tracy_trace::FileVersion;
@@ -66,6 +64,7 @@ pub use parts::messages::{Message, MessageText, Sender, Severity};
 pub use parts::plots::{PlotFormat, PlotName, PlotStyle};
 pub use parts::scheduling::{ContextSwitch, Run};
 pub use parts::topology::Cpu;
+pub use parts::zones::PlainZones;
 pub use tables::stacks::MAX_STACK_DEPTH;
 pub use tables::symbols::{Function, InstructionHandle, Symbol};
 pub use time::MAX_TIME;

@@ -10,7 +10,7 @@ use tracy_sample::{Feed, Timeline};
 use tracy_trace::conventions::{
     EMPTY_WARNING, NO_SAMPLES_WARNING, RunLabel, STOPPED_EARLY_WARNING,
 };
-use tracy_trace::{FileVersion, PendingFile, Warning};
+use tracy_trace::{FileVersion, PendingFile, Tap, Warning};
 
 use crate::control::Options;
 use crate::destination::Destination;
@@ -284,6 +284,11 @@ impl Recording {
 
     /// Writes the trace, replacing any older one, and removes the partial file.
     pub fn save(self) -> Result<Saved, Error> {
+        self.save_tapped(None)
+    }
+
+    /// The same, while a reader at the other end of `tap` gets the trace too.
+    pub fn save_tapped(self, tap: Option<Tap>) -> Result<Saved, Error> {
         let Self {
             builder,
             ending,
@@ -306,15 +311,15 @@ impl Recording {
         let warnings = trace.warnings.clone();
         let has_events = trace.has_events();
         let sampled = trace.sampled_time();
-        write(trace, destination.path()).map_err(|cause| destination.write_error(cause))?;
+        write(trace, destination.path(), tap).map_err(|cause| destination.write_error(cause))?;
         let has_replaced = destination.replaces();
         let path = destination.complete();
         Ok(Saved { path, has_replaced, zone_count, has_events, sampled, ending, warnings })
     }
 }
 
-fn write(trace: Trace, path: &Path) -> io::Result<()> {
+fn write(trace: Trace, path: &Path, tap: Option<Tap>) -> io::Result<()> {
     let mut file = PendingFile::create(path)?;
-    trace.save(&mut file)?;
+    trace.save_tapped(&mut file, tap)?;
     file.commit()
 }

@@ -45,6 +45,19 @@ impl Histogram {
         }
     }
 
+    /// Adds a value unless it is the first in its bucket, or a new least or greatest. Returns whether it did.
+    #[inline(always)]
+    pub fn add_if_usual(&mut self, value: u64) -> bool {
+        if value < self.min || value > self.max {
+            return false;
+        }
+        match self.buckets.get_mut(bucket_of(value).wrapping_sub(self.first_bucket)) {
+            Some(count @ 1..) => *count += 1,
+            _ => return false,
+        }
+        true
+    }
+
     /// Adds a new least or greatest value, which may need more buckets.
     #[cold]
     fn add_extreme(&mut self, bucket: usize, value: u64) -> bool {

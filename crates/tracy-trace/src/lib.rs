@@ -40,14 +40,16 @@ mod references;
 mod source_roots;
 pub mod spans;
 mod spill;
-mod stored;
+
 mod visitor;
 mod walker;
 mod warning;
 mod write;
+mod zone_run;
 
 pub use anchor::{Anchor, MachineTime};
 pub use codec::MAX_BLOB_BYTES;
+pub use container::{Tap, Tapped, tap};
 pub use convert::{Conversion, convert};
 pub use date::utc_date;
 pub use demangle::demangle;
@@ -55,13 +57,14 @@ pub use error::Error;
 pub use layout::FileVersion;
 pub use names::{Names, Place};
 pub use pending_file::PendingFile;
-pub use read::{for_each, read, read_version};
+pub use read::{for_each, read, read_tapped, read_version};
 pub use records::{List, Record};
 pub use references::{LocationId, StackId, StringId, StringRef};
 pub use source_roots::{LocalSource, SourceRoots};
 pub use spill::{Sorter, SpillBytes, Table};
-pub use stored::as_stored;
-pub use visitor::Visitor;
+
+pub use visitor::{Visitor, visit_each};
 pub use walker::{OpenZone, Zone, ZoneKind, ZoneWalker};
 pub use warning::Warning;
 pub use write::Writer;
+pub use zone_run::{ZoneEdge, ZoneRun};

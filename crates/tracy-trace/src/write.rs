@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use crate::codec::{Clocks, Io};
-use crate::container::Compressor;
+use crate::container::{Compressor, Tap};
 use crate::error::{CodecResult, Error};
 use crate::layout::{FileVersion, Layout};
 use crate::records::{List, Record, Row};
+use crate::zone_run::{MAX_EDGE_BYTES, ZoneEdge};
 
 /// Writes a trace from records given in the order in which [`read`](crate::read) yields them.
 ///
@@ -35,6 +36,11 @@ impl<W: Write> Writer<W> {
         Ok(Self { output: Output { compressor, layout, clocks: Clocks::default() }, version })
     }
 
+    /// Also sends the trace to [`read_tapped`](crate::read_tapped). Call it before the first record.
+    pub fn set_tap(&mut self, tap: Tap) {
+        self.output.compressor.tap = Some(tap);
+    }
+
     /// The version being written.
     pub fn version(&self) -> FileVersion {
         self.version
@@ -47,9 +53,42 @@ impl<W: Write> Writer<W> {
         self.finish_record(result)
     }
 
+    /// Appends CPU zones until `next` has none, several times as fast as one record at a time.
+    #[inline(always)]
+    pub fn write_zones(&mut self, mut next: impl FnMut() -> Option<ZoneEdge>) -> io::Result<()> {
+        let mut bytes = [0; 4096];
+        let mut time = self.output.clocks.cpu;
+        loop {
+            let mut used = 0;
+            while let Some(room) =
+                bytes.get_mut(used..).and_then(|rest| rest.first_chunk_mut::<MAX_EDGE_BYTES>())
+                && let Some(edge) = next()
+            {
+                used += edge.encode(&mut time, room);
+            }
+            if used == 0 {
+                self.output.clocks.cpu = time;
+                return Ok(());
+            }
+            self.output.compressor.buffer.extend_from_slice(&bytes[..used]);
+            self.output.compressor.compress_if_full()?;
+        }
+    }
+
     /// Starts a list of `count` items.
     pub fn list(&mut self, list: List, count: u64) -> io::Result<()> {
         self.write_record(Record::List(list, count))
+    }
+
+    /// Appends a whole list of single records.
+    pub fn write_list<T: Row>(
+        &mut self,
+        list: List,
+        rows: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    ) -> io::Result<()> {
+        let mut rows = rows.into_iter();
+        self.list(list, rows.len() as u64)?;
+        rows.try_for_each(|row| self.write(row))
     }
 
     /// Appends one record of any type.

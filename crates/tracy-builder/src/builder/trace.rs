@@ -6,17 +6,17 @@ use std::time::Duration;
 use tracy_trace::conventions::EXIT_PREFIX;
 use tracy_trace::part::MAX_HEADER_TEXT;
 use tracy_trace::records::{self, AppInfo, Header, ThreadTables};
-use tracy_trace::{List, StringId, Visitor, Warning, Writer};
+use tracy_trace::{List, StringId, Tap, Warning, Writer};
 
 use super::state::Builder;
 use crate::options::Options;
 use crate::parts::messages::MessagesByThread;
 use crate::parts::samples::Samples;
 use crate::parts::zones::Zones;
-use crate::sink::{Sink, VisitorSink};
+use crate::sink::Sink;
 use crate::tables::threads::Threads;
 
-/// A trace that is complete, and can be handed over once.
+/// A trace that is complete, and can be saved once.
 pub struct Trace {
     /// What is doubtful about it. The source may add its own; all are stored in the trace.
     pub warnings: Vec<Warning>,
@@ -48,20 +48,19 @@ impl Trace {
 
     /// Writes the `.tracy` file.
     pub fn save(self, file: &mut dyn Write) -> io::Result<()> {
+        self.save_tapped(file, None)
+    }
+
+    /// The same, while a reader at the other end of `tap` gets it too.
+    pub fn save_tapped(self, file: &mut dyn Write, tap: Option<Tap>) -> io::Result<()> {
         let version = self.parts.options.version;
         let mut writer = Writer::new(file, version).map_err(io::Error::other)?;
+        tap.into_iter().for_each(|tap| writer.set_tap(tap));
         self.write(&mut writer)?;
         writer.finish().map(drop)
     }
 
-    /// Gives `visitor` exactly the records that [`tracy_trace::read`] would give it from the saved file.
-    pub fn visit(self, visitor: &mut impl Visitor) -> io::Result<()> {
-        let mut sink = VisitorSink { visitor, version: self.parts.options.version, is_done: false };
-        let outcome = self.write(&mut sink);
-        if sink.is_done { Ok(()) } else { outcome }
-    }
-
-    fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    fn write(self, out: &mut Sink) -> io::Result<()> {
         let Self { warnings, mut parts, .. } = self;
         let last_time = parts.latest_time().max(parts.run_start().min(parts.range.end));
         // With rows missing, the counts would be wrong.
@@ -131,13 +130,14 @@ fn write_threads(
     zones: Zones,
     mut messages: MessagesByThread,
     samples: Samples,
-    out: &mut impl Sink,
+    out: &mut Sink,
 ) -> io::Result<()> {
+    let (zones, counts) = zones.into_listed();
     let mut zones = zones.write_extras_and_totals(out)?;
     let mut samples = samples.by_thread();
     out.list(List::Threads, threads.iter().len() as u64)?;
     for (handle, thread) in threads.iter() {
-        let counts = zones.counts(handle);
+        let counts = counts[handle.index()];
         out.write(records::Thread {
             id: thread.id,
             zones: counts.all,
@@ -153,7 +153,7 @@ fn write_threads(
     Ok(())
 }
 
-fn write_app_info(mut texts: Vec<StringId>, out: &mut impl Sink) -> io::Result<()> {
+fn write_app_info(mut texts: Vec<StringId>, out: &mut Sink) -> io::Result<()> {
     // Those that found no room in the pool.
     texts.retain(|&text| text != StringId(0));
     out.write_list(List::AppInfo, texts.into_iter().map(|text| AppInfo { text: text.into() }))

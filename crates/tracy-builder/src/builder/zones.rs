@@ -1,21 +1,25 @@
 //! CPU zones. A thread's zone events must come in the order in which they happened.
 
 use super::state::Builder;
-use crate::handles::{LocationHandle, StackHandle, ZoneRef};
-use crate::parts::zones::Details;
+use crate::handles::{LocationHandle, StackHandle, ThreadHandle, ZoneRef};
+use crate::parts::zones::{Details, PlainZones};
 
 impl Builder {
     /// Opens a zone inside those that are open on its thread.
-    #[inline(always)]
     pub fn zone_begin(&mut self, zone: impl Into<ZoneRef>, time: i64, location: &LocationHandle) {
         self.zones.begin(zone.into(), time, location, &mut self.locations);
     }
 
     /// Closes a zone, and any that are still open inside it.
-    #[inline(always)]
     pub fn zone_end(&mut self, zone: impl Into<ZoneRef>, time: i64) {
         let Self { zones, locations, strings, faults, .. } = self;
         zones.end(zone.into(), time, locations, strings, faults);
+    }
+
+    /// Calls `take` with a faster way to begin and end a thread's zones, unless the thread needs care just now.
+    #[inline(always)]
+    pub fn with_plain_zones(&mut self, thread: ThreadHandle, take: impl FnOnce(&mut PlainZones)) {
+        self.zones.with_plain(thread, &mut self.locations, take);
     }
 
     /// Ends every zone that is open, for a source that knows them to go on beyond the part.

@@ -198,7 +198,7 @@ impl Frames {
         self.sets.iter().filter_map(before).collect()
     }
 
-    pub fn write(self, images: &Images, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, images: &Images, out: &mut Sink) -> io::Result<()> {
         let mut rows = self.rows.into_rows();
         let used_sets = || (0..).zip(&self.sets).filter(|(_, set)| set.count > 0);
         out.list(List::FrameSets, used_sets().count() as u64)?;

@@ -292,7 +292,7 @@ impl Gpus {
         }
     }
 
-    pub fn write(self, scratch: &Scratch, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, scratch: &Scratch, out: &mut Sink) -> io::Result<()> {
         let zones = self.devices.iter().map(|device| device.record.zones).sum();
         out.write(GpuTotals { zones, zones_with_children: self.with_children })?;
         out.list(List::GpuContexts, self.devices.len() as u64)?;
@@ -340,7 +340,7 @@ fn write_zones(
     rows: &mut UpdatedRows<StartRow, EndRow>,
     group: i64,
     scratch: &Scratch,
-    out: &mut impl Sink,
+    out: &mut Sink,
 ) -> io::Result<()> {
     let mut order = TimeOrder::new(scratch);
     while let Some(zone) = rows.next_in(group) {

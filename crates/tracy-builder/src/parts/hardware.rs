@@ -49,7 +49,7 @@ impl Hardware {
         self.rows.push(CounterRow { address_and_counter: shifted | counter as i64, time });
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, out: &mut Sink) -> io::Result<()> {
         let mut rows = self.rows.into_rows();
         out.list(List::HardwareSamples, self.counts.len() as u64)?;
         for (shifted, counts) in self.counts {

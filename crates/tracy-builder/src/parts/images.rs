@@ -54,7 +54,7 @@ impl Images {
         self.by_frame.get(&frame).copied().unwrap_or(NO_IMAGE)
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, out: &mut Sink) -> io::Result<()> {
         out.write(ImageDictionary::default())?;
         out.list(List::FrameImages, self.by_frame.len() as u64)?;
         let mut shapes = self.shapes.into_iter();

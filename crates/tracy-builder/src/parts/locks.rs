@@ -172,7 +172,7 @@ impl Locks {
         }
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, out: &mut Sink) -> io::Result<()> {
         let mut events = self.events.into_rows();
         let is_kept = |state: &State| state.lives_in(&self.range);
         out.list(List::Locks, self.locks.iter().filter(|state| is_kept(state)).count() as u64)?;

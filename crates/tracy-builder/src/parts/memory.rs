@@ -289,7 +289,7 @@ impl Memory {
         discards.get(discards.partition_point(|discard| discard.next_row <= row)).copied()
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, out: &mut Sink) -> io::Result<()> {
         out.write(MemoryTotals { pools: self.pools.len() as u64, allocations: self.blocks.len() })?;
         let mut blocks = self.blocks.into_rows();
         for (position, Pool { name, allocations, freed, .. }) in (0..).zip(self.pools) {

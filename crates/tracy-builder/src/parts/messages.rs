@@ -156,7 +156,7 @@ impl Messages {
 
 impl MessageList {
     /// `first_text` is the position in the string pool at which the texts were written.
-    pub fn write(self, first_text: u64, out: &mut impl Sink) -> io::Result<MessagesByThread> {
+    pub fn write(self, first_text: u64, out: &mut Sink) -> io::Result<MessagesByThread> {
         out.list(List::Messages, self.by_time.len())?;
         for row in self.by_time.into_rows() {
             let text = match row.is_label {
@@ -177,7 +177,7 @@ pub struct MessagesByThread {
 
 impl MessagesByThread {
     /// Threads must be written in order.
-    pub fn write(&mut self, thread: ThreadHandle, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(&mut self, thread: ThreadHandle, out: &mut Sink) -> io::Result<()> {
         out.list(List::ThreadMessages, self.counts[thread.index()])?;
         while let Some(row) = self.rows.next_in(thread.0.into()) {
             out.write(ThreadMessage { key: row.key })?;

@@ -209,7 +209,7 @@ impl Plots {
         }
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, out: &mut Sink) -> io::Result<()> {
         let mut points = self.points.into_rows();
         let is_used = |series: &Series| series.totals.points > 0 || series.style.is_some();
         let used = || (0..).zip(&self.series).filter(|(_, series)| is_used(series));

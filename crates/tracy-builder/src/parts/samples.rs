@@ -156,7 +156,7 @@ impl SamplesByThread {
     }
 
     /// Threads must be written in order.
-    pub fn write(&mut self, thread: ThreadHandle, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(&mut self, thread: ThreadHandle, out: &mut Sink) -> io::Result<()> {
         let counts = &self.counts[thread.index()];
         out.list(List::WaitSamples, counts.waits)?;
         while let Some(SampleRow { time, stack, .. }) = self.waits.next_in(thread.0.into()) {

@@ -306,7 +306,7 @@ impl Scheduling {
         self.external_table.clone()
     }
 
-    pub fn write(self, threads: &Threads, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, threads: &Threads, out: &mut Sink) -> io::Result<()> {
         write_run_spans(&self.tasks, self.run_spans, threads, out)?;
         write_cpu_spans(&self.cpus, self.cpu_spans, out)?;
         let processes =
@@ -364,7 +364,7 @@ fn write_run_spans(
     tasks: &BTreeMap<u64, Task>,
     spans: UpdatableSpool<RunStart, RunEnd>,
     threads: &Threads,
-    out: &mut impl Sink,
+    out: &mut Sink,
 ) -> io::Result<()> {
     let is_ours = |&(&id, task): &(&u64, &Task)| task.span_count > 0 && threads.find(id).is_some();
     out.list(List::ThreadSchedules, tasks.iter().filter(is_ours).count() as u64)?;
@@ -391,7 +391,7 @@ fn write_run_spans(
 fn write_cpu_spans(
     cpus: &[CpuState],
     spans: UpdatableSpool<CpuStart, i64>,
-    out: &mut impl Sink,
+    out: &mut Sink,
 ) -> io::Result<()> {
     out.write(CpuTotals { spans: spans.len() })?;
     let mut spans = spans.into_rows();

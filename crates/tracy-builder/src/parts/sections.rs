@@ -51,7 +51,7 @@ impl Sections {
         starts.chain(self.ends.values_mut()).for_each(|time| *time = clip(range, *time));
     }
 
-    pub fn write(mut self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(mut self, out: &mut Sink) -> io::Result<()> {
         if !out.version().has_sections() {
             self = Self::default();
         }

@@ -2,6 +2,7 @@
 //!
 //! Each spool keeps a fixed buffer in memory. When that is full it is sorted and appended to an unnamed
 //! file, which the system removes however the process ends. Reading a spool merges those sorted runs.
+//! What comes in order already goes on tapes instead.
 
 mod blobs;
 mod codec;
@@ -11,6 +12,7 @@ mod row;
 mod runs;
 mod scratch;
 mod sorted;
+mod tapes;
 #[cfg(test)]
 mod tests;
 mod updatable;
@@ -22,4 +24,5 @@ pub(crate) use row::row;
 pub use row::{Columns, Key, Row};
 pub use scratch::Scratch;
 pub use sorted::Spool;
+pub use tapes::{Tape, TapeReader, Tapes};
 pub use updatable::{Keyed, Pair, RowId, UpdatableSpool, UpdatedRows};

@@ -66,13 +66,13 @@ one_column! {
 macro_rules! row {
     (
         $(#[$meta:meta])*
-        struct $name:ident $(sorted by ($group:ident, $order:ident))? {
+        $visibility:vis struct $name:ident $(sorted by ($group:ident, $order:ident))? {
             $($(#[$field_meta:meta])* $field:ident: $type:ty,)*
         }
     ) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq)]
-        struct $name {
+        $visibility struct $name {
             $($(#[$field_meta])* $field: $type,)*
         }
 

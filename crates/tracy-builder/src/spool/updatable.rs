@@ -7,7 +7,7 @@ use super::sorted::Spool;
 pub type RowId = u64;
 
 /// A [`Spool`] for things that are listed in the order they begin but are complete only later, such as
-/// zones. A row has a `Start`, which is fixed, and an `End`, which can be replaced at any time.
+/// allocations. A row has a `Start`, which is fixed, and an `End`, which can be replaced at any time.
 pub struct UpdatableSpool<Start, End> {
     rows: Spool<Keyed<Pair<Start, End>>>,
     /// Updates to rows that had left memory.

@@ -56,7 +56,7 @@ impl Files {
         }
     }
 
-    pub fn write(self, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, out: &mut Sink) -> io::Result<()> {
         out.list(List::Sources, self.contents.len())?;
         let mut paths = self.stored_paths.into_iter();
         self.contents.for_each(|content| {

@@ -87,7 +87,7 @@ impl Stacks {
     }
 
     /// Returns [`Self::entries`].
-    pub fn write(self, out: &mut impl Sink) -> io::Result<FxHashSet<StackEntry>> {
+    pub fn write(self, out: &mut Sink) -> io::Result<FxHashSet<StackEntry>> {
         out.list(List::CallStacks, self.stacks.blobs.len())?;
         self.stacks.blobs.for_each(|bytes| {
             let entry = |&bytes| StackEntry(u64::from_le_bytes(bytes));

@@ -50,7 +50,7 @@ impl Strings {
     }
 
     /// Writes the pool, followed by `message_texts`. Each string's key is its position plus one.
-    pub fn write(self, message_texts: Blobs, out: &mut impl Sink) -> io::Result<()> {
+    pub fn write(self, message_texts: Blobs, out: &mut Sink) -> io::Result<()> {
         out.list(List::Strings, self.len() + message_texts.len())?;
         let mut key = 0;
         let mut write = |text| {

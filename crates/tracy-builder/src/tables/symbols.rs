@@ -230,7 +230,7 @@ impl Symbols {
     pub fn write_frames(
         &mut self,
         entries: &FxHashSet<StackEntry>,
-        out: &mut impl Sink,
+        out: &mut Sink,
     ) -> io::Result<Vec<CodeSymbol>> {
         for neighbour in self.neighbours.drain(..) {
             self.symbols.entry(neighbour.address).or_insert(neighbour);
@@ -241,11 +241,7 @@ impl Symbols {
         Ok(code_symbols)
     }
 
-    pub fn write_symbols(
-        self,
-        code_symbols: Vec<CodeSymbol>,
-        out: &mut impl Sink,
-    ) -> io::Result<()> {
+    pub fn write_symbols(self, code_symbols: Vec<CodeSymbol>, out: &mut Sink) -> io::Result<()> {
         let inlined = self.symbols.values().filter(|symbol| symbol.inlined).count() as u64;
         out.write(SymbolTotals { plain: self.symbols.len() as u64 - inlined, inlined })?;
         out.write_list(List::Symbols, self.symbols.into_values())?;

@@ -79,8 +79,6 @@ fn to_f16(seconds: f64) -> u16 {
     binary16::encode(clamp(seconds))
 }
 
-
-
 impl fmt::Debug for Cost {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Cost")

@@ -68,7 +68,7 @@ fn without_the_feature_no_client_is_built() {
     let tree =
         Downstream::new("tree", "", Tracy::Off).cargo("tree", &["--prefix=none", "--depth=2"]);
     let names: Vec<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, ["tree-off", "tracy-instrument",  "tracy-instrument-macros"]);
+    assert_eq!(names, ["tree-off", "tracy-instrument", "tracy-instrument-macros"]);
 }
 
 #[test]

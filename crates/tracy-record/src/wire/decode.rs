@@ -53,25 +53,30 @@ impl<'a> Events<'a> {
     }
 
     /// Hands over events for as long as they are zones in their commonest forms, which is most of a large
-    /// recording. It is faster than [`Self::take_next`] because it checks the length once for each event.
+    /// recording, and `take` accepts them. It is faster than [`Self::take_next`] because it checks the length once
+    /// for each event.
     #[inline(always)]
-    pub fn take_plain_zones(&mut self, mut take: impl FnMut(ZoneEvent)) {
-        let dialect = self.kinds.dialect;
-        while let Some([byte, body @ ..]) = self.rest.first_chunk::<MAX_PLAIN_ZONE_BYTES>() {
+    pub fn take_plain_zones(&mut self, mut take: impl FnMut(ZoneEvent) -> bool) {
+        let Self { kinds, mut rest, .. } = *self;
+        let dialect = kinds.dialect;
+        while let Some([byte, body @ ..]) = rest.first_chunk::<MAX_PLAIN_ZONE_BYTES>() {
             let mut reader = Reader { rest: body, dialect };
             macro_rules! take_any_of {
                 ($($kind:ident)*) => {
-                    match self.kinds.by_byte[usize::from(*byte)] {
+                    match kinds.by_byte[usize::from(*byte)] {
                         $(Some(Kind::$kind) => match read::$kind(&mut reader) {
-                            Some(Event::Zone(event)) => take(event),
-                            _ => return,
+                            Some(Event::Zone(event)) if take(event) => {}
+                            _ => break,
                         },)*
-                        _ => return,
+                        _ => break,
                     }
                 };
             }
-            take_any_of!(ZoneBegin16 ZoneEnd16 ZoneBegin ZoneEnd ZoneValidation ZoneBeginAllocSrcLoc);
-            self.rest = &self.rest[MAX_PLAIN_ZONE_BYTES - reader.rest.len()..];
+            take_any_of!(
+                ZoneBegin16 ZoneEnd16 ZoneBegin32 ZoneEnd32 ZoneBegin ZoneEnd ZoneValidation ZoneBeginAllocSrcLoc
+            );
+            rest = &rest[MAX_PLAIN_ZONE_BYTES - reader.rest.len()..];
         }
+        self.rest = rest;
     }
 }

@@ -8,7 +8,7 @@ use super::event::{
 /// The last time in each of the client's queues, in its ticks.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct QueueTimes {
-    thread: i64,
+    pub thread: i64,
     serial: i64,
     system: i64,
 }

@@ -263,8 +263,10 @@ fn edges_come_back_across_blocks_pauses_and_clocks_that_step_back() {
     let start_of = |zone: i64| (1 << 41) + zone.pow(7);
     log.start(id(32_767), 5, 0);
     for zone in 1..100 {
-        log.leaf(id(-zone), start_of(zone), start_of(zone) + zone, zone as u32 % 3);
-        log.leaf(id(0), 7, 8, 0);
+        log.start(id(-zone), start_of(zone), zone as u32 % 3);
+        log.end(start_of(zone) + zone);
+        log.start(id(0), 7, 0);
+        log.end(8);
     }
     log.end(-1);
     let [mut cursor, mut empty] =

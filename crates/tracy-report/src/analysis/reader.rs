@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use tracy_trace::conventions::{EXIT_PREFIX, RunLabel};
 use tracy_trace::part::Part;
 use tracy_trace::records::{self, Allocation, Header, Locations, ZoneEnd, ZoneStart};
-use tracy_trace::{LocationId, Names, Record, StackId, Visitor, Warning};
+use tracy_trace::{LocationId, Names, Record, StackId, Visitor, Warning, ZoneRun};
 
 use super::costs::{Accumulator, OpenZones};
 use super::events::Extras;
@@ -15,6 +15,7 @@ use super::gpu_log::GpuLog;
 use super::join::Join;
 use super::memory::Site;
 use super::messages::MessageJoin;
+use super::plain_zones::PlainZones;
 use super::sample_zones::SampleZones;
 use super::window::{Selection, Window};
 use super::zone_log::ZoneLog;
@@ -33,6 +34,7 @@ pub struct Analysis<'a> {
     pub(super) header: Header,
     pub(super) window: Window,
     pub(super) zones: Accumulator,
+    plain_zones: PlainZones,
     pub(super) gpu: Accumulator,
     pub(super) launches: Option<Box<launches::Launches>>,
     /// Absent if only sums are wanted, as it slows down every zone.
@@ -89,17 +91,15 @@ impl Visitor for Analysis<'_> {
         ControlFlow::Continue(())
     }
 
-    #[inline(always)]
-    fn leaf_zone(&mut self, zone: ZoneStart, end: ZoneEnd) -> ControlFlow<()> {
-        self.zones.leaf(zone.location, zone.time, end.time, zone.extra);
-        if let Some(join) = &mut self.join {
-            join.log.leaf(zone.location, zone.time, end.time, zone.extra);
+    #[inline(never)]
+    fn zones(&mut self, run: &mut ZoneRun) -> ControlFlow<()> {
+        if let Some(join) = &mut self.join
+            && self.launches.is_none()
+            && self.plain_zones.take(run, &mut self.zones, &mut join.log)
+        {
+            return ControlFlow::Continue(());
         }
-        if let Some(launches) = &mut self.launches {
-            launches.start(zone.location, zone.time, zone.extra, &self.names);
-            launches.end(end.time);
-        }
-        ControlFlow::Continue(())
+        tracy_trace::visit_each(self, run)
     }
 
     fn record(&mut self, record: Record) -> ControlFlow<()> {
@@ -197,6 +197,7 @@ impl<'a> Analysis<'a> {
             names: Default::default(),
             header: Default::default(),
             zones: Default::default(),
+            plain_zones: Default::default(),
             gpu: Default::default(),
             threads: Default::default(),
             crash: Default::default(),

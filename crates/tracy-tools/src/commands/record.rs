@@ -49,13 +49,14 @@ pub fn record(args: Args) -> Result<u8> {
         require_any_capture_program()?;
     }
     let Some((program, arguments)) = args.command.split_first() else {
-        let plan = options.plan(trace_path(args.output, "trace".into(), None)?);
+        let plan =
+            options.with_summary(options.plan(trace_path(args.output, "trace".into(), None)?));
         let reporter = &mut SessionReporter::default();
-        let outcome = match args.pid {
+        let mut outcome = match args.pid {
             Some(process) => session::attach_process(process, plan, reporter)?,
             None => session::attach(&args.connect.unwrap_or_default(), plan, reporter)?,
         };
-        options.summarise(&outcome.traces, Stream::Stdout);
+        options.summarise(&mut outcome.traces, Stream::Stdout);
         return Ok(outcome.status);
     };
     let mut subject =

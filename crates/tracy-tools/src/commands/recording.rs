@@ -168,10 +168,16 @@ impl RecordingOptions {
             options: self.recorder.clone(),
             likely_protocol: None,
             min_sampled: None,
+            summary: None,
             engine,
             sampling,
             project: self.project.clone(),
         }
+    }
+
+    /// For a run that [`Self::summarise`] will follow.
+    pub fn with_summary(&self, plan: Plan) -> Plan {
+        Plan { summary: self.has_summary.then(|| summary::options(self.source_roots())), ..plan }
     }
 
     /// Makes sure of upstream's tool before the program starts. The GUI is installed on first use.
@@ -199,19 +205,19 @@ impl RecordingOptions {
         if let Some(executable) = subject.executable().filter(|_| !self.reporting.quiet) {
             ui::status("Recording", format!("`{}`", short_path(&executable.path)));
         }
-        let plan = self.plan_for(subject, output);
-        let outcome = session::launch(
+        let plan = self.with_summary(self.plan_for(subject, output));
+        let mut outcome = session::launch(
             subject.command(),
             plan,
             subject.ports,
             &mut SessionReporter::default(),
         )?;
-        self.summarise(&outcome.traces, Stream::Stderr);
+        self.summarise(&mut outcome.traces, Stream::Stderr);
         Ok(outcome)
     }
 
     /// Prints the summary, the warnings and the paths, and writes the heatmap.
-    pub fn summarise(&self, traces: &[Trace], stream: Stream) {
+    pub fn summarise(&self, traces: &mut [Trace], stream: Stream) {
         let summary = Summary {
             stream,
             color: self.reporting.color.as_deref(),

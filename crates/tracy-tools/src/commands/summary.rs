@@ -12,7 +12,7 @@ use tracy_trace::conventions::CRASHED_WARNING;
 use super::heatmap::open_heatmap;
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::fs::{derived, pages, short_path, traces, write_atomically};
-use crate::session::Trace;
+use crate::session::{Analysis, Trace};
 use crate::{platform, ui};
 
 const ZONES_IN_SUMMARY: usize = 15;
@@ -45,7 +45,9 @@ struct Findings {
 
 impl Summary<'_> {
     /// One summary for all, whose heatmap lies beside the first.
-    pub fn show(&self, traces: &[Trace]) {
+    pub fn show(&self, traces: &mut [Trace]) {
+        let mut analyses = Vec::from_iter(traces.iter_mut().map(|trace| trace.analysis.take()));
+        let traces = &*traces;
         let Some(first) = traces.first() else { return };
         let mut findings = Vec::from_iter(traces.iter().map(|_| Findings::default()));
         // An interrupt ends the summary, but the user must still learn what was saved.
@@ -53,9 +55,9 @@ impl Summary<'_> {
             |_| announce(traces),
             || {
                 let profile = match traces {
-                    [only] => traces::load(&only.path, &self.options())
+                    [only] => load(only, analyses.remove(0), &self.options())
                         .inspect(|profile| findings[0].warnings = profile.warnings().into()),
-                    _ => self.load_all(traces, first, &mut findings),
+                    _ => self.load_all(traces, analyses, first, &mut findings),
                 };
                 profile.inspect(|profile| self.print(profile))
             },
@@ -74,25 +76,24 @@ impl Summary<'_> {
     }
 
     fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.source_roots = self.source_roots.into();
-        options
+        options(self.source_roots)
     }
 
     /// Further programs that have much of the time also get heatmaps of their own.
     fn load_all(
         &self,
         traces: &[Trace],
+        analyses: Vec<Option<Analysis>>,
         first: &Trace,
         findings: &mut [Findings],
     ) -> Result<Profile> {
         let mut inputs = Vec::new();
-        for (trace, findings) in traces.iter().zip(findings) {
+        for ((trace, analysis), findings) in traces.iter().zip(analyses).zip(findings) {
             let mut options = self.options();
             if trace.is_minor {
                 options.extent = Extent::Sums;
             }
-            let profile = traces::load(&trace.path, &options)?;
+            let profile = load(trace, analysis, &options)?;
             findings.warnings = profile.warnings().into();
             findings.page = (!trace.is_minor && trace.path != first.path)
                 .then(|| write_page(&trace.path, &profile));
@@ -122,6 +123,16 @@ impl Summary<'_> {
             }
         }
     }
+}
+
+pub fn options(source_roots: &[PathBuf]) -> Options {
+    let mut options = Options::default();
+    options.source_roots = source_roots.into();
+    options
+}
+
+fn load(trace: &Trace, analysis: Option<Analysis>, options: &Options) -> Result<Profile> {
+    analysis.and_then(Analysis::finish).map_or_else(|| traces::load(&trace.path, options), Ok)
 }
 
 /// The report finds some warnings that the recorder does not.

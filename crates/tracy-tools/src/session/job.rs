@@ -13,7 +13,7 @@ use super::destination::save_error;
 use super::handshake::Handshake;
 use super::outcome::Trace;
 use super::plan::{Engine, Plan};
-use super::upstream;
+use super::{analysis, upstream};
 use crate::diagnostic::{Code, Context, Diagnostic, Event, Events, Result};
 use crate::fs::traces::recover_command;
 
@@ -40,7 +40,9 @@ impl Job {
         samples: Samples,
         destination: Destination,
     ) -> Result<Self> {
-        let Plan { engine, mut options, .. } = plan.clone();
+        let Plan { engine, mut options, summary, .. } = plan.clone();
+        // One profile at most waits for the command to end.
+        let summary = summary.filter(|_| destination.path() == plan.output);
         options.samples = samples;
         let program = handshake.program();
         let feed = options.feed().cloned();
@@ -48,7 +50,7 @@ impl Job {
         let path = destination.path().to_owned();
         let shared = control.clone();
         let work = move || match engine {
-            Engine::Builtin => record(handshake, destination, &options, &shared).map(Some),
+            Engine::Builtin => record(handshake, destination, &options, summary, &shared).map(Some),
             Engine::Upstream => {
                 upstream::capture(handshake, destination, &options, &shared).map(Some)
             }
@@ -99,6 +101,7 @@ fn record(
     handshake: Handshake,
     destination: Destination,
     options: &Options,
+    summary: Option<tracy_report::Options>,
     control: &Control,
 ) -> Result<Trace> {
     let Handshake::Supported(connection) = handshake else {
@@ -111,5 +114,6 @@ fn record(
             .hint("then start the program again, and record with `--engine upstream`"));
     };
     let recording = connection.record(destination, options, control).map_err(save_error)?;
-    Ok(recording.save().map_err(save_error)?.into())
+    let (saved, analysis) = analysis::save(recording, summary).map_err(save_error)?;
+    Ok(Trace { analysis, ..saved.into() })
 }

@@ -16,6 +16,7 @@
 //! A session prints nothing. It reports its progress as [`Event`](crate::diagnostic::Event)s, and
 //! catches interrupts only until it returns.
 
+mod analysis;
 mod attach;
 mod attach_process;
 mod child;
@@ -41,6 +42,7 @@ mod unreached;
 mod upstream;
 mod watch;
 
+pub use analysis::Analysis;
 pub use attach::attach;
 pub use attach_process::attach_process;
 pub use child::run_unrecorded;

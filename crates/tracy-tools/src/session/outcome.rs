@@ -6,6 +6,7 @@ use std::time::Duration;
 use tracy_record::{Ending, Saved};
 use tracy_trace::Warning;
 
+use super::analysis::Analysis;
 use crate::diagnostic::{Diagnostic, Event, Events};
 use crate::fs::{pages, short_path};
 use crate::platform::Interrupt;
@@ -22,13 +23,23 @@ pub struct Trace {
     pub is_minor: bool,
     /// The time in its samples, if it is known to have nothing else.
     pub only_sampled: Option<Duration>,
+    /// Of the named file, if the plan asks for one.
+    pub analysis: Option<Analysis>,
 }
 
 impl From<Saved> for Trace {
     fn from(saved: Saved) -> Self {
         let Saved { path, has_replaced, warnings, ending, has_events, sampled, .. } = saved;
         let only_sampled = (!has_events).then_some(sampled);
-        Self { path, has_replaced, warnings, ending: Some(ending), is_minor: false, only_sampled }
+        Self {
+            path,
+            has_replaced,
+            warnings,
+            ending: Some(ending),
+            is_minor: false,
+            only_sampled,
+            analysis: None,
+        }
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Plan {
     /// For a test, which may do nothing: with no events and less sampled time than this it gets no trace, and that
     /// is no failure.
     pub min_sampled: Option<Duration>,
+    /// How the summary will read the first client's trace, if there is to be one.
+    pub summary: Option<tracy_report::Options>,
 }
 
 /// Who takes samples, and how often.

@@ -48,6 +48,7 @@ pub fn capture(
             .hint(format!("the trace is in `{}`; move it yourself", short_path(&trace_path))));
     }
     Ok(Trace {
+        analysis: None,
         path: path.into(),
         has_replaced: destination.replaces(),
         warnings: log.warnings(),

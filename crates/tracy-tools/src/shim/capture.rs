@@ -40,6 +40,7 @@ pub fn run(choice: &Choice, arguments: &[OsString]) -> Result<u8> {
     options.source_roots = project_folders();
     let likely_protocol = choice.protocol;
     let plan = Plan {
+        summary: None,
         min_sampled: None,
         output: flags.output,
         options,

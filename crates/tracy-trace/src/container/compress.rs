@@ -4,14 +4,17 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use zstd::stream::raw::{Encoder, InBuffer, Operation, OutBuffer};
+use zstd::stream::raw::{CParameter, Encoder, InBuffer, Operation, OutBuffer};
 
 use super::format::{BLOCK_BYTES, MAGIC, OLD_ZSTD_MAGIC, ZSTD};
+use super::tap::Tap;
 use super::workers::Worker;
 use crate::layout::Layout;
 
 const STREAMS: usize = 4;
 const LEVEL: i32 = 1;
+/// Matches further back than 128 KiB are rare, and a small window stays in the cache.
+const WINDOW_LOG: u32 = 17;
 /// Blocks go to the workers in batches, since waking a thread costs a good part of compressing one block.
 const BATCH_BYTES: usize = STREAMS * 4 * BLOCK_BYTES;
 const MAX_BATCHES_IN_FLIGHT: usize = 3;
@@ -23,6 +26,7 @@ type CompressedBlocks = io::Result<Vec<Vec<u8>>>;
 pub struct Compressor<W> {
     /// Appended to by the writer, which then calls [`Self::compress_if_full`].
     pub buffer: Vec<u8>,
+    pub tap: Option<Tap>,
     sink: W,
     workers: Vec<Worker<Batch, CompressedBlocks>>,
     in_flight: VecDeque<Batch>,
@@ -40,6 +44,7 @@ impl<W: Write> Compressor<W> {
         };
         let start_worker = |stream| {
             let mut encoder = Encoder::new(LEVEL)?;
+            encoder.set_parameter(CParameter::WindowLog(WINDOW_LOG))?;
             Worker::start(move |batch: Batch| {
                 batch
                     .chunks(BLOCK_BYTES)
@@ -50,7 +55,7 @@ impl<W: Write> Compressor<W> {
             })
         };
         let workers = (0..streams).map(start_worker).collect::<io::Result<_>>()?;
-        Ok(Self { buffer: Vec::new(), sink, workers, in_flight: VecDeque::new() })
+        Ok(Self { buffer: Vec::new(), tap: None, sink, workers, in_flight: VecDeque::new() })
     }
 
     #[inline(always)]
@@ -77,6 +82,7 @@ impl<W: Write> Compressor<W> {
     fn submit(&mut self, batch: Vec<u8>) {
         let batch = Arc::new(batch);
         self.workers.iter().for_each(|worker| worker.send(batch.clone()));
+        self.tap.iter().for_each(|tap| tap.send(&batch));
         self.in_flight.push_back(batch);
     }
 
@@ -98,6 +104,7 @@ impl<W: Write> Compressor<W> {
     pub fn finish(mut self) -> io::Result<W> {
         let rest = std::mem::take(&mut self.buffer);
         self.submit(rest);
+        self.tap = None;
         while !self.in_flight.is_empty() {
             self.write_oldest()?;
         }

@@ -1,16 +1,16 @@
 //! Presents the container's blocks as one stream of bytes.
 
-use std::io::Read;
+use std::sync::Arc;
 
 use crate::codec::{Clocks, Io};
-use crate::container::{BlockError, Decompressor};
+use crate::container::{BlockError, Blocks};
 use crate::error::{CodecResult, Error};
 use crate::layout::{FileVersion, Layout};
 
 /// The decompressed bytes of a file, and the place reached in them.
-pub struct Input<R> {
-    blocks: Decompressor<R>,
-    block: Vec<u8>,
+pub struct Input<'a> {
+    blocks: Blocks<'a>,
+    block: Arc<Vec<u8>>,
     position: usize,
     bytes_before_block: u64,
     clocks: Clocks,
@@ -20,12 +20,12 @@ pub struct Input<R> {
     pub part: &'static str,
 }
 
-impl<R: Read> Input<R> {
-    /// Opens the container and reads as far as the version.
-    pub fn open(source: R) -> CodecResult<Self> {
+impl<'a> Input<'a> {
+    /// Reads as far as the version.
+    pub fn open(blocks: Blocks<'a>) -> CodecResult<Self> {
         let mut input = Self {
-            blocks: Decompressor::new(source)?,
-            block: Vec::new(),
+            blocks,
+            block: Arc::default(),
             position: 0,
             bytes_before_block: 0,
             clocks: Clocks::default(),
@@ -90,7 +90,7 @@ impl<R: Read> Input<R> {
     }
 }
 
-impl<R: Read> Io for Input<R> {
+impl Io for Input<'_> {
     #[inline(always)]
     fn fixed<const N: usize>(&mut self, bytes: &mut [u8; N]) -> CodecResult {
         if let Some(chunk) = self.buffered().first_chunk() {

@@ -2,7 +2,7 @@
 //!
 //! The format has no index and no section lengths, so the only way to find a record is to decode all before
 //! it. `input` supplies the decompressed bytes, `rows` decodes one record and hands it to the visitor,
-//! `parts` knows their order, and `timeline` has the loop for zones, which are most of a large file.
+//! `parts` knows their order, and `timeline` follows the nesting of zones.
 
 mod input;
 mod parts;
@@ -12,6 +12,7 @@ mod timeline;
 use std::io::Read;
 use std::ops::ControlFlow;
 
+use crate::container::{Blocks, Tapped};
 use crate::{Error, FileVersion, Record, Visitor};
 use input::Input;
 use rows::{RowReader, Stop};
@@ -20,8 +21,20 @@ use rows::{RowReader, Stop};
 ///
 /// The format has no checksum and no end marker, so damage can be found after many records were
 /// handed over: act on them only once this returns `Ok`.
-pub fn read(source: impl Read, visitor: &mut impl Visitor) -> Result<FileVersion, Error> {
-    let input = Input::open(source).map_err(|error| *error)?;
+pub fn read(mut source: impl Read, visitor: &mut impl Visitor) -> Result<FileVersion, Error> {
+    read_blocks(Blocks::of_file(&mut source)?, visitor)
+}
+
+/// The same for a trace that another thread is writing, without decompressing it.
+pub fn read_tapped(source: Tapped, visitor: &mut impl Visitor) -> Result<FileVersion, Error> {
+    read_blocks(Blocks::Tapped(source), visitor)
+}
+
+fn read_blocks<'a>(
+    blocks: Blocks<'a>,
+    visitor: &'a mut impl Visitor,
+) -> Result<FileVersion, Error> {
+    let input = Input::open(blocks).map_err(|error| *error)?;
     let version = input.version;
     if !(FileVersion::OLDEST..=FileVersion::NEWEST).contains(&version) {
         return Err(Error::UnsupportedVersion(version));
@@ -45,6 +58,6 @@ pub fn for_each(source: impl Read, take: impl FnMut(Record)) -> Result<FileVersi
 }
 
 /// The version of the trace in `source`, whether or not [`read`] supports it.
-pub fn read_version(source: impl Read) -> Result<FileVersion, Error> {
-    Input::open(source).map(|input| input.version).map_err(|error| *error)
+pub fn read_version(mut source: impl Read) -> Result<FileVersion, Error> {
+    Input::open(Blocks::of_file(&mut source)?).map(|input| input.version).map_err(|error| *error)
 }

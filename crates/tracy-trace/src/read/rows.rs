@@ -1,6 +1,5 @@
 //! Decodes single records and lists of them, and hands them to the visitor.
 
-use std::io::Read;
 use std::ops::ControlFlow;
 
 use super::input::Input;
@@ -28,12 +27,12 @@ pub fn check_flow(flow: ControlFlow<()>) -> ReadResult {
     if flow.is_break() { Err(Stop::VisitorDone) } else { Ok(()) }
 }
 
-pub struct RowReader<'a, R, V> {
-    pub input: Input<R>,
+pub struct RowReader<'a, V> {
+    pub input: Input<'a>,
     pub visitor: &'a mut V,
 }
 
-impl<R: Read, V: Visitor> RowReader<'_, R, V> {
+impl<V: Visitor> RowReader<'_, V> {
     /// Names the part of the file that follows, for errors.
     pub fn part(&mut self, name: &'static str) -> &mut Self {
         self.input.part = name;

@@ -207,6 +207,7 @@ impl State {
                     }
                 }
                 self.follower.take_zone(event);
+                true
             },
         );
     }

@@ -5,6 +5,7 @@ use crate::wire::event::Time;
 use crate::wire::welcome::Welcome;
 
 /// Turns the client's ticks into the trace's nanoseconds.
+#[derive(Clone, Copy)]
 pub struct Clock {
     start_ticks: i64,
     ns_per_tick: f64,
@@ -26,8 +27,13 @@ impl Clock {
     /// Every time that the client sends must come through here once.
     #[inline(always)]
     pub fn advance(&mut self, time: Time) -> i64 {
-        let ticks = self.queues.advance(time).wrapping_sub(self.start_ticks);
-        self.last = ((ticks as f64 * self.ns_per_tick) as i64).clamp(0, MAX_TIME);
+        let ticks = self.queues.advance(time);
+        self.last = self.nanoseconds(ticks).clamp(0, MAX_TIME);
         self.last
+    }
+
+    #[inline(always)]
+    pub fn nanoseconds(&self, ticks: i64) -> i64 {
+        (ticks.wrapping_sub(self.start_ticks) as f64 * self.ns_per_tick) as i64
     }
 }

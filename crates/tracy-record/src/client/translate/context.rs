@@ -30,9 +30,9 @@ pub struct Context {
     /// The thread that the events come from.
     current_id: u32,
     /// That thread or its fiber, once an event has needed it.
-    current: Option<ThreadHandle>,
+    pub current: Option<ThreadHandle>,
     /// By [`ThreadHandle::index`].
-    staged_by_thread: Vec<StagedForThread>,
+    pub staged_by_thread: Vec<StagedForThread>,
 }
 
 /// Data that arrives as an event of its own, just before the event that it belongs to.

@@ -14,6 +14,7 @@ mod gpu;
 mod locks;
 mod log;
 mod memory;
+mod plain_zones;
 mod plots;
 mod samples;
 mod sources;

@@ -16,14 +16,14 @@ use super::samples::Samples;
 use super::sources::{Peer, Sources};
 use super::stacks::StagedStack;
 use super::system::System;
-use super::{log, zones};
+use super::{log, plain_zones, zones};
 use crate::client::answered::Answered;
 use crate::client::checkpoint::Checkpoint;
 use crate::client::follow::{Follower, Texts};
 use crate::client::pace::Progress;
 use crate::client::queries::Queries;
 use crate::client::sampling::SamplerLog;
-use crate::wire::event::{Event, Time, ZoneEvent};
+use crate::wire::event::{Event, Time};
 use crate::wire::frames::{Decompressor, MAX_DECOMPRESSED};
 use crate::wire::queries::Query;
 use crate::wire::welcome::Welcome;
@@ -298,7 +298,7 @@ impl State {
 
             Event::Thread(id) => context.switch_thread(id),
             Event::Location(payload) => context.stage_location(payload),
-            Event::Zone(event) => take_other_zone(context, event),
+            Event::Zone(event) => zones::take_zone(context, event),
             Event::Section(event) => zones::take_section(context, event),
             Event::Stack(event) => self.stack.take(context, event),
             Event::Log(event) => log::take(context, &self.stack, event),
@@ -325,20 +325,16 @@ impl State {
 /// The hot loop, kept out of line so that it has the registers to itself.
 #[inline(never)]
 fn take_plain_zones(context: &mut Context, events: &mut Events) {
-    events.take_plain_zones(
-        #[inline(always)]
-        |event| zones::take_zone(context, event),
-    );
+    plain_zones::take(context, events, drop);
 }
 
 #[inline(never)]
 fn take_followed_zones(context: &mut Context, events: &mut Events, follower: &mut Follower) {
-    events.take_plain_zones(
+    plain_zones::take(
+        context,
+        events,
         #[inline(always)]
-        |event| {
-            follower.take_zone(event);
-            zones::take_zone(context, event);
-        },
+        |event| follower.take_zone(event),
     );
 }
 
@@ -350,11 +346,6 @@ impl Texts for Builder {
     fn location(&self, address: u64) -> Option<Location<&[u8]>> {
         self.declared_location(address)
     }
-}
-
-#[inline(never)]
-fn take_other_zone(context: &mut Context, event: ZoneEvent) {
-    zones::take_zone(context, event);
 }
 
 fn builder_options(welcome: &Welcome, clock: &mut Clock, scratch_folder: PathBuf) -> Options {

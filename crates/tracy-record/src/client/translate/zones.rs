@@ -5,7 +5,7 @@ use tracy_builder::ZoneRef;
 use super::context::Context;
 use crate::wire::event::{SectionEvent, StackSource, ZoneEvent};
 
-#[inline(always)]
+#[inline(never)]
 pub fn take_zone(context: &mut Context, event: ZoneEvent) {
     match event {
         ZoneEvent::Id(id) => context.staged_for_current_thread().1.zone_id = id,

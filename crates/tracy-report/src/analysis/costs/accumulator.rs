@@ -1,17 +1,11 @@
-//! Sums zones by cost centre and by path.
-//!
-//! Nearly all of a large trace comes through here, so the usual zone costs one table lookup and a few
-//! additions, with no hashing and no allocation. Whatever is rare (a time range, a zone that never ended, a
-//! new parent) is in a `#[cold]` function.
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::{LocationId, Names, ZoneWalker};
 
-use super::centres::{CentreTable, Positions};
-use super::notable::{Found, Notable};
-use super::tree::{ROOT, Step, TreeBuilder};
-use super::window::{Selection, Window, elapsed};
-use crate::histogram::Histogram;
+use super::slot::Slot;
+use crate::analysis::centres::{CentreTable, Positions};
+use crate::analysis::notable::{Found, Notable};
+use crate::analysis::tree::{ROOT, Step, TreeBuilder};
+use crate::analysis::window::{Selection, Window, elapsed};
 use crate::model::{Centre, Costs};
 
 /// The parent of a slot that this timeline has not used yet.
@@ -29,26 +23,26 @@ pub enum OpenZones {
 
 #[derive(Default)]
 pub struct Accumulator {
-    slot_of: CentreTable,
-    slots: Vec<Slot>,
+    pub(super) slot_of: CentreTable,
+    pub(super) slots: Vec<Slot>,
     centres: Vec<Centre>,
     tree: TreeBuilder,
     notable: Notable,
     /// See [`Self::merge_into`].
     owners: Option<Vec<bool>>,
-    walker: ZoneWalker<Outer>,
+    pub(super) walker: ZoneWalker<Outer>,
     /// The slots that this timeline has used.
     used_slots: Vec<usize>,
     /// The node that new zones go under.
-    parent: u32,
+    pub(super) parent: u32,
     /// The time in the finished children of the innermost open zone.
-    inner_ns: u64,
+    pub(super) inner_ns: u64,
     thread: u64,
     /// The latest start or end in this timeline, counted or not.
-    timeline_latest: i64,
+    pub(super) timeline_latest: i64,
     window: Window,
     /// Whether times need no clipping, which saves the hot path the work.
-    is_unclipped: bool,
+    pub(super) is_unclipped: bool,
     is_included: bool,
     open_zones: OpenZones,
     unended: Vec<Unended>,
@@ -56,54 +50,11 @@ pub struct Accumulator {
     earlier_unended: usize,
 }
 
-/// The running sums of one centre.
-///
-/// A centre nearly always recurs under the same parent, so its slot remembers its node there and adds to
-/// that node only when the parent changes. The alignment makes indexing a shift.
-#[derive(Default)]
-#[repr(align(128))]
-struct Slot {
-    parent: u32,
-    step: Step,
-    /// How many of its zones are open. Time inside a second one is recursion.
-    depth: u32,
-    count: u64,
-    total_ns: u64,
-    inner_ns: u64,
-    recursive_ns: u64,
-    durations: Histogram,
-    /// A zone of this duration or more is among its slowest.
-    slow_ns: u64,
-    /// The parts of the count and of the self time that the tree already has.
-    flushed_count: u64,
-    flushed_ns: u64,
-    count_before_timeline: u64,
-}
-
-impl Slot {
-    /// Returns whether the duration is the first in its bucket of the histogram.
-    #[inline(always)]
-    fn add_time(&mut self, duration: u64, inner_ns: u64, is_recursive: bool) -> bool {
-        self.total_ns = self.total_ns.wrapping_add(duration);
-        if inner_ns != 0 {
-            self.inner_ns = self.inner_ns.wrapping_add(inner_ns.min(duration));
-        }
-        if is_recursive {
-            self.recursive_ns = self.recursive_ns.wrapping_add(duration);
-        }
-        self.durations.add(duration)
-    }
-
-    fn self_ns(&self) -> u64 {
-        self.total_ns.wrapping_sub(self.inner_ns)
-    }
-}
-
 /// What the accumulator's fields held before a zone started, to be restored at its end, and the zone's extra.
-struct Outer {
-    parent: u32,
-    inner_ns: u64,
-    extra: u32,
+pub(super) struct Outer {
+    pub parent: u32,
+    pub inner_ns: u64,
+    pub extra: u32,
 }
 
 /// A zone that has come to its end.
@@ -165,11 +116,6 @@ impl Accumulator {
     /// The latest start or end of any zone, counted or not.
     pub fn latest(&self) -> i64 {
         self.window.latest.max(self.timeline_latest)
-    }
-
-    #[inline(always)]
-    pub fn leaf(&mut self, location: LocationId, start: i64, end: i64, extra: u32) {
-        self.add(self.slot_of.get(location), Ended { location, extra, start, end, inner_ns: 0 });
     }
 
     #[inline(always)]
@@ -283,12 +229,12 @@ impl Accumulator {
     }
 
     #[cold]
-    fn move_slot(&mut self, position: usize) -> &mut Slot {
+    pub(super) fn move_slot(&mut self, position: usize) -> &mut Slot {
         if self.tree.is_full() {
             self.shrink_tree();
         }
         let slot = &mut self.slots[position];
-        flush(slot, &mut self.tree);
+        slot.flush(&mut self.tree);
         if slot.parent == UNUSED {
             self.used_slots.push(position);
         }
@@ -303,7 +249,7 @@ impl Accumulator {
 
     fn shrink_tree(&mut self) {
         for &position in &self.used_slots {
-            flush(&mut self.slots[position], &mut self.tree);
+            self.slots[position].flush(&mut self.tree);
             self.slots[position].parent = STALE;
         }
         self.tree.shrink(self.parent);
@@ -320,7 +266,7 @@ impl Accumulator {
         let mut count = 0;
         while let Some(position) = self.used_slots.pop() {
             let slot = &mut self.slots[position];
-            flush(slot, &mut self.tree);
+            slot.flush(&mut self.tree);
             count += slot.count - slot.count_before_timeline;
             self.centres[position].threads += u64::from(slot.count > slot.count_before_timeline);
             slot.parent = UNUSED;
@@ -401,14 +347,4 @@ impl Accumulator {
         };
         (costs, Positions::new(self.slot_of, new_position), self.notable)
     }
-}
-
-/// Adds to a slot's node what the slot gained since the last flush.
-fn flush(slot: &mut Slot, tree: &mut TreeBuilder) {
-    let count = slot.count - slot.flushed_count;
-    if count > 0 {
-        tree.add(slot.step.node, count, slot.self_ns().wrapping_sub(slot.flushed_ns));
-    }
-    slot.flushed_count = slot.count;
-    slot.flushed_ns = slot.self_ns();
 }

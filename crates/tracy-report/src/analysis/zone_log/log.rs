@@ -1,40 +1,15 @@
-//! Every zone of every thread, kept for the questions that come after the zones have passed.
-//!
-//! Samples, allocations and context switches follow the zones in a file, and which occurrences are the slowest is
-//! known only at its end. So each start and end of a zone is kept as an *edge*. That costs far less than reading
-//! the file twice, and works for a pipe. Edges take two or three bytes each, and go to a temporary file in
-//! blocks. A [`Cursor`](super::cursor::Cursor) reads back only the blocks that a question touches.
-
 use std::io;
 use std::ops::Range;
 
 use tracy_trace::{LocationId, SpillBytes, Table};
 
-use super::longest::Longest;
-use super::window::overlap;
+use super::edges::{
+    END, EdgeBuffer, KIND_BITS, LENGTH_BITS, MAX_PAUSE_NS, MAX_USED, NO_END, NO_ZONE, Owner,
+};
+use crate::analysis::longest::Longest;
+use crate::analysis::window::overlap;
 
-pub const BLOCK_BYTES: usize = if cfg!(test) { 64 } else { 2048 };
-pub const WORD_BYTES: usize = 8;
-pub const EXTRA_BYTES: usize = 4;
-/// An edge is a word without its high zero bytes. From the lowest bit, it has how many bytes follow the first,
-/// its kind, the zone that is innermost from then on, and the time since the edge before.
-pub const LENGTH_BITS: u32 = 3;
-pub const KIND_BITS: u32 = 2;
-pub const END: u64 = 0;
-pub const START: u64 = 1;
-/// The position of the zone's extra follows the word.
-pub const START_WITH_EXTRA: u64 = 2;
-/// Closes a zone that never ended. It takes no time, and leaves the innermost zone as it was.
-pub const NO_END: u64 = 3;
-/// Leaves room for both edges of a zone.
-const MAX_USED: usize = BLOCK_BYTES - 2 * WORD_BYTES - EXTRA_BYTES;
-/// A longer pause may not fit a word, and so starts a block.
-const MAX_PAUSE_NS: u64 = 1 << 40;
 const MAX_LONG_ZONES: usize = 10_000;
-
-/// 0 outside all zones, and else a location's id, moved up to begin at 1.
-type Owner = u32;
-const NO_ZONE: Owner = 0;
 
 pub struct ZoneLog {
     pub bytes: SpillBytes,
@@ -50,15 +25,15 @@ pub struct ZoneLog {
     pub exit: i64,
     /// The zones that a view of the whole run shows one by one, found without reading the log back.
     pub long_zones: Longest<LoggedZone>,
-    buffer: [u8; BLOCK_BYTES + WORD_BYTES],
-    used: usize,
+    pub(super) buffer: EdgeBuffer,
+    pub(super) used: usize,
     /// The one in `buffer`, without its length.
     block: Block,
     /// Of the latest edge.
-    time: i64,
-    started: u64,
-    owner: Owner,
-    open: Vec<Open>,
+    pub(super) time: i64,
+    pub(super) started: u64,
+    pub(super) owner: Owner,
+    pub(super) open: Vec<Open>,
     /// The ordinal and the row in `spanning` of the outer zones that were open when the last block began.
     spanning_rows: Vec<(u64, i64)>,
     /// The owner in the last [`NO_END`], and how many edges there were with it.
@@ -67,11 +42,11 @@ pub struct ZoneLog {
     track: Track,
 }
 
-struct Open {
-    outer_owner: Owner,
-    extra: u32,
-    start: i64,
-    ordinal: u64,
+pub(super) struct Open {
+    pub outer_owner: Owner,
+    pub extra: u32,
+    pub start: i64,
+    pub ordinal: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -114,14 +89,15 @@ pub struct LoggedZone {
 impl ZoneLog {
     /// `locations` are the ids that zones can have. A zone of `long_ns` or more is a long one.
     pub fn new(locations: Range<i32>, long_ns: u64) -> Self {
+        let time_shift = LENGTH_BITS + KIND_BITS + locations.len().max(1).ilog2() + 1;
         Self {
             bytes: SpillBytes::default(),
             index: Table::default(),
-            time_shift: LENGTH_BITS + KIND_BITS + locations.len().max(1).ilog2() + 1,
+            time_shift,
             owner_of_zero: 1 - locations.start,
             exit: 0,
             long_zones: Longest::new(MAX_LONG_ZONES, long_ns),
-            buffer: [0; BLOCK_BYTES + WORD_BYTES],
+            buffer: EdgeBuffer::new(time_shift),
             block: Block { open_row: -1, ..Block::default() },
             time: 0,
             started: 0,
@@ -140,7 +116,7 @@ impl ZoneLog {
     }
 
     #[inline(always)]
-    fn owner_of(&self, location: LocationId) -> Owner {
+    pub(super) fn owner_of(&self, location: LocationId) -> Owner {
         (i32::from(location.0) + self.owner_of_zero) as Owner
     }
 
@@ -153,7 +129,7 @@ impl ZoneLog {
         let owner = self.owner_of(location);
         let pause = self.pause_until(time);
         let start = self.time;
-        self.used = self.write_start(self.used, pause, owner, extra);
+        self.used = self.buffer.write_start(self.used, pause, owner, extra);
         self.open.push(Open { outer_owner: self.owner, extra, start, ordinal: self.started });
         self.started += 1;
         self.owner = owner;
@@ -166,35 +142,9 @@ impl ZoneLog {
         if time < 0 || self.long_zones.wants((self.time - start) as u64) {
             return self.end_rare(pause, time < 0);
         }
-        self.used = self.write(self.used, pause, END, outer_owner);
+        self.used = self.buffer.write(self.used, pause, END, outer_owner);
         self.open.pop();
         self.owner = outer_owner;
-    }
-
-    /// The same as a start and an end, with one test for all that is rare.
-    #[inline(always)]
-    pub fn leaf(&mut self, location: LocationId, start: i64, end: i64, extra: u32) {
-        let pause = start.wrapping_sub(self.time) as u64;
-        let duration = end.wrapping_sub(start) as u64;
-        let used = self.used;
-        if used > MAX_USED
-            || (pause | duration) >= MAX_PAUSE_NS
-            || end < 0
-            || self.long_zones.wants(duration)
-        {
-            return self.leaf_rare(location, start, end, extra);
-        }
-        let outer_owner = self.owner;
-        let used = self.write_start(used, pause, self.owner_of(location), extra);
-        self.used = self.write(used, duration, END, outer_owner);
-        self.time = end;
-        self.started += 1;
-    }
-
-    #[cold]
-    fn leaf_rare(&mut self, location: LocationId, start: i64, end: i64, extra: u32) {
-        self.start(location, start, extra);
-        self.end(end);
     }
 
     /// Ends a long zone, or closes one that never ended.
@@ -216,11 +166,11 @@ impl ZoneLog {
             let (inner_owner, edges) = self.unended;
             let innermost = if edges == edges_before { inner_owner } else { owner };
             self.unended = (innermost, edges_before + 1);
-            self.used = self.write(self.used, pause, NO_END, innermost);
+            self.used = self.buffer.write(self.used, pause, NO_END, innermost);
             // Of those that never ended, the earlier is the longer.
             self.long_zones.offer((i64::MAX - start) as u64, LoggedZone { end: -1, ..zone });
         } else {
-            self.used = self.write(self.used, pause, END, outer_owner);
+            self.used = self.buffer.write(self.used, pause, END, outer_owner);
             self.long_zones.offer((zone.end - start) as u64, zone);
         }
     }
@@ -235,27 +185,6 @@ impl ZoneLog {
         }
         self.time = time;
         pause
-    }
-
-    /// Returns where the edge ends, as does [`Self::write`].
-    #[inline(always)]
-    fn write_start(&mut self, at: usize, pause: u64, owner: Owner, extra: u32) -> usize {
-        if extra == 0 {
-            return self.write(at, pause, START, owner);
-        }
-        let at = self.write(at, pause, START_WITH_EXTRA, owner);
-        self.buffer[at..][..EXTRA_BYTES].copy_from_slice(&extra.to_le_bytes());
-        at + EXTRA_BYTES
-    }
-
-    #[inline(always)]
-    fn write(&mut self, at: usize, pause: u64, kind: u64, owner: Owner) -> usize {
-        let word = pause << self.time_shift | (u64::from(owner) << KIND_BITS | kind) << LENGTH_BITS;
-        let more_bytes = (word | 1).ilog2() / 8;
-        // The remainder changes nothing, but spares a bounds check.
-        let room = &mut self.buffer[at % BLOCK_BYTES..][..WORD_BYTES];
-        room.copy_from_slice(&(word | u64::from(more_bytes)).to_le_bytes());
-        at + more_bytes as usize + 1
     }
 
     /// For an edge with no pause before it. One that lies before the latest is moved up to that.
@@ -278,7 +207,7 @@ impl ZoneLog {
                 depth.into(),
                 open_row,
             ]);
-            self.bytes.append(&self.buffer[..self.used]);
+            self.bytes.append(&self.buffer.bytes[..self.used]);
         }
         self.used = 0;
         self.block = Block {
