@@ -75,10 +75,11 @@ impl ZoneRun<'_> {
     #[inline(always)]
     pub fn take_while(&mut self, mut take: impl FnMut(ZoneEdge, i64) -> bool) {
         let Self { mut bytes, mut time, .. } = *self;
-        let Nesting { mut remaining, mut zone_count, extras, .. } = *self.nesting;
-        let first_location = self.nesting.locations.start;
-        let location_count = self.nesting.locations.len() as u32;
+        let Nesting { mut remaining, extras, .. } = *self.nesting;
+        let first_location = self.nesting.locations.start as u16;
+        let Some(last_location) = self.nesting.locations.len().checked_sub(1) else { return };
         let outer_remaining = &mut self.nesting.outer_remaining;
+        let old_depth = outer_remaining.len();
         while let Some(next) = bytes.first_chunk::<MAX_EDGE_BYTES>() {
             let after = |time: i64, offset| time.wrapping_add(i64::from_le_bytes(at(next, offset)));
             if remaining == 0 {
@@ -99,7 +100,7 @@ impl ZoneRun<'_> {
                 extra: u32::from_le_bytes(at(next, 10)),
                 children: u32::from_le_bytes(at(next, 14)),
             };
-            if (i32::from(zone.location.0) - first_location) as u32 >= location_count
+            if (zone.location.0 as u16).wrapping_sub(first_location) > last_location as u16
                 || u64::from(zone.extra) >= extras
             {
                 break;
@@ -123,12 +124,15 @@ impl ZoneRun<'_> {
                 time = zone.time;
                 bytes = &bytes[START_BYTES..];
             }
-            zone_count += 1;
         }
+        // Each zone that began took a start and an end, unless it is still open.
+        let more_open = outer_remaining.len() as isize - old_depth as isize;
+        let closed_bytes =
+            (self.bytes.len() - bytes.len()) as isize + more_open * END_BYTES as isize;
+        self.nesting.zone_count += closed_bytes as u64 / MAX_EDGE_BYTES as u64;
         self.bytes = bytes;
         self.time = time;
         self.nesting.remaining = remaining;
-        self.nesting.zone_count = zone_count;
     }
 }
 

@@ -18,6 +18,7 @@ use crate::handles::{Label, Location, LocationHandle};
 
 /// In each table, not counting the one that takes all the rest.
 const MAX_LOCATIONS: usize = i16::MAX as usize - 2;
+const RECENT_KEYS: usize = 1024;
 const OVERFLOW: Location<&[u8]> =
     Location { name: b"", function: b"(too many locations)", file: b"", line: 0, color: 0 };
 
@@ -26,12 +27,14 @@ type Key<'a> = Location<Cow<'a, [u8]>>;
 
 pub struct Locations {
     fixed_ids: FxHashMap<u64, LocationId>,
+    /// Spares most zones a look into that map.
+    recent: Box<[(u64, LocationId); RECENT_KEYS]>,
     /// By id minus one.
     fixed: Vec<FixedLocation>,
     dynamic_ids: FxHashMap<Key<'static>, LocationId>,
     dynamic: Vec<records::Location>,
     /// By the id's bits.
-    zone_counts: Vec<u64>,
+    zone_counts: Box<[u64; 1 << 16]>,
     gpu_zone_counts: FxHashMap<LocationId, u64>,
 }
 
@@ -47,7 +50,8 @@ impl Locations {
             fixed: Vec::new(),
             dynamic_ids: FxHashMap::default(),
             dynamic: Vec::new(),
-            zone_counts: vec![0; 1 << 16],
+            zone_counts: vec![0; 1 << 16].try_into().expect("it has that length"),
+            recent: Box::new([(0, LocationId(0)); _]),
             gpu_zone_counts: FxHashMap::default(),
         }
     }
@@ -68,6 +72,17 @@ impl Locations {
     #[inline(always)]
     pub fn find_fixed(&self, key: u64) -> Option<LocationId> {
         self.fixed_ids.get(&key).copied()
+    }
+
+    /// The same, faster for a key that recurs.
+    #[inline(always)]
+    pub fn find_fixed_again(&mut self, key: u64) -> Option<LocationId> {
+        // Keys are the addresses of 32 bytes each.
+        let recent = &mut self.recent[(key / 32) as usize % RECENT_KEYS];
+        if recent.0 != key || key == 0 {
+            *recent = (key, find_rarely(&self.fixed_ids, key)?);
+        }
+        Some(recent.1)
     }
 
     pub fn declare_fixed(&mut self, key: u64, faults: &mut Faults) -> Option<LocationId> {
@@ -216,6 +231,11 @@ impl Locations {
 fn key<'a, 'b>(location: Location<&'a [u8]>, hold: impl Fn(&'a [u8]) -> Cow<'b, [u8]>) -> Key<'b> {
     let Location { name, function, file, line, color } = location;
     Location { name: hold(name), function: hold(function), file: hold(file), line, color }
+}
+
+#[cold]
+fn find_rarely(ids: &FxHashMap<u64, LocationId>, key: u64) -> Option<LocationId> {
+    ids.get(&key).copied()
 }
 
 fn fixed_position(id: LocationId) -> Option<usize> {

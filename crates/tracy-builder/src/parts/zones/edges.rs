@@ -85,6 +85,17 @@ pub fn read(bytes: &mut &[u8]) -> Option<(Edge, i64)> {
     }
 }
 
+/// Takes the next edge only if it is an end after a short pause, and returns that.
+#[inline(always)]
+pub fn read_short_end(bytes: &mut &[u8]) -> Option<i64> {
+    let head = u16::from_le_bytes(*bytes.first_chunk()?);
+    if head % 2 == 1 || head >> 1 == LONG_PAUSE {
+        return None;
+    }
+    *bytes = &bytes[END_BYTES..];
+    Some((head >> 1).into())
+}
+
 #[inline(always)]
 fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     let (first, rest) = bytes.split_first_chunk()?;

@@ -77,7 +77,7 @@ impl PlainZones<'_> {
     /// The same for a location that was declared with this key.
     #[inline(always)]
     pub fn begin_declared(&mut self, tag: u32, time: i64, key: u64) -> bool {
-        let Some(location) = self.locations.find_fixed(key) else { return false };
+        let Some(location) = self.locations.find_fixed_again(key) else { return false };
         self.begin_at(tag, time, location)
     }
 

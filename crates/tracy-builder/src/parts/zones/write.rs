@@ -112,7 +112,12 @@ impl ZonesByThread {
                         outcome.unwrap_or_else(|| next_outcome(&mut self.late));
                     last_extra += u32::from(has_extra);
                     let extra = if has_extra { last_extra } else { 0 };
-                    Some(ZoneEdge::Start(ZoneStart { location, time, extra, children }))
+                    let start = ZoneStart { location, time, extra, children };
+                    let Some(duration) = edges::read_short_end(&mut bytes) else {
+                        return Some(ZoneEdge::Start(start));
+                    };
+                    time = time.wrapping_add(duration);
+                    Some(ZoneEdge::Leaf(start, ZoneEnd { time }))
                 },
             )?;
         }

@@ -50,8 +50,12 @@ impl EdgeBuffer {
         let word = pause * self.time_unit + ((u64::from(owner) << KIND_BITS | kind) << LENGTH_BITS);
         // The remainder changes nothing, but spares a bounds check.
         let room = &mut self.bytes[at % BLOCK_BYTES..][..WORD_BYTES];
-        // Where speed matters, zones are short.
-        let more_bytes = if word < 1 << 16 { 1 } else { word.ilog2() / 8 };
+        // A branch is the fastest way to the length, where zones are short and alike.
+        if let Ok(short) = u16::try_from(word) {
+            room[..2].copy_from_slice(&(short + 1).to_le_bytes());
+            return at + 2;
+        }
+        let more_bytes = word.ilog2() / 8;
         room.copy_from_slice(&(word + u64::from(more_bytes)).to_le_bytes());
         at + more_bytes as usize + 1
     }

@@ -2,14 +2,16 @@
 
 use tracy_trace::records::ZoneStart;
 
-use super::edges::{END, MAX_PAUSE_NS, MAX_USED, Owner};
+use super::edges::{END, MAX_USED, Owner};
 use super::log::{Open, ZoneLog};
+
+/// The most that a comparison takes without a register.
+const MAX_PLAIN_PAUSE_NS: u64 = i32::MAX as u64;
 
 pub struct PlainLog<'a> {
     log: &'a mut ZoneLog,
     /// These stand in for its fields of the same names.
     used: usize,
-    started: u64,
     owner: Owner,
 }
 
@@ -24,13 +26,13 @@ impl<'a> PlainLog<'a> {
     #[inline(always)]
     pub fn new(log: &'a mut ZoneLog, time: i64) -> Option<Self> {
         let is_plain = log.time == time && time < i64::MAX / 2;
-        is_plain.then_some(Self { used: log.used, started: log.started, owner: log.owner, log })
+        is_plain.then_some(Self { used: log.used, owner: log.owner, log })
     }
 
     /// Whether the block has room for a zone, and its word for a pause. A negative pause counts as too long.
     #[inline(always)]
     pub fn fits(&self, pause: u64) -> bool {
-        self.used <= MAX_USED && pause < MAX_PAUSE_NS
+        self.used <= MAX_USED && pause < MAX_PLAIN_PAUSE_NS
     }
 
     #[inline(always)]
@@ -40,10 +42,10 @@ impl<'a> PlainLog<'a> {
 
     #[inline(always)]
     pub fn start(&mut self, zone: ZoneStart, pause: u64) -> OpenEdge {
-        let open = OpenEdge { outer_owner: self.owner, ordinal: self.started };
+        let open = OpenEdge { outer_owner: self.owner, ordinal: self.log.started };
         self.owner = self.log.owner_of(zone.location);
         self.used = self.log.buffer.write_start(self.used, pause, self.owner, zone.extra);
-        self.started += 1;
+        self.log.started += 1;
         open
     }
 
@@ -63,7 +65,7 @@ impl<'a> PlainLog<'a> {
     #[inline(always)]
     pub fn finish(self, time: i64) {
         self.log.used = self.used;
-        self.log.started = self.started;
+
         self.log.owner = self.owner;
         self.log.time = time;
     }

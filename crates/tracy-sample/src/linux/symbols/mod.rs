@@ -5,6 +5,7 @@
 
 mod debug_file;
 mod dwarf;
+mod heap;
 mod image;
 mod table;
 mod worker;

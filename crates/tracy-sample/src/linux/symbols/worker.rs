@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::debug_file;
 use super::image::Image;
+use super::{debug_file, heap};
 use crate::event::{Event, Instruction};
 use crate::feed::Feed;
 use crate::linux::elf::Elf;
@@ -65,6 +65,7 @@ struct Worker {
     images: FxHashMap<*const Elf, Image>,
     /// The symbols that each feed has got.
     sent: FxHashMap<u64, FxHashSet<u64>>,
+    feeds: FxHashMap<u64, Feed>,
 }
 
 impl Worker {
@@ -100,12 +101,21 @@ impl Worker {
                 let mut bytes = Vec::new();
                 lookups.into_iter().for_each(|lookup| self.describe(key, lookup, &mut bytes));
                 feed.append_descriptions(&bytes);
+                self.feeds.insert(key, feed);
             }
             Request::Forget { key } => {
                 self.sent.remove(&key);
+                self.feeds.remove(&key);
                 self.images.retain(|_, image| Arc::strong_count(&image.elf) > 1);
             }
-            Request::Notify(done) => _ = done.send(()),
+            Request::Notify(done) => {
+                // Debug information is most of our memory, and saving a trace is about to need some.
+                if self.feeds.values().all(Feed::is_closed) {
+                    self.images.clear();
+                    heap::shrink();
+                }
+                let _ = done.send(());
+            }
         }
     }
 
