@@ -34,5 +34,6 @@ mod snapshots;
 mod store;
 mod support;
 mod test_runner;
+mod tutorial;
 mod unreachable;
 mod wrong_inputs;
