@@ -9,7 +9,7 @@
 //! - Events of different threads and kinds may come in any order. Those that pair up (zones, fibers, frames
 //!   with ends, locks, memory and context switches) must keep their order within a thread, set, lock or pool.
 //! - No event fails. One that makes no sense is left out and counted in a warning, so that Tracy's viewer can
-//!   open what was built. A text or a file that is too long is cut, at the limits in `docs/recording.md`.
+//!   open what was built. A text or a file that is too long is cut, at the limits in `docs/reference/limits.md`.
 //! - Zones, frames, plots, messages, allocations, samples and lock events wait in fixed buffers and unnamed
 //!   files. Names, code addresses, and a few bytes for each distinct text and stack, thread, lock, section and
 //!   frame image stay in memory.

@@ -90,5 +90,9 @@ pub mod __private {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/instrumenting.md")]
+#[doc = include_str!("../../../docs/reference/instrumenting.md")]
+struct Reference;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guides/zones.md")]
 struct Guide;

@@ -1,4 +1,4 @@
-// The work of ../src/main.rs, profiled with Tracy's own CUDA header. docs/cpp.md shows how to build it.
+// The work of ../src/main.rs, profiled with Tracy's own CUDA header. docs/guides/cpp.md shows how to build it.
 // It makes the same driver calls as the Rust program, so a host compiler is enough.
 
 #include <chrono>

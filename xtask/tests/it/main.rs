@@ -6,6 +6,7 @@ mod checkout;
 #[cfg(target_os = "linux")]
 mod dist;
 mod imports;
+mod links;
 #[cfg(target_os = "linux")]
 mod older_pins;
 #[cfg(target_os = "linux")]

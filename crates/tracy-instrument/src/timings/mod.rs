@@ -39,5 +39,5 @@ pub use snapshot::{Snapshot, ZoneTimings, snapshot};
 pub const ENABLED: bool = cfg!(feature = "timings");
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../../docs/timings.md")]
+#[doc = include_str!("../../../../docs/reference/timings.md")]
 struct Guide;

@@ -1,4 +1,4 @@
-//! How severe each finding is. `docs/versions.md` has the same table.
+//! How severe each finding is. `docs/reference/versions.md` has the same table.
 
 use crate::diagnostic::Severity::{Error, Warning};
 use crate::diagnostic::{Code, Diagnostic, Severity};

@@ -336,7 +336,8 @@ fn a_criterion_benchmark_fails_on_the_slower_call_with_zones_and_without() {
 #[test]
 #[ignore = "needs actionlint"]
 fn the_manuals_workflow_is_valid_with_actionlint() {
-    let manual = fs::read_to_string(test_support::workspace_root().join("docs/ci.md")).unwrap();
+    let manual =
+        fs::read_to_string(test_support::workspace_root().join("docs/guides/ci.md")).unwrap();
     let workflow = manual.split_once("```yaml\n").unwrap().1.split_once("```").unwrap().0;
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("gate.yml"), workflow).unwrap();

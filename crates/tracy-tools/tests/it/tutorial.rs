@@ -16,13 +16,13 @@ const FINDINGS: [fn(&str); 5] = [
     |text| assert_row(text, &["faster ", "arena::move_monsters"]),
     |text| {
         let sentences = text.replace('\n', " ");
-        let (_, rest) = sentences.split_once("in `save` at ").expect("a spike in `save`");
+        let (_, rest) = sentences.split_once("in `arena::save` at ").expect("a spike in `save`");
         let sentence = rest.split(". ").next().unwrap();
-        assert_row(sentence, &["main.rs:56", "mostly waiting", "frames 250 and 500"]);
+        assert_row(sentence, &["main.rs:57", "mostly waiting", "frames 250 and 500"]);
     },
     |text| {
         let mut frame = text.lines().skip_while(|line| !line.starts_with("Frame 250:"));
-        assert_row(frame.nth(2).unwrap_or_default(), &[" save ", "main.rs:56"]);
+        assert_row(frame.nth(2).unwrap_or_default(), &["arena::save", "main.rs:57"]);
     },
     // How long a frame takes depends on the machine's load, so the test also looks at the threads.
     |text| assert_row(text, &["arena: ", "3 threads"]),
@@ -56,16 +56,17 @@ impl Reader {
              {{ export -p; echo \"cd '$PWD'\"; }} > ~/state"
         );
         let ours = Path::new(env!("CARGO_BIN_EXE_cargo-tracy")).parent().unwrap();
-        let real_home = env::home_dir().unwrap();
-        let mut shell = Command::new("sh");
-        shell.args(["-ec", &script]).current_dir(test_support::workspace_root());
-        for (name, default) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
-            shell.env(name, env::var_os(name).map_or(real_home.join(default), PathBuf::from));
-        }
+        let setting = |name, default| {
+            env::var_os(name).map_or_else(|| env::home_dir().unwrap().join(default), PathBuf::from)
+        };
+        let cargo_home = setting("CARGO_HOME", ".cargo");
         // Cargo prefers an installed `cargo-tracy`, unless its own folder comes later on `PATH`.
-        let cargo_home = env::var_os("CARGO_HOME").map_or(real_home.join(".cargo"), PathBuf::from);
         let path = env::var("PATH").unwrap();
-        shell.env("PATH", format!("{}:{path}:{}/bin", ours.display(), cargo_home.display()));
+        let path = format!("{}:{path}:{}/bin", ours.display(), cargo_home.display());
+
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", &script]).current_dir(test_support::workspace_root()).env("PATH", path);
+        shell.env("CARGO_HOME", cargo_home).env("RUSTUP_HOME", setting("RUSTUP_HOME", ".rustup"));
         shell.env("HOME", self.home.path()).env("TRACY_TOOLS_HOME", self.home.path().join("store"));
         for name in ["CARGO_TARGET_DIR", "TRACY_TOOLS_VERSION", "COLUMNS"] {
             shell.env_remove(name);
@@ -128,5 +129,5 @@ fn the_tutorial_finds_and_fixes_a_slow_line_and_a_spike() {
         .map(|zone| (zone["name"].as_str().unwrap(), zone["count"].as_u64().unwrap()))
         .collect();
     zones.sort_unstable();
-    assert_eq!(zones, [("draw", 600), ("move_monsters", 600)], "`save` has left the main thread");
+    assert_eq!(zones, [("arena::draw", 600), ("arena::move_monsters", 600)], "all but `save`");
 }
