@@ -80,6 +80,98 @@ fn interleaved_zones_that_outgrow_memory_come_out_by_thread() {
     assert!(save(builder).records.iter().filter_map(time).eq(expected));
 }
 
+/// A start's location, time, colour and children, or an end's time.
+#[derive(Debug, PartialEq)]
+enum Edge {
+    Start(i16, i64, u32, u32),
+    End(i64),
+}
+
+fn edges_of(builder: Builder) -> Vec<Edge> {
+    let mut colors = Vec::new();
+    let edge = |record| match record {
+        Record::ZoneExtra(extra) => {
+            colors.push(extra.color);
+            None
+        }
+        Record::ZoneStart(zone) => {
+            let color = colors[zone.extra as usize];
+            Some(Edge::Start(zone.location.0, zone.time, color, zone.children))
+        }
+        Record::ZoneEnd(end) => Some(Edge::End(end.time)),
+        _ => None,
+    };
+    save(builder).records.into_iter().filter_map(edge).collect()
+}
+
+#[test]
+fn zones_come_out_as_they_went_in_by_either_way_from_many_threads() {
+    const PAUSES: [i64; 8] = [0, 1, 7, 300, 32_766, 32_767, 32_768, 1 << 33];
+    let mut random = fastrand::Rng::with_seed(19);
+    let mut builder = new_builder();
+    let threads = Vec::from_iter((1..=12).map(|id| builder.thread(id)));
+    // Two of them share a place among the recent keys.
+    let keys = [32, 64, 32 + (1 << 20)];
+    let locations = keys.map(|key| builder.declare_location(key).unwrap());
+    let mut expected = Vec::from_iter(threads.iter().map(|_| Vec::new()));
+    let mut open = vec![Vec::<usize>::new(); threads.len()];
+    let mut time = 0;
+    let mut plain_count = 0;
+    for _ in 0..40_000 {
+        time += PAUSES[random.usize(..PAUSES.len())];
+        let thread = threads[random.usize(..threads.len()).min(random.usize(..threads.len()))];
+        let edges = &mut expected[thread.index()];
+        let open = &mut open[thread.index()];
+        let mut is_taken = false;
+        if open.is_empty() || random.usize(..open.len() + 4) < 4 {
+            if let Some(Edge::Start(.., children)) = open.last().map(|&parent| &mut edges[parent]) {
+                *children += 1;
+            }
+            let site = random.usize(..keys.len());
+            open.push(edges.len());
+            edges.push(Edge::Start(site as i16 + 1, time, 0, 0));
+            let tag = open.len() as u32;
+            builder.with_plain_zones(thread, |zones| {
+                is_taken = zones.begin_declared(tag, time, keys[site])
+            });
+            if !is_taken {
+                builder.zone_begin(thread.zone_tagged(tag), time, &locations[site]);
+            }
+        } else if random.u8(..10) == 0 {
+            let depth = random.usize(..open.len());
+            let Edge::Start(_, _, color, _) = &mut edges[open[depth]] else { unreachable!() };
+            *color = random.u32(1..1 << 24);
+            builder.set_zone_color(thread.zone_tagged(depth as u32 + 1), *color);
+        } else {
+            let tag = open.len() as u32;
+            open.pop();
+            edges.push(Edge::End(time));
+            builder.with_plain_zones(thread, |zones| is_taken = zones.end(tag, time));
+            if !is_taken {
+                builder.zone_end(thread.zone_tagged(tag), time);
+            }
+        }
+        plain_count += usize::from(is_taken);
+    }
+    for (edges, open) in expected.iter_mut().zip(open) {
+        edges.extend(open.iter().map(|_| Edge::End(-1)));
+    }
+    assert!((10_000..35_000).contains(&plain_count), "{plain_count}");
+    assert!(edges_of(builder).into_iter().eq(expected.into_iter().flatten()));
+}
+
+#[test]
+fn zones_that_could_not_be_stored_fail_the_save() {
+    let mut options = Options::new(b"test", FileVersion::NEWEST);
+    options.scratch_folder = "no such folder".into();
+    let mut builder = Builder::new(options);
+    let thread = builder.thread(1);
+    let location = builder.fallback_location();
+    (0..100).for_each(|time| builder.zone_begin(thread, time, &location));
+    let error = builder.finish(Coverage::ToProgramEnd).save(&mut Vec::new()).unwrap_err();
+    assert_eq!(error.kind(), std::io::ErrorKind::NotFound);
+}
+
 #[test]
 fn events_that_could_not_be_stored_fail_the_save() {
     let mut options = Options::new(b"test", FileVersion::NEWEST);

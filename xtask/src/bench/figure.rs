@@ -1,5 +1,7 @@
 //! One row of the results.
 
+use super::measure::{median, range};
+
 /// One target, and what was measured for it.
 pub struct Figure {
     name: String,
@@ -22,6 +24,17 @@ impl Figure {
 
     pub fn ratio(name: &str, ours: f64, baseline: f64, unit: &str, at_most: f64) -> Self {
         Self::new(name, ours / baseline, at_most, format!("{ours:.2} against {baseline:.2} {unit}"))
+    }
+
+    /// The median of several rounds, with their range.
+    pub fn of_rounds(
+        name: impl Into<String>,
+        rounds: Vec<f64>,
+        at_most: f64,
+        detail: &str,
+    ) -> Self {
+        let detail = format!("{}; {detail}", range(&rounds));
+        Self::new(name, median(rounds), at_most, detail)
     }
 
     pub fn not_run(name: &str, at_most: f64, why: &str) -> Self {

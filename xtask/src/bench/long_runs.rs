@@ -63,7 +63,7 @@ impl Recording {
         count: u64,
         flag: Option<&str>,
     ) -> Result<Self> {
-        let (mut program, port) = flood(bench, kind, count);
+        let (mut program, port) = flood(bench, kind, count)?;
         let address = format!("127.0.0.1:{port}");
         let recorder = start_measured(
             tools(bench).args(["record", "--connect", &address, "-o", name]).args(flag),

@@ -56,6 +56,13 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
+/// The least and the greatest, in words.
+pub fn range(values: &[f64]) -> String {
+    let least = values.iter().copied().fold(f64::INFINITY, f64::min);
+    let greatest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    format!("{least:.2} to {greatest:.2}")
+}
+
 /// Each command's median wall time in seconds. They take turns, so that a busy moment slows all alike.
 pub fn wall_times<const N: usize>(mut commands: [Command; N], rounds: usize) -> Result<[f64; N]> {
     let mut times = [const { Vec::new() }; N];

@@ -12,6 +12,7 @@ mod measure;
 mod pages;
 mod recorder;
 mod report;
+mod rust_programs;
 mod sampler;
 mod shapes;
 mod shim;

@@ -64,7 +64,7 @@ fn compare_with_decompressing(bench: &Bench, whose: &str, trace: &Path) -> Resul
         Figure::ratio(&name, median(times), baseline, "s", at_most)
     };
     Ok([
-        ratio("text", text, 1.0),
+        ratio("text", text, 0.8),
         ratio("HTML", html, 1.5),
         Figure::new(format!("report: peak MB, {whose} 20 million zones"), peak, MAX_MEGABYTES, ""),
     ])

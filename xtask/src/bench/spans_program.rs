@@ -11,7 +11,8 @@ fn main() {
     let count: usize = std::env::args().next_back().unwrap().parse().unwrap();
     // Each set of values is a source location, and upstream's capture program has room for 32,767.
     for request in 0..count / 4 {
-        let _request = info_span!("request", route = ROUTES[request % 4], user = request % 997).entered();
+        let _request =
+            info_span!("request", route = ROUTES[request % 4], user = request % 997).entered();
         drop(info_span!("parse").entered());
         let _query = info_span!("query", table = "orders", shard = request % 16).entered();
         drop(info_span!("fetch", rows = request % 50).entered());

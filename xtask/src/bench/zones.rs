@@ -1,76 +1,74 @@
 //! What one zone costs, with `tracy` and with `timings`, beside its baselines in the same process.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
 use super::context::Bench;
 use super::figure::Figure;
+use super::measure::{median, range};
+use super::rust_programs::build;
 
-/// Outside the workspace, so that the baselines stay out of its lock file. `tracy` makes the one
-/// client loopback-only, and with default features off it does not broadcast.
-const MANIFEST: &str = "\
-[workspace]
-[package]
-name = 'zones'
-edition = '2024'
-[features]
-timings = ['tracy-instrument/timings']
-tracy = ['tracy-instrument/tracy', 'dep:tracing', 'dep:tracing-subscriber', 'dep:tracing-tracy']
-[dependencies]
-tracing = { version = '0.1', default-features = false, optional = true }
-tracing-subscriber = { version = '0.3', default-features = false, optional = true }
-tracing-tracy = { version = '0.12', default-features = false, features = ['enable'], optional = true }
-";
+/// Where a process's stack and heap happen to lie moves its figures by some percent, however long it measures.
+const PROCESSES: usize = 11;
+
+/// Nanoseconds by name, from one process.
+type Figures = BTreeMap<String, f64>;
 
 pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
-    let timings = figures(&mut Command::new(build(bench, "timings")?))?;
-    let tracy = recorded(bench, build(bench, "tracy")?)?;
-    let ratio = |name, [ours, baseline]: [f64; 2], at_most| {
-        Figure::ratio(name, ours, baseline, "ns", at_most)
+    let program = build(bench, "zones", "timings")?;
+    let timings: Vec<_> =
+        (0..PROCESSES).map(|_| figures(&mut Command::new(&program))).collect::<Result<_>>()?;
+    let program = build(bench, "zones", "tracy")?;
+    let tracy: Vec<_> = (0..PROCESSES).map(|_| recorded(bench, &program)).collect::<Result<_>>()?;
+
+    let each = |runs: &[Figures], name: &str| Vec::from_iter(runs.iter().map(|run| run[name]));
+    let ratios = |runs: &[Figures], ours: &str, baseline: &str| {
+        Vec::from_iter(runs.iter().map(|run| run[ours] / run[baseline]))
     };
-    let alone = [timings["zone"], timings["reads"]];
-    let together = [timings["shared_zone"], timings["shared_reads"]];
+    let ratio = |name: &str, runs: &[Figures], ours, baseline, at_most| {
+        let [ours_ns, baseline_ns] = [ours, baseline].map(|name| median(each(runs, name)));
+        let detail = format!("{ours_ns:.1} against {baseline_ns:.1} ns");
+        Figure::of_rounds(format!("zones: {name}"), ratios(runs, ours, baseline), at_most, &detail)
+    };
+    let error = ratios(&tracy, "other_span", "span");
+    let of_alone = range(&ratios(&timings, "beside_thread", "alone"));
     Ok(vec![
-        ratio("zones: tracy, of tracy_client::span!", [tracy["zone"], tracy["span"]], 1.05),
-        ratio("zones: tracy, of a tracing-tracy span", [tracy["zone"], tracy["tracing"]], 0.12),
-        ratio("zones: timings, of two timer reads", alone, 2.0),
-        ratio("zones: timings, two threads on one site, of two timer reads", together, 2.0),
-        // Two threads may share a core's units, which slows the bare reads just as much.
-        Figure::ratio(
-            "zones: timings, that ratio with two threads, of with one",
-            together[0] / together[1],
-            alone[0] / alone[1],
-            "times the reads",
+        ratio("tracy, of tracy_client::span!", &tracy, "zone", "span", 1.05),
+        Figure::new(
+            "zones: one span! of another, off by, which is the method's error",
+            (median(error.clone()) - 1.0).abs(),
+            0.03,
+            range(&error),
+        ),
+        ratio("tracy, of a tracing-tracy span", &tracy, "zone", "tracing", 0.12),
+        ratio("timings, of two timer reads", &timings, "zone", "reads", 2.0),
+        Figure::of_rounds(
+            "zones: timings, two threads on one site, of two timer reads",
+            each(&timings, "beside_thread"),
+            2.0,
+            "in the measuring thread",
+        ),
+        // Two virtual cores may be one real one. A second process then slows a zone too, and shares no memory.
+        Figure::of_rounds(
+            "zones: timings, two threads on one site, of two processes",
+            ratios(&timings, "beside_thread", "beside_process"),
             1.1,
+            &format!("of one thread alone, {of_alone}"),
         ),
         Figure::new(
             "zones: timings, allocations after the first visit",
-            timings["allocations"],
+            each(&timings, "allocations").iter().sum(),
             0.0,
-            "in a million zones",
+            "in a million zones of each process",
         ),
     ])
 }
 
-fn build(bench: &Bench, feature: &str) -> Result<PathBuf> {
-    let repo = bench.repo;
-    let project = test_support::tools_dir().join("zones-bench");
-    let library = serde_json::to_string(&repo.root.join("crates/tracy-instrument"))?;
-    let manifest = project.join("Cargo.toml");
-    repo.sh.write_file(&manifest, format!("{MANIFEST}tracy-instrument.path = {library}\n"))?;
-    repo.sh.write_file(project.join("src/main.rs"), include_str!("zones_program.rs"))?;
-    repo.sh.write_file(project.join("Cargo.lock"), repo.read("Cargo.lock")?)?;
-    let cargo = repo.cargo().args(["build", "--release", "--features", feature]);
-    let target = project.join("target");
-    cargo.arg("--manifest-path").arg(manifest).arg("--target-dir").arg(&target).run()?;
-    Ok(target.join("release/zones"))
-}
-
 /// With a recorder connected, the client reuses its queue's memory, as it does in real use.
-fn recorded(bench: &Bench, program: PathBuf) -> Result<BTreeMap<String, f64>> {
+fn recorded(bench: &Bench, program: &Path) -> Result<Figures> {
     let port = test_support::free_port().to_string();
     let mut capture =
         Command::new(test_support::upstream_capture(tracy_versions::pinned().protocol))
@@ -85,7 +83,7 @@ fn recorded(bench: &Bench, program: PathBuf) -> Result<BTreeMap<String, f64>> {
 }
 
 /// The program prints `NAME VALUE` lines.
-fn figures(program: &mut Command) -> Result<BTreeMap<String, f64>> {
+fn figures(program: &mut Command) -> Result<Figures> {
     let output = program.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the zones benchmark failed");
     let figure = |line: &str| {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 const BATCH: u32 = 5_000;
-const ROUNDS: usize = 301;
+const ROUNDS: usize = 101;
 
 #[inline(never)]
 fn ours() {
@@ -14,7 +14,9 @@ fn ours() {
 fn medians<const N: usize>(cases: [fn(); N], before_batch: impl Fn()) -> [f64; N] {
     let mut times = [const { Vec::new() }; N];
     for round in 0..ROUNDS {
-        for index in (0..N).map(|turn| (turn + round) % N) {
+        // In both directions, so that no case always follows the same one.
+        let order = |turn| if round % 2 == 0 { turn } else { N - 1 - turn };
+        for index in (0..N).map(|turn| order((turn + round / 2) % N)) {
             let case = std::hint::black_box(cases[index]);
             before_batch();
             let start = Instant::now();
@@ -22,10 +24,12 @@ fn medians<const N: usize>(cases: [fn(); N], before_batch: impl Fn()) -> [f64; N
             times[index].push(start.elapsed());
         }
     }
-    times.map(|mut times| {
-        times.sort();
-        times[ROUNDS / 2].as_nanos() as f64 / f64::from(BATCH)
-    })
+    times.map(|times| median(times).as_nanos() as f64 / f64::from(BATCH))
+}
+
+fn median<T: PartialOrd + Copy>(mut values: Vec<T>) -> T {
+    values.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    values[values.len() / 2]
 }
 
 #[cfg(feature = "tracy")]
@@ -43,16 +47,32 @@ fn main() {
         pause();
     }
     let client_span = || drop(span!("client"));
+    let other_span = || drop(span!("other"));
     let tracing_span = || drop(tracing::info_span!("tracing").entered());
     // The pause lets the client empty its queue.
-    let [zone, span, tracing] = medians([ours, client_span, tracing_span], pause);
-    println!("zone {zone}\nspan {span}\ntracing {tracing}");
+    let [zone, span, other, tracing] =
+        medians([ours, client_span, other_span, tracing_span], pause);
+    println!("zone {zone}\nspan {span}\nother_span {other}\ntracing {tracing}");
 }
 
 #[cfg(feature = "timings")]
 fn main() {
     use std::hint::black_box;
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+    const TURNS: usize = 7;
+    /// Lets a neighbour start, and get a core of its own.
+    const SETTLE: std::time::Duration = std::time::Duration::from_millis(20);
+
+    if std::env::args().len() > 1 {
+        // The neighbour ends with its input, even if its parent is killed.
+        std::thread::spawn(|| std::process::exit(std::io::stdin().read(&mut [0]).is_err().into()));
+        loop {
+            ours();
+        }
+    }
     fn two_reads() {
         let start = timer();
         black_box(timer().wrapping_sub(start));
@@ -60,28 +80,42 @@ fn main() {
     let [zone, reads] = medians([ours, two_reads], || ());
     println!("zone {zone}\nreads {reads}");
 
-    // Spinning keeps both threads on their cores, so that their batches overlap.
-    let arrivals = std::sync::atomic::AtomicUsize::new(0);
-    let meet = || {
-        use std::sync::atomic::Ordering::SeqCst;
-        let both = (arrivals.fetch_add(1, SeqCst) | 1) + 1;
-        while arrivals.load(SeqCst) < both {
-            std::hint::spin_loop();
-        }
+    let in_reads = || {
+        std::thread::sleep(SETTLE);
+        let [zone, reads] = medians([ours, two_reads], || ());
+        zone / reads
     };
-    let [first, second] = std::thread::scope(|scope| {
-        [(); 2]
-            .map(|()| scope.spawn(|| medians([ours, two_reads], meet)))
-            .map(|t| t.join().unwrap())
-    });
-    let [zone, reads] = if first[0] > second[0] { first } else { second };
-    println!("shared_zone {zone}\nshared_reads {reads}");
+    let beside_thread = || {
+        let is_done = AtomicBool::new(false);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !is_done.load(Relaxed) {
+                    ours()
+                }
+            });
+            let cost = in_reads();
+            is_done.store(true, Relaxed);
+            cost
+        })
+    };
+    let beside_process = || {
+        let mut neighbour = Command::new(std::env::current_exe().unwrap());
+        let mut neighbour = neighbour.arg("neighbour").stdin(Stdio::piped()).spawn().unwrap();
+        let cost = in_reads();
+        assert!(neighbour.wait().unwrap().success());
+        cost
+    };
+    let turns = Vec::from_iter((0..TURNS).map(|_| [in_reads(), beside_thread(), beside_process()]));
+    for (index, name) in ["alone", "beside_thread", "beside_process"].into_iter().enumerate() {
+        println!("{name} {}", median(turns.iter().map(|turn| turn[index]).collect()));
+    }
 
+    let count = || tracy_instrument::timings::snapshot().zone("ours").unwrap().count();
+    let counted = count();
     let before = heap::allocations();
     (0..1_000_000).for_each(|_| ours());
     println!("allocations {}", heap::allocations() - before);
-    let count = tracy_instrument::timings::snapshot().zone("ours").unwrap().count();
-    assert_eq!(count, 3 * u64::from(BATCH) * ROUNDS as u64 + 1_000_000);
+    assert_eq!(count(), counted + 1_000_000);
     assert!(heap::allocations() > before, "allocations are counted");
 }
 

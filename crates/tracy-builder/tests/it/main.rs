@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 use std::ops::ControlFlow;
 
-use test_support::{Contents, builder_with_every_event, records_of};
+use test_support::{Contents, builder_with_every_event};
 use tracy_builder::{Builder, Coverage, Label, Location, MAX_TIME, Message, Options, StackEntry};
 use tracy_trace::{FileVersion, Record, Visitor};
 
@@ -60,30 +60,58 @@ fn every_kind_of_event_is_in_the_saved_trace() {
     assert_eq!(kinds.len(), 57, "a kind of record is missing");
 }
 
-#[test]
-fn a_visitor_gets_what_the_reader_gives_in_every_version() {
-    for version in file_versions() {
-        let saved = save(builder_with_every_event(version));
-        assert_eq!(saved.version, version);
-        let visited = records_of(builder_with_every_event(version).finish(Coverage::ToProgramEnd));
-        assert_eq!(visited, saved.records, "{version}");
+struct Collector {
+    records: Vec<Record>,
+    is_last: fn(&Record) -> bool,
+}
+
+impl Visitor for Collector {
+    fn record(&mut self, record: Record) -> ControlFlow<()> {
+        let is_last = (self.is_last)(&record);
+        self.records.push(record);
+        if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
 #[test]
-fn a_visitor_can_stop_early() {
-    struct UntilZone(Vec<Record>);
-    impl Visitor for UntilZone {
-        fn record(&mut self, record: Record) -> ControlFlow<()> {
-            let is_zone = matches!(record, Record::ZoneStart(_));
-            self.0.push(record);
-            if is_zone { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        }
+fn a_tap_gives_what_the_file_holds_in_every_version() {
+    for version in file_versions() {
+        let saved = save(builder_with_every_event(version));
+        assert_eq!(saved.version, version);
+        let (tap, tapped) = tracy_trace::tap();
+        let mut visitor = Collector { records: Vec::new(), is_last: |_| false };
+        std::thread::scope(|scope| {
+            scope.spawn(|| tracy_trace::read_tapped(tapped, &mut visitor).unwrap());
+            let trace = builder_with_every_event(version).finish(Coverage::ToProgramEnd);
+            trace.save_tapped(&mut Vec::new(), Some(tap)).unwrap();
+        });
+        assert_eq!(visitor.records, saved.records, "{version}");
     }
-    let mut visitor = UntilZone(Vec::new());
-    let trace = builder_with_every_event(FileVersion::NEWEST).finish(Coverage::ToProgramEnd);
-    trace.visit(&mut visitor).unwrap();
-    assert!(matches!(visitor.0.last(), Some(Record::ZoneStart(zone)) if zone.time == 100));
+}
+
+#[test]
+fn a_trace_is_saved_whole_when_the_reader_of_its_tap_stops_early() {
+    // Several megabytes, so that the writer would wait for the reader.
+    const ZONES: i64 = 250_000;
+    let mut builder = Builder::new(Options::new(b"game", FileVersion::NEWEST));
+    let thread = builder.thread(5);
+    let location = builder.location(Location { function: b"work", ..Location::default() });
+    for time in 100..100 + ZONES {
+        builder.zone_begin(thread, time, &location);
+        builder.zone_end(thread, time);
+    }
+    let (tap, tapped) = tracy_trace::tap();
+    let is_last = |record: &Record| matches!(record, Record::ZoneStart(_));
+    let mut visitor = Collector { records: Vec::new(), is_last };
+    let mut file = Vec::new();
+    std::thread::scope(|scope| {
+        scope.spawn(|| tracy_trace::read_tapped(tapped, &mut visitor).unwrap());
+        builder.finish(Coverage::ToProgramEnd).save_tapped(&mut file, Some(tap)).unwrap();
+    });
+    assert!(matches!(visitor.records.last(), Some(Record::ZoneStart(zone)) if zone.time == 100));
+    let mut count = 0;
+    tracy_trace::for_each(&file[..], |record| count += i64::from(is_last(&record))).unwrap();
+    assert_eq!(count, ZONES);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod memory;
 mod messages;
 #[cfg(unix)]
 mod page;
+mod plain_zones;
 mod planted;
 mod programs;
 mod requests;

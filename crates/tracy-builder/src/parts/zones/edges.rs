@@ -102,3 +102,21 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     *bytes = rest;
     Some(*first)
 }
+
+#[test]
+fn an_outcome_that_does_not_fit_stays_late() {
+    for (children, has_extra, fits) in [
+        (32_766, true, true),
+        (32_767, false, false),
+        (32_767, true, false),
+        (1 << 16, false, false),
+    ] {
+        let mut bytes = [0; MAX_BYTES];
+        write_start(&mut bytes, 5, LocationId(-3));
+        assert_eq!(write_outcome(&mut bytes, Outcome { children, has_extra }), fits);
+        let Some((Edge::Start { location, outcome }, 5)) = read(&mut &bytes[..]) else { panic!() };
+        assert_eq!(location, LocationId(-3));
+        let outcome = outcome.map(|outcome| (outcome.children, outcome.has_extra));
+        assert_eq!(outcome, fits.then_some((children, has_extra)));
+    }
+}
