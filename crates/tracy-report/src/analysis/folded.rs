@@ -12,7 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::FOLDED_WARNING;
 use tracy_trace::records::{Location, Locations};
 use tracy_trace::spans::centre_name;
-use tracy_trace::{Error, LocationId, Names, Record, Sorter, StringId, ZoneKind, ZoneWalker};
+use tracy_trace::{
+    Error, LocationId, Names, Record, Sorter, StringId, Tapped, ZoneKind, ZoneWalker,
+};
 
 use super::events::Extras;
 use super::reader::Analysis;
@@ -43,6 +45,15 @@ impl Profile {
         drop(profile);
         file.rewind()?;
         unfold(file, &largest, &sites, options)
+    }
+
+    /// Reads a trace while another thread saves it. `None` if the saving failed, or if only
+    /// [`Self::read_file`] is exact for this trace.
+    pub fn read_tapped(source: Tapped, options: &Options) -> Option<Self> {
+        let mut analysis = Analysis::new(options);
+        analysis.is_repeated_if_folded = true;
+        let version = tracy_trace::read_tapped(source, &mut analysis).ok()?;
+        Some(analysis.finish(version)).filter(|profile| !profile.is_folded())
     }
 
     /// Whether its file has zones that are filed under their call site, with a name of their own.

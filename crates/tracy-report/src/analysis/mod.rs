@@ -62,8 +62,6 @@ mod zone_plots;
 
 use std::io::Read;
 
-use tracy_trace::Tapped;
-
 use crate::model::{Options, Profile};
 pub(crate) use gaps::{ESTIMATED_DURATION_WARNING, LINELESS_WARNING};
 pub(crate) use paths::is_absolute;
@@ -77,15 +75,6 @@ impl Profile {
     /// Reads and checks a whole trace, or a saved snapshot of timings, and finds its sources.
     pub fn read(source: impl Read, options: &Options) -> Result<Self, tracy_trace::Error> {
         Self::read_with(source, Analysis::new(options))
-    }
-
-    /// Reads a trace while another thread saves it. `None` if the saving failed, or if only
-    /// [`Self::read_file`] is exact for this trace.
-    pub fn read_tapped(source: Tapped, options: &Options) -> Option<Self> {
-        let mut analysis = Analysis::new(options);
-        analysis.is_repeated_if_folded = true;
-        let version = tracy_trace::read_tapped(source, &mut analysis).ok()?;
-        Some(analysis.finish(version)).filter(|profile| !profile.is_folded())
     }
 
     fn read_with(

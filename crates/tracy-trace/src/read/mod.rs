@@ -30,10 +30,8 @@ pub fn read_tapped(source: Tapped, visitor: &mut impl Visitor) -> Result<FileVer
     read_blocks(Blocks::Tapped(source), visitor)
 }
 
-fn read_blocks<'a>(
-    blocks: Blocks<'a>,
-    visitor: &'a mut impl Visitor,
-) -> Result<FileVersion, Error> {
+/// It is not generic, so that the reader is compiled once.
+fn read_blocks<'a>(blocks: Blocks<'a>, visitor: &'a mut dyn Visitor) -> Result<FileVersion, Error> {
     let input = Input::open(blocks).map_err(|error| *error)?;
     let version = input.version;
     if !(FileVersion::OLDEST..=FileVersion::NEWEST).contains(&version) {

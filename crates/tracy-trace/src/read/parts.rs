@@ -5,14 +5,14 @@ use std::ops::Range;
 use super::rows::{ReadResult, RowReader};
 use super::timeline::{TimelineReader, read_gpu_timeline};
 use crate::codec::Io;
+use crate::locations;
 use crate::records::*;
-use crate::{Visitor, locations};
 
 /// A file has this many lists of [`CpuSpan`]s, whatever the machine.
 const CPU_COUNT: usize = 256;
 const HARDWARE_COUNTER_COUNT: usize = 6;
 
-pub fn read_all(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+pub fn read_all(reader: &mut RowReader) -> ReadResult {
     reader.row::<Header>()?;
     reader.part("CPU topology").row::<Topology>()?;
     reader.part("crash report").row::<Crash>()?;
@@ -43,7 +43,7 @@ pub fn read_all(reader: &mut RowReader<impl Visitor>) -> ReadResult {
     if reader.input.is_at_end()? { Ok(()) } else { reader.damaged("bytes are left over".into()) }
 }
 
-fn frames(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+fn frames(reader: &mut RowReader) -> ReadResult {
     reader.each(List::FrameSets, |reader| {
         match reader.row_with(|set: &FrameSet| set.continuous)? {
             true => reader.rows::<Frame>(List::Frames),
@@ -52,7 +52,7 @@ fn frames(reader: &mut RowReader<impl Visitor>) -> ReadResult {
     })
 }
 
-fn sections(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+fn sections(reader: &mut RowReader) -> ReadResult {
     if reader.input.layout().flat_sections {
         let count = reader.field::<u64>()?;
         reader.emit(Record::List(List::SectionCategories, 1))?;
@@ -69,7 +69,7 @@ fn sections(reader: &mut RowReader<impl Visitor>) -> ReadResult {
     reader.rows::<SectionName>(List::SectionNames)
 }
 
-fn strings(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+fn strings(reader: &mut RowReader) -> ReadResult {
     reader.rows::<PooledString>(List::Strings)?;
     reader.rows::<StringAddress>(List::StringAddresses)?;
     reader.rows::<ThreadName>(List::ThreadNames)?;
@@ -78,7 +78,7 @@ fn strings(reader: &mut RowReader<impl Visitor>) -> ReadResult {
 }
 
 /// Returns the location ids that the file declares.
-fn source_locations(reader: &mut RowReader<impl Visitor>) -> ReadResult<Range<i32>> {
+fn source_locations(reader: &mut RowReader) -> ReadResult<Range<i32>> {
     let mut all = reader.field::<Locations>()?;
     locations::complete_gpu_counts(&mut all, reader.input.layout());
     let ids = locations::ids(&all);
@@ -86,7 +86,7 @@ fn source_locations(reader: &mut RowReader<impl Visitor>) -> ReadResult<Range<i3
     Ok(ids)
 }
 
-fn threads(reader: &mut RowReader<impl Visitor>, locations: Range<i32>) -> ReadResult {
+fn threads(reader: &mut RowReader, locations: Range<i32>) -> ReadResult {
     let extras = reader.list(List::ZoneExtras)?;
     (0..extras).try_for_each(|_| reader.row::<ZoneExtra>())?;
     let declared = reader.row_with(|totals: &ZoneTotals| totals.zones)?;
@@ -105,7 +105,7 @@ fn threads(reader: &mut RowReader<impl Visitor>, locations: Range<i32>) -> ReadR
     Ok(())
 }
 
-fn gpu(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+fn gpu(reader: &mut RowReader) -> ReadResult {
     reader.row::<GpuTotals>()?;
     reader.each(List::GpuContexts, |reader| {
         reader.row::<GpuContext>()?;
@@ -117,7 +117,7 @@ fn gpu(reader: &mut RowReader<impl Visitor>) -> ReadResult {
     })
 }
 
-fn memory(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+fn memory(reader: &mut RowReader) -> ReadResult {
     for _ in 0..reader.row_with(|totals: &MemoryTotals| totals.pools)? {
         for _ in 0..reader.row_with(|pool: &MemoryPool| pool.allocations)? {
             reader.row::<Allocation>()?;
@@ -127,7 +127,7 @@ fn memory(reader: &mut RowReader<impl Visitor>) -> ReadResult {
     Ok(())
 }
 
-fn scheduling(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+fn scheduling(reader: &mut RowReader) -> ReadResult {
     reader.each(List::ThreadSchedules, |reader| {
         reader.row::<ThreadSchedule>()?;
         reader.rows::<RunSpan>(List::RunSpans)
@@ -138,7 +138,7 @@ fn scheduling(reader: &mut RowReader<impl Visitor>) -> ReadResult {
     reader.rows::<ThreadLoad>(List::ThreadLoads)
 }
 
-fn symbols(reader: &mut RowReader<impl Visitor>) -> ReadResult {
+fn symbols(reader: &mut RowReader) -> ReadResult {
     reader.row::<SymbolTotals>()?;
     reader.rows::<Symbol>(List::Symbols)?;
     reader.rows::<SymbolCode>(List::SymbolCode)?;

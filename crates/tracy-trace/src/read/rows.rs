@@ -27,12 +27,12 @@ pub fn check_flow(flow: ControlFlow<()>) -> ReadResult {
     if flow.is_break() { Err(Stop::VisitorDone) } else { Ok(()) }
 }
 
-pub struct RowReader<'a, V> {
+pub struct RowReader<'a> {
     pub input: Input<'a>,
-    pub visitor: &'a mut V,
+    pub visitor: &'a mut dyn Visitor,
 }
 
-impl<V: Visitor> RowReader<'_, V> {
+impl RowReader<'_> {
     /// Names the part of the file that follows, for errors.
     pub fn part(&mut self, name: &'static str) -> &mut Self {
         self.input.part = name;

@@ -5,7 +5,6 @@
 use std::ops::Range;
 
 use super::rows::{ReadResult, RowReader, check_flow};
-use crate::Visitor;
 use crate::codec::Io;
 use crate::records::{GpuZoneEnd, GpuZoneStart, ZoneEnd, ZoneStart};
 use crate::zone_run::{Nesting, ZoneRun};
@@ -32,7 +31,7 @@ impl TimelineReader {
         self.0.zone_count
     }
 
-    pub fn read(&mut self, reader: &mut RowReader<impl Visitor>, top_level: u32) -> ReadResult {
+    pub fn read(&mut self, reader: &mut RowReader, top_level: u32) -> ReadResult {
         self.0.remaining = top_level;
         loop {
             self.offer_run(reader)?;
@@ -48,7 +47,7 @@ impl TimelineReader {
         }
     }
 
-    fn offer_run(&mut self, reader: &mut RowReader<impl Visitor>) -> ReadResult {
+    fn offer_run(&mut self, reader: &mut RowReader) -> ReadResult {
         let time = reader.input.clocks().cpu;
         let bytes = reader.input.buffered();
         let mut run = ZoneRun { bytes, time, nesting: &mut self.0 };
@@ -59,7 +58,7 @@ impl TimelineReader {
         check_flow(flow)
     }
 
-    fn read_start(&mut self, reader: &mut RowReader<impl Visitor>) -> ReadResult {
+    fn read_start(&mut self, reader: &mut RowReader) -> ReadResult {
         let nesting = &mut self.0;
         let zone = reader.field::<ZoneStart>()?;
         let location = zone.location.0;
@@ -79,7 +78,7 @@ impl TimelineReader {
     }
 }
 
-pub fn read_gpu_timeline(reader: &mut RowReader<impl Visitor>, top_level: u64) -> ReadResult {
+pub fn read_gpu_timeline(reader: &mut RowReader, top_level: u64) -> ReadResult {
     let mut levels = vec![top_level];
     while let Some(remaining) = levels.last_mut() {
         if *remaining == 0 {
