@@ -2,11 +2,11 @@
 
 #![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_void;
 use std::sync::{Mutex, OnceLock};
 use std::{mem, ptr};
 
+use super::buffers;
 use super::calls::{Calls, on_call};
 use super::library::{Cupti, Subscriber};
 use super::lock::lock_ignoring_poison;
@@ -14,8 +14,6 @@ use super::order::Work;
 use super::records::KINDS;
 use crate::Error;
 
-/// CUPTI wants its buffers aligned to 8 bytes.
-const BUFFER: Layout = Layout::new::<[u64; 1 << 17]>();
 /// Bounds memory if the GPU outruns the collecting thread.
 const MAX_PENDING: usize = 1 << 20;
 const FLUSH_FORCED: u32 = 1;
@@ -148,9 +146,10 @@ unsafe extern "system" fn on_buffer_requested(
 ) {
     // SAFETY: CUPTI passes three outputs. It takes null as a refusal, and counts what it drops.
     unsafe {
-        *buffer = System.alloc_zeroed(BUFFER);
-        *size = if (*buffer).is_null() { 0 } else { BUFFER.size() };
-        *limit = 0;
+        let new = buffers::allocate();
+        *buffer = new.data;
+        *size = new.size;
+        *limit = new.max_records;
     }
 }
 
@@ -158,7 +157,7 @@ unsafe extern "system" fn on_buffer_completed(
     _: *mut c_void,
     _: u32,
     buffer: *mut u8,
-    _: usize,
+    size: usize,
     used: usize,
 ) {
     let Some(source) = SOURCE.get().filter(|_| !buffer.is_null()) else { return };
@@ -167,6 +166,6 @@ unsafe extern "system" fn on_buffer_completed(
         if used > 0 {
             source.read(buffer, used);
         }
-        System.dealloc(buffer, BUFFER);
+        buffers::free(buffer, size);
     }
 }

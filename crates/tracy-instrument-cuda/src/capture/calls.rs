@@ -129,8 +129,9 @@ impl Calls {
 }
 
 fn role(name: &str) -> Option<Role> {
-    // Without endings such as `_v2`, `_v7000` and `_ptsz`.
-    let function = name.split('_').next()?;
+    // Without endings such as `_v2`, `_v7000` and `_ptsz`. From CUDA 13, `kernel<<<...>>>` calls
+    // `__cudaLaunchKernel`.
+    let function = name.trim_start_matches('_').split('_').next()?;
     let verb = function.strip_prefix("cuda").or(function.strip_prefix("cu"))?;
     let launches = ["Launch", "GraphLaunch", "Memcpy", "Memset"];
     match function {

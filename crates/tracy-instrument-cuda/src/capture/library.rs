@@ -12,6 +12,7 @@ use std::{env, fs, ptr};
 
 use libloading::Library;
 
+use super::loaded::loaded_libraries;
 use super::records::Layouts;
 use crate::Error;
 
@@ -60,10 +61,13 @@ functions! {
 }
 
 impl Cupti {
-    /// Takes the first library that loads. It is the only one, as two in a process do not work.
+    /// Two CUPTIs in a process do not work. So this takes the one that is loaded already, as
+    /// PyTorch's is, or else the first that loads.
     pub fn load() -> Result<Self, Error> {
         let mut first_error = None;
-        for path in candidates(driver_major_version()?) {
+        let installed = candidates(driver_major_version()?);
+        let loaded = loaded_libraries().into_iter().filter(|path| is_cupti(path));
+        for path in loaded.chain(installed) {
             match load_permanently(&path) {
                 Ok(library) => return Self::bind(library),
                 Err(error) => first_error = first_error.or(Some(no_cupti(error))),
@@ -154,6 +158,17 @@ fn driver_major_version() -> Result<i32, Error> {
     }
 }
 
+/// On Windows the name holds a release date, as in `cupti64_2025.2.1.dll`. A Python package may
+/// add a hash, as in `libcupti-ae79a72e.so.12`.
+fn is_cupti(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    if cfg!(windows) {
+        name.starts_with("cupti64_") && name.ends_with(".dll")
+    } else {
+        name.starts_with("libcupti.so") || name.starts_with("libcupti-")
+    }
+}
+
 /// Newest first, but none for a later CUDA than the driver's, which could not run it.
 fn candidates(driver_major: i32) -> Vec<PathBuf> {
     let toolkits = ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os);
@@ -162,14 +177,10 @@ fn candidates(driver_major: i32) -> Vec<PathBuf> {
         .filter(|toolkit| toolkit.is_absolute())
         .flat_map(|toolkit| ["extras/CUPTI/lib64", "lib64", "lib"].map(|lib| toolkit.join(lib)));
     if cfg!(windows) {
-        // Here the name holds a release date, as in `cupti64_2025.2.1.dll`.
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = folders.chain(env::split_paths(&path).filter(|folder| folder.is_absolute()));
-        let files = folders.flat_map(fs::read_dir).flatten().flatten().filter(|file| {
-            let name = file.file_name().to_string_lossy().to_lowercase();
-            name.starts_with("cupti64_") && name.ends_with(".dll")
-        });
-        return files.map(|file| file.path()).collect();
+        let files = folders.flat_map(fs::read_dir).flatten().flatten();
+        return files.map(|file| file.path()).filter(|path| is_cupti(path)).collect();
     }
     let names = (12..=driver_major.min(13)).rev().map(|major| format!("libcupti.so.{major}"));
     let names: Vec<_> = names.chain(["libcupti.so".into()]).collect();

@@ -1,14 +1,16 @@
 //! A context with the `tracy` feature on.
 //!
-//! CUPTI fills buffers (`activity`) with `records`. On a thread of its own, the `collector` puts
-//! their work in `order` and sends it to `timelines`. Launches and allocations go to the client
-//! straight from their `calls`.
+//! While `activity` is on, CUPTI fills `buffers` with `records`. On a thread of its own, the
+//! `collector` puts their work in `order` and sends it to `timelines`. Launches and allocations go
+//! to the client straight from their `calls`.
 
 mod activity;
+mod buffers;
 mod calls;
 mod client;
 mod collector;
 mod library;
+mod loaded;
 mod lock;
 mod order;
 mod records;

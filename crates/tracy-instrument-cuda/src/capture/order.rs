@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// How many rounds of collection work waits for records that started before it.
-const ROUNDS_HELD: u64 = 3;
+/// How many rounds of collection work waits for records that started before it. What
+/// waits is lost if the recording ends first.
+const ROUNDS_HELD: u64 = 1;
 const MAX_HELD: usize = 1 << 16;
 
 /// One kernel, copy or memset. It sorts by its start.

@@ -9,6 +9,8 @@ use super::order::Work;
 
 /// Tracy never frees a context, so these leave some of the 127 ids to the rest of the program.
 const MAX_STREAM_TIMELINES: usize = 96;
+/// A stream's own, and those for its late records.
+const MAX_TIMELINES_PER_STREAM: usize = 4;
 const SHARED_TIMELINES: u32 = 8;
 /// Half of the source locations that a trace can hold.
 const MAX_NAMES: usize = 16_000;
@@ -22,7 +24,7 @@ pub struct Timelines {
     timelines: Vec<Timeline>,
     /// The name of each context that has run.
     owners: Vec<String>,
-    by_stream: HashMap<(usize, u32, u32), usize>,
+    by_stream: HashMap<(usize, u32, u32), Vec<usize>>,
     shared: HashMap<u32, usize>,
     locations: HashMap<Box<[u8]>, Location>,
 }
@@ -35,6 +37,8 @@ struct Clock {
 
 struct Timeline {
     id: u8,
+    /// By CUPTI's clock.
+    last_start: u64,
     last_end: i64,
     synchronized: Option<i64>,
 }
@@ -82,23 +86,36 @@ impl Timelines {
                 timeline.synchronize(&self.clock);
             }
             client::gpu_zone(timeline.id, location, work.launch as u16, start, end);
+            timeline.last_start = timeline.last_start.max(work.start);
             timeline.last_end = end;
         }
         lost
     }
 
+    /// Tracy's viewer needs each timeline in time order, and its own capture program does not sort.
+    /// So work that comes after later work of its stream has been sent goes on a further timeline.
     fn timeline(&mut self, owner: usize, work: &Work) -> Option<usize> {
-        let Work { device, stream, .. } = *work;
-        if let Some(&index) = self.by_stream.get(&(owner, device, stream)) {
+        let Work { device, stream, start, .. } = *work;
+        let key = (owner, device, stream);
+        let own = self.by_stream.get(&key).map_or(&[][..], Vec::as_slice);
+        if let Some(&index) = own.iter().find(|&&index| self.timelines[index].last_start <= start) {
             return Some(index);
         }
-        if self.by_stream.len() < MAX_STREAM_TIMELINES
-            && let Some(index) =
-                self.add(&format!("{} device {device} stream {stream}", self.owners[owner]))
-        {
-            self.by_stream.insert((owner, device, stream), index);
-            return Some(index);
+        let last = own.last().copied();
+        let has_room =
+            own.len() < MAX_TIMELINES_PER_STREAM && self.timelines.len() < MAX_STREAM_TIMELINES;
+        if has_room {
+            let late = if last.is_some() { " (late)" } else { "" };
+            let name = format!("{} device {device} stream {stream}{late}", self.owners[owner]);
+            if let Some(index) = self.add(&name) {
+                self.by_stream.entry(key).or_default().push(index);
+                return Some(index);
+            }
         }
+        last.or_else(|| self.shared_timeline(stream))
+    }
+
+    fn shared_timeline(&mut self, stream: u32) -> Option<usize> {
         let lane = stream % SHARED_TIMELINES;
         if !self.shared.contains_key(&lane) {
             let added = self.add(&format!("CUDA other streams {lane}"));
@@ -110,7 +127,7 @@ impl Timelines {
     fn add(&mut self, name: &str) -> Option<usize> {
         let id = next_context_id().ok()?;
         client::new_timeline(id, name, self.clock.now());
-        self.timelines.push(Timeline { id, last_end: 0, synchronized: None });
+        self.timelines.push(Timeline { id, last_start: 0, last_end: 0, synchronized: None });
         Some(self.timelines.len() - 1)
     }
 

@@ -27,6 +27,19 @@ fn errors_say_what_to_install() {
 }
 
 #[test]
+fn a_cupti_that_is_loaded_already_is_preferred() {
+    let package = Machine::with_stand_in(12);
+    let loaded = package.folder.path().join("libcupti-ae79a72e.so.12");
+    std::fs::rename(package.folder.path().join("libcupti.so.12"), &loaded).unwrap();
+    // The one on the search path is real, and so fails without a real driver.
+    let machine = Machine::with_driver(13);
+    let installed = toolkit(13).cupti_folder().join("libcupti.so.13");
+    symlink(installed, machine.folder.path().join("libcupti.so.13")).unwrap();
+    check(&mut machine.command("start"), &["`cuptiGetVersion` gave 999"]);
+    assert_eq!(succeed(machine.command("start").env("LOAD_FIRST", loaded)), "");
+}
+
+#[test]
 #[ignore = "needs a machine without a CUDA toolkit"]
 fn a_missing_cupti_is_an_error_without_cuda_toolkit() {
     Requirement::NoCudaToolkit.assert_met();

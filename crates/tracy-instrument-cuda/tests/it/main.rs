@@ -33,8 +33,8 @@ fn round(queue: &mut Queue, starts: impl IntoIterator<Item = u64>) -> Vec<u64> {
 #[test]
 fn work_waits_for_earlier_work_that_arrives_later() {
     let queue = &mut Queue::default();
-    let sent = [&[30, 20][..], &[], &[10, 40], &[], &[], &[]].map(|new| round(queue, new.to_vec()));
-    assert_eq!(sent, [&[][..], &[], &[], &[], &[], &[10, 20, 30, 40]]);
+    let sent = [&[30, 20][..], &[10, 40], &[]].map(|new| round(queue, new.to_vec()));
+    assert_eq!(sent, [&[][..], &[], &[10, 20, 30, 40]]);
 }
 
 #[test]

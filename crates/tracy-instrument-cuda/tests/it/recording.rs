@@ -4,7 +4,7 @@ use serde_json::Value;
 use test_support::Contents;
 use tracy_trace::Record;
 
-use crate::support::{Machine, Recorder};
+use crate::support::{Machine, Recorder, callbacks};
 
 const RECORDERS: [Recorder; 2] = [Recorder::Upstream, Recorder::Builtin];
 
@@ -30,6 +30,24 @@ fn starts(trace: &Contents, name: &str) -> Vec<i64> {
     zones.filter(|&(at, _)| trace.names.place(at).name == name).map(|(_, time)| time).collect()
 }
 
+/// How often a zone starts before the one that precedes it on its timeline, by more than `ns`.
+fn steps_back(trace: &Contents, ns: i64) -> usize {
+    let timelines = trace.records.split(|record| matches!(record, Record::GpuTimeline(_)));
+    let start = |record: &Record| match record {
+        Record::GpuZoneStart(zone) => Some(zone.gpu_time),
+        _ => None,
+    };
+    let steps = |timeline: &[Record]| {
+        let starts: Vec<i64> = timeline.iter().filter_map(start).collect();
+        starts.windows(2).filter(|pair| pair[1] < pair[0] - ns).count()
+    };
+    timelines.map(steps).sum()
+}
+
+fn report_warnings(report: &Value) -> String {
+    report["warnings"].to_string()
+}
+
 #[test]
 fn two_phases_of_64_000_kernels_are_exact() {
     for (cuda, recorder) in [13, 12].into_iter().zip(RECORDERS) {
@@ -42,8 +60,8 @@ fn two_phases_of_64_000_kernels_are_exact() {
         assert_eq!(starts(&trace, "cuLaunchKernel").len(), 64_000);
         assert_eq!(starts(&trace, "cuGraphLaunch").len(), 2_000);
         // Each buffer came last first. Only a new calibration may step back.
-        let starts = starts(&trace, "saxpy(int, float, float*, float*)");
-        assert!(starts.windows(2).filter(|pair| pair[1] < pair[0]).count() < 10);
+        assert!(steps_back(&trace, 0) < 10);
+        assert!(!report_warnings(&report).contains("cuda-"), "{}", report["warnings"]);
         assert_eq!(trace.warning_codes(), [].into());
     }
 }
@@ -61,7 +79,7 @@ fn every_kind_of_record_arrives_even_when_late() {
             ("kernel", 15, 1),
             ("overlapping", 500, 2),
             ("spread", 16, 300),
-            ("late", 17, 1),
+            ("stream 7 (late)", 17, 1),
             ("test device 1 stream 7", 50, 1),
         ] {
             assert_eq!(gpu_zones(&trace, name, ns), count, "{name}: {lines:#?}");
@@ -72,17 +90,58 @@ fn every_kind_of_record_arrives_even_when_late() {
 
         // A runtime call and the driver call inside it are one zone.
         let launches = starts(&trace, "cuLaunchKernel");
-        assert_eq!((starts(&trace, "cudaLaunchKernel").len(), launches.len()), (1, 302));
+        assert_eq!((starts(&trace, "cudaLaunchKernel").len(), launches.len()), (1, 303));
         let delay = starts(&trace, "late")[0] - launches[0];
         assert!(delay.abs() < 500_000_000, "the late kernel is {delay} ns from its launch");
+        assert_eq!(steps_back(&trace, 500_000_000), 0, "{recorder:?}");
 
         let blocks = |what| trace.count(&["allocation", "CUDA device memory", what]);
         let found = ["size=", "size=4096 live=false", "size=1536 live=true"].map(blocks);
         assert_eq!(found, [3, 2, 1], "{lines:#?}");
 
         assert_eq!(trace.warning_codes(), ["cuda-dropped-records", "cuda-saw-nothing"].into());
-        for part in ["`test` has lost 5 of", "`idle` saw no kernel"] {
+        // The second count includes the kernel that was still running at `stop`.
+        for part in ["`test` has lost 5 of", "`test` has lost 6 of", "`idle` saw no kernel"] {
             assert!(trace.warnings.iter().any(|warning| warning.message.contains(part)), "{part}");
+        }
+    }
+}
+
+#[test]
+fn a_gpu_that_is_always_busy_delivers_its_finished_work() {
+    let machine = Machine::with_stand_in(13);
+    let (trace, _) = machine.record("busy_after_3", Recorder::Upstream);
+    assert_eq!(gpu_zones(&trace, "finished", 18), 3);
+
+    // In a burst, some finished work shares a buffer with the kernel that runs on.
+    let (trace, report) = machine.record("busy_after_10000", Recorder::Builtin);
+    let missing = 10_001 - gpu_zones(&trace, "finished", 18);
+    assert!((1..=64).contains(&missing), "{missing}");
+    let count = if missing == 1 { String::new() } else { format!("{missing} ") };
+    let warnings = report_warnings(&report);
+    assert!(warnings.contains(&format!("The last {count}CUDA launch")), "{missing}: {warnings}");
+}
+
+#[test]
+fn every_call_in_the_headers_that_puts_work_on_a_gpu_is_a_launch() {
+    let is_launch = |name: &str| {
+        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+        // These edit a graph, run on the CPU, or left the driver long before CUDA 12.
+        has(&["Launch", "Memcpy", "Memset"]) && !has(&["Node", "HostFunc", "cu64"])
+    };
+    for cuda in [12, 13] {
+        let (trace, _) = Machine::with_stand_in(cuda).record("every_call", Recorder::Builtin);
+        let zone = |record: &Record| match record {
+            Record::ZoneStart(zone) => Some(trace.names.place(zone.location).name.to_string()),
+            _ => None,
+        };
+        let zones: Vec<String> = trace.records.iter().filter_map(zone).collect();
+        let mut launches = callbacks(cuda);
+        launches.retain(|(_, name)| is_launch(name));
+        assert!(launches.len() > 150, "{launches:?}");
+        assert_eq!(zones.len(), launches.len());
+        for (zone, (_, call)) in zones.iter().zip(&launches) {
+            assert!(zone.starts_with("cu") && call.contains(zone), "{zone} for {call}");
         }
     }
 }

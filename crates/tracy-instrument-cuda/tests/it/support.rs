@@ -14,6 +14,22 @@ pub fn toolkit(cuda: u32) -> CudaToolkit {
     if cuda == 12 { CudaToolkit::cuda_12() } else { CudaToolkit::cuda_13() }
 }
 
+/// The domain and the name of every call that CUPTI's headers list.
+pub fn callbacks(cuda: u32) -> Vec<(&'static str, String)> {
+    let include = toolkit(cuda).cupti_folder().with_file_name("include");
+    let mut callbacks = Vec::new();
+    for domain in ["DRIVER", "RUNTIME"] {
+        let header = include.join(format!("cupti_{}_cbid.h", domain.to_lowercase()));
+        let header = fs::read_to_string(header).unwrap();
+        let prefix = format!("CUPTI_{domain}_TRACE_CBID_");
+        let words = header.lines().filter_map(|line| line.split_whitespace().next());
+        let names = words.filter_map(|word| word.strip_prefix(&prefix));
+        let calls = names.filter(|name| name.contains("cu"));
+        callbacks.extend(calls.map(|name| (domain, name.to_owned())));
+    }
+    callbacks
+}
+
 /// A folder of libraries that the program takes for the machine's own.
 pub struct Machine {
     pub folder: TempDir,
@@ -32,7 +48,10 @@ impl Machine {
         let name = format!("libcupti.so.{cuda}");
         let folder = machine.folder.path();
         let mut compiler = machine.compiler("cupti.c", &name);
-        succeed(compiler.args(toolkit(cuda).include_flags()));
+        let entry = |(domain, name)| format!("NAMED({domain}, {name}),\n");
+        let names: String = callbacks(cuda).into_iter().map(entry).collect();
+        fs::write(folder.join("names.h"), names).unwrap();
+        succeed(compiler.arg("-I").arg(folder).args(toolkit(cuda).include_flags()));
         symlink(name, folder.join("libcupti.so")).unwrap();
         machine
     }

@@ -34,13 +34,23 @@ typedef union { CUpti_ActivityKind kind; Kernel kernel; Copy copy; PeerCopy peer
 
 #define DRIVER(name) CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##name
 #define RUNTIME(name) CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_##name
-#define NAMED(domain, name) {domain(name), #name}
+#define NAMED(api, name) {CUPTI_CB_DOMAIN_##api##_API, CUPTI_##api##_TRACE_CBID_##name, #name}
+/* The test lists every callback of the headers in `names.h`. */
 static const struct { unsigned domain, id; const char *name; } NAMES[] = {
-    NAMED(DRIVER, cuLaunchKernel), NAMED(DRIVER, cuGraphLaunch_ptsz), NAMED(DRIVER, cuMemcpyPeer),
-    NAMED(DRIVER, cuMemcpyHtoD_v2), NAMED(DRIVER, cuMemsetD8_v2), NAMED(DRIVER, cuMemAlloc_v2),
-    NAMED(DRIVER, cuMemAllocPitch_v2), NAMED(DRIVER, cuMemFree_v2), NAMED(DRIVER, cuCtxSynchronize),
-    NAMED(RUNTIME, cudaLaunchKernel_v7000),
+#include "names.h"
 };
+
+/* A buffer that CUPTI holds. A thread fills one at a time, with a record at each launch. */
+typedef struct Buffer {
+    struct Buffer *next;
+    pthread_t thread;
+    uint8_t *data;
+    size_t size, capacity, count;
+    /* When its last record is complete. */
+    uint64_t ready;
+} Buffer;
+
+#define HOUR 3600000000000ull
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_CallbackFunc callback;
@@ -48,8 +58,9 @@ static void *user;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static char enabled[3][2048], kinds[256];
-static Record pending[1000];
-static size_t count, dropped;
+/* The newest is first. */
+static Buffer *held;
+static size_t requests, dropped;
 static _Atomic unsigned flushes;
 /* Launch numbers wrap at 16 bits and at 32. */
 static uint32_t correlation = UINT32_MAX - 1000;
@@ -61,15 +72,65 @@ static uint64_t now(void) {
     return time.tv_sec * 1000000000ull + time.tv_nsec;
 }
 
-/* Hands over the pending records, last first. */
-static void deliver(void) {
-    if (!count) return;
-    uint8_t *buffer;
-    size_t size, limit, used = 0;
-    request(&buffer, &size, &limit);
-    assert((uintptr_t)buffer % 8 == 0 && size >= sizeof pending && limit == 0);
-    for (; count; used += sizeof(Record)) memcpy(buffer + used, &pending[--count], sizeof(Record));
-    complete(NULL, 0, buffer, size, used);
+static void clear_unfinished(Record *record, uint64_t time) {
+#define CLEAR(member) if (record->member.end > time) record->member.start = record->member.end = 0; break
+    switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_MEMCPY: CLEAR(copy);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: CLEAR(peer);
+    case CUPTI_ACTIVITY_KIND_MEMSET: CLEAR(set);
+    default: CLEAR(kernel);
+    }
+}
+
+/* No order is promised, so the records go last first. */
+static void hand_over(Buffer *buffer, uint64_t time) {
+    Record *records = (Record *)buffer->data;
+    for (size_t i = 0, last = buffer->count - 1; i < buffer->count / 2; i++) {
+        Record first = records[i];
+        records[i] = records[last - i];
+        records[last - i] = first;
+    }
+    for (size_t i = 0; i < buffer->count; i++) clear_unfinished(&records[i], time);
+    complete(NULL, 0, buffer->data, buffer->size, buffer->count * sizeof(Record));
+    free(buffer);
+}
+
+/* Only a forced flush returns unfinished records, and CUPTI's own thread returns only full buffers. */
+typedef enum { FULL_AND_FINISHED, FINISHED, ALL } Which;
+
+static void deliver(Which which) {
+    uint64_t time = now();
+    Buffer *due = NULL;
+    for (Buffer **link = &held, *buffer; (buffer = *link);) {
+        int is_full = buffer->count == buffer->capacity;
+        if (which == ALL || (buffer->ready <= time && (which == FINISHED || is_full))) {
+            *link = buffer->next;
+            buffer->next = due;
+            due = buffer;
+        } else {
+            link = &buffer->next;
+        }
+    }
+    for (Buffer *next; due; due = next) {
+        next = due->next;
+        hand_over(due, time);
+    }
+}
+
+static Buffer *buffer_with_room(void) {
+    Buffer *buffer = held;
+    while (buffer && !pthread_equal(buffer->thread, pthread_self())) buffer = buffer->next;
+    if (buffer && buffer->count < buffer->capacity) return buffer;
+    if (++requests % 500 == 0) deliver(FULL_AND_FINISHED);
+    buffer = calloc(1, sizeof *buffer);
+    size_t limit;
+    request(&buffer->data, &buffer->size, &limit);
+    buffer->capacity = buffer->size / sizeof(Record);
+    if (limit && limit < buffer->capacity) buffer->capacity = limit;
+    assert((uintptr_t)buffer->data % ACTIVITY_RECORD_ALIGNMENT == 0 && buffer->capacity > 0);
+    buffer->thread = pthread_self();
+    buffer->next = held;
+    return held = buffer;
 }
 
 #define API(declaration, ...) CUptiResult declaration { __VA_ARGS__; return CUPTI_SUCCESS; }
@@ -79,7 +140,9 @@ API(cuptiGetTimestamp(uint64_t *time), *time = now())
 API(cuptiGetResultString(CUptiResult result, const char **text), *text = "a result")
 API(cuptiActivityEnable(CUpti_ActivityKind kind), kinds[kind] = 1)
 API(cuptiActivityDisable(CUpti_ActivityKind kind), kinds[kind] = 0)
-API(cuptiActivityFlushAll(uint32_t flag), LOCKED(deliver()); flushes++)
+API(cuptiActivityFlushAll(uint32_t flag),
+    if (!complete) return CUPTI_ERROR_INVALID_OPERATION;
+    LOCKED(deliver(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? ALL : FINISHED)); flushes++)
 API(cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *out),
     LOCKED(*out = dropped, dropped = 0))
 API(cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc r, CUpti_BuffersCallbackCompleteFunc c),
@@ -113,9 +176,15 @@ static void call(unsigned domain, unsigned id, const void *in, CUresult result) 
     notify(domain, id, CUPTI_API_EXIT, correlation, in, result);
 }
 
-static void push(Record record) {
-    if (!kinds[record.kind]) return;
-    LOCKED(pending[count++] = record; if (count == 1000) deliver());
+/* Returns the buffer, which stays only while its work is unfinished. */
+static Buffer *push(Record record, uint64_t end) {
+    if (!kinds[record.kind]) return NULL;
+    pthread_mutex_lock(&lock);
+    Buffer *buffer = buffer_with_room();
+    ((Record *)buffer->data)[buffer->count++] = record;
+    if (end > buffer->ready) buffer->ready = end;
+    pthread_mutex_unlock(&lock);
+    return buffer;
 }
 
 /* The device takes work in turn, 20 microseconds after its launch at the soonest. */
@@ -127,7 +196,7 @@ static uint64_t reserve(uint64_t ns) {
 
 #define PUSH(member, what, at, ns, stream, ...) do { uint64_t start = at; push((Record){.member = { \
     .kind = CUPTI_ACTIVITY_KIND_##what, .start = start, .end = start + (ns), .deviceId = 1, \
-    .contextId = 99, .streamId = stream, .correlationId = correlation, __VA_ARGS__}}); } while (0)
+    .contextId = 99, .streamId = stream, .correlationId = correlation, __VA_ARGS__}}, start + (ns)); } while (0)
 #define RUN(symbol, at, ns, stream) PUSH(kernel, CONCURRENT_KERNEL, at, ns, stream, .name = symbol)
 
 static void wait_for_device(void) {
@@ -205,18 +274,40 @@ void wait_for_collection(void) {
     while (flushes < before + 8) nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
-/* A record that is held back while the stream's later work is sent. */
-static uint64_t late_start;
-static uint32_t late_launch;
+void endless(void) {
+    call(DRIVER(cuLaunchKernel), NULL, 0);
+    RUN("endless", now(), HOUR, 8);
+}
+
+/* The device never runs out of work. */
+static void stay_busy_after(int kernels) {
+    for (int i = 0; i < kernels; i++) {
+        call(DRIVER(cuLaunchKernel), NULL, 0);
+        RUN("finished", reserve(18), 18, 7);
+    }
+    endless();
+    wait_for_device();
+}
+
+void busy_after_3(void) { stay_busy_after(3); }
+void busy_after_10000(void) { stay_busy_after(10000); }
+
+/* A record whose buffer CUPTI keeps while the stream's later work is sent. */
+static Buffer *late;
 
 void launch_late(void) {
     call(DRIVER(cuLaunchKernel), NULL, 0);
-    late_start = reserve(17), late_launch = correlation;
+    uint64_t start = reserve(17);
+    Kernel kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start, .end = start + 17,
+                     .deviceId = 1, .streamId = 7, .correlationId = correlation, .name = "late"};
+    late = push((Record){.kernel = kernel}, start + HOUR);
 }
 
-void deliver_late(void) {
-    uint32_t latest = correlation;
-    correlation = late_launch;
-    RUN("late", late_start, 17, 7);
-    correlation = latest;
+void deliver_late(void) { LOCKED(late->ready = 0); }
+
+/* Each call fails, so that it has no outputs to read. */
+void every_call(void) {
+    static const uint64_t parameters[32];
+    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+        call(NAMES[i].domain, NAMES[i].id, parameters, CUDA_ERROR_INVALID_VALUE);
 }

@@ -43,7 +43,9 @@ fn run(scenario: &str) -> Result<(), Error> {
             }
             cuda.collect();
             gpu("deliver_late");
+            cuda.collect();
             gpu("streams");
+            gpu("endless");
             let mut idle = Context::named("idle")?;
             assert_eq!(idle.start(), Err(Error::Busy));
             cuda.stop();
@@ -63,12 +65,26 @@ fn run(scenario: &str) -> Result<(), Error> {
             std::mem::forget(cuda);
             gpu("wait_for_collection");
         }
+        "busy_after_3" | "busy_after_10000" => {
+            wait_for_recorder();
+            gpu(scenario);
+            // As when the recording ends first, nothing forces CUPTI to give up its buffers.
+            std::mem::forget(cuda);
+            gpu("wait_for_collection");
+        }
+        "every_call" => {
+            wait_for_recorder();
+            gpu(scenario);
+        }
         _ => {}
     }
     Ok(())
 }
 
 fn main() {
+    // As Python loads a package's libraries: by their path, and with their symbols kept private.
+    let load = |path| unsafe { libloading::Library::new(path).unwrap() };
+    std::mem::forget(std::env::var_os("LOAD_FIRST").map(load));
     if let Err(error) = run(&std::env::args().nth(1).unwrap()) {
         println!("{error:?}");
     }
