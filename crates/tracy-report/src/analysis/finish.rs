@@ -35,6 +35,7 @@ impl Analysis<'_> {
         self.mark_rests();
         let end = self.find_end();
         let mut samples = take(&mut self.threads.samples);
+        self.warnings.extend(self.launches.as_ref().and_then(|all| all.missing_work_warning()));
         let mut profile = self.outline(version, &end);
 
         profile.threads = take(&mut self.threads)

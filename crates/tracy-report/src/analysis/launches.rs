@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::CUDA_FILE;
 use tracy_trace::records::GpuZoneEnd;
-use tracy_trace::{LocationId, Names, Record, StringId, ZoneWalker, demangle};
+use tracy_trace::{LocationId, Names, Record, StringId, Warning, ZoneWalker, demangle};
 
 use super::busy::BusyTime;
 use super::window::{Selection, Window, elapsed};
@@ -30,6 +30,8 @@ pub struct Launches {
     gpu_zones: ZoneWalker<()>,
     runs: Vec<PhaseRun>,
     by_number: FxHashMap<u16, Vec<Launch>>,
+    /// When the last launch began that has work in the trace.
+    last_with_work: Option<i64>,
     /// The start and the end of each piece of work on the device.
     work: Vec<(i64, i64)>,
     /// By the locations of the phase and of the kernel.
@@ -158,7 +160,9 @@ impl Launches {
             return;
         }
         self.work.push((zone.start, zone.end));
-        let Some(run) = self.run_that_launched(end.query, zone.start) else { return };
+        let Some(launch) = self.launch_of(end.query, zone.start) else { return };
+        self.last_with_work = self.last_with_work.max(Some(launch.time));
+        let Some(run) = launch.run else { return };
         let run = &mut self.runs[run];
         run.end = run.end.max(zone.end);
         let Some((start, end)) = self.window.clip(zone.start, zone.end) else { return };
@@ -168,11 +172,28 @@ impl Launches {
     }
 
     /// Numbers repeat, so work belongs to the last launch with its number before it.
-    fn run_that_launched(&self, number: u16, work_start: i64) -> Option<usize> {
+    fn launch_of(&self, number: u16, work_start: i64) -> Option<Launch> {
         let launches = self.by_number.get(&number)?;
         let latest = work_start.saturating_add(CLOCK_TOLERANCE_NS);
         let earlier = launches.partition_point(|launch| launch.time <= latest);
-        launches[..earlier].last()?.run
+        launches[..earlier].last().copied()
+    }
+
+    /// Work reaches the trace some time after its launch, and the program cannot know when a recording will end.
+    pub fn missing_work_warning(&self) -> Option<Warning> {
+        let times = self.by_number.values().flatten().map(|launch| launch.time);
+        let last = times.filter(|&time| Some(time) > self.last_with_work);
+        let launches = match last.filter(|&time| self.window.contains(time)).count() {
+            0 => return None,
+            1 => "CUDA launch has".into(),
+            count => format!("{count} CUDA launches have"),
+        };
+        let message = format!(
+            "The last {launches} no GPU zones, so the GPU may seem idle at the end. Work is missing if it was \
+             unfinished or not yet collected when the trace ended. To get all of it, wait for the GPU and stop \
+             the CUDA context before then."
+        );
+        Some(Warning::new("cuda-dropped-records", message))
     }
 
     /// The phases, in the order in which they first ran.
