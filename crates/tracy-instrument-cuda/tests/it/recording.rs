@@ -100,8 +100,10 @@ fn every_kind_of_record_arrives_even_when_late() {
         assert_eq!(found, [3, 2, 1], "{lines:#?}");
 
         assert_eq!(trace.warning_codes(), ["cuda-dropped-records", "cuda-saw-nothing"].into());
-        // The second count includes the kernel that was still running at `stop`.
-        for part in ["`test` has lost 5 of", "`test` has lost 6 of", "`idle` saw no kernel"] {
+        // The first loss is reported at once. The total includes the kernel that ran on at `stop`.
+        let losses = trace.warnings.iter().filter(|warning| warning.message.contains("has lost"));
+        assert_eq!(losses.count(), 2);
+        for part in ["`test` has lost 6 of", "`idle` saw no kernel"] {
             assert!(trace.warnings.iter().any(|warning| warning.message.contains(part)), "{part}");
         }
     }
