@@ -168,7 +168,7 @@ pub fn facts(occurrence: &Occurrence, typical: Option<Stretch>) -> Vec<String> {
     facts
 }
 
-/// Suggests `--group-by`, if spans have a field that varies.
+/// Suggests `--group-by`, if zones have a field that varies.
 pub fn grouping_hint(profile: &Profile) -> Option<String> {
     let field = profile.request_field.as_ref()?;
     let longest = profile.groups.as_ref().and_then(|groups| groups.longest.first()).map(|group| {
@@ -183,7 +183,7 @@ pub fn grouping_hint(profile: &Profile) -> Option<String> {
         )
     });
     Some(format!(
-        "Spans have the field `{field}`. `report TRACE --group-by {field}` joins the zones with one value into a \
+        "Zones have the field `{field}`. `report TRACE --group-by {field}` joins the zones with one value into a \
          request, with its latency and its busy time.{}",
         longest.unwrap_or_default()
     ))

@@ -115,6 +115,10 @@ impl Tables<'_> {
 
     fn changes(self, top: usize) -> Table {
         let member = self.member;
+        // A function with a sample or two is mostly the loader's, and says nothing.
+        let is_listed =
+            |zone: &&Change| member.measure.is_of_zones() || zone.verdict != Verdict::TooSmall;
+        let top = member.zones.iter().take(top).take_while(is_listed).count();
         let mut rows: Vec<_> = member.zones.iter().take(top).collect();
         rows.extend((member.zones.len() > 1).then_some(&member.together));
         let mut title = changes_title(member);

@@ -6,7 +6,8 @@ use super::context::Context;
 use crate::wire::Events;
 use crate::wire::event::{Site, StackSource, Time, ZoneEvent};
 
-/// Takes zones of the current thread until an event needs more care. `follow` sees each that was taken.
+/// Takes zones of the current thread until an event needs more care. `follow` sees each that was taken,
+/// with a time that stands by itself.
 #[inline(always)]
 pub fn take(context: &mut Context, events: &mut Events, mut follow: impl FnMut(ZoneEvent)) {
     let Context { builder, clock, staged, current, staged_by_thread, .. } = context;
@@ -55,7 +56,13 @@ pub fn take(context: &mut Context, events: &mut Events, mut follow: impl FnMut(Z
                     if is_taken {
                         ticks = now;
                         tag = 0;
-                        follow(event);
+                        let time = Time::Absolute(now);
+                        follow(match event {
+                            ZoneEvent::Begin { site, stack, .. } => {
+                                ZoneEvent::Begin { time, site, stack }
+                            }
+                            _ => ZoneEvent::End { time },
+                        });
                     }
                     is_taken
                 },

@@ -336,6 +336,7 @@ fn take_followed_zones(context: &mut Context, events: &mut Events, follower: &mu
         #[inline(always)]
         |event| follower.take_zone(event),
     );
+    follower.queues.thread = context.clock.queues.thread;
 }
 
 impl Texts for Builder {
