@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -46,13 +46,8 @@ impl Destination {
     }
 
     fn lock(&self, journal_path: &Path) -> Result<File, Error> {
-        let file = File::options().append(true).create(true).open(journal_path);
-        let file = file.map_err(|cause| self.write_error(cause))?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(Error::InUse(journal_path.into())),
-            // A file system without locks is no reason not to record.
-            Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
-        }
+        let file = journal::open_to_write(journal_path).map_err(|cause| self.write_error(cause))?;
+        file.ok_or_else(|| Error::InUse(journal_path.into()))
     }
 
     /// Keeps the journal of an earlier recording under the first free number.

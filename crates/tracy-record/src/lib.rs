@@ -39,7 +39,7 @@ mod saves;
 mod tests;
 mod wire;
 
-pub use client::{Connection, is_transient, sampling_obstacle};
+pub use client::{Connection, TimedReader, is_transient, sampling_obstacle};
 pub use control::{Control, Options, Samples};
 pub use destination::Destination;
 pub use error::{ConnectError, Error};
@@ -47,7 +47,7 @@ pub use flight::{Flight, MAX_KEEP, Notice, Trigger, nanoseconds};
 pub use host::{CLIENT_THREAD, ExitWatch, Process, WORKER_THREADS};
 pub use journal::MAGIC as PARTIAL_MAGIC;
 pub use live::{Activity, FrameTimes, LIVE_INTERVAL, LIVE_SPAN, Logged, ZoneTimes};
-pub use recording::{Ending, Recording, Saved};
+pub use recording::{EXIT_ON_WINDOWS, Ending, Recording, Saved};
 pub use recover::{read_partial, recover};
 pub use sampled::{has_begun_work, is_notable, rank};
 pub use sampled_flight::SampledFlight;

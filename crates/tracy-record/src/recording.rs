@@ -17,6 +17,10 @@ use crate::destination::Destination;
 use crate::error::Error;
 use crate::flight::{Excerpt, Flight, nanoseconds};
 
+/// Why a Rust program there may lose its last events, or its whole trace.
+pub const EXIT_ON_WINDOWS: &str = "on Windows `std::process::exit`, which a failed test calls too, \
+                                   does not wait for the client, while a return from `main` does";
+
 /// Why a recording ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,13 +79,18 @@ impl Ending {
             Self::Stopped if is_window => {
                 stopped("on request", "The trace holds the time just before.")
             }
-            Self::ConnectionLost => Warning::new(
-                "connection-lost",
-                "The program disconnected unexpectedly, so its last events may be missing: it was \
-                 killed, skipped its exit handlers, or crashed in a way that Tracy did not catch, such as \
-                 a stack overflow. It sends them all when it ends normally, but with `manual-lifetime` only if \
-                 it shuts its client down.",
-            ),
+            Self::ConnectionLost => {
+                let mut message = String::from(
+                    "The program disconnected unexpectedly, so its last events may be missing: it was \
+                     killed, skipped its exit handlers, or crashed in a way that Tracy did not catch, such as \
+                     a stack overflow. It sends them all when it ends normally, but with `manual-lifetime` only if \
+                     it shuts its client down.",
+                );
+                if cfg!(windows) {
+                    message += &format!(" Note that {EXIT_ON_WINDOWS}.");
+                }
+                Warning::new("connection-lost", message)
+            }
             Self::Stopped => stopped("on request", "Let the program end to record all of it."),
             Self::CommandEnded => stopped(
                 "when the command ended",

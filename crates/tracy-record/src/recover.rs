@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map;
-use std::fs::{File, TryLockError};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ use crate::control::Options;
 use crate::destination::Destination;
 use crate::error::Error;
 use crate::flight::Flight;
-use crate::journal::{Entry, ReadError, Reader, SamplerEntry, Snapshot};
+use crate::journal::{Entry, ReadError, Reader, SamplerEntry, Snapshot, open_to_read};
 use crate::recording::{Ending, Recording};
 use crate::sampled::rank;
 
@@ -37,8 +36,7 @@ fn unrecoverable(partial: &Path, problem: impl ToString) -> Error {
 
 /// Also returns what it means that the journal ends.
 fn open(partial: &Path) -> Result<(Snapshot, Ending), Error> {
-    let file = File::open(partial).map_err(|error| unrecoverable(partial, error))?;
-    let is_in_use = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+    let (file, is_in_use) = open_to_read(partial).map_err(|error| unrecoverable(partial, error))?;
     let journal = Snapshot::new(file.into()).map_err(|error| unrecoverable(partial, error))?;
     Ok((journal, if is_in_use { Ending::StillRunning } else { Ending::Recovered }))
 }

@@ -42,10 +42,18 @@ impl PendingFile {
 
     /// Puts the file in its place at once, to be written on. It stays locked.
     pub fn into_place(self) -> io::Result<fs::File> {
-        let (file, path) = self.temporary.into_parts();
-        // Unlike `persist`, this replaces a file that is open on Windows too.
-        fs::rename(&path, &self.target)?;
-        path.keep()?;
+        let (file, mut path) = self.temporary.into_parts();
+        match fs::rename(&path, &self.target) {
+            // On some of Windows' file systems an open file can be moved, but not replaced.
+            Err(_) if cfg!(windows) => {
+                let old = path.with_added_extension("old");
+                fs::rename(&self.target, &old)?;
+                fs::rename(&path, &self.target)?;
+                let _ = fs::remove_file(old);
+            }
+            outcome => outcome?,
+        }
+        path.disable_cleanup(true);
         Ok(file)
     }
 }

@@ -193,7 +193,8 @@ fn save_body(
     let mut received = offset;
     loop {
         if total.unwrap_or(received) > MAX_SIZE.as_u64() {
-            file.set_len(0).map_err(AttemptError::cannot_write(part))?;
+            // Opened anew, since Windows does not empty a file that is open for appending.
+            File::create(part).map_err(AttemptError::cannot_write(part))?;
             return Err(AttemptError::unavailable(format!("it is larger than {MAX_SIZE}")));
         }
         events(Event::Received { bytes: received, total });

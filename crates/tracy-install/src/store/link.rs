@@ -76,8 +76,8 @@ impl Store {
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<Linked, Error> {
         // An upgrade repoints a package manager's link at another version.
-        let executable = fs::canonicalize(path).map_err(failed_to(Action::Open, path))?;
-        let store_dir = fs::canonicalize(self.root.join(LAYOUT));
+        let executable = dunce::canonicalize(path).map_err(failed_to(Action::Open, path))?;
+        let store_dir = dunce::canonicalize(self.root.join(LAYOUT));
         if store_dir.is_ok_and(|dir| executable.starts_with(dir)) {
             return Err(Error::InStore { path: executable });
         }

@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
 use super::receive;
-use super::socket::is_transient;
+use super::timed::{TimedReader, is_transient};
 use crate::control::{Control, Options};
 use crate::destination::Destination;
 use crate::error::{ConnectError, Error};
@@ -142,8 +142,8 @@ fn read(stream: &mut TcpStream, length: usize, deadline: Instant) -> Result<Vec<
             let cause = format!("no answer in {} s", HANDSHAKE_TIMEOUT.as_secs());
             return Err(dropped(io::ErrorKind::TimedOut, &cause));
         }
-        stream.set_read_timeout(Some(time_left)).map_err(ConnectError::Dropped)?;
-        match stream.read(&mut bytes[filled..]) {
+        let mut reader = TimedReader::new(&*stream, time_left).map_err(ConnectError::Dropped)?;
+        match reader.read(&mut bytes[filled..]) {
             Ok(0) => {
                 return Err(dropped(io::ErrorKind::UnexpectedEof, "the connection was closed"));
             }

@@ -25,6 +25,7 @@ mod receive;
 mod replay;
 mod sampling;
 mod socket;
+mod timed;
 mod track;
 mod translate;
 mod window;
@@ -32,7 +33,7 @@ mod window;
 pub use connection::Connection;
 pub use replay::Replay;
 pub use sampling::sampling_obstacle;
-pub use socket::is_transient;
+pub use timed::{TimedReader, is_transient};
 
 #[cfg(all(test, unix))]
 pub use {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
 
+use super::timed::{TimedReader, is_transient};
 use crate::wire::{Dialect, frames, queries};
 
 /// How long a read waits, so that the caller can look at its limits again.
@@ -29,7 +30,7 @@ pub struct Batch<'a> {
 }
 
 pub struct Socket {
-    stream: TcpStream,
+    reader: TimedReader,
     buffer: Vec<u8>,
     /// The part of `buffer` that was read and not yet taken.
     unread: Range<usize>,
@@ -40,13 +41,13 @@ pub struct Socket {
 
 impl Socket {
     pub fn new(stream: TcpStream) -> io::Result<Self> {
-        stream.set_read_timeout(Some(READ_TIMEOUT))?;
         let (outgoing, packets) = channel::<Vec<u8>>();
         let mut writer = stream.try_clone()?;
+        let reader = TimedReader::new(stream, READ_TIMEOUT)?;
         std::thread::Builder::new()
             .name("queries".into())
             .spawn(move || packets.into_iter().try_for_each(|bytes| writer.write_all(&bytes)))?;
-        Ok(Self { stream, buffer: vec![0; 2 * frames::MAX_COMPRESSED], unread: 0..0, outgoing })
+        Ok(Self { reader, buffer: vec![0; 2 * frames::MAX_COMPRESSED], unread: 0..0, outgoing })
     }
 
     pub fn read(&mut self) -> ReadOutcome {
@@ -54,7 +55,7 @@ impl Socket {
             self.buffer.copy_within(self.unread.clone(), 0);
             self.unread = 0..self.unread.len();
         }
-        match self.stream.read(&mut self.buffer[self.unread.end..]) {
+        match self.reader.read(&mut self.buffer[self.unread.end..]) {
             Ok(count @ 1..) => {
                 self.unread.end += count;
                 ReadOutcome::Bytes
@@ -86,7 +87,7 @@ impl Socket {
         while Instant::now() < deadline && self.read() == ReadOutcome::Bytes {
             self.unread = 0..0;
         }
-        let _ = self.stream.shutdown(Shutdown::Both);
+        let _ = self.reader.stream().shutdown(Shutdown::Both);
     }
 
     /// Discards events until the client ends, and then closes.
@@ -101,10 +102,4 @@ impl Socket {
         }
         self.close();
     }
-}
-
-/// Whether a read merely timed out or met a signal.
-pub fn is_transient(error: &io::Error) -> bool {
-    use io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
-    matches!(error.kind(), WouldBlock | TimedOut | Interrupted)
 }

@@ -18,9 +18,11 @@
 //! A new source or kind needs a new version, because a reader takes an unknown tag for damage.
 
 mod entry;
+mod lock;
 mod read;
 mod write;
 
 pub use entry::{ClientEntry, Entry, MAGIC, SamplerEntry, Window};
+pub use lock::{open_to_read, open_to_write};
 pub use read::{ReadError, Reader, Snapshot};
 pub use write::{MAX_PIECE_BYTES, Writer};

@@ -91,7 +91,7 @@ impl Writer {
             return Ok(());
         };
         self.current = Stream { file: file.into_place()?, has_entries, buffer, feeds, feed_count };
-        // There, a lock would keep readers out.
+        // There, a lock would keep readers out, and being open for writing does its job.
         if cfg!(windows) {
             let _ = self.current.file.unlock();
         }

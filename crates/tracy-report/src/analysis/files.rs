@@ -55,7 +55,8 @@ struct ProjectLayout {
 
 impl ProjectLayout {
     fn from_source_roots(roots: &[PathBuf]) -> Self {
-        let folder = |root: &PathBuf| Some(normalized(root.canonicalize().ok()?.to_str()?) + "/");
+        let folder =
+            |root: &PathBuf| Some(normalized(dunce::canonicalize(root).ok()?.to_str()?) + "/");
         Self { folders: roots.iter().filter_map(folder).collect(), aliases: FxHashMap::default() }
     }
 

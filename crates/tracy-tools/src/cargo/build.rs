@@ -14,9 +14,9 @@ use super::missing_client::ClientNeed;
 use super::options::Purpose;
 use super::project::Project;
 use super::run_env::RunEnv;
-use super::runner;
 use super::select::folder_of;
-use crate::diagnostic::{Diagnostic, Result, quoted_list};
+use super::{dsym, runner};
+use crate::diagnostic::{Context, Diagnostic, Result, quoted_list};
 
 /// Our flags make every crate differ from an ordinary build, so ours goes in a folder of its own.
 const BUILD_FOLDER: &str = "tracy-build";
@@ -97,6 +97,8 @@ pub fn build(
     let mut executables = Vec::new();
     for (package, artifact, path) in output.executables(selection) {
         let package_dir = folder_of(package);
+        dsym::name_after(path)
+            .with_context(|| format!("cannot write into `{}.dSYM`", path.display()))?;
         let client = match graph.enabled_clients(package).pop() {
             Some(client) if output.links_client(path)? => Some(client),
             _ => None,

@@ -10,6 +10,7 @@ mod client_crate;
 mod compile;
 mod config;
 mod dependency_features;
+mod dsym;
 mod flags;
 mod graph;
 mod home;

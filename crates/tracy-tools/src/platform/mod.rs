@@ -16,6 +16,8 @@ mod procfs;
 mod save_request;
 #[cfg(unix)]
 mod screen;
+#[cfg(unix)]
+mod sender;
 pub mod sockets;
 mod timer;
 mod tree;
@@ -42,8 +44,8 @@ pub use save_request::{catch_save_requests, take_save_request};
 #[cfg(unix)]
 pub use screen::ScreenGuard;
 pub use system::{
-    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, link_folder, may_collect,
-    survive_termination,
+    adopt_orphans, exec, exit_code, forward, kill_child, kill_process, link_file, link_folder,
+    may_collect, survive_termination,
 };
 pub use timer::has_invariant_timer;
 pub use tree::{descendants, descendants_to_stop};

@@ -9,6 +9,7 @@ use std::process::{Child, Command, ExitStatus};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::interrupt::{self, IfIgnored, Interrupt, Sender};
+use super::sender::{Origin, is_terminal};
 
 /// Our signal handlers. Dropping this restores the previous ones.
 pub struct Handlers {
@@ -75,16 +76,10 @@ fn action_of(signal: c_int) -> libc::sigaction {
 
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     // SAFETY: with SA_SIGINFO the kernel passes a valid `siginfo_t`, and these signals fill in the sender.
-    let is_from_kernel = unsafe { (*info).si_pid() == 0 && !is_from_kill(&*info) };
+    let origin = unsafe { Origin { process: (*info).si_pid(), code: (*info).si_code } };
     // A terminal that hangs up signals only its session's leader, so SIGHUP is always forwarded.
-    let sender =
-        if is_from_kernel && signal == libc::SIGINT { Sender::Terminal } else { Sender::Other };
-    interrupt::store(signal, sender);
-}
-
-/// On Linux, a sender outside our container has the id 0 too.
-fn is_from_kill(info: &libc::siginfo_t) -> bool {
-    cfg!(target_os = "linux") && info.si_code <= 0
+    let is_ctrl_c = signal == libc::SIGINT && is_terminal(origin);
+    interrupt::store(signal, if is_ctrl_c { Sender::Terminal } else { Sender::Other });
 }
 
 /// Makes a program ignore the SIGTERM and SIGHUP that a service manager sends to all of our processes.
@@ -151,6 +146,10 @@ pub fn forward(interrupt: Interrupt, process: u32) {
 
 pub fn link_folder(folder: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
     std::os::unix::fs::symlink(folder, link)
+}
+
+pub fn link_file(file: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(file, link)
 }
 
 pub fn kill_child(child: &mut Child) {

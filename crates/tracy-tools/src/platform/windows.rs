@@ -110,9 +110,12 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()
 }
 
-/// The low byte of the status, which is never 0 for a failure.
+/// The low byte of the status, which is never 0 for a failure. An end by Ctrl-C is 130, as on Unix.
 pub fn exit_code(status: ExitStatus) -> u8 {
-    (status.code().unwrap_or(1) as u8).max(u8::from(!status.success()))
+    match status.code() {
+        Some(STATUS_CONTROL_C_EXIT) => 128 + SIGINT as u8,
+        code => (code.unwrap_or(1) as u8).max(u8::from(!status.success())),
+    }
 }
 
 /// Whether this process has an administrator's rights, which its children inherit.
@@ -124,6 +127,11 @@ pub fn is_elevated() -> bool {
 /// Needs developer mode, or an administrator's rights.
 pub fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_dir(folder, link)
+}
+
+/// Needs the same as [`link_folder`].
+pub fn link_file(file: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_file(file, link)
 }
 
 /// A console need not know scrolling regions, so there is never one.

@@ -31,8 +31,8 @@ impl VersionFile {
 
     /// The nearest one from `start` up to the workspace's `root`.
     pub fn nearest(start: &Path, root: &Path) -> Result<Option<Self>> {
-        let start = start.canonicalize()?;
-        let root = root.canonicalize()?;
+        let start = dunce::canonicalize(start)?;
+        let root = dunce::canonicalize(root)?;
         Self::above(if start.starts_with(&root) { &start } else { &root }, Some(&root))
     }
 

@@ -10,10 +10,15 @@ use crate::fs::executables::{self, CLIENT_MARKER};
 /// The warning for a command that holds a client which never showed itself.
 pub fn silent_client(command: &str) -> Option<Diagnostic> {
     executables::contains(&which::which(command).ok()?, CLIENT_MARKER).ok()?.then(|| {
-        Diagnostic::warning(format!("`{command}` holds a Tracy client, but that did not connect"))
+        let warning = Diagnostic::warning(format!("`{command}` holds a Tracy client, but that did not connect"))
             .note("with `manual-lifetime` or `TRACY_MANUAL_LIFETIME`, it runs only once the program starts it,\nand the program does not wait for it at the exit")
-            .hint("start the client early, and call `___tracy_shutdown_profiler` at the end")
+            .hint("start the client early, and call `___tracy_shutdown_profiler` at the end");
+        with_exit_note(warning)
     })
+}
+
+fn with_exit_note(diagnostic: Diagnostic) -> Diagnostic {
+    if cfg!(windows) { diagnostic.note(tracy_record::EXIT_ON_WINDOWS) } else { diagnostic }
 }
 
 pub struct NoClient<'a> {
@@ -50,7 +55,7 @@ impl NoClient<'_> {
                 .hint("check that it runs by itself"),
             (false, true) => error
                 .hint("build it with its Tracy client on, as `cargo build --features tracy` does"),
-            (false, false) => error
+            (false, false) => with_exit_note(error)
                 .note("a program that dies in its first milliseconds leaves nothing to record")
                 .hint(
                     "check that it runs by itself, and that it is built with its Tracy client on",

@@ -8,7 +8,7 @@ use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use tracy_record::{Control, Options, is_transient};
+use tracy_record::{Control, Options, TimedReader, is_transient};
 
 use super::handshake::Handshake;
 use crate::diagnostic::{Context, Diagnostic, Result};
@@ -85,12 +85,12 @@ fn copy_both_ways(
     options: &Options,
     control: &Control,
 ) -> io::Result<()> {
-    client.set_read_timeout(Some(READ_TIMEOUT))?;
+    let events = TimedReader::new(client, READ_TIMEOUT)?;
     tool.set_read_timeout(None)?;
     std::thread::scope(|scope| {
         let queries = scope.spawn(move || io::copy(&mut tool, &mut client));
         let started = Instant::now();
-        copy_events(client, tool, control, |bytes| {
+        copy_events(events, tool, control, |bytes| {
             control.is_stopped()
                 || queries.is_finished()
                 || options.duration.is_some_and(|limit| started.elapsed() >= limit)
@@ -105,7 +105,7 @@ fn copy_both_ways(
 
 /// `should_stop` gets the number of bytes copied so far.
 fn copy_events(
-    mut client: &TcpStream,
+    mut client: TimedReader<&TcpStream>,
     mut tool: &TcpStream,
     control: &Control,
     should_stop: impl Fn(u64) -> bool,
