@@ -17,6 +17,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
+      # Git on Windows would change the line endings of what the tests compare.
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - run: cargo xtask test
 

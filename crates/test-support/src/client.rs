@@ -2,15 +2,19 @@
 
 use std::env::{self, consts::EXE_SUFFIX};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use tracy_versions::Release;
 
 use crate::cache::{hash, once, run_step};
+use crate::command::cargo;
 
 /// Keeps every test program from broadcasting and from system-wide tracing.
 const COMMON_DEFINES: [&str; 3] = ["TRACY_ENABLE", "TRACY_NO_BROADCAST", "TRACY_NO_CONTEXT_SWITCH"];
+/// What a client needs of the system.
+const LIBRARIES: &[&str] =
+    if cfg!(windows) { &["-lws2_32", "-ldbghelp", "-lsecur32"] } else { &["-ldl"] };
 
 /// The folder with `release`'s client: `TracyClient.cpp`, `tracy/`, `client/` and `common/`.
 pub fn client_source(release: &Release) -> PathBuf {
@@ -23,9 +27,8 @@ pub fn client_source(release: &Release) -> PathBuf {
              [dependencies]\ntracy-client-sys = '={version}'\n"
         );
         fs::write(folder.join("Cargo.toml"), manifest).expect("write a manifest");
-        let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
         let json = run_step(
-            Command::new(cargo)
+            Command::new(cargo())
                 .args([
                     "metadata",
                     "--format-version=1",
@@ -66,15 +69,15 @@ pub fn compile_with_remote_client(source_file: impl AsRef<Path>, release: &Relea
 }
 
 fn compile(source_file: &Path, release: &Release, extra_defines: &[&str]) -> PathBuf {
+    let source_file = &path::absolute(source_file).expect("a source file has a path");
     let text = fs::read(source_file)
         .unwrap_or_else(|error| panic!("cannot read `{}`: {error}", source_file.display()));
     let client = client_source(release);
     let mut defines = [COMMON_DEFINES.as_slice(), extra_defines].concat();
     defines.sort_unstable();
     defines.dedup();
-    let program = env::var_os("CXX").unwrap_or_else(|| "c++".into());
     let compiler = || {
-        let mut command = Command::new(&program);
+        let mut command = cxx();
         command.args(["-std=c++17", "-O2", "-g1", "-fno-omit-frame-pointer", "-pthread", "-I"]);
         command.arg(&client).args(defines.iter().map(|define| format!("-D{define}")));
         command
@@ -92,13 +95,34 @@ fn compile(source_file: &Path, release: &Release, extra_defines: &[&str]) -> Pat
     // The path is an input too: it ends up in the program's source locations.
     once(&format!("program-{}", hash((&client_name, source_file, text))), |folder| {
         run_step(
-            compiler().arg(source_file).arg(object).arg("-ldl").arg("-o").arg(folder.join(&name)),
+            compiler()
+                .arg(source_file)
+                .arg(object)
+                .args(LIBRARIES)
+                .arg("-o")
+                .arg(folder.join(&name)),
         );
     })
     .join(name)
 }
 
-pub(crate) fn copy_folder(from: &Path, to: &Path) {
+/// Compiles a C++17 program that has no client, and returns the executable `name`.
+pub fn compile_plain(name: &str, text: &str) -> PathBuf {
+    let executable = format!("{name}{EXE_SUFFIX}");
+    once(&format!("{name}-{}", hash(text)), |folder| {
+        fs::write(folder.join("main.cpp"), text).expect("write a source file");
+        let arguments = ["-std=c++17", "main.cpp", "-o", &executable];
+        run_step(cxx().args(arguments).args(LIBRARIES).current_dir(folder));
+    })
+    .join(executable)
+}
+
+fn cxx() -> Command {
+    Command::new(env::var_os("CXX").unwrap_or_else(|| "c++".into()))
+}
+
+/// Copies a folder with all that is in it.
+pub fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).expect("create a folder");
     for entry in fs::read_dir(from).expect("list a folder") {
         let entry = entry.expect("list a folder");

@@ -1,7 +1,7 @@
 //! Running a command to its end, and checking what it did.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 /// What a command did.
@@ -51,6 +51,11 @@ impl Ran {
 #[track_caller]
 pub fn run(command: &mut Command) -> Ran {
     command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")).into()
+}
+
+/// The Cargo that runs the tests.
+pub fn cargo() -> PathBuf {
+    std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()).into()
 }
 
 /// Writes a script that can be run at once. Needs a Unix shell.

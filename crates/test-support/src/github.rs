@@ -38,7 +38,8 @@ impl GitHub {
         let keys = TempDir::new().expect("create a folder");
         let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 \
             -keyout key.pem -out certificate.pem -subj /CN=stand-in \
-            -addext subjectAltName=DNS:github.com,DNS:api.github.com -config /dev/null";
+            -addext subjectAltName=DNS:github.com,DNS:api.github.com -config empty";
+        std::fs::write(keys.path().join("empty"), "").expect("write a file");
         run_step(Command::new("openssl").args(arguments.split(' ')).current_dir(keys.path()));
         let certificate = CertificateDer::from_pem_file(keys.path().join("certificate.pem"));
         let key = PrivateKeyDer::from_pem_file(keys.path().join("key.pem"));

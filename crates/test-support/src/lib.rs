@@ -11,6 +11,7 @@ mod chromium;
 mod client;
 mod command;
 mod contents;
+mod control;
 mod cuda_example;
 mod every_event;
 mod github;
@@ -31,14 +32,17 @@ mod zones;
 pub use browser::{Browser, ColorScheme};
 pub use cache::lock;
 pub use chromium::{CHROMIUM_HINT, find_chromium};
-pub use client::{client_source, compile_with_client, compile_with_remote_client};
-pub use command::{Ran, is_root, run, write_executable};
+pub use client::{
+    client_source, compile_plain, compile_with_client, compile_with_remote_client, copy_folder,
+};
+pub use command::{Ran, cargo, is_root, run, write_executable};
 pub use contents::Contents;
+pub use control::{is_running, kill};
 pub use cuda_example::CudaToolkit;
 pub use every_event::{builder_with_every_event, records_of};
 pub use github::GitHub;
 pub use namespace::NetworkNamespace;
-pub use paths::{tools_dir, workspace_root};
+pub use paths::{symlink, tools_dir, workspace_root};
 pub use port::free_port;
 pub use process::Running;
 pub use property::seeded;

@@ -6,9 +6,13 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use tempfile::NamedTempFile;
 
-use crate::command::{Ran, run};
+use crate::command::Ran;
+use crate::control;
 use crate::port::free_port;
 use crate::wait::{wait_for, wait_until};
+
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// A process that is killed when this is dropped, so that a failing test leaves nothing behind.
 ///
@@ -28,6 +32,9 @@ impl Running {
         command.stdin(Stdio::null());
         command.stdout(stdout.reopen().expect("open the file for stdout"));
         command.stderr(stderr.reopen().expect("open the file for stderr"));
+        // A hidden console of its own, so that its Ctrl-C reaches no other test.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
         let child =
             command.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         Self { child, stdout, stderr }
@@ -56,7 +63,19 @@ impl Running {
     /// Sends the Unix signal with this name, such as `TERM`.
     #[track_caller]
     pub fn signal(&self, name: &str) {
-        run(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())])).exits(0);
+        control::signal(name, self.id()).exits(0);
+    }
+
+    /// Sends it SIGINT. On Windows this is Ctrl-C, which the processes that it has started get too.
+    #[track_caller]
+    pub fn interrupt(&self) {
+        control::interrupt(self.id());
+    }
+
+    /// Ends it at once, and no other process.
+    #[track_caller]
+    pub fn kill(&mut self) {
+        self.child.kill().expect("kill a child process");
     }
 
     /// What it has written to its standard output so far.

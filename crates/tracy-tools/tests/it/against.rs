@@ -143,6 +143,7 @@ fn failed_names(ran: &Ran) -> Vec<Value> {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn a_change_in_a_submodule_fails_on_its_function_and_nothing_of_the_users_is_touched() {
     let project = Project::new();
     library(&project.root.join("inner"), "inner", 200_000_000);
@@ -194,6 +195,7 @@ fn a_change_in_a_submodule_fails_on_its_function_and_nothing_of_the_users_is_tou
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn a_failed_or_interrupted_run_leaves_nothing_behind() {
     let project = Project::new();
     let ran = run(&mut project.command("--against main", "fail"))
@@ -214,6 +216,7 @@ fn a_failed_or_interrupted_run_leaves_nothing_behind() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_missing_revision_is_refused_with_the_command_that_brings_it() {
     let folder = tempfile::tempdir().unwrap();
     let origin = folder.path().join("origin");
@@ -247,6 +250,7 @@ fn a_missing_revision_is_refused_with_the_command_that_brings_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn work_in_more_children_or_in_a_test_that_was_brief_fails() {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
@@ -294,6 +298,7 @@ fn main() {
 }"#;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn a_criterion_benchmark_fails_on_the_slower_call_with_zones_and_without() {
     let package =
         Package::instrumented("timed", &[("src/lib.rs", LIBRARY), ("benches/both.rs", BENCHMARK)]);

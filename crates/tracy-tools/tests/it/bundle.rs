@@ -6,6 +6,7 @@ use std::process::Command;
 use crate::support::{Package, run, tools};
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_bundle_records_with_an_empty_environment_and_its_trace_is_reported_at_home() {
     let main = r#"
         fn main() {
@@ -22,7 +23,7 @@ fn a_bundle_records_with_an_empty_environment_and_its_trace_is_reported_at_home(
         .exits(2)
         .says("holds the folder");
     fs::create_dir(package.root.join("out")).unwrap();
-    std::os::unix::fs::symlink("../out", package.root.join("assets/leads to the bundle")).unwrap();
+    test_support::symlink("../out", package.root.join("assets/leads to the bundle"));
     // The debug build is large, and a link to it does as well in a test.
     let recorder = package.root.join("recorder");
     fs::write(
@@ -69,6 +70,7 @@ fn a_bundle_records_with_an_empty_environment_and_its_trace_is_reported_at_home(
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn bash_completes_commands_and_flags() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(

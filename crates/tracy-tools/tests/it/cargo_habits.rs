@@ -1,6 +1,7 @@
 //! Cargo's flags and configuration, and `build`.
 
 use std::fs;
+use std::path::Path;
 
 use crate::support::{Package, run};
 
@@ -16,8 +17,8 @@ fn build_prints_the_executables_and_takes_cargos_flags() {
     };
     let names = |flags: &[&str]| {
         let paths = build(flags).exits(0).stdout;
-        assert!(paths.lines().all(|path| std::path::Path::new(path).is_file()), "{paths}");
-        Vec::from_iter(paths.lines().map(|path| path.rsplit('/').next().unwrap().to_owned()))
+        assert!(paths.lines().all(|path| Path::new(path).is_file()), "{paths}");
+        Vec::from_iter(paths.lines().map(|path| Path::new(path).file_stem().unwrap().to_owned()))
     };
     run(&mut package.tools(&["build"])).exits(1).says("requires rustc 1.999");
     build(&["--message-format=short"]).says("first.rs:1:17: warning: unused variable");
@@ -37,6 +38,7 @@ fn build_prints_the_executables_and_takes_cargos_flags() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_runner_starts_the_program() {
     let package =
         Package::new("runner", "", &[("src/main.rs", "fn main() {}"), ("src/deep/.keep", "")]);
@@ -63,6 +65,7 @@ fn a_runner_starts_the_program() {
 
 /// Stable Cargo has both behind `-Z` until they become its defaults.
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn a_moved_lock_file_and_the_new_layout_are_followed() {
     let engine =
         "[package]\nname = 'moved-engine'\nedition = '2024'\n[lib]\ncrate-type = ['dylib']";

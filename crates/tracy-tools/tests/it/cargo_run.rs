@@ -2,7 +2,7 @@
 
 use test_support::Contents;
 
-use crate::support::{Package, run};
+use crate::support::{Package, exe, run};
 
 #[test]
 fn a_program_of_a_millisecond_gives_exact_counts_and_its_own_status() {
@@ -25,7 +25,7 @@ fn a_program_of_a_millisecond_gives_exact_counts_and_its_own_status() {
         run(&mut package.tools(&["report", "out.tracy", "--format", "json"])).exits(0).json();
     assert_eq!(
         (&report["schema"], &report["program"], &report["zone_count"]),
-        (&1.into(), &"brief".into(), &28.into())
+        (&1.into(), &exe("brief").into(), &28.into())
     );
     let zones = report["zones"].as_array().unwrap();
     let descend =
@@ -63,6 +63,7 @@ fn a_project_with_only_tracing_tracy_is_recorded_and_its_misnested_spans_are_rep
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn each_test_executable_that_records_gets_a_trace_and_so_do_its_children() {
     let restarts = r#"
         #[test]

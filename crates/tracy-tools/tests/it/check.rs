@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{Package, Ran, cargo, run};
+use crate::support::{Package, Ran, cargo, file_url, run};
 
 const PRIVATE: &str = "default-features = false, features = ['enable', 'only-localhost']";
 const MAIN: (&str, &str) = ("src/main.rs", "fn main() {}");
@@ -84,6 +84,7 @@ fn the_fix_moves_a_wrapper_when_it_must() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_fix_that_fails_after_a_change_puts_the_lock_file_back() {
     // The real Cargo, except that it fails once it has rewritten the lock file.
     let script = r#"#!/bin/sh
@@ -101,7 +102,7 @@ esac
     let before = package.lock_file();
 
     let mut fix = package.tools(&["check", "--fix"]);
-    let ran = run(fix.env("CARGO", failing).env("REAL_CARGO", env!("CARGO")));
+    let ran = run(fix.env("CARGO", failing).env("REAL_CARGO", test_support::cargo()));
     ran.exits(1).says("Cargo.lock is as it was").says("connection lost");
     assert_ne!(fs::read_to_string(changed).unwrap(), before);
     assert_eq!(package.lock_file(), before);
@@ -194,6 +195,7 @@ fn members_with_a_client_each_are_out_of_step_only_for_the_shims() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine has no Git")]
 fn path_patched_and_git_clients_are_read_from_their_headers() {
     let by_path = format!("sys = {{ package = 'tracy-client-sys', path = 'sys', {PRIVATE} }}");
     let newer = project("check-newer", &by_path, &borrowed(&fork("0.99.0", 99, 999)));
@@ -213,7 +215,7 @@ fn path_patched_and_git_clients_are_read_from_their_headers() {
     {
         run(Command::new("git").args(arguments.split(' ')).current_dir(&repository)).exits(0);
     }
-    let url = format!("file://{}", repository.display()).replace(' ', "%20");
+    let url = file_url(&repository);
     let by_git = format!("[dependencies]\ntracy-client-sys = {{ git = '{url}', {PRIVATE} }}");
     let package = Package::new("check-git", &by_git, &[MAIN]);
     let mut command = package.tools(&["check", "--format=json"]);

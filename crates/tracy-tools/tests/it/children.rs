@@ -34,6 +34,7 @@ fn zone_counts(trace: &Path) -> [u64; 2] {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn a_child_is_recorded_only_with_the_flag() {
     let package = Package::instrumented("family", &[("src/main.rs", MAIN)]);
     let path = |name: &str| package.root.join(name);

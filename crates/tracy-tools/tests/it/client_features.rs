@@ -2,7 +2,7 @@
 
 use test_support::Contents;
 
-use crate::support::{Package, program, record, run, wrapped};
+use crate::support::{Package, Running, program, record, run};
 
 fn with_client(name: &str, feature: &str, rest: &str, files: &[(&str, &str)]) -> Package {
     let manifest = format!("[dependencies]\n{}{rest}", client(feature));
@@ -61,13 +61,17 @@ fn a_client_with_a_manual_lifetime_sends_everything_at_the_exit() {
     let built = run(&mut package.tools(&["build", "--profile=dev"])).exits(0);
     let mut alone = std::process::Command::new(built.stdout.trim_end());
     alone.current_dir(&package.root).env("TRACY_PORT", test_support::free_port().to_string());
-    run(&mut wrapped(&["timeout", "60"], &alone)).exits(0);
+    Running::start(&mut alone).finish().exits(0);
 }
 
 const ENGINE: &str =
     "[package]\nname = 'engine'\nedition = '2024'\n[lib]\ncrate-type = ['dylib']\n[dependencies]\n";
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "the client is made a shared library by a wrapper that is for Linux"
+)]
 fn a_rust_dylib_shares_the_client_with_its_program() {
     let engine = format!("{ENGINE}{}", client("only-ipv4"));
     let files = [

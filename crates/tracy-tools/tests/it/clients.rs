@@ -115,6 +115,7 @@ fn expect_samples(trace: &Contents, version: &str, function_and_line: &str) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the samples that a client takes on Linux")]
 fn every_client_gives_the_same_contents() {
     for (version, file_version) in CLIENTS {
         let program = program("variety", version, &["TRACY_FIBERS"]);
@@ -172,6 +173,8 @@ fn every_client_gives_the_same_contents() {
     }
 }
 
+// As the test above.
+#[cfg(target_os = "linux")]
 #[test]
 #[ignore = "needs TRACY_REFERENCE_DIR"]
 fn the_reference_scenario_gives_its_known_contents_with_every_client_with_reference() {
@@ -228,6 +231,20 @@ fn the_reference_scenario_gives_its_known_contents_with_every_client_with_refere
     }
 }
 
+/// For the systems that have neither samples nor upstream's program to compare with.
+#[test]
+#[cfg_attr(
+    target_os = "linux",
+    ignore = "`every_client_gives_the_same_contents` does this and more"
+)]
+fn every_client_is_recorded() {
+    for (version, file_version) in CLIENTS {
+        let trace = ours(&program("zones", version, &["TRACY_FIBERS"]), Path::new("."));
+        assert_eq!(trace.version.to_string(), file_version);
+        assert_eq!(trace.count(&["zone \"Main thread\" three"]), 3, "{version}");
+    }
+}
+
 #[test]
 fn an_on_demand_client_can_be_recorded_twice() {
     let folder = tempfile::tempdir().unwrap();
@@ -242,7 +259,7 @@ fn an_on_demand_client_can_be_recorded_twice() {
         let trace = Contents::read(folder.path().join("trace.tracy"));
         assert!(
             trace.count(&["zone", "tick"]) > 0
-                && trace.count(&["program zones on-demand=true"]) == 1
+                && trace.count(&["program zones", "on-demand=true"]) == 1
         );
         assert!(
             trace.warning_codes().is_subset(&["open-zones", "stopped-early"].into()),
@@ -257,9 +274,11 @@ fn convert_says_what_a_downgrade_drops_and_a_failure_keeps_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
     let tools = |arguments: &[&str]| run(&mut tools(folder.path(), arguments));
     tools(&["record", "-o", "new.tracy", &program("zones", "0.15.0", &[])]).exits(0);
-    tools(&["convert", "new.tracy", "--to", "0.11.1", "-o", "old.tracy"])
-        .exits(0)
-        .says("cannot hold severities");
+    let converted = tools(&["convert", "new.tracy", "--to", "0.11.1", "-o", "old.tracy"]).exits(0);
+    // The program has no messages, but there its client logs some.
+    if cfg!(target_os = "linux") {
+        converted.says("cannot hold severities");
+    }
     tools(&["convert", "new.tracy", "--to", "0.9.1", "-o", "old.tracy"]).exits(2).says("0.10.0, ");
     let whole = std::fs::read(folder.path().join("new.tracy")).unwrap();
     std::fs::write(folder.path().join("cut.tracy"), &whole[..whole.len() - 9]).unwrap();

@@ -1,12 +1,11 @@
 //! `doctor` tries what it claims. Its line on CUDA gets NVIDIA's real CUPTI and a stand-in for the driver.
 
 use std::fs;
-use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use test_support::{CudaToolkit, GitHub, Requirement, write_executable};
+use test_support::{CudaToolkit, GitHub, write_executable};
 
 use self::Expected::{Fails, Passes};
 use crate::support::{run, tools};
@@ -31,7 +30,7 @@ fn check(version: u32, status: u32, cupti: Option<&Path>, expected: Expected) {
     // Without a real CUPTI, the stand-in also plays that of CUDA 11.7.
     let stand_in = folder.path().join("libcuda.so.1");
     let name = cupti.and_then(Path::file_name).unwrap_or("libcupti.so".as_ref());
-    std::os::unix::fs::symlink(cupti.unwrap_or(&stand_in), folder.path().join(name)).unwrap();
+    test_support::symlink(cupti.unwrap_or(&stand_in), folder.path().join(name));
 
     let mut doctor = tools(folder.path(), &["doctor", "--format", "json"]);
     doctor.env_remove("CUDA_HOME").env_remove("CUDA_PATH");
@@ -55,6 +54,7 @@ fn cupti_12() -> PathBuf {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "loads a stand-in for the driver on Linux")]
 fn cuda_needs_a_gpu_and_a_recent_driver() {
     let twelve = cupti_12();
     check(12_040, 0, Some(&twelve), Passes(&["CUDA 12.4", "API version 28"]));
@@ -62,10 +62,12 @@ fn cuda_needs_a_gpu_and_a_recent_driver() {
     check(11_080, 0, Some(&twelve), Fails(&["CUDA 11.8. Update it"]));
 }
 
+// As the test above.
+#[cfg(target_os = "linux")]
 #[test]
 #[ignore = "needs a machine without a CUDA toolkit"]
 fn cupti_must_suit_the_driver_without_cuda_toolkit() {
-    Requirement::NoCudaToolkit.assert_met();
+    test_support::Requirement::NoCudaToolkit.assert_met();
     let twelve = cupti_12();
     let thirteen = CudaToolkit::cuda_13().cupti_folder().join("libcupti.so.13");
     check(13_000, 0, Some(&twelve), Passes(&["CUDA 13.0", "API version 28"]));
@@ -84,6 +86,7 @@ fn doctor(folder: &TempDir) -> Command {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_compiler_must_compile_and_link() {
     let folder = TempDir::new().unwrap();
     for (compiler, expected) in [
@@ -98,6 +101,7 @@ fn a_compiler_must_compile_and_link() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_build_tool_must_run() {
     let folder = TempDir::new().unwrap();
     write_executable(&folder.path().join("git"), "#!/bin/sh\nexit 1");
@@ -109,6 +113,7 @@ fn a_build_tool_must_run() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "Wayland, and the downloads of a build for Linux")]
 fn a_build_needs_its_downloads() {
     let folder = TempDir::new().unwrap();
     let mut doctor = doctor(&folder);
@@ -131,6 +136,8 @@ fn a_build_needs_its_downloads() {
     assert_answer(&mut doctor, "build-tools", Passes(&["can download"]));
 }
 
+// Wayland, on a Unix socket.
+#[cfg(target_os = "linux")]
 #[test]
 fn the_gui_must_start_and_its_display_must_answer() {
     let folder = TempDir::new().unwrap();
@@ -145,7 +152,7 @@ fn the_gui_must_start_and_its_display_must_answer() {
     doctor.env("WAYLAND_DISPLAY", &display);
 
     assert_answer(&mut doctor, "gui", Fails(&["wayland` does not answer"]));
-    let _desktop = UnixListener::bind(display).unwrap();
+    let _desktop = std::os::unix::net::UnixListener::bind(display).unwrap();
     assert_answer(&mut doctor, "gui", Passes(&["it is installed"]));
     fs::write(folder.path().join("broken"), "").unwrap();
     assert_answer(&mut doctor, "gui", Fails(&["does not work as `tracy-profiler`"]));

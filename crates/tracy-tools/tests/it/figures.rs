@@ -38,6 +38,7 @@ impl Folder {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_zone_after_too_many_paths_is_shown_and_judged() {
     let folder = Folder::recorded("late");
     let tree = folder.run(&["report", "a.tracy", "--tree"]).exits(0).stdout;
@@ -52,6 +53,7 @@ fn a_zone_after_too_many_paths_is_shown_and_judged() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the samples that a client takes on Linux")]
 fn work_outside_any_zone_is_part_of_the_run() {
     let folder = Folder::recorded("unmarked");
     let whole = folder.json(&[]);
@@ -84,6 +86,7 @@ fn a_range_holds_older_memory_and_takes_times_on_either_clock() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses Chromium, which is set up only on Linux")]
 fn a_spike_is_drawn_thin() {
     let folder = Folder::recorded("spike");
     let mut browser = Browser::start();
@@ -104,6 +107,7 @@ fn a_spike_is_drawn_thin() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the client reads only PDB files, which MinGW does not write")]
 fn a_leak_through_operator_new_goes_to_its_caller() {
     let source = fs::read_to_string(program_source("figures")).unwrap();
     let line = 1 + source.lines().position(|line| line.ends_with("// the leak")).unwrap();
@@ -112,6 +116,7 @@ fn a_leak_through_operator_new_goes_to_its_caller() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine 8 cannot give a client its call stack")]
 fn a_leak_inside_the_standard_library_goes_to_its_caller() {
     let main = r#"use tracy_instrument::memory::Allocator;
 #[global_allocator]

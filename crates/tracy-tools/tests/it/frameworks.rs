@@ -4,7 +4,7 @@ use std::fs;
 
 use test_support::Contents;
 
-use crate::support::{Package, cargo, run};
+use crate::support::{LIBRARY, Package, cargo, run};
 
 const MAIN: (&str, &str) = ("src/main.rs", "fn main() { bevy::run() }");
 
@@ -17,12 +17,8 @@ fn bevy(name: &str) -> String {
         #[cfg(feature = "trace_tracy")]
         let _span = tracy_client::span!("system");
     }"#;
-    let crate_ = Package::new(
-        &format!("{name}-bevy"),
-        "",
-        &[("Cargo.toml", manifest), ("src/lib.rs", code)],
-    );
-    format!("bevy.path = {:?}\n", crate_.root)
+    Package::new(&format!("{name}-bevy"), "", &[("Cargo.toml", manifest), ("src/lib.rs", code)]);
+    format!("bevy.path = '../{name}-bevy'\n")
 }
 
 fn game(name: &str, rest: &str, files: &[(&str, &str)]) -> Package {
@@ -30,8 +26,7 @@ fn game(name: &str, rest: &str, files: &[(&str, &str)]) -> Package {
 }
 
 fn library(more: &str) -> String {
-    let path = test_support::workspace_root().join("crates/tracy-instrument");
-    format!("tracy-instrument = {{ path = {path:?}{more} }}\n")
+    format!("tracy-instrument = {{ path = {LIBRARY:?}{more} }}\n")
 }
 
 /// With the registry in reach, as the client may not be downloaded yet.

@@ -76,6 +76,7 @@ fn record_command(folder: &Path) -> Command {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses Chromium, which is set up only on Linux")]
 fn every_view_opens_every_link_resolves_and_names_stay_text() {
     let mut page = Page::sampled();
     let tabs = [
@@ -127,6 +128,7 @@ fn every_view_opens_every_link_resolves_and_names_stay_text() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses Chromium, which is set up only on Linux")]
 fn a_hot_line_leads_to_its_cost_centre_and_back() {
     let mut page = Page::sampled();
     let can_sample = Sampling::probe(release(SAMPLING_RELEASE).protocol) == Sampling::Works;
@@ -174,6 +176,7 @@ fn a_hot_line_leads_to_its_cost_centre_and_back() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses Chromium, which is set up only on Linux")]
 fn tables_sort_and_search_and_the_flame_graph_zooms() {
     let mut page = Page::unsampled(tempfile::tempdir().unwrap(), &[]);
     assert!(page.browser.texts(".note")[0].contains("no samples"));
@@ -216,6 +219,7 @@ fn tables_sort_and_search_and_the_flame_graph_zooms() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses Chromium, which is set up only on Linux")]
 fn a_large_report_builds_only_what_is_looked_at_and_all_of_it_without_javascript() {
     let folder = tempfile::tempdir().unwrap();
     let function = format!(

@@ -6,7 +6,9 @@ use std::process::Command;
 
 use test_support::{Contents, NetworkNamespace};
 
-use crate::support::{Package, Ran, Running, insist, program, record, run, tools, wait_until};
+use crate::support::{
+    Package, Ran, Running, insist, make_old, program, record, run, tools, wait_until,
+};
 
 struct Scene {
     folder: tempfile::TempDir,
@@ -40,18 +42,23 @@ impl Scene {
     }
 
     /// Starts a case that runs until [`Self::let_end`], and waits until a good part of it has arrived.
-    fn start_long(&self, case: &str) -> (Running, String) {
-        let recorder = self.start(&[], &[case, "running"]);
-        wait_until("events arrive", || self.arrived_ticks() > 1000);
-        (recorder, fs::read_to_string(self.path("running")).unwrap())
+    fn start_long(&self, case: &str) -> (Running, u32) {
+        let mut recorder = self.start(&[], &[case, "running"]);
+        wait_until("events arrive", || {
+            assert!(!recorder.has_exited(), "{}", recorder.stderr());
+            self.arrived_ticks() > 1000
+        });
+        (recorder, fs::read_to_string(self.path("running")).unwrap().parse().unwrap())
     }
 
     /// How many zones named `tick` a copy of the partial file gives.
     fn arrived_ticks(&self) -> u64 {
         let copy = tempfile::tempdir().unwrap();
         // Recovery fails until the file has its header, and is too slow to try at every poll.
-        match fs::copy(self.path("out.tracy.partial"), copy.path().join("copy.partial")) {
-            Ok(size) if size > 20_000 => {}
+        match fs::read(self.path("out.tracy.partial")) {
+            Ok(bytes) if bytes.len() > 20_000 => {
+                fs::write(copy.path().join("copy.partial"), bytes).unwrap()
+            }
             _ => return 0,
         }
         run(&mut tools(copy.path(), &["recover", "copy.partial", "-o", "copy.tracy"])).exits(0);
@@ -76,11 +83,8 @@ impl Scene {
     }
 }
 
-fn wait_until_gone(process: &str) {
-    let is_running = || {
-        fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
-    };
-    wait_until("the program is gone", || !is_running());
+fn wait_until_gone(process: u32) {
+    wait_until("the program is gone", || !test_support::is_running(process));
 }
 
 #[test]
@@ -111,6 +115,7 @@ fn exit_inside_a_zone_leaves_it_open_and_the_report_marks_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "relies on the client's crash handler for Linux")]
 fn a_crash_is_reported_in_full_and_keeps_its_status() {
     for case in ["abort", "segfault"] {
         let scene = Scene::new();
@@ -123,6 +128,7 @@ fn a_crash_is_reported_in_full_and_keeps_its_status() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "relies on the client's crash handler for Linux")]
 fn a_crash_is_put_on_the_line_that_failed() {
     let mut lines = include_str!("programs/mishaps.cpp").lines();
     let line = lines.position(|line| line.contains("*place = 1")).unwrap() + 1;
@@ -136,6 +142,7 @@ fn a_crash_is_put_on_the_line_that_failed() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "relies on the client's crash handler for Linux")]
 fn a_crash_names_its_own_threads_zone_and_its_place() {
     let scene = Scene::new();
     let mut command = record(scene.folder.path(), &["-o", "out.tracy"]);
@@ -145,6 +152,7 @@ fn a_crash_names_its_own_threads_zone_and_its_place() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "relies on the client's crash handler for Linux")]
 fn a_broken_pipe_is_put_down_to_the_crash_handler() {
     Scene::new().record(&["broken-pipe"]).exits(134).says("even in a program that ignores SIGPIPE");
 }
@@ -161,10 +169,28 @@ fn a_rust_panic_closes_its_zones() {
 }
 
 #[test]
+#[cfg_attr(unix, ignore = "only on Windows does `process::exit` skip the client's end")]
+fn an_exit_that_does_not_wait_for_the_client_is_named_as_a_cause() {
+    let main = r#"fn main() {
+        tracy_instrument::zone!();
+        while std::fs::read("out.tracy.partial").unwrap().is_empty() { std::thread::yield_now() }
+        std::process::exit(3)
+    }"#;
+    let package = Package::instrumented("exits", &[("src/main.rs", main)]);
+    run(&mut package.tools(&["run", "-o", "out.tracy"])).exits(3).says("`std::process::exit`");
+    assert!(
+        Contents::read(package.root.join("out.tracy")).warning_codes().contains("connection-lost")
+    );
+
+    let early = test_support::compile_plain("early", "int main() { return 3; }");
+    run(record(&package.root, &[]).arg(early)).exits(3).says("`std::process::exit`");
+}
+
+#[test]
 fn a_killed_program_keeps_what_had_arrived() {
     let scene = Scene::new();
     let (recorder, process) = scene.start_long("run");
-    run(Command::new("sh").args(["-c", &format!("kill -KILL {process}")])).exits(0);
+    test_support::kill(process);
     recorder.finish().exits(137).says("disconnected unexpectedly");
     assert!(
         scene.trace().count(&["zone", "tick"]) > 1000
@@ -173,6 +199,7 @@ fn a_killed_program_keeps_what_had_arrived() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses `fork`")]
 fn a_child_that_holds_the_socket_does_not_hold_the_recorder() {
     let scene = Scene::new();
     fs::write(scene.path("held"), "").unwrap();
@@ -183,19 +210,19 @@ fn a_child_that_holds_the_socket_does_not_hold_the_recorder() {
 }
 
 #[test]
-fn the_first_signal_saves_and_is_passed_on() {
-    for (signal, status) in [("INT", 130), ("TERM", 143)] {
-        let scene = Scene::new();
-        let (recorder, process) = scene.start_long("run");
-        recorder.signal(signal);
-        recorder.finish().exits(status).says("Saved");
-        assert_eq!(scene.trace().count(&["zone", "before"]), 10);
-        assert_eq!(scene.trace().warning_codes(), ["open-zones", "stopped-early"].into());
-        wait_until_gone(&process);
-    }
+#[cfg_attr(windows, ignore = "sends Unix signals")]
+fn sigterm_saves_and_is_passed_on() {
+    let scene = Scene::new();
+    let (recorder, process) = scene.start_long("run");
+    recorder.signal("TERM");
+    recorder.finish().exits(143).says("Saved");
+    assert_eq!(scene.trace().count(&["zone", "before"]), 10);
+    assert_eq!(scene.trace().warning_codes(), ["open-zones", "stopped-early"].into());
+    wait_until_gone(process);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends Unix signals")]
 fn the_second_signal_quits_and_leaves_no_process() {
     let scene = Scene::new();
     let (recorder, process) = scene.start_long("stubborn");
@@ -204,7 +231,32 @@ fn the_second_signal_quits_and_leaves_no_process() {
     insist(&recorder);
     let ran = recorder.finish().exits(143).says("interrupted twice").says("Saved out.tracy");
     assert!(!ran.stderr.contains("recover"), "the partial file is gone: {}", ran.stderr);
-    wait_until_gone(&process);
+    wait_until_gone(process);
+    assert_eq!(scene.trace().count(&["zone", "before"]), 10);
+}
+
+#[test]
+fn ctrl_c_saves_the_trace_and_ends_the_program() {
+    let scene = Scene::new();
+    let (recorder, process) = scene.start_long("run");
+    recorder.interrupt();
+    recorder.finish().exits(130).says("Saved");
+    assert_eq!(scene.trace().count(&["zone", "before"]), 10);
+    assert_eq!(scene.trace().warning_codes(), ["open-zones", "stopped-early"].into());
+    wait_until_gone(process);
+}
+
+#[test]
+#[cfg_attr(unix, ignore = "`the_second_signal_quits_and_leaves_no_process` does this with signals")]
+fn a_second_ctrl_c_ends_a_program_that_ignores_the_first() {
+    let scene = Scene::new();
+    let (recorder, process) = scene.start_long("stubborn");
+    recorder.interrupt();
+    wait_until("the trace is saved", || !scene.path("out.tracy.partial").exists());
+    assert!(test_support::is_running(process));
+    recorder.interrupt();
+    recorder.finish().exits(130).says("interrupted twice").says("Saved out.tracy");
+    wait_until_gone(process);
     assert_eq!(scene.trace().count(&["zone", "before"]), 10);
 }
 
@@ -230,7 +282,7 @@ fn at_a_limit_the_trace_is_saved_and_the_program_runs_on_to_its_end() {
             scene.path("out.tracy").exists() && scene.path("running").exists()
         });
         scene.let_end();
-        assert_eq!(recorder.finish().exits(0).says(limit[0]).stdout, "ran to the end\n");
+        assert_eq!(recorder.finish().exits(0).says(limit[0]).stdout.trim_end(), "ran to the end");
         assert_eq!(scene.trace().count(&["zone", "before"]), 10);
     }
 }
@@ -238,12 +290,15 @@ fn at_a_limit_the_trace_is_saved_and_the_program_runs_on_to_its_end() {
 #[test]
 fn after_sigkill_the_partial_file_is_recovered_and_the_program_can_end() {
     let scene = Scene::new();
-    let (recorder, process) = scene.start_long("run");
+    let (mut recorder, process) = scene.start_long("run");
     let tools = |arguments: &[&str]| run(&mut tools(scene.folder.path(), arguments));
     tools(&["record", "-o", "out.tracy", "true"]).exits(1).says("another recorder");
-    recorder.signal("KILL");
+    tools(&["recover", "out.tracy.partial", "-o", "early.tracy"]).exits(1).says("another recorder");
+    let running = tools(&["report", "out.tracy.partial", "--format=json"]).exits(0).json();
+    assert!(running["warnings"].to_string().contains("still-recording"), "{running}");
+    recorder.kill();
     scene.let_end();
-    wait_until_gone(&process);
+    wait_until_gone(process);
     drop(recorder);
     tools(&["report", "out.tracy.partial"]).exits(0).says("its recorder was killed");
     tools(&["diff", "out.tracy.partial", "out.tracy.partial"]).says("recover");
@@ -302,15 +357,16 @@ fn zones_a_million_deep_are_recorded_and_reported() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine 8 makes no symbolic links")]
 fn a_file_that_the_client_names_is_embedded_only_from_the_project() {
     let scene = Scene::new();
     let outside = tempfile::tempdir().unwrap();
     let secret = outside.path().join("secret.txt");
     for path in [&secret, &scene.path("own.txt")] {
         fs::write(path, "text").unwrap();
-        fs::File::open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        make_old(path);
     }
-    std::os::unix::fs::symlink(&secret, scene.path("link.txt")).unwrap();
+    test_support::symlink(&secret, scene.path("link.txt"));
     let climbing = Path::new("..").join(outside.path().file_name().unwrap()).join("secret.txt");
     let embedded = |flags: &[&str], path: &Path| {
         scene.start(flags, &["name", path.to_str().unwrap()]).finish().exits(0);
@@ -325,6 +381,7 @@ fn a_file_that_the_client_names_is_embedded_only_from_the_project() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn without_a_new_trace_the_status_is_not_zero_and_the_old_one_stays() {
     let scene = Scene::new();
     fs::write(scene.path("out.tracy"), "old").unwrap();
@@ -357,6 +414,7 @@ fn without_a_new_trace_the_status_is_not_zero_and_the_old_one_stays() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn each_client_of_a_script_gets_a_trace_and_a_strangers_gets_none() {
     let scene = Scene::new();
     let mut stranger = Command::new(program("zones", "0.15.0", &[]));

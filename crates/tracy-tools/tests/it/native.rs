@@ -7,6 +7,8 @@ use tempfile::TempDir;
 
 use crate::support::{Ran, release, run, tools};
 
+const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+
 fn project() -> TempDir {
     let root = TempDir::with_prefix("native é ").unwrap();
     write(root.path(), "CMakeLists.txt", "project(game)");
@@ -150,7 +152,7 @@ fn without_a_copy_nothing_is_called_in_lockstep() {
 
     // A home folder holds other people's projects.
     vendor(root.path(), "tracy/public", "0.12.2");
-    run(tools(root.path(), &["which", "capture"]).env("HOME", root.path()))
+    run(tools(root.path(), &["which", "capture"]).env(HOME, root.path()))
         .says("comes from the default");
 }
 
@@ -160,7 +162,7 @@ fn a_large_tree_is_searched_only_so_far_but_its_usual_places_always() {
     for number in 0..6000 {
         fs::create_dir_all(root.path().join(format!("assets/{number}"))).unwrap();
     }
-    std::os::unix::fs::symlink(root.path(), root.path().join("lib")).unwrap();
+    test_support::symlink(root.path(), root.path().join("lib"));
     run(&mut tools(root.path(), &["check"])).exits(0).says("the search ends after 5000 folders");
     vendor(root.path(), "vendor/tracy/public", "0.12.2");
     which(root.path()).says("0.12.2 comes from");

@@ -23,16 +23,12 @@ impl Folder {
 
     /// Records `clients` programs, one after the other.
     fn record(&self, flags: &[&str], clients: usize) -> Ran {
-        let script = vec![r#""$0""#; clients].join("; ");
         let mut command = record(self.0.path(), flags);
-        run(command.args([
-            "-o",
-            "out.tracy",
-            "sh",
-            "-c",
-            &script,
-            &program("zones", "0.15.0", &[]),
-        ]))
+        command.args(["-o", "out.tracy"]);
+        if clients > 1 {
+            command.args(["sh", "-c", &vec![r#""$0""#; clients].join("; ")]);
+        }
+        run(command.arg(program("zones", "0.15.0", &[])))
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
@@ -56,6 +52,7 @@ fn names_in(folder: &Path) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "its program is written for Linux")]
 fn a_started_program_has_stdout_to_itself() {
     let folder = Folder::new();
     let ran = run(&mut record(folder.0.path(), &[&program("awkward", "0.15.0", &[])]));
@@ -90,6 +87,7 @@ fn a_page_of_the_users_is_replaced_only_when_named() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn an_earlier_recordings_files_go_once_the_new_trace_is_saved() {
     let folder = Folder::new();
     folder.record(&[], 3).exits(0);
@@ -121,6 +119,7 @@ fn an_earlier_recordings_files_go_once_the_new_trace_is_saved() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn nothing_is_removed_where_no_trace_is_replaced() {
     let folder = Folder::new();
     folder.record(&[], 2).exits(0);
@@ -132,6 +131,7 @@ fn nothing_is_removed_where_no_trace_is_replaced() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn recover_removes_only_the_siblings_from_before_its_recording() {
     let folder = Folder::new();
     folder.record(&["--no-summary"], 3).exits(0);
@@ -143,6 +143,7 @@ fn recover_removes_only_the_siblings_from_before_its_recording() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn a_second_client_leaves_a_users_file_of_its_name() {
     let folder = Folder::new();
     folder.write("out.2-zones.tracy", "notes");

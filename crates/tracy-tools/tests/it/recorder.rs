@@ -66,6 +66,7 @@ fn exit_is_found(program: &str, arguments: [&str; 2]) -> bool {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux is the moment of an exit seen")]
 fn a_zone_left_open_by_exit_lasts_until_the_exit() {
     let versions = ["0.11.0", "0.11.1", "0.12.2", "0.13.1", "0.14.0", "0.15.0"];
     let mut cases = Vec::from_iter(versions.map(|version| (version, ["exit", "5000"])));
@@ -101,6 +102,7 @@ fn a_zone_that_is_open_at_a_stop_lasts_until_the_stop() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the samples that a client takes on Linux")]
 fn no_samples_has_its_true_cause() {
     let folder = tempfile::tempdir().unwrap();
     let program = program("endings", SAMPLES_ANYWHERE, &[]);
@@ -133,6 +135,7 @@ fn no_samples_has_its_true_cause() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the samples that a client takes on Linux")]
 fn a_trace_of_samples_alone_is_not_empty() {
     let folder = tempfile::tempdir().unwrap();
     let program = program("endings", SAMPLES_ANYWHERE, &[]);
@@ -146,6 +149,7 @@ fn a_trace_of_samples_alone_is_not_empty() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends Unix signals")]
 fn a_program_that_outruns_the_recorder_is_warned_about() {
     let folder = tempfile::tempdir().unwrap();
     let program = program("endings", "0.15.0", &[]);

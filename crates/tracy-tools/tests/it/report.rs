@@ -108,11 +108,12 @@ fn the_extension_picks_the_format() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine 8 makes no symbolic links")]
 fn a_failure_costs_neither_the_trace_nor_the_old_report() {
     let scene = Scene::recorded();
     let trace = fs::read(scene.path("a.tracy")).unwrap();
     scene.report(&["-o", "./a.tracy"]).exits(2).says("the trace itself");
-    std::os::unix::fs::symlink("a.tracy", scene.path("a.html")).unwrap();
+    test_support::symlink("a.tracy", scene.path("a.html"));
     scene.report(&["--format", "html"]).exits(2).says("the trace itself");
     assert_eq!(fs::read(scene.path("a.tracy")).unwrap(), trace);
 
@@ -126,6 +127,7 @@ fn a_failure_costs_neither_the_trace_nor_the_old_report() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn recording_writes_and_opens_the_heatmap() {
     let scene = Scene::new();
     let ran = run(scene.record(&["--open"]).env("BROWSER", "./absent:cp %s shown")).exits(0);
@@ -145,6 +147,7 @@ fn a_heatmap_that_fails_hides_neither_the_trace_nor_the_status() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn an_input_that_cannot_be_read_twice_is_not_blamed_on_the_output() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("folder")).unwrap();

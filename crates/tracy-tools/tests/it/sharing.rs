@@ -3,15 +3,14 @@
 use test_support::Contents;
 use tracy_trace::records::LockEvent;
 
-use crate::support::{Package, cargo, run};
+use crate::support::{LIBRARY, Package, cargo, run};
 
 const EVENTS: &str = include_str!("../../../tracy-instrument/tests/programs/events.rs");
 
 /// With a fresh lock file, in which the library has taken the newest client.
 fn beside(name: &str, dependency: &str, features: &str) -> Package {
-    let library = test_support::workspace_root().join("crates/tracy-instrument");
     let manifest = format!(
-        "[dependencies]\ntracy-instrument.path = {library:?}\n{dependency}\n[features]\ntracy = [{features}]\n"
+        "[dependencies]\ntracy-instrument.path = {LIBRARY:?}\n{dependency}\n[features]\ntracy = [{features}]\n"
     );
     let package = Package::new(name, &manifest, &[("src/main.rs", EVENTS)]);
     cargo(&package, "generate-lockfile");
@@ -33,6 +32,7 @@ fn fixes_to(package: &Package, tracy: &str) {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine 8 cannot give a client its call stack")]
 fn its_events_arrive_through_older_clients() {
     for (tracy, client, shared_holds) in
         [("0.11.1", "0.18.0", 0), ("0.13.1", "0.18.4", 0), ("0.14.0", "0.18.5", 2)]
@@ -97,10 +97,9 @@ fn added_to_a_locked_project_it_takes_that_client() {
     let package = Package::new("added", &manifest, &[("src/main.rs", "")]);
     cargo(&package, "generate-lockfile");
     cargo(&package, "update tracy-client --precise 0.18.4");
-    let library = test_support::workspace_root().join("crates/tracy-instrument");
     package.append(
         "Cargo.toml",
-        &format!("tracy-instrument = {{ path = {library:?}, features = ['tracy'] }}"),
+        &format!("tracy-instrument = {{ path = {LIBRARY:?}, features = ['tracy'] }}"),
     );
     let checked = run(&mut package.tools(&["check", "--format=json"])).exits(0).json();
     assert_eq!(checked["tracy_version"], "0.13.1");

@@ -4,7 +4,6 @@ mod tracy_0_10;
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -12,14 +11,16 @@ use tempfile::TempDir;
 use test_support::{Contents, upstream_capture};
 use tracy_trace::FileVersion;
 
-use crate::support::{Package, Ran, Running, program, record, run, tools, wait_until};
+use crate::support::{
+    Package, Ran, Running, exe, program, record, run, stand_in, tools, wait_until,
+};
 
 /// A store, and projects beside it.
 struct Machine(TempDir);
 
 impl Machine {
     fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self(TempDir::with_prefix("shims é ").unwrap())
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -61,7 +62,7 @@ impl Machine {
 
     fn shim(&self, tool: &str, folder: &Path, arguments: &[&str]) -> Command {
         let mut command =
-            Command::new(Path::new(env!("CARGO_BIN_EXE_tracy-tools")).with_file_name(tool));
+            Command::new(Path::new(env!("CARGO_BIN_EXE_tracy-tools")).with_file_name(exe(tool)));
         command.args(arguments).current_dir(folder).env("TRACY_TOOLS_HOME", self.path("store"));
         command.env("TRACY_TOOLS_OFFLINE", "1").env_remove("TRACY_TOOLS_VERSION");
         command
@@ -73,6 +74,10 @@ impl Machine {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "uses upstream's capture program, which is packaged only for Linux"
+)]
 fn each_project_gets_the_real_capture_program_for_its_client() {
     let machine = Machine::new();
     [66, 83].into_iter().for_each(|protocol| machine.link(&upstream_capture(protocol)));
@@ -97,6 +102,10 @@ fn each_project_gets_the_real_capture_program_for_its_client() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "uses upstream's capture program, which is packaged only for Linux"
+)]
 fn the_upstream_engine_picks_the_capture_program_by_the_clients_own_protocol() {
     let machine = Machine::new();
     let record = |program: &str, extra: &[&str]| {
@@ -125,6 +134,10 @@ fn the_upstream_engine_picks_the_capture_program_by_the_clients_own_protocol() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "uses upstream's capture program, which is packaged only for Linux"
+)]
 fn an_on_demand_client_can_exit_after_upstreams_capture_program_has_stopped() {
     let machine = Machine::new();
     machine.link(&upstream_capture(83));
@@ -140,6 +153,10 @@ fn an_on_demand_client_can_exit_after_upstreams_capture_program_has_stopped() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "uses upstream's capture program, which is packaged only for Linux"
+)]
 fn run_feeds_upstreams_capture_program_or_the_gui() {
     let machine = Machine::new();
     let package = Package::instrumented(
@@ -170,34 +187,48 @@ fn run_feeds_upstreams_capture_program_or_the_gui() {
 }
 
 #[test]
-fn arguments_streams_status_and_signals_pass_through() {
+fn arguments_streams_and_status_pass_through() {
     let machine = Machine::new();
-    let body =
-        r#"[ "$1" = die ] && kill -TERM $$; printf '<%s>' "$@"; cat; echo complaint >&2; exit 42"#;
-    machine.link_script("tracy-csvexport", "0.15.0", body);
-    machine.link_script("tracy-update", "0.15.0", body);
+    machine.link(&stand_in("tracy-csvexport", "0.15.0"));
+    machine.link(&stand_in("tracy-update", "0.15.0"));
     fs::write(machine.path("input"), "from stdin").unwrap();
-    let arguments = ["-x", "two words", "", "--tracy", "--help"];
+    let arguments = ["copy", "-x", "two words", "", r#"a "b" c\"#, "--tracy", "--help"];
+    let expected = "0.15.0 <copy> <-x> <two words> <> <a \"b\" c\\> <--tracy> <--help>\nfrom stdin";
     for (name, before) in [("tracy-csvexport", &[][..]), ("tracy-tools", &["exec", "update"])] {
         let mut command = machine.shim(name, machine.0.path(), &[before, &arguments].concat());
         let ran = run(command.stdin(fs::File::open(machine.path("input")).unwrap())).exits(42);
-        assert_eq!(
-            (&*ran.stdout, &*ran.stderr),
-            ("<-x><two words><><--tracy><--help>from stdin", "complaint\n")
-        );
+        assert_eq!((&*ran.stdout, &*ran.stderr), (expected, "complaint\n"));
     }
-    assert_eq!(
-        machine.shim("tracy-csvexport", machine.0.path(), &["die"]).status().unwrap().signal(),
-        Some(15)
-    );
     machine.tools(&["exec", "merge"]).exits(1).says("install 0.15.0 --tools merge");
     machine.tools(&["exec", "nonsense"]).exits(2).says("import-chrome");
 }
 
 #[test]
+fn ctrl_c_is_left_to_the_tool_whose_status_follows() {
+    let machine = Machine::new();
+    machine.link(&stand_in("tracy-capture", "0.15.0"));
+    let mut shim = Running::start(&mut machine.shim("tracy-capture", machine.0.path(), &["wait"]));
+    shim.wait_for_output("<wait>");
+    shim.interrupt();
+    assert_eq!(shim.finish().exits(43).stdout, "0.15.0 <wait>\nsaved\n");
+}
+
+// Unix signals.
+#[cfg(unix)]
+#[test]
+fn a_tool_that_dies_of_a_signal_ends_the_shim_by_it() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let machine = Machine::new();
+    machine.link_script("tracy-csvexport", "0.15.0", "kill -TERM $$");
+    let status = machine.shim("tracy-csvexport", machine.0.path(), &["die"]).status().unwrap();
+    assert_eq!(status.signal(), Some(15));
+}
+
+#[test]
 fn lockstep_is_enforced_unless_a_version_is_asked_for() {
     let machine = Machine::new();
-    machine.link_script("tracy-profiler", "0.13.0", "echo old");
+    machine.link(&stand_in("tracy-profiler", "0.13.0"));
     let torn = machine.project("torn", &["0.31.0"]);
     fs::write(torn.join(".tracy-version"), "\u{feff}v0.13.1\r\n").unwrap();
     let double = machine.project("double", &["0.29.0", "0.31.0"]);
@@ -212,7 +243,7 @@ fn lockstep_is_enforced_unless_a_version_is_asked_for() {
         let by_variable =
             run(machine.shim("tracy-profiler", project, &[]).env("TRACY_TOOLS_VERSION", "0.13.1"));
         for ran in [by_flag, by_variable] {
-            assert_eq!(ran.exits(0).says("warning:").stdout, "old\n");
+            assert_eq!(ran.exits(0).says("warning:").stdout, "0.13.0\n");
         }
     }
 }
@@ -221,7 +252,7 @@ fn lockstep_is_enforced_unless_a_version_is_asked_for() {
 fn a_trace_gets_a_version_that_can_read_it() {
     let machine = Machine::new();
     for version in ["0.11.0", "0.15.0"] {
-        machine.link_script("tracy-profiler", version, &format!("echo {version}"));
+        machine.link(&stand_in("tracy-profiler", version));
         machine.record(version, &format!("{version}.tracy"));
     }
     let project = machine.project("old", &["0.23.1"]);
@@ -230,9 +261,10 @@ fn a_trace_gets_a_version_that_can_read_it() {
         for (name, arguments) in
             [("tracy-profiler", &[&*trace][..]), ("tracy-tools", &["view", &trace])]
         {
-            assert_eq!(
-                run(&mut machine.shim(name, &project, arguments)).exits(0).stdout.trim(),
-                version
+            let shown = run(&mut machine.shim(name, &project, arguments)).exits(0).stdout;
+            assert!(
+                shown.starts_with(version) && shown.ends_with(&format!("{version}.tracy>\n")),
+                "{shown}"
             );
         }
     }
@@ -243,6 +275,7 @@ fn a_trace_gets_a_version_that_can_read_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_shim_takes_nothing_from_path_and_never_runs_itself() {
     let machine = Machine::new();
     let shims = Path::new(env!("CARGO_BIN_EXE_tracy-tools")).parent().unwrap();

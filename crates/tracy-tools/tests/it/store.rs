@@ -13,19 +13,25 @@ mod socks;
 #[cfg(target_arch = "x86_64")]
 mod vouching;
 
-use std::fs;
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use flate2::write::GzEncoder;
 use serde_json::Value;
 use tempfile::TempDir;
 use tracy_install::Digest;
 
-use crate::support::{run, tools};
+use crate::support::{capture, exe, run, tools};
 
-const PREBUILT: &str = "linux-0.15.0.zip";
+const PREBUILT: &str = if cfg!(windows) {
+    "windows-0.15.0.zip"
+} else if cfg!(target_os = "macos") {
+    "macos-0.15.0.zip"
+} else {
+    "linux-0.15.0.zip"
+};
 const SOURCE: &str = "v0.15.0.tar.gz";
 
 /// A user with an empty store, no desktop and no network.
@@ -35,7 +41,9 @@ impl User {
     fn new() -> Self {
         let user = Self(TempDir::with_prefix("store é ").unwrap());
         fs::create_dir(user.path("bin")).unwrap();
-        user.script("bin/wayland-scanner", "");
+        if cfg!(target_os = "linux") {
+            user.script("bin/wayland-scanner", "");
+        }
         user
     }
 
@@ -54,8 +62,13 @@ impl User {
         command.env_remove("CPM_SOURCE_CACHE").env_remove("TRACY_TOOLS_MIRROR");
         command.env("PKG_CONFIG_LIBDIR", self.path("pkgconfig")).env_remove("PKG_CONFIG_PATH");
         // The stand-in needs no `wayland-scanner`, but the probe does.
-        let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
-        command.env("CMAKE", test_support::cmake()).env("PATH", path);
+        let inherited = env::var_os("PATH").unwrap();
+        let path = [self.path("bin")].into_iter().chain(env::split_paths(&inherited));
+        command.env("PATH", env::join_paths(path).unwrap());
+        // Wine has none, and the tests that build are left out there.
+        if !cfg!(wine) {
+            command.env("CMAKE", test_support::cmake());
+        }
         command
     }
 
@@ -135,18 +148,21 @@ fn digest(bytes: &[u8]) -> String {
 }
 
 /// A zip without execute bits, as upstream's may be.
-fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+fn zip(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in files {
         zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
+        zip.write_all(text.as_ref()).unwrap();
     }
     zip.finish().unwrap().into_inner()
 }
 
-/// An archive whose capture program runs the real one.
+/// An archive with a capture program. The real one finds its libraries only where it is, so a script runs it.
 fn prebuilt(protocol: u32) -> Vec<u8> {
-    let real = test_support::upstream_capture(protocol);
+    let real = capture(protocol);
+    if cfg!(windows) {
+        return zip(&[(&exe("tracy-capture"), fs::read(real).unwrap())]);
+    }
     zip(&[("tracy-capture", &format!("#!/bin/sh\nexec '{}' \"$@\"\n", real.display()))])
 }
 
@@ -163,4 +179,9 @@ fn add_to_capture_project(tree: &Path, lines: &str) {
 
 fn source_archive(tree: &Path) -> Vec<u8> {
     tar(|builder| builder.append_dir_all("tracy-0.15.0", tree).unwrap())
+}
+
+/// The name of another release's prebuilt archive.
+fn prebuilt_of(version: &str) -> String {
+    PREBUILT.replace("0.15.0", version)
 }

@@ -1,11 +1,15 @@
 //! What the tests of the commands share.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use test_support::{Ran, Running, run, wait_until};
 use tracy_versions::Release;
+
+/// The folder of `tracy-instrument`, spelt so that a Cargo for Linux finds it from under Wine too.
+pub const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tracy-instrument");
 
 /// `tracy-tools` with these arguments, run in `folder`.
 pub fn tools(folder: &Path, arguments: &[&str]) -> Command {
@@ -24,6 +28,7 @@ pub fn record(folder: &Path, arguments: &[&str]) -> Command {
 }
 
 /// `command`, started by another such as `env`, in the same folder and with the same variables.
+#[cfg(target_os = "linux")]
 pub fn wrapped(wrapper: &[&str], command: &Command) -> Command {
     let mut outer = Command::new(wrapper[0]);
     outer.args(&wrapper[1..]).arg(command.get_program()).args(command.get_args());
@@ -65,9 +70,8 @@ impl Package {
 
     /// One that uses `tracy-instrument` as the README says.
     pub fn instrumented(name: &str, files: &[(&str, &str)]) -> Self {
-        let library = test_support::workspace_root().join("crates/tracy-instrument");
         let manifest = format!(
-            "[dependencies]\ntracy-instrument.path = {library:?}\n[features]\ntracy = ['tracy-instrument/tracy']\n"
+            "[dependencies]\ntracy-instrument.path = {LIBRARY:?}\n[features]\ntracy = ['tracy-instrument/tracy']\n"
         );
         Self::new(name, &manifest, files)
     }
@@ -90,7 +94,7 @@ impl Package {
 
 /// Runs plain Cargo, which must succeed.
 pub fn cargo(package: &Package, arguments: &str) {
-    let mut command = Command::new(env!("CARGO"));
+    let mut command = Command::new(test_support::cargo());
     command.args(arguments.split(' ')).current_dir(&package.root);
     run(command.env("CARGO_TARGET_DIR", test_support::tools_dir().join("nested-target"))).exits(0);
 }
@@ -100,6 +104,40 @@ pub fn program(name: &str, version: &str, defines: &[&str]) -> String {
     let executable =
         test_support::compile_with_client(program_source(name), release(version), defines);
     executable.to_str().unwrap().into()
+}
+
+/// `programs/tool.cpp`, as one of Tracy's tools, such as `tracy-capture`.
+pub fn stand_in(tool: &str, version: &str) -> PathBuf {
+    let banner = if tool == "tracy-profiler" { "Tracy Profiler" } else { tool };
+    let protocol = release(version).protocol;
+    let defines = format!(
+        "#define BANNER {banner:?}\n#define VERSION {version:?}\n#define PROTOCOL {protocol}\n"
+    );
+    test_support::compile_plain(tool, &(defines + include_str!("programs/tool.cpp")))
+}
+
+/// The real capture program on Linux. Elsewhere no package has one, so it is a stand-in.
+pub fn capture(protocol: u32) -> PathBuf {
+    if cfg!(target_os = "linux") {
+        return test_support::upstream_capture(protocol);
+    }
+    stand_in("tracy-capture", if protocol == 66 { "0.11.0" } else { "0.15.0" })
+}
+
+/// The name of an executable's file.
+pub fn exe(name: &str) -> String {
+    format!("{name}{EXE_SUFFIX}")
+}
+
+pub fn file_url(path: &Path) -> String {
+    let path = path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/");
+    format!("file:///{}", path.trim_start_matches('/')).replace(' ', "%20")
+}
+
+/// Sets a file's date to 1970. On Windows, that takes a file that is open for writing.
+pub fn make_old(path: &Path) {
+    let file = fs::File::options().write(true).open(path).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
 }
 
 pub fn program_source(name: &str) -> PathBuf {

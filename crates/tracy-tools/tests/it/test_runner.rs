@@ -44,7 +44,7 @@ fn package(name: &str) -> Package {
 }
 
 fn cargo(package: &Package, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO"));
+    let mut command = Command::new(test_support::cargo());
     command.args(line.split(' ')).current_dir(&package.root);
     command.env("CARGO_TARGET_DIR", test_support::tools_dir().join("nested-target"));
     command
@@ -68,6 +68,7 @@ fn traces_in(folder: &Path) -> Vec<(String, [u64; 2])> {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn each_test_gets_a_trace_of_its_name_and_what_recorded_nothing_gets_none() {
     let package = package("recorded");
     let traces = package.root.join("traces");
@@ -134,6 +135,7 @@ fn two_tests_give_two_named_traces_with_nextest() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn a_suites_repeats_are_paired_summed_and_replaced_as_a_whole() {
     let test = |zone| format!("#[test] fn it() {{ tracy_instrument::zone!({zone:?}); }}");
     let package = Package::instrumented(
@@ -178,6 +180,7 @@ fn a_suites_repeats_are_paired_summed_and_replaced_as_a_whole() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn every_repeat_of_a_command_reads_the_whole_input_file() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("input"), "text ").unwrap();

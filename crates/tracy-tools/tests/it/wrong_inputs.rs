@@ -10,6 +10,7 @@ use crate::support::{Package, run, tools};
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn every_reader_takes_a_partial_file_or_points_to_a_command_that_does() {
     let folder = TempDir::new().unwrap();
     let game = format!("{FIXTURES}/game.tracy");

@@ -1,7 +1,6 @@
 //! `--keep-last`, `--save-when` and `--delay`.
 
 use std::fs;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -54,14 +53,18 @@ fn the_last_window_is_a_whole_trace_with_every_client() {
         let whole = zones.as_array().unwrap().iter().find(|zone| zone["name"] == "whole run");
         assert!(whole.unwrap()["total_ns"].as_u64().unwrap() <= 200_000_000, "{version}");
         assert_eq!(trace.count(&["zone", "> job 999 |"]), 1);
-        assert!(trace.count(&["sample", "spin"]) > 0, "{version}");
+        assert!(trace.count(&["sample", "spin"]) > 0 || !cfg!(target_os = "linux"), "{version}");
         assert!(trace.count(&["sample \"Main thread\""]) <= duration_ms + 10);
     }
     assert!(has_one_without_warning);
 }
 
+// Process groups, and a client that is stalled through `/proc`.
+#[cfg(target_os = "linux")]
 #[test]
 fn the_window_stays_at_the_programs_end_though_its_client_is_long_silent_then() {
+    use std::os::unix::process::CommandExt;
+
     // Ctrl-C reaches the whole group, and so kills the program too.
     for kill in ["", "-TERM ", "-TERM -", "-KILL -"] {
         let folder = tempfile::tempdir().unwrap();
@@ -86,6 +89,7 @@ fn the_window_stays_at_the_programs_end_though_its_client_is_long_silent_then() 
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "stalls the client through /proc")]
 fn the_window_outlasts_the_silence_of_a_client_whose_exit_is_not_seen() {
     let folder = tempfile::tempdir().unwrap();
     let (_client, port) = Running::client(&service(), &["400", "stall"]);
@@ -142,6 +146,7 @@ fn a_slow_zone_is_saved_with_its_cause_within_the_limits() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "relies on the client's crash handler for Linux")]
 fn a_slow_frame_just_before_a_crash_is_saved_and_so_is_the_crash() {
     let folder = tempfile::tempdir().unwrap();
     let arguments = [
@@ -166,6 +171,7 @@ fn a_slow_frame_just_before_a_crash_is_saved_and_so_is_the_crash() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn a_program_without_a_client_keeps_its_last_samples() {
     let folder = tempfile::tempdir().unwrap();
     let script = "while :; do :; done";
@@ -194,6 +200,7 @@ fn a_program_without_a_client_keeps_its_last_samples() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses the built-in sampler, which only Linux has")]
 fn a_condition_says_early_that_there_is_no_client() {
     let folder = tempfile::tempdir().unwrap();
     let mut recorder =
@@ -209,8 +216,28 @@ fn a_stop_before_the_window_is_full_is_not_told_to_let_the_program_end() {
     let mut recorder =
         Running::start(&mut record(folder.path(), &["--keep-last=1h", &service(), "0"]));
     recorder.wait_for_output("done 500");
-    recorder.signal("TERM");
+    recorder.interrupt();
     recorder.finish().says("The trace holds the time just before");
+}
+
+#[test]
+fn a_partial_file_that_has_replaced_another_is_still_its_recorders_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let tools = |arguments: &[&str]| run(&mut tools(folder.path(), arguments));
+    let mut recorder =
+        Running::start(&mut record(folder.path(), &["--keep-last=200ms", &service(), "0"]));
+    // A file only grows.
+    wait_for("the first file is replaced", || {
+        assert!(!recorder.has_exited(), "{}", recorder.stderr());
+        let size = |name| fs::metadata(folder.path().join(name)).map_or(0, |file| file.len());
+        let before = size("out.tracy.partial");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        (1..before).contains(&size("out.tracy.partial")).then_some(())
+    });
+    tools(&["record", "-o", "out.tracy", "absent"]).exits(1).says("another recorder");
+    recorder.interrupt();
+    recorder.finish().says("Saved out.tracy");
+    assert_eq!(files(folder.path()), ["out.tracy"]);
 }
 
 #[test]

@@ -42,6 +42,7 @@ fn enclosed(folder: &Path, traces: &[&str]) -> usize {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses named pipes of Unix")]
 fn two_recordings_of_two_versions_line_up_and_keep_their_own_memory() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
@@ -128,6 +129,7 @@ fn every_kind_of_event_of_every_version_is_kept_and_a_rough_alignment_is_said() 
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only on Linux are a program's children recorded")]
 fn a_recording_of_two_processes_gets_one_summary_and_one_heatmap_of_both() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();

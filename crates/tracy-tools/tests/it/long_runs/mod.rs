@@ -4,7 +4,13 @@ mod crop;
 mod flight;
 mod live;
 mod merge;
+// A Linux pseudo-terminal.
+#[cfg(target_os = "linux")]
+mod panel;
+// SIGUSR1, and the built-in sampler.
+#[cfg(target_os = "linux")]
 mod signal;
+#[cfg(target_os = "linux")]
 mod terminal;
 
 use std::fs::File;
@@ -50,10 +56,12 @@ fn requests(trace: &Contents) -> RangeInclusive<u64> {
 /// All that the service did at its start.
 #[track_caller]
 fn assert_has_what_lasts(trace: &Contents) {
+    // A client on Windows reads only PDB files, which MinGW does not write.
+    let caller = if cfg!(windows) { "" } else { "main" };
     for parts in [
         &["zone", "whole run |", "text=\"from the start\""][..],
         &["zone \"keeper\" keeping |"],
-        &["allocation \"arena\" size=4096 live=true", "main"],
+        &["allocation \"arena\" size=4096 live=true", caller],
         &["lock", "gate", "kind=1"],
         &["plot setting", "value=42"],
     ] {

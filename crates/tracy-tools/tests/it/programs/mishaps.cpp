@@ -5,16 +5,22 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#endif
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 #include "tracy/Tracy.hpp"
 #include "tracy/TracyC.h"
 
 static void pause_ms(int time) { std::this_thread::sleep_for(std::chrono::milliseconds(time)); }
 
+#ifdef __linux__
 static std::atomic<bool> has_sent_welcome;
 
 // Replaces the C library's. The welcome follows the handshake's answer, which is one byte.
@@ -31,6 +37,11 @@ static void wait_for_recorder() {
     struct sigaction action;
     while (sigaction(SIGABRT, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) pause_ms(1);
 }
+#else
+static void wait_for_recorder() {
+    while (!TracyIsConnected) pause_ms(1);
+}
+#endif
 
 // The instruction that fails is the first of its line.
 __attribute__((noipa)) static void store(volatile int* place) {
@@ -53,13 +64,16 @@ static void run_while_exists(const char* path) {
 int main(int, char** arguments) {
     const std::string what = arguments[1];
     if (what == "empty") return 0;
+#ifdef _WIN32
+    // What Windows does by default. Wine would exit with 0.
+    if (what == "run") SetConsoleCtrlHandler([](DWORD) -> BOOL { ExitProcess(STATUS_CONTROL_C_EXIT); }, TRUE);
+#endif
     wait_for_recorder();
     for (int i = 0; i < 10; i++) { ZoneScopedN("before"); }
     ZoneScopedN("around");
     if (what == "exit") exit(7);
     if (what == "abort") abort();
     if (what == "segfault") store(nullptr);
-    if (what == "broken-pipe") raise(SIGPIPE);
     if (what == "worker") {
         ZoneScopedN("joining");
         std::thread([] { ZoneScopedN("doomed"); store(nullptr); }).join();
@@ -69,6 +83,8 @@ int main(int, char** arguments) {
         signal(SIGTERM, SIG_IGN);
     }
     if (what == "stubborn" || what == "run") run_while_exists(arguments[2]);
+#ifndef _WIN32
+    if (what == "broken-pipe") raise(SIGPIPE);
     if (what == "fork") {
         // The child keeps the client's socket open after its parent has died, while `held` exists.
         if (fork() == 0) {
@@ -78,6 +94,7 @@ int main(int, char** arguments) {
         run_while_exists(arguments[2]);
         _exit(0);
     }
+#endif
     if (what == "misuse") {
         TracyCZoneN(outer, "outer", 1);
         TracyCZoneN(inner, "inner", 1);

@@ -5,8 +5,10 @@
 // service call|serve COUNT: the two ends of that many calls, through the pipes `there` and `back`.
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -47,6 +49,7 @@ static void exchange(bool is_caller, int count) {
 
 // Silences the client for a while, as loading a large program's symbols does at its exit.
 static void stall_client() {
+#ifdef __linux__
     signal(SIGUSR2, [](int) { usleep(1500000); });
     DIR* threads = opendir("/proc/self/task");
     while (const dirent* thread = readdir(threads)) {
@@ -55,6 +58,7 @@ static void stall_client() {
         if (name == "Tracy Profiler" && syscall(SYS_tgkill, getpid(), atoi(thread->d_name), SIGUSR2) == 0) puts("stalled");
     }
     fflush(stdout);
+#endif
 }
 
 static void request(int id, bool is_slow) {
@@ -92,7 +96,11 @@ int main(int count, char** arguments) {
     for (int id = 0; first == "0" || id < std::stoi(first); id++) {
         request(id, words.count(std::to_string(id)));
         FrameMark;
+#ifdef _WIN32
+        spin(700);  // It cannot sleep so briefly.
+#else
         usleep(700);
+#endif
         if (id % 50 == 0) printf("done %d\n", id), fflush(stdout);
     }
     if (words.count("crash")) raise(SIGSEGV);

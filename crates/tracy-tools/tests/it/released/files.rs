@@ -159,6 +159,7 @@ fn a_timing_snapshot_opens_whole() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the released store holds scripts for a Unix shell")]
 fn a_store_opens_whole() {
     let sandbox = Sandbox::new();
     let list = sandbox.run("TRACY_TOOLS_HOME=store tracy-tools list --format json").exits(0).json();
@@ -189,6 +190,7 @@ fn a_store_opens_whole() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the released store holds scripts for a Unix shell")]
 fn a_version_file_chooses_the_tools() {
     let ran = Sandbox::new().run("TRACY_TOOLS_HOME=store tracy-capture -f").exits(0);
     assert_eq!(ran.stdout, "tracy-capture 0.13.1 (a stand-in) Usage: -f\n");

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::released::projects::{PROGRAM, with_projects};
 use crate::released::replay::{self, Ending};
 use crate::released::sandbox::{Sandbox, executable};
-use crate::support::run;
+use crate::support::{exe, run};
 
 /// The lines of a list, each with the `[heading]` above it.
 fn entries(list: &str) -> Vec<(&str, &str)> {
@@ -91,8 +91,11 @@ fn arguments_after_two_dashes_reach_the_program() {
         "[[test]]\nname = 'own'\nharness = false\n[[bench]]\nname = 'own'\nharness = false";
     sandbox
         .write("good/Cargo.toml", [&sandbox.read("good/Cargo.toml"), targets.as_bytes()].concat());
+    // Under Wine, Cargo builds for another system than its own.
+    let platform = if cfg!(wine) { tracy_install::HOST_TARGET } else { "." };
+    let built = format!("target/tracy-build/{platform}/release/good ");
     for command in ["run", "test --test own", "bench --bench own", "record"] {
-        let program = if command == "record" { "target/tracy-build/release/good " } else { "" };
+        let program = if command == "record" { &built } else { "" };
         // The client is empty, so there is no trace and the status is not 0.
         let ran = sandbox.run(&format!("cd good; tracy-tools {command} -- {program}--planted"));
         let seen = sandbox.path("good/seen");
@@ -128,6 +131,7 @@ fn the_csvexport_shim_takes_its_released_flags() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the released store holds scripts for a Unix shell")]
 fn the_shims_take_their_released_flags() {
     let sandbox = Sandbox::new();
     let before = sandbox.read("game.tracy");
@@ -200,11 +204,14 @@ fn tables_start_with_their_released_columns() {
 #[test]
 fn a_bundle_has_its_released_files_and_fields() {
     let sandbox = with_projects();
-    sandbox.run("cd good; tracy-tools bundle -o .. --recorder ../failing-cargo").exits(0);
+    sandbox
+        .run(&format!("cd good; tracy-tools bundle -o .. --recorder ../{}", exe("failing-cargo")))
+        .exits(0);
     let name = format!("good-instrumented-0.1.0-{}", tracy_install::HOST_TARGET);
     let archive = format!("{name}.tar.gz");
     run(Command::new("tar").args(["-xf", &archive]).current_dir(sandbox.path(""))).exits(0);
-    for file in ["program/good", "recorder/tracy-tools", "record.sh", "README.txt"] {
+    let script = if cfg!(windows) { "record.cmd" } else { "record.sh" };
+    for file in [&exe("program/good"), &exe("recorder/tracy-tools"), script, "README.txt"] {
         assert!(sandbox.path(&name).join(file).is_file(), "{file}");
     }
     let manifest = String::from_utf8(sandbox.read(&format!("{name}/manifest.json"))).unwrap();

@@ -18,6 +18,7 @@ const COMMANDS: &str = "run test bench record bundle report diff view convert re
                         install link list uninstall which exec completions";
 
 #[test]
+#[cfg_attr(windows, ignore = "the released store holds scripts for a Unix shell")]
 fn help() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript(&[
@@ -64,6 +65,7 @@ fn usage_errors() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the snapshot has Linux's errors and folders")]
 fn failures() {
     let sandbox = Sandbox::new();
     sandbox.write("notes.txt", "This is not a trace, nor a part of one.\n");
@@ -192,6 +194,7 @@ fn csvexport() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the snapshot has Linux's errors and folders")]
 fn store() {
     let transcript = Sandbox::new().transcript(&[
         "tracy-tools list",

@@ -44,7 +44,14 @@ pub fn with_projects() -> Sandbox {
     sandbox.write("newer-sys/tracy/common/TracyVersion.hpp", "Major = 0\nMinor = 99\nPatch = 0");
     sandbox.write("newer-sys/tracy/common/TracyProtocol.hpp", "ProtocolVersion = 999;");
 
-    sandbox.write_script("failing-cargo", "echo 'error: out of luck' >&2; exit 101");
+    if cfg!(windows) {
+        let text =
+            "#include <stdio.h>\nint main() { fputs(\"error: out of luck\", stderr); return 101; }";
+        let program = test_support::compile_plain("failing-cargo", text);
+        std::fs::copy(program, sandbox.path("failing-cargo.exe")).unwrap();
+    } else {
+        sandbox.write_script("failing-cargo", "echo 'error: out of luck' >&2; exit 101");
+    }
     sandbox
 }
 

@@ -23,9 +23,19 @@ impl Sandbox {
     /// The fixtures' sources stay out, since their dates decide whether a trace takes them in.
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        let copy = r#"cp -R *.tracy *.partial *.json .tracy-version store "$0""#;
-        run(Command::new("sh").args(["-c", copy]).arg(&root).current_dir(FIXTURES)).exits(0);
+        // On Windows that would give a `\\?\` path, which no user types.
+        let root = if cfg!(windows) {
+            folder.path().into()
+        } else {
+            folder.path().canonicalize().unwrap()
+        };
+        test_support::copy_folder(&Path::new(FIXTURES).join("store"), &root.join("store"));
+        for name in fs::read_dir(FIXTURES).unwrap().map(|entry| entry.unwrap().file_name()) {
+            let kinds = [".tracy", ".partial", ".json", ".tracy-version"];
+            if kinds.iter().any(|kind| name.to_str().unwrap().ends_with(kind)) {
+                fs::copy(Path::new(FIXTURES).join(&name), root.join(&name)).unwrap();
+            }
+        }
         Self { root, _folder: folder }
     }
 
@@ -63,6 +73,12 @@ impl Sandbox {
         let mut command = Command::new(executable(program));
         command.args(arguments).current_dir(self.path(folder)).env_clear();
         command.env("PATH", search_path()).env("HOME", self.path("home"));
+        if cfg!(windows) {
+            command.env("USERPROFILE", self.path("home")).env("LOCALAPPDATA", self.path("home"));
+            command.env("CARGO_HOME", self.path("home/.cargo"));
+            // Sockets and temporary files need these.
+            command.envs(["SystemRoot", "TMP"].map(|name| (name, env::var_os(name).unwrap())));
+        }
         command.env("TRACY_TOOLS_OFFLINE", "1").envs(variables);
         command
     }
@@ -85,25 +101,27 @@ impl Sandbox {
             0 => text.push('\n'),
             status => writeln!(text, "[exit {status}]\n").unwrap(),
         }
-        text.replace(self.root.to_str().unwrap(), ROOT)
+        // The second is how Windows words a status.
+        text.replace(self.root.to_str().unwrap(), ROOT).replace("(exit code: ", "(exit status: ")
     }
 }
 
-pub fn executable(name: &str) -> &'static str {
-    match name {
-        "cargo" => env!("CARGO"),
+pub fn executable(name: &str) -> PathBuf {
+    let path = match name {
+        "cargo" => return test_support::cargo(),
         "cargo-tracy" => env!("CARGO_BIN_EXE_cargo-tracy"),
         "tracy-capture" => env!("CARGO_BIN_EXE_tracy-capture"),
         "tracy-csvexport" => env!("CARGO_BIN_EXE_tracy-csvexport"),
         "tracy-profiler" => env!("CARGO_BIN_EXE_tracy-profiler"),
         "tracy-tools" => env!("CARGO_BIN_EXE_tracy-tools"),
         _ => panic!("`{name}` is not a program that these tests run"),
-    }
+    };
+    path.into()
 }
 
 /// The toolchain comes first, because rustup's proxies need the real home folder.
 fn search_path() -> std::ffi::OsString {
-    let toolchain = Path::new(env!("CARGO")).parent().unwrap().to_owned();
+    let toolchain = test_support::cargo().parent().unwrap().to_owned();
     let inherited = env::var_os("PATH").unwrap_or_default();
     env::join_paths([toolchain].into_iter().chain(env::split_paths(&inherited))).unwrap()
 }

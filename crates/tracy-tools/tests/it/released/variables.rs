@@ -56,6 +56,7 @@ impl Server {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "uses Linux's folders")]
 fn the_version_the_store_and_the_shims() {
     let sandbox = Sandbox::new();
     for (setting, line, effect) in [
@@ -127,6 +128,7 @@ fn secure_proxies_and_certificates() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a pseudo-terminal")]
 fn the_terminal() {
     let sandbox = Sandbox::new();
     let width = |line| {
@@ -138,8 +140,8 @@ fn the_terminal() {
 
     let has_colour = |no_color: &str| {
         let mut python = Command::new("python3");
-        python.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])", executable("tracy-tools")]);
-        python.arg("report").arg(sandbox.path("timings.json"));
+        python.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])"]);
+        python.arg(executable("tracy-tools")).arg("report").arg(sandbox.path("timings.json"));
         let ran = run(python.env("TERM", "xterm").env("NO_COLOR", no_color)).exits(0);
         assert!(ran.stdout.contains("parse"), "{ran:?}");
         ran.stdout.contains('\u{1b}')
@@ -149,6 +151,7 @@ fn the_terminal() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn programs() {
     let sandbox = Sandbox::new();
     for (name, line) in [
@@ -166,6 +169,7 @@ fn programs() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "loads a stand-in for CUPTI on Linux")]
 fn the_cuda_toolkit() {
     let sandbox = Sandbox::new();
     // Files that cannot be loaded hide any CUPTI that this machine has.

@@ -8,7 +8,7 @@ use test_support::Contents;
 use tracy_trace::{FileVersion, Writer};
 
 use super::Machine;
-use crate::support::{Ran, Running, program, run, tools, wait_until};
+use crate::support::{Ran, Running, capture, program, run, tools, wait_until};
 
 const LINK: &str = "`cargo tracy link PATH --as 0.10.0`";
 
@@ -61,7 +61,7 @@ fn a_killed_recording_is_recovered_in_its_own_version() {
         let _ = fs::remove_file(early);
         is_whole
     });
-    recorder.signal("KILL");
+    recorder.kill();
     recorder.wait();
     machine.tools(&["recover", "trace.tracy.partial", "-o", "out.tracy"]).exits(0);
     assert!(fs::read(machine.path("out.tracy")).unwrap().starts_with(b"tZst"));
@@ -70,6 +70,7 @@ fn a_killed_recording_is_recovered_in_its_own_version() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_viewer_that_cannot_read_the_trace_gets_a_copy() {
     let machine = Machine::new();
     write_old_trace(&machine);
@@ -105,6 +106,7 @@ fn a_viewer_that_cannot_read_the_trace_gets_a_copy() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "sends Unix signals, and reads /proc")]
 fn a_signal_ends_the_viewer_and_removes_its_copy() {
     let machine = Machine::new();
     write_old_trace(&machine);
@@ -123,6 +125,7 @@ fn a_signal_ends_the_viewer_and_removes_its_copy() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn its_tools_are_linked_under_their_own_names() {
     let machine = Machine::new();
     let script = |name: &str, body: &str| {
@@ -192,7 +195,7 @@ fn no_hint_in_its_project_advises_an_install_that_is_refused() {
     check("tracy-csvexport", "--tracy=0.10.0|../old.tracy", 0, "built-in reader");
     assert!(!machine.path("store").exists(), "a refusal touched the store");
 
-    machine.link(&test_support::upstream_capture(83));
+    machine.link(&capture(83));
     check("tracy-tools", &format!("record|--engine|upstream|{zones}"), 1, "(protocol 64)");
     let doctor = run(&mut machine.shim("tracy-tools", &project, &["doctor"])).exits(0).stdout;
     assert!(doctor.contains("0.10.0 comes from") && doctor.contains(LINK), "{doctor}");

@@ -55,16 +55,19 @@ fn archives_cannot_expand_without_bound() {
     let zeros = io::repeat(0).take(size);
     let archive = tar(|builder| builder.append(&header(Regular, "a", "", size), zeros).unwrap());
     install(&User::new(), SOURCE, &archive).exits(1).says("it expands to more than");
-    install(&User::new(), PREBUILT, b"no zip").exits(1).says("cannot unpack `linux-0.15.0.zip`");
+    install(&User::new(), PREBUILT, b"no zip")
+        .exits(1)
+        .says(&format!("cannot unpack `{PREBUILT}`"));
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn only_what_passes_its_check_is_installed() {
     let user = User::new();
     install(&user, PREBUILT, &prebuilt(66))
         .exits(1)
         .says("(protocol 66), which cannot talk to")
-        .says("error: `linux-0.15.0.zip/tracy-capture` is");
+        .says(&format!("error: `{PREBUILT}/tracy-capture` is"));
     let tree = user.tree("0.14.0");
     let other_version = tar(|builder| builder.append_dir_all("t", &tree).unwrap());
     install(&user, SOURCE, &other_version).exits(1).says("error: `v0.15.0.tar.gz` is Tracy 0.14.0");
@@ -78,6 +81,10 @@ fn only_what_passes_its_check_is_installed() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_link_inside_an_archive_works_and_a_failed_build_keeps_its_log() {
     let user = User::new();
     let tree = user.tree("0.15.0");
@@ -98,6 +105,10 @@ fn a_link_inside_an_archive_works_and_a_failed_build_keeps_its_log() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_local_tree_is_built_for_the_desktop_in_use() {
     let user = User::new();
     user.tree("0.11.1");
@@ -118,16 +129,17 @@ fn a_local_tree_is_built_for_the_desktop_in_use() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "uses a Unix shell")]
 fn a_digest_admits_all_tools_of_a_release_newer_than_the_catalog() {
     let user = User::new();
-    let real = test_support::upstream_capture(83);
+    let real = capture(83);
     let script = |tool: tracy_install::Tool| match tool.short_name() {
         "capture" => format!("#!/bin/sh\nexec '{}' \"$@\"", real.display()),
         _ => format!("#!/bin/sh\necho {tool} 9.0.0; echo Usage:"),
     };
     let scripts: Vec<_> = tracy_install::Tool::ALL.iter().map(|&t| (t.name(), script(t))).collect();
     let archive = zip(&scripts.iter().map(|(name, text)| (*name, &**text)).collect::<Vec<_>>());
-    let server = Server::new("linux-9.0.0.zip", &archive, &[Complete]);
+    let server = Server::new(&prebuilt_of("9.0.0"), &archive, &[Complete]);
     let mut install = user.online(&server.url, &["install", "--tools", "all"]);
     run(install.env("TRACY_TOOLS_VERSION", "9.0.0")).exits(1).says("9.0.0 is not in the catalog");
     run(install.args(["--sha256", &digest(&archive)])).exits(0);

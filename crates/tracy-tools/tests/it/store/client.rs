@@ -28,6 +28,7 @@ int main(void) {
 "#;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "builds and links the client as on Linux")]
 fn a_cmake_project_finds_the_client_from_the_crate_and_is_recorded() {
     // This makes sure that Cargo has the crate.
     test_support::client_source(release("0.13.1"));
@@ -87,6 +88,10 @@ fn a_cmake_project_finds_the_client_from_the_crate_and_is_recorded() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_client_that_cannot_be_built_says_why_and_leaves_nothing() {
     let user = User::new();
     let install = |version| user.tools(&["install", version, "--tools", "client"]);

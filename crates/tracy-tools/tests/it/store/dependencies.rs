@@ -12,6 +12,10 @@ fn fetched(ran: &Ran) -> Vec<&str> {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn all_that_is_missing_is_reported_at_once_and_nothing_compiles() {
     let user = User::new();
     user.tree("0.14.0");
@@ -39,6 +43,10 @@ fn all_that_is_missing_is_reported_at_once_and_nothing_compiles() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn the_advice_to_use_copies_leads_to_a_build_that_leaves_them_as_they_were() {
     let user = User::new();
     user.tree("0.14.0");
@@ -72,6 +80,10 @@ fn the_advice_to_use_copies_leads_to_a_build_that_leaves_them_as_they_were() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_copy_may_have_the_patches_already_but_must_fit_them() {
     let user = User::new();
     user.tree("0.14.0");
@@ -107,6 +119,10 @@ fn a_copy_may_have_the_patches_already_but_must_fit_them() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn each_library_is_downloaded_once_and_the_guis_only_for_the_gui() {
     let user = User::new();
     let tree = user.tree("0.13.1");
@@ -129,6 +145,10 @@ fn each_library_is_downloaded_once_and_the_guis_only_for_the_gui() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_cache_that_cpm_filled_serves_offline_whatever_was_done_to_its_files() {
     let user = User::new();
     user.tree("0.14.0");

@@ -2,6 +2,7 @@ use std::fs;
 
 use super::server::{Answer::*, Server};
 use super::*;
+use crate::support::file_url;
 
 #[test]
 fn a_download_is_retried_and_resumed() {
@@ -31,13 +32,18 @@ fn a_failed_install_reports_why_each_method_failed() {
     let server = Server::new(SOURCE, b"", &[Status(500)]);
     let mirror = server.url.replace("//", "//me:secret@");
     let ran = run(&mut user.install(&mirror, b"")).exits(1);
-    let ran = ran.says("linux-0.15.0.zip`: the server answered 404");
+    let ran = ran.says(&format!("{PREBUILT}`: the server answered 404"));
     let ran =
         ran.says("v0.15.0.tar.gz`: the server answered 500 Internal Server Error (tried 4 times)");
     assert!(!ran.stderr.contains("secret"));
+    let prebuilt = if cfg!(windows) {
+        "windows-0.13.1.zip`: the server answered 404"
+    } else {
+        "prebuilt archive: upstream publishes none of 0.13.1"
+    };
     run(&mut user.online(&server.url, &["install", "0.13.1"]))
         .exits(1)
-        .says("prebuilt archive: upstream publishes none of 0.13.1")
+        .says(prebuilt)
         .says("tracy-0.13.1.tar.gz`: the server answered 404");
     assert!(user.contents("0.15.0").is_empty());
 }
@@ -62,7 +68,7 @@ fn a_wrong_digest_is_fatal_and_names_both() {
 #[cfg_attr(not(target_arch = "x86_64"), ignore = "Tracy's prebuilt tools are for x86-64")]
 fn a_prebuilt_archive_with_the_wrong_digest_leads_to_no_other_download() {
     let user = User::new();
-    let server = Server::new("linux-0.14.1.zip", b"other", &[Complete]);
+    let server = Server::new(&prebuilt_of("0.14.1"), b"other", &[Complete]);
     let ran = run(&mut user.online(&server.url, &["install", "0.14.1"]));
     let ran = ran.exits(1).says(&digest(b"other"));
     assert!(!ran.stderr.contains("tar.gz"), "{}", ran.stderr);
@@ -77,7 +83,7 @@ fn offline_uses_only_the_cache_and_file_mirrors() {
     run(user.install(&server.url, &archive).env("CARGO_NET_OFFLINE", "true")).exits(1);
 
     fs::write(user.path(PREBUILT), &archive).unwrap();
-    let mirror = format!("file://{}", user.path("").display()).replace(' ', "%20");
+    let mirror = file_url(&user.path(""));
     run(user.install(&mirror, &archive).arg("--offline")).exits(0);
     run(user.install(&server.url, &archive).args(["--offline", "--force"]))
         .exits(0)

@@ -1,12 +1,13 @@
 //! Builds that fail or are interrupted, and the next try.
 
-use std::os::unix::process::ExitStatusExt;
-
 use super::server::{Answer::Complete, Server};
 use super::*;
-use crate::support::{Running, wait_until};
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_failed_build_quotes_its_cause_and_the_next_one_resumes() {
     let user = User::new();
     let tree = user.tree("0.15.0");
@@ -28,6 +29,10 @@ fn a_failed_build_quotes_its_cause_and_the_next_one_resumes() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_failed_build_does_not_tie_the_store_to_its_place() {
     let user = User::new();
     let tree = user.tree("0.11.1");
@@ -47,14 +52,24 @@ fn a_failed_build_does_not_tie_the_store_to_its_place() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_version_that_insists_on_its_commit_builds_without_one() {
     let user = User::new();
     user.tree("0.12.0");
     run(&mut user.build("csvexport")).exits(0);
 }
 
+// Unix signals, and `flock`.
+#[cfg(target_os = "linux")]
 #[test]
 fn an_interrupt_stops_even_a_compiler_that_ignores_it() {
+    use std::os::unix::process::ExitStatusExt;
+
+    use crate::support::{Running, wait_until};
+
     let user = User::new();
     user.tree("0.11.1");
     for module in ["capstone", "tbb"] {
@@ -76,6 +91,10 @@ fn an_interrupt_stops_even_a_compiler_that_ignores_it() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_download_that_was_killed_is_not_taken_for_whole() {
     let user = User::new();
     user.tree("0.14.0");

@@ -1,14 +1,16 @@
 //! Concurrent installs, kills and full disks.
 
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-
 use super::server::{Answer::*, Server};
 use super::*;
-use crate::support::{Running, wait_until};
+use crate::support::Running;
 
 const CLEAN: [&str; 3] = ["cache", "tracy-capture", "tracy-capture.json"];
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn ten_installs_at_once_build_once() {
     let user = User::new();
     let archive = source_archive(&user.tree("0.15.0"));
@@ -21,22 +23,29 @@ fn ten_installs_at_once_build_once() {
 }
 
 /// Starts the command, calls `wait`, and then kills the command and its children.
+#[cfg(target_os = "linux")]
 fn kill_after(command: &mut Command, wait: impl FnOnce(&mut Running)) {
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+
     let mut install = Running::start(command.process_group(0));
     wait(&mut install);
     run(Command::new("sh").args(["-c", &format!("kill -9 -{}", install.id())])).exits(0);
     assert_eq!(install.wait().signal(), Some(9));
 }
 
+// Process groups, and the stand-in for Tracy's tree.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_kill_at_any_stage_leaves_the_store_as_it_was() {
+    use crate::support::wait_until;
+
     let user = User::new();
     let old = prebuilt(83);
     run(&mut user.install(&Server::new(PREBUILT, &old, &[Complete]).url, &old)).exits(0);
     let before = user.list();
 
     // While `hold` exists the new program stays in its check, so that no kill comes too late.
-    let real = test_support::upstream_capture(83);
+    let real = capture(83);
     let held = format!("while [ -e hold ]; do sleep 0.1; done\nexec '{}' \"$@\"", real.display());
     let held = format!("-DREAL_CAPTURE={}", user.script("held", &held).display());
     fs::write(user.path("hold"), "").unwrap();
@@ -71,6 +80,10 @@ fn a_kill_at_any_stage_leaves_the_store_as_it_was() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_write_that_fails_leaves_the_store_as_it_was() {
     let user = User::new();
     let archive = source_archive(&user.tree("0.15.0"));
@@ -82,7 +95,7 @@ fn a_write_that_fails_leaves_the_store_as_it_was() {
         command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
         run(command.arg(inner.get_program()).args(inner.get_args()).current_dir(user.path("")))
     };
-    let real = test_support::upstream_capture(83);
+    let real = capture(83);
     run(user.tools(&["link"]).arg(&real)).exits(0);
     let before = user.list();
     let mut install = user.install(&server.url, &archive);

@@ -43,6 +43,10 @@ fn edited(pack: &[u8], edit: impl FnOnce(&Path)) -> Vec<u8> {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_pack_builds_on_a_machine_with_other_libraries_and_no_network() {
     let wayland = ["wayland-client", "wayland-egl", "wayland-cursor", "egl", "xkbcommon"];
     let modules = [&wayland[..], &["capstone", "freetype2", "dbus-1", "openssl"]].concat();
@@ -67,6 +71,10 @@ fn a_pack_builds_on_a_machine_with_other_libraries_and_no_network() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_pack_is_checked_and_a_mirror_cannot_vouch_for_one() {
     let pack = pack("0.14.0", "capture", &[]);
     let user = User::new();
@@ -105,6 +113,10 @@ fn a_pack_is_checked_and_a_mirror_cannot_vouch_for_one() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "builds the stand-in for Tracy's tree, which is for Linux"
+)]
 fn a_pack_is_written_only_if_it_needs_no_network() {
     let user = User::new();
     let tree = user.tree("0.11.1");
@@ -119,7 +131,7 @@ fn a_pack_is_written_only_if_it_needs_no_network() {
         test_support::write_pkg_config_file(&user.path("pkgconfig"), module, "5.0");
     }
     let first = pack("p").exits(0).says("warning: the pack lacks capstone v1");
-    std::os::unix::fs::symlink(user.path("pkgconfig"), tree.join("private")).unwrap();
+    test_support::symlink(user.path("pkgconfig"), tree.join("private"));
     fs::write(tree.join("p"), "an older pack").unwrap();
     let second = pack("tree/p").exits(0).says("outside their folder, such as").says("private");
     assert_eq!(second.stdout[..64], first.stdout[..64], "the same contents give the same bytes");

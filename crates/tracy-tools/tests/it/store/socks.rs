@@ -125,6 +125,8 @@ fn no_proxy_bypasses_a_socks_proxy_even_a_mistyped_one() {
 fn a_proxy_that_cannot_be_used_is_named_and_not_bypassed() {
     let user = User::new();
     let mirror = Server::new(PREBUILT, b"", &[Complete]);
+    // Windows does not tell the two spellings apart.
+    let name = if cfg!(windows) { "all_proxy" } else { "ALL_PROXY" };
     let install = |value: &str| {
         let ran = run(user.install(&mirror.url, b"").env("ALL_PROXY", value)).exits(1);
         assert!(!ran.stderr.contains("secret"), "{}", ran.stderr);
@@ -139,9 +141,9 @@ fn a_proxy_that_cannot_be_used_is_named_and_not_bypassed() {
         "socks5://a b",
         "/",
     ] {
-        install(value).says("`ALL_PROXY` does not name a proxy");
+        install(value).says(&format!("`{name}` does not name a proxy"));
     }
     let closed = format!("socks5://me:secret@127.0.0.1:{}", test_support::free_port());
-    install(&closed).says("through the proxy in `ALL_PROXY`");
+    install(&closed).says(&format!("through the proxy in `{name}`"));
     assert!(mirror.offsets().is_empty());
 }

@@ -16,13 +16,14 @@ fn install(user: &User, github: &GitHub, version: &str) -> Command {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the catalog has the digest of every archive for Windows")]
 fn githubs_digest_admits_the_pin_and_is_named() {
     let user = User::new();
     let github = GitHub::start();
     let archive = prebuilt(83);
-    github.publish("0.15.0", &[("macos-0.15.0.zip", &digest(b"")), (PREBUILT, &digest(&archive))]);
+    github.publish("0.15.0", &[("other-0.15.0.zip", &digest(b"")), (PREBUILT, &digest(&archive))]);
     github.serve(&format!("{DOWNLOADS}/v0.15.0/{PREBUILT}"), 200, &archive);
-    let said = "linux-0.15.0.zip with the digest from GitHub's releases API";
+    let said = &format!("{PREBUILT} with the digest from GitHub's releases API");
     run(install(&user, &github, "0.15.0").env("TRACY_TOOLS_GITHUB_TOKEN", "t")).exits(0).says(said);
     let origin = json!({"kind": "prebuilt", "archive": PREBUILT, "sha256": digest(&archive), "vouched_by": "github"});
     assert_eq!(user.list()[0]["origin"], origin);
@@ -38,14 +39,16 @@ fn githubs_digest_admits_the_pin_and_is_named() {
 #[test]
 fn the_catalogs_digest_wins() {
     let github = GitHub::start();
-    github.publish("0.14.1", &[("linux-0.14.1.zip", &digest(b"other"))]);
-    let address = format!("{DOWNLOADS}/v0.14.1/linux-0.14.1.zip");
+    let name = prebuilt_of("0.14.1");
+    github.publish("0.14.1", &[(&name, &digest(b"other"))]);
+    let address = format!("{DOWNLOADS}/v0.14.1/{name}");
     github.serve(&address, 200, b"other");
     run(&mut install(&User::new(), &github, "0.14.1")).exits(1).says("wrong SHA-256 digest");
     assert_eq!(github.requests(), [address]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the catalog has the digest of every archive for Windows")]
 fn a_mirror_serves_the_archive_but_never_its_digest() {
     let user = User::new();
     let github = GitHub::start();
@@ -63,6 +66,7 @@ fn a_mirror_serves_the_archive_but_never_its_digest() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the catalog has the digest of every archive for Windows")]
 fn any_failure_of_the_api_falls_through_to_the_source() {
     let user = User::new();
     let github = GitHub::start();
