@@ -15,6 +15,7 @@ mod client_range;
 mod dist;
 mod repo;
 mod test;
+mod wine;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -48,6 +49,8 @@ enum Task {
     },
     /// Set up what the tests need, then run format, lint, check-versions and every test
     Test,
+    /// Build the command tests for Windows, and run them under Wine
+    Wine(wine::Options),
     /// Measure every speed and memory target, and fail if one is missed
     Bench(bench::Options),
     /// Pack our executables and what `build-tracy` made into reproducible archives
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Task::BumpTracy { version } => bump_tracy::run(&repo, version),
         Task::Dist(options) => dist::run(&repo, &options),
         Task::Test => test::run(&repo),
+        Task::Wine(options) => wine::run(&repo, &options),
         Task::Bench(options) => bench::run(&repo, &options),
     });
     match outcome {
