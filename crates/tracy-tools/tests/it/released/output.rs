@@ -178,7 +178,9 @@ fn record() {
     let sandbox = Sandbox::new();
     let line = "tracy-tools record --connect 127.0.0.1:$PORT -o new.tracy --no-summary";
     let ran = replay::record(&sandbox, line, Ending::Disconnect);
-    assert_output!("record", sandbox.show(line, &ran));
+    let on_windows = format!(" Note that {}.", tracy_record::EXIT_ON_WINDOWS);
+    assert_eq!(ran.stderr.contains(&on_windows), cfg!(windows));
+    assert_output!("record", sandbox.show(line, &ran).replace(&on_windows, ""));
 }
 
 #[test]
