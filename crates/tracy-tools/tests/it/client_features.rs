@@ -70,7 +70,7 @@ const ENGINE: &str =
 #[test]
 #[cfg_attr(
     not(target_os = "linux"),
-    ignore = "the client is made a shared library by a wrapper that is for Linux"
+    ignore = "a client is not shared on Windows, and that is untried on macOS"
 )]
 fn a_rust_dylib_shares_the_client_with_its_program() {
     let engine = format!("{ENGINE}{}", client("only-ipv4"));

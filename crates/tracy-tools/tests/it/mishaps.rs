@@ -357,7 +357,6 @@ fn zones_a_million_deep_are_recorded_and_reported() {
 }
 
 #[test]
-#[cfg_attr(wine, ignore = "Wine 8 makes no symbolic links")]
 fn a_file_that_the_client_names_is_embedded_only_from_the_project() {
     let scene = Scene::new();
     let outside = tempfile::tempdir().unwrap();
