@@ -9,15 +9,13 @@
 //! - Events of different threads and kinds may come in any order. Those that pair up (zones, fibers, frames
 //!   with ends, locks, memory and context switches) must keep their order within a thread, set, lock or pool.
 //! - No event fails. One that makes no sense is left out and counted in a warning, so that Tracy's viewer can
-//!   open what was built. A text or a file that is too long is cut, at the limits in `docs/recording.md`.
+//!   open what was built. A text or a file that is too long is cut, at the limits in `docs/reference/limits.md`.
 //! - Zones, frames, plots, messages, allocations, samples and lock events wait in fixed buffers and unnamed
 //!   files. Names, code addresses, and a few bytes for each distinct text and stack, thread, lock, section and
 //!   frame image stay in memory.
 //! - The trace lasts until the program's last activity. The profiler's own events never lengthen it.
 //! - With [`Options::part`], it keeps a range of time and what reaches into it: zones are cut at the edges, and
 //!   live allocations, held locks, open frames and each plot's last value stay.
-//!
-//! The finished [`Trace`] is saved, or handed to a [`Visitor`](tracy_trace::Visitor) as the reader would.
 //!
 //! ```
 //! use tracy_builder::{Builder, Coverage, Location, Options};
@@ -66,6 +64,7 @@ pub use parts::messages::{Message, MessageText, Sender, Severity};
 pub use parts::plots::{PlotFormat, PlotName, PlotStyle};
 pub use parts::scheduling::{ContextSwitch, Run};
 pub use parts::topology::Cpu;
+pub use parts::zones::PlainZones;
 pub use tables::stacks::MAX_STACK_DEPTH;
 pub use tables::symbols::{Function, InstructionHandle, Symbol};
 pub use time::MAX_TIME;

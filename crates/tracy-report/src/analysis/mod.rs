@@ -40,6 +40,7 @@ mod notable;
 mod occurrences;
 mod owners;
 mod paths;
+mod plain_zones;
 mod plots;
 mod polls;
 mod reader;

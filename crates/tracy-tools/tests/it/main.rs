@@ -43,6 +43,7 @@ mod snapshots;
 mod store;
 mod support;
 mod test_runner;
+mod tutorial;
 // Only on Linux is a client looked for, through `/proc`.
 #[cfg(target_os = "linux")]
 mod unreachable;
