@@ -20,6 +20,9 @@ pub const EXIT_PREFIX: &str = "tracy-tools exit v1 ";
 /// The app-info entry with which an on-demand program says that it waited at its start for the recorder.
 pub const WAITED_INFO: &str = "tracy-tools waited v1";
 
+/// Stands for a function or a file that is not known, as Tracy's clients write it.
+pub const UNKNOWN: &str = "[unknown]";
+
 const MEMBER_PREFIX: &str = "tracy-tools member v1 ";
 const BENCH_INFO: &str = "tracy-tools bench v1";
 const TURN_PREFIX: &str = "tracy-tools turn v1 ";

@@ -28,7 +28,7 @@ pub fn build(bench: &Bench, name: &str, feature: &str) -> Result<PathBuf> {
     let project = test_support::tools_dir().join("bench-programs");
     let library = serde_json::to_string(&repo.root.join("crates/tracy-instrument"))?;
     let manifest = project.join("Cargo.toml");
-    let source = repo.read(&format!("xtask/src/bench/{name}_program.rs"))?;
+    let source = repo.read(format!("xtask/src/bench/{name}_program.rs"))?;
     repo.sh.write_file(&manifest, format!("{MANIFEST}tracy-instrument.path = {library}\n"))?;
     repo.sh.write_file(project.join(format!("src/bin/{name}.rs")), source)?;
     repo.sh.write_file(project.join("Cargo.lock"), repo.read("Cargo.lock")?)?;

@@ -49,7 +49,8 @@ pub fn run(bench: &Bench) -> Result<Vec<Figure>> {
         command.current_dir(&game);
         command
     };
-    // This first start asks Cargo.
+    // This first start asks Cargo, and says so.
+    in_game().output()?;
     ensure!(
         in_game().output()? == command(&capture, &[]).output()?,
         "the shim does not find the client of a dependency"

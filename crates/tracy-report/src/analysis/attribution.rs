@@ -4,12 +4,13 @@
 //! innermost line of the user's code, under the name of the function in which it arose.
 
 use rustc_hash::FxHashMap;
+use tracy_trace::conventions::UNKNOWN;
 use tracy_trace::records::FrameFunction;
 use tracy_trace::{Names, StackId, StringId};
 
 use super::allocators::Role;
 use super::call_tree::CallTree;
-use super::calls::{Call, Labels, UNKNOWN, innermost_user_call};
+use super::calls::{Call, Labels, innermost_user_call};
 use super::files::{Files, Owner};
 use super::functions::{Functions, Lookup};
 use super::heat::Lines;

@@ -1,13 +1,12 @@
 //! The functions of a call stack: their names, and whose code they are.
 
 use rustc_hash::FxHashMap;
+use tracy_trace::conventions::UNKNOWN;
 use tracy_trace::records::FrameFunction;
 use tracy_trace::{Names, StringId, demangle};
 
 use super::allocators::{self, Role};
 use super::files::Owner;
-
-pub const UNKNOWN: &str = "[unknown]";
 
 /// One function of a stack.
 #[derive(Clone, Copy)]

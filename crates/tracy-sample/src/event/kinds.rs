@@ -1,4 +1,5 @@
 use tracy_builder::Run;
+use tracy_trace::conventions::UNKNOWN;
 use tracy_trace::{Anchor, MachineTime};
 
 /// Times are those of [`Reading::monotonic_ns`]. Threads have the ids that the program itself sees.
@@ -110,9 +111,6 @@ pub struct Instruction {
     /// Innermost first. All but the last are inlined.
     pub functions: Vec<Function>,
 }
-
-/// What Tracy's clients write, and its viewer knows.
-pub const UNKNOWN: &str = "[unknown]";
 
 impl Instruction {
     pub fn unknown(address: u64) -> Self {

@@ -81,5 +81,7 @@ pub fn may_be_with_client(path: &str, peer: Peer) -> bool {
     if is_placeholder(path) || path.starts_with("/rustc/") {
         return false;
     }
-    peer == Peer::Remote || (path.starts_with('/') && !Path::new(path).exists())
+    // On Windows such a path is never this machine's, and one with two slashes would contact a host.
+    let is_here = || cfg!(unix) && Path::new(path).exists();
+    peer == Peer::Remote || (path.starts_with('/') && !is_here())
 }

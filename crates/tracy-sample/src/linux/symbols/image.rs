@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use object::Object;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tracy_trace::conventions::UNKNOWN;
 use tracy_trace::demangle;
 
 use super::debug_file;
 use super::dwarf::{Call, Dwarf};
 use super::table::{Entry, Table};
-use crate::event::{Function, Instruction, Symbol, UNKNOWN};
+use crate::event::{Function, Instruction, Symbol};
 use crate::linux::elf::Elf;
 
 /// The most that Tracy's own recorder keeps of one function.

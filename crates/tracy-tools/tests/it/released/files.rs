@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use test_support::Contents;
 use tracy_trace::Record;
-use tracy_trace::records::Header;
+use tracy_trace::records::{Header, ZoneStart};
 
 use crate::released::sandbox::{FIXTURES, Sandbox};
 
@@ -47,13 +47,37 @@ fn digest(trace: &[u8]) -> String {
     format!("{:x}", hasher.chain_update(rest).finalize())
 }
 
+/// The release numbered the zones' extras in the order in which the zones ended.
+fn with_extras_by_end(records: &[Record]) -> Vec<Record> {
+    let is_extra = |record: &Record| matches!(record, Record::ZoneExtra(_));
+    let blank = records.iter().position(is_extra).unwrap();
+    let mut changed = records.to_vec();
+    let mut open = Vec::new();
+    let mut count = 0;
+    for (position, record) in records.iter().enumerate() {
+        match record {
+            Record::ZoneStart(zone) => open.push((position, *zone)),
+            Record::ZoneEnd(_) => {
+                let (start, zone) = open.pop().unwrap();
+                if zone.extra != 0 {
+                    count += 1;
+                    changed[blank + count as usize] = records[blank + zone.extra as usize].clone();
+                    changed[start] = ZoneStart { extra: count, ..zone }.into();
+                }
+            }
+            _ => {}
+        }
+    }
+    changed
+}
+
 /// The SHA-256 of all that a trace says, but for what has been corrected since the release: its last time,
 /// the addresses under which frames are stored, and its warnings about samples. Stacks count with their
 /// functions and lines.
 fn digest_of_contents(trace: &Contents) -> String {
     let mut hasher = Sha256::new();
     hasher.update(format!("{:?} {:?}", trace.lines, trace.warning_codes()));
-    for record in &trace.records {
+    for record in &with_extras_by_end(&trace.records) {
         match record {
             Record::Header(header) => {
                 hasher.update(format!("{:?}", Header { last_time: 0, ..(**header).clone() }));
