@@ -40,7 +40,6 @@ mod references;
 mod source_roots;
 pub mod spans;
 mod spill;
-
 mod visitor;
 mod walker;
 mod warning;
@@ -55,6 +54,7 @@ pub use date::utc_date;
 pub use demangle::demangle;
 pub use error::Error;
 pub use layout::FileVersion;
+pub use locations::location_ids;
 pub use names::{Names, Place};
 pub use pending_file::PendingFile;
 pub use read::{for_each, read, read_tapped, read_version};
@@ -62,7 +62,6 @@ pub use records::{List, Record};
 pub use references::{LocationId, StackId, StringId, StringRef};
 pub use source_roots::{LocalSource, SourceRoots};
 pub use spill::{Sorter, SpillBytes, Table};
-
 pub use visitor::{Visitor, visit_each};
 pub use walker::{OpenZone, Zone, ZoneKind, ZoneWalker};
 pub use warning::Warning;

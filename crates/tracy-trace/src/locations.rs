@@ -7,9 +7,10 @@ use crate::layout::Layout;
 use crate::records::Locations;
 use crate::references::LocationId;
 
-/// The ids that the file declares.
-pub fn ids(all: &Locations) -> Range<i32> {
-    -(all.dynamic.len() as i32)..all.keys.len() as i32
+/// The ids that the file declares. Its tables may be longer than ids reach.
+pub fn location_ids(all: &Locations) -> Range<i32> {
+    let reached = |length: usize| length.min(1 << 15) as i32;
+    -reached(all.dynamic.len())..reached(all.keys.len())
 }
 
 /// Lists every location that a GPU zone may use, if the file's version need not have.
@@ -21,7 +22,6 @@ pub fn complete_gpu_counts(all: &mut Locations, layout: Layout) {
         return;
     }
     let listed: HashSet<LocationId> = all.gpu_zone_counts.iter().map(|&(id, _)| id).collect();
-    let ids =
-        ids(all).filter(|&id| id != 0).filter_map(|id| i16::try_from(id).ok()).map(LocationId);
+    let ids = location_ids(all).filter(|&id| id != 0).map(|id| LocationId(id as i16));
     all.gpu_zone_counts.extend(ids.filter(|id| !listed.contains(id)).map(|id| (id, 0)));
 }

@@ -48,7 +48,10 @@ impl PendingFile {
             Err(_) if cfg!(windows) => {
                 let old = path.with_added_extension("old");
                 fs::rename(&self.target, &old)?;
-                fs::rename(&path, &self.target)?;
+                if let Err(error) = fs::rename(&path, &self.target) {
+                    fs::rename(&old, &self.target)?;
+                    return Err(error);
+                }
                 let _ = fs::remove_file(old);
             }
             outcome => outcome?,

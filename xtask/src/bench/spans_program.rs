@@ -2,6 +2,8 @@
 
 use tracing::info_span;
 use tracing_subscriber::layer::SubscriberExt;
+// It chooses the client's features, and has a function that they need.
+use tracy_instrument as _;
 
 const ROUTES: [&str; 4] = ["/", "/login", "/search", "/cart/checkout"];
 

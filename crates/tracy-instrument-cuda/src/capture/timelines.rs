@@ -105,7 +105,11 @@ impl Timelines {
         let has_room =
             own.len() < MAX_TIMELINES_PER_STREAM && self.timelines.len() < MAX_STREAM_TIMELINES;
         if has_room {
-            let late = if last.is_some() { " (late)" } else { "" };
+            let late = match own.len() {
+                0 => String::new(),
+                1 => " (late)".into(),
+                number => format!(" (late {number})"),
+            };
             let name = format!("{} device {device} stream {stream}{late}", self.owners[owner]);
             if let Some(index) = self.add(&name) {
                 self.by_stream.entry(key).or_default().push(index);

@@ -1,7 +1,5 @@
 //! Which source locations are one cost centre.
 
-use std::ops::Range;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::MAX_UNFOLDED_LOCATIONS;
 use tracy_trace::records::{Location, Locations};
@@ -67,17 +65,6 @@ impl Positions {
     pub fn of(&self, location: LocationId) -> Option<usize> {
         *self.new.get(self.table.get(location))?
     }
-}
-
-/// Every location id that the file declares.
-pub fn location_range(all: &Locations) -> Range<i32> {
-    let fixed = all.keys.len().min(1 << 15) as i32;
-    let dynamic = all.dynamic.len().min(1 << 15) as i32;
-    -dynamic..fixed
-}
-
-pub fn location_ids(range: Range<i32>) -> impl Iterator<Item = LocationId> {
-    range.map(|id| LocationId(id as i16))
 }
 
 /// The call sites under which the recorder filed zones that would be cost centres of their own. Spans that

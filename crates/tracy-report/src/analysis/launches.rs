@@ -189,9 +189,9 @@ impl Launches {
             count => format!("{count} CUDA launches have"),
         };
         let message = format!(
-            "The last {launches} no GPU zones, so the GPU may seem idle at the end. Work is missing if it was \
-             unfinished or not yet collected when the trace ended. To get all of it, wait for the GPU and stop \
-             the CUDA context before then."
+            "The last {launches} no GPU zones, so the GPU may seem idle at the end. A call that failed or was \
+             captured in a graph has none. Other work was unfinished or not yet collected when the trace ended. To \
+             get it, record until the program has waited for the GPU and stopped its CUDA context."
         );
         Some(Warning::new("cuda-dropped-records", message))
     }

@@ -25,7 +25,7 @@ use crate::model::{Blocks, Extent, Options};
 /// A zone that takes one part in this many of the run shows by itself in a view of all of it.
 const LONG_ZONE_PARTS: u64 = 4_000;
 
-/// Makes a [`Profile`](crate::Profile) from records in file order, wherever they come from.
+/// Makes a [`Profile`](crate::Profile) from records  in file order.
 ///
 /// Hand it every record as a [`Visitor`], and then call [`Self::finish`].
 pub struct Analysis<'a> {
@@ -220,8 +220,8 @@ impl<'a> Analysis<'a> {
 
     fn declare_locations(&mut self, all: &Locations) {
         let names = &self.names;
-        self.locations = centres::location_range(all);
-        let ids = || centres::location_ids(centres::location_range(all));
+        self.locations = tracy_trace::location_ids(all);
+        let ids = || tracy_trace::location_ids(all).map(|id| LocationId(id as i16));
         self.declared_files = ids().map(|id| names.place(id).file.into()).collect();
         self.launches = launches::Launches::new(names, ids(), self.window);
         self.folded_sites = centres::folded_sites(all, names);

@@ -1,11 +1,13 @@
-//! The loop for plain zones must agree with the code for single edges.
+//! The fast ways to a profile must agree with the ordinary one.
 
-use tracy_builder::{Builder, Coverage, Location, StackEntry};
+use std::io::{self, Write};
+
+use tracy_builder::{Builder, Coverage, Location, StackEntry, Trace};
 use tracy_report::{Analysis, Options, Profile};
 use tracy_trace::{FileVersion, Visitor};
 
 /// With recursion, deep nests, texts, samples, rare long pauses, and zones that never end.
-fn random_trace(seed: u64) -> Vec<u8> {
+fn random_trace(seed: u64) -> Trace {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut options = tracy_builder::Options::new(b"game", FileVersion::NEWEST);
     options.header.sampling_period = 1_000;
@@ -40,9 +42,14 @@ fn random_trace(seed: u64) -> Vec<u8> {
             }
         }
     }
-    let mut file = Vec::new();
-    builder.finish(Coverage::ToProgramEnd).save(&mut file).unwrap();
-    file
+    builder.finish(Coverage::ToProgramEnd)
+}
+
+/// Saves it, and returns the profile that was read meanwhile.
+fn save_and_read(trace: Trace, file: &mut dyn Write) -> (io::Result<()>, Option<Profile>) {
+    let (tap, tapped) = tracy_trace::tap();
+    let reader = std::thread::spawn(|| Profile::read_tapped(tapped, &Options::default()));
+    (trace.save_tapped(file, Some(tap)), reader.join().unwrap())
 }
 
 fn json_and_page(profile: &Profile) -> [Vec<u8>; 2] {
@@ -53,14 +60,44 @@ fn json_and_page(profile: &Profile) -> [Vec<u8>; 2] {
 }
 
 #[test]
-fn runs_of_zones_give_the_same_reports_as_single_records() {
+fn runs_of_zones_and_a_tap_give_the_same_reports_as_single_records() {
     let options = Options::default();
     for seed in 0..3 {
-        let file = random_trace(seed);
+        let mut file = Vec::new();
+        let (saved, tapped) = save_and_read(random_trace(seed), &mut file);
+        saved.unwrap();
         let mut analysis = Analysis::new(&options);
         let version = tracy_trace::for_each(&file[..], |record| _ = analysis.record(record));
         let expected = json_and_page(&analysis.finish(version.unwrap()));
         let found = json_and_page(&Profile::read(&file[..], &options).unwrap());
         assert!(found == expected, "seed {seed}");
+        assert!(json_and_page(&tapped.unwrap()) == expected, "seed {seed}");
     }
+}
+
+/// `count` zones, with that many names or with one.
+fn flat_trace(count: i64, has_many_names: bool) -> Trace {
+    let mut builder = Builder::new(tracy_builder::Options::new(b"game", FileVersion::NEWEST));
+    let thread = builder.thread(1);
+    for number in 0..count {
+        let name = format!("load {}", if has_many_names { number } else { 0 });
+        let location = builder.location(Location { name: name.as_bytes(), ..Location::default() });
+        builder.zone_begin(thread, number, &location);
+        builder.zone_end(thread, number + 1);
+    }
+    builder.finish(Coverage::ToProgramEnd)
+}
+
+#[test]
+fn a_tap_gives_no_profile_of_a_trace_that_must_be_read_again() {
+    let (saved, profile) = save_and_read(flat_trace(31_000, true), &mut Vec::new());
+    assert!(saved.is_ok() && profile.is_none());
+}
+
+#[test]
+fn a_full_disk_ends_the_reader_of_a_tap_too() {
+    // The first blocks are written after some megabytes.
+    let (saved, profile) = save_and_read(flat_trace(200_000, false), &mut &mut [0; 100][..]);
+    assert_eq!(saved.unwrap_err().kind(), io::ErrorKind::WriteZero);
+    assert!(profile.is_none());
 }

@@ -15,7 +15,7 @@ impl Analysis {
     }
 }
 
-/// Whatever becomes of the analysis, the trace is saved.
+/// The saving keeps pace with the analysis, and goes on alone if that fails.
 pub fn save(
     recording: Recording,
     options: Option<Options>,

@@ -81,7 +81,7 @@ fn strings(reader: &mut RowReader) -> ReadResult {
 fn source_locations(reader: &mut RowReader) -> ReadResult<Range<i32>> {
     let mut all = reader.field::<Locations>()?;
     locations::complete_gpu_counts(&mut all, reader.input.layout());
-    let ids = locations::ids(&all);
+    let ids = locations::location_ids(&all);
     reader.emit(all.into())?;
     Ok(ids)
 }

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use tracy_trace::{Error, FileVersion};
+use tracy_trace::{Error, FileVersion, LocationId, Record};
 
 use crate::{pack, read, sample, unpack, write};
 
@@ -38,6 +38,24 @@ fn other_files_and_extra_bytes_are_refused() {
     assert!(read(&longer).unwrap_err().to_string().contains("left over"));
     let huge_block = b"tr\xfdP\x01\x01\xff\xff\xff\xff";
     assert!(read(huge_block).unwrap_err().to_string().contains("4294967295 bytes"));
+}
+
+#[test]
+fn a_zone_of_an_undeclared_location_is_refused_however_long_the_tables_are() {
+    let mut records = sample::records(&[(true, 1), (false, 2), (true, 3), (false, 4)]);
+    for record in &mut records {
+        if let Record::Locations(all) = record {
+            all.keys.resize(40_000, 0);
+        }
+    }
+    assert!(read(&write(&records, FileVersion::NEWEST)).is_ok());
+    for record in &mut records {
+        if let Record::ZoneStart(zone) = record {
+            zone.location = LocationId(-30_000);
+        }
+    }
+    let error = read(&write(&records, FileVersion::NEWEST)).unwrap_err();
+    assert!(error.to_string().contains("unknown source location -30000"), "{error}");
 }
 
 proptest! {

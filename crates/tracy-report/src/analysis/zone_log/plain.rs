@@ -65,7 +65,6 @@ impl<'a> PlainLog<'a> {
     #[inline(always)]
     pub fn finish(self, time: i64) {
         self.log.used = self.used;
-
         self.log.owner = self.owner;
         self.log.time = time;
     }
