@@ -1,5 +1,7 @@
 //! Which source locations are one cost centre.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracy_trace::conventions::MAX_UNFOLDED_LOCATIONS;
 use tracy_trace::records::{Location, Locations};
@@ -65,6 +67,10 @@ impl Positions {
     pub fn of(&self, location: LocationId) -> Option<usize> {
         *self.new.get(self.table.get(location))?
     }
+}
+
+pub fn each_id(range: Range<i32>) -> impl Iterator<Item = LocationId> {
+    range.map(|id| LocationId(id as i16))
 }
 
 /// The call sites under which the recorder filed zones that would be cost centres of their own. Spans that

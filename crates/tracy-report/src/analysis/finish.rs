@@ -267,7 +267,7 @@ impl Analysis<'_> {
             long_zones,
             long_ns,
         };
-        let locations = centres::location_ids(self.locations);
+        let locations = centres::each_id(self.locations);
         let result = occurrences::add(profile, self.options, sources, notables, locations);
         profile.messages = messages;
         result

@@ -221,7 +221,7 @@ impl<'a> Analysis<'a> {
     fn declare_locations(&mut self, all: &Locations) {
         let names = &self.names;
         self.locations = tracy_trace::location_ids(all);
-        let ids = || tracy_trace::location_ids(all).map(|id| LocationId(id as i16));
+        let ids = || centres::each_id(tracy_trace::location_ids(all));
         self.declared_files = ids().map(|id| names.place(id).file.into()).collect();
         self.launches = launches::Launches::new(names, ids(), self.window);
         self.folded_sites = centres::folded_sites(all, names);
