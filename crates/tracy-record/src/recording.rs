@@ -8,7 +8,8 @@ use std::time::Duration;
 use tracy_builder::{Builder, Coverage, Trace};
 use tracy_sample::{Feed, Timeline};
 use tracy_trace::conventions::{
-    EMPTY_WARNING, NO_SAMPLES_WARNING, RunLabel, STOPPED_EARLY_WARNING,
+    BAD_STREAM_WARNING, CONNECTION_LOST_WARNING, EMPTY_WARNING, NO_SAMPLES_WARNING,
+    RECOVERED_WARNING, RunLabel, STILL_RECORDING_WARNING, STOPPED_EARLY_WARNING,
 };
 use tracy_trace::{FileVersion, PendingFile, Tap, Warning};
 
@@ -73,7 +74,7 @@ impl Ending {
         Some(match self {
             Self::ProgramExited | Self::RanOn => return None,
             Self::StillRunning => Warning::new(
-                "still-recording",
+                STILL_RECORDING_WARNING,
                 "The recording was still running, so this is what had arrived by then.",
             ),
             Self::Stopped if is_window => {
@@ -89,7 +90,7 @@ impl Ending {
                 if cfg!(windows) {
                     message += &format!(" Note that {EXIT_ON_WINDOWS}.");
                 }
-                Warning::new("connection-lost", message)
+                Warning::new(CONNECTION_LOST_WARNING, message)
             }
             Self::Stopped => stopped("on request", "Let the program end to record all of it."),
             Self::CommandEnded => stopped(
@@ -104,14 +105,14 @@ impl Ending {
             }
             Self::SizeReached => stopped("at the size limit", "Raise `--max-size` to record more."),
             Self::Garbage(problem) => Warning::new(
-                "bad-stream",
+                BAD_STREAM_WARNING,
                 format!(
                     "Recording stopped at data that is not Tracy's protocol: {problem}. Check the \
                      program for memory corruption, and for a second or a modified Tracy client."
                 ),
             ),
             Self::Recovered => Warning::new(
-                "recovered",
+                RECOVERED_WARNING,
                 "This trace was recovered after its recorder was killed, and ends there. Stop a \
                  recording with Ctrl-C or SIGTERM to have it saved.",
             ),

@@ -133,6 +133,14 @@ pub fn is_profiler_thread(name: &str) -> bool {
 
 /// The code of the warning that the program was still running when the recording ended.
 pub const STOPPED_EARLY_WARNING: &str = "stopped-early";
+/// The code of the warning that the trace was saved while its recording went on.
+pub const STILL_RECORDING_WARNING: &str = "still-recording";
+/// The code of the warning that the client went away without ending its stream.
+pub const CONNECTION_LOST_WARNING: &str = "connection-lost";
+/// The code of the warning that the client's stream could not be read to its end.
+pub const BAD_STREAM_WARNING: &str = "bad-stream";
+/// The code of the warning that the trace was rebuilt from a partial file.
+pub const RECOVERED_WARNING: &str = "recovered";
 
 /// The JSON field that marks a timing snapshot. Its value is the format's version.
 pub const SNAPSHOT_VERSION_FIELD: &str = "tracy_timings";

@@ -4,10 +4,30 @@
 //! waits for its recorder. So the end is the last sign of life from the program itself.
 
 use tracy_trace::Warning;
-use tracy_trace::conventions::STOPPED_EARLY_WARNING;
+use tracy_trace::conventions::{
+    BAD_STREAM_WARNING, CONNECTION_LOST_WARNING, RECOVERED_WARNING, STILL_RECORDING_WARNING,
+    STOPPED_EARLY_WARNING,
+};
 use tracy_trace::records::Header;
 
 use super::window::{Window, elapsed};
+
+/// With any of these, the client had events that it never sent.
+const UNSENT_EVENTS_WARNINGS: [&str; 5] = [
+    STOPPED_EARLY_WARNING,
+    STILL_RECORDING_WARNING,
+    CONNECTION_LOST_WARNING,
+    BAD_STREAM_WARNING,
+    RECOVERED_WARNING,
+];
+/// A client sends its events every 10 ms, thread by thread, and later on a busy machine.
+const UNSENT_NS: u64 = 100_000_000;
+
+/// For how long before the trace's end a zone may have ended without the trace showing it.
+pub fn unsent_ns(warnings: &[Warning]) -> u64 {
+    let is_cut = warnings.iter().any(|warning| UNSENT_EVENTS_WARNINGS.contains(&&*warning.code));
+    if is_cut { UNSENT_NS } else { 0 }
+}
 
 /// What a trace shows about the end, apart from the program's own events.
 pub struct Clues<'a> {

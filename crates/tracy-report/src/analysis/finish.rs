@@ -11,7 +11,7 @@ use tracy_trace::{FileVersion, StackId, Warning};
 
 use super::attribution::{Attribution, Attributor};
 use super::centres::{self, Positions};
-use super::ending::{Clues, RunEnd};
+use super::ending::{Clues, RunEnd, unsent_ns};
 use super::events::Events;
 use super::files::Files;
 use super::heat::{self, LineZones};
@@ -38,8 +38,8 @@ impl Analysis<'_> {
         self.warnings.extend(self.launches.as_ref().and_then(|all| all.missing_work_warning()));
         let mut profile = self.outline(version, &end);
 
-        profile.threads = take(&mut self.threads)
-            .finish(&self.zones.end_open_zones(end.exit), &self.excerpt.active_threads);
+        let open_zones = self.zones.end_open_zones(end.exit, unsent_ns(&profile.warnings));
+        profile.threads = take(&mut self.threads).finish(&open_zones, &self.excerpt.active_threads);
         let (zones, positions, notable_zones) = take(&mut self.zones).finish();
         let (gpu, gpu_positions, notable_gpu) = take(&mut self.gpu).finish();
         profile.zones = zones;

@@ -181,7 +181,7 @@ fn spike_of(centre: &Centre, position: usize) -> Option<Spike> {
     // Only the histogram knows about those beyond the slowest few.
     let is_at_least = known == MAX_SLOWEST;
     let (above, least_above_ns) = centre.durations.above(least_ns);
-    let count = above.max(known as u64);
+    let count = if is_at_least { above.max(known as u64) } else { known as u64 };
     let shortest_ns = if count > known as u64 { least_above_ns } else { shortest.duration_ns };
     (count <= centre.count / MIN_ZONES_PER_SPIKE).then(|| Spike {
         subject: Subject::Zones(position),

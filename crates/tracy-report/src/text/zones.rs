@@ -26,7 +26,10 @@ pub fn write(printer: &mut Printer, title: &str, costs: &Costs) -> io::Result<()
     let columns = columns(printer, &rows, sort, has_running_times);
     printer.table(&format!("{title} by {}", sort.title()), columns, rest, "self")?;
     if rows.iter().any(|row| row.open_count > 0) {
-        printer.paragraph("(open): never ended, and counted up to the end of the run", DIM)?;
+        printer.paragraph(
+            "(open): one or more never ended, and are counted up to the end of the run",
+            DIM,
+        )?;
     }
     if rows.iter().any(|row| row.counts_polls()) {
         printer.paragraph(&format!("(polls): {}", wording::POLLS), DIM)?;

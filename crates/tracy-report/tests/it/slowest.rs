@@ -178,6 +178,34 @@ fn a_zone_that_never_ended_and_a_gpu_zone_are_among_the_slowest() {
 }
 
 #[test]
+fn a_zone_whose_end_may_not_have_been_sent_is_no_spike() {
+    let spikes = |warning: Option<&str>, slow_ns: i64, open_ns: i64| {
+        let mut trace = Planted::new();
+        for number in 0..50 {
+            trace.zone("match", "a.rs:1", number * MS, number * MS + US);
+        }
+        trace.zone("match", "a.rs:1", 50 * MS, 50 * MS + slow_ns);
+        let location = trace.location("match", "a.rs:1");
+        trace.begin(&location, 100 * MS);
+        trace.use_thread(2, "other");
+        trace.zone("pack", "a.rs:2", 0, 100 * MS + open_ns);
+        let mut trace = trace.builder.finish(tracy_builder::Coverage::ToProgramEnd);
+        trace.warnings.extend(warning.map(|code| tracy_trace::Warning::new(code, "It was cut.")));
+        let mut file = Vec::new();
+        trace.save(&mut file).unwrap();
+        let report = json(&profile(&file));
+        let spike = |spike: &Value| json!([spike["count"], spike["longest"]["duration_ns"]]);
+        Value::from_iter(rows(&report, "spikes").map(spike))
+    };
+    assert_eq!(spikes(None, US, 25 * MS), json!([[1, 25 * MS]]));
+    for code in ["stopped-early", "still-recording", "connection-lost", "bad-stream", "recovered"] {
+        assert_eq!(spikes(Some(code), US, 25 * MS), json!([]), "{code}");
+        assert_eq!(spikes(Some(code), 20 * MS, 25 * MS), json!([[1, 20 * MS]]), "{code}");
+        assert_eq!(spikes(Some(code), US, 300 * MS), json!([[1, 300 * MS]]), "{code}");
+    }
+}
+
+#[test]
 fn another_thread_is_the_cause_only_if_it_did_more_than_usual_and_a_filter_invents_none() {
     let mut trace = Planted::new();
     let mut time = 0;

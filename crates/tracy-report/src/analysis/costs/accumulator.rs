@@ -279,7 +279,8 @@ impl Accumulator {
     }
 
     /// After the last timeline, counts the zones that never ended. Returns how many count on each thread.
-    pub fn end_open_zones(&mut self, exit: i64) -> FxHashMap<u64, u64> {
+    /// One that began in the last `unsent_ns` may have been quick, so it does not compete with zones that ended.
+    pub fn end_open_zones(&mut self, exit: i64, unsent_ns: u64) -> FxHashMap<u64, u64> {
         let mut by_thread = FxHashMap::default();
         let mut counted_threads = FxHashSet::default();
         // The depth and the duration of each whose parent is still to come.
@@ -287,9 +288,9 @@ impl Accumulator {
         self.earlier_unended = 0;
         for open in std::mem::take(&mut self.unended) {
             let Ended { location, extra, start, mut inner_ns, .. } = open.zone;
-            let Some((start, end)) = self.window.clip(start, exit.max(open.earliest_end)) else {
-                continue;
-            };
+            let end = exit.max(open.earliest_end);
+            let may_be_quick = elapsed(start, end) < unsent_ns;
+            let Some((start, end)) = self.window.clip(start, end) else { continue };
             while let Some((_, ns)) = children.pop_if(|(depth, _)| *depth > open.depth) {
                 inner_ns = inner_ns.saturating_add(ns);
             }
@@ -297,12 +298,13 @@ impl Accumulator {
             children.push((open.depth, duration));
             let position = self.slot_of.get(location);
             let slot = &mut self.slots[position];
+            let has_ended_zones = slot.count > self.centres[position].open_count;
             slot.count += 1;
             let is_first = slot.add_time(duration, inner_ns, open.is_recursive);
-            self.note(
-                Found { thread: open.thread, location, extra, start, end, is_cut: true },
-                is_first,
-            );
+            if !(may_be_quick && has_ended_zones) {
+                let zone = Found { thread: open.thread, location, extra, start, end, is_cut: true };
+                self.note(zone, is_first);
+            }
             self.tree.add(open.node, 1, duration.saturating_sub(inner_ns));
             let centre = &mut self.centres[position];
             centre.open_count += 1;
