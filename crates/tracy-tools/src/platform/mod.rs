@@ -10,6 +10,8 @@ mod guard;
 mod helper;
 mod input;
 mod interrupt;
+#[cfg(unix)]
+mod job;
 pub mod knock;
 mod own_listeners;
 mod procfs;

@@ -6,12 +6,11 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use rustix::process::getpgrp;
 use rustix::stdio::stderr;
 
 use super::helper::Helper;
-use super::tree;
 use super::unix::{is_ignored, set_handler};
+use super::{job, tree};
 
 /// Prints its argument if its input ends without a line, as it does when we die.
 const JANITOR: &str = r#"trap '' INT QUIT TERM HUP TTOU; read -r line || printf %s "$1" >&2"#;
@@ -39,8 +38,8 @@ impl ScreenGuard {
 
     /// A job in the background must leave the screen to the shell.
     pub fn is_in_foreground(&self) -> bool {
-        // It fails for a terminal that does not control us, which has no jobs.
-        rustix::termios::tcgetpgrp(stderr()).ok().is_none_or(|group| group == getpgrp())
+        // A terminal that does not control us has no jobs.
+        job::is_in_foreground(stderr()).unwrap_or(true)
     }
 
     /// Whether the terminal has been reset since the last call.

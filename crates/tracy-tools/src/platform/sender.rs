@@ -2,8 +2,11 @@
 //!
 //! This runs in a signal handler, so it makes only plain system calls.
 
+use std::os::fd::AsFd;
+
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, getpgrp, getsid};
+
+use super::job;
 
 /// What `siginfo_t` says.
 #[derive(Clone, Copy)]
@@ -45,15 +48,17 @@ fn is_terminal_on_macos(is_in_foreground: bool, sender: Place) -> bool {
 fn is_in_foreground() -> bool {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let terminal = rustix::fs::open(c"/dev/tty", flags, Mode::empty());
-    terminal.and_then(rustix::termios::tcgetpgrp) == Ok(getpgrp())
+    terminal.is_ok_and(|terminal| job::is_in_foreground(terminal.as_fd()) == Some(true))
 }
 
 fn place_of(process: i32) -> Place {
-    let Some(process) = Pid::from_raw(process.max(0)) else { return Place::Kernel };
-    match getsid(Some(process)) {
-        Ok(session) if Ok(session) == getsid(None) => Place::OurSession,
-        Ok(_) => Place::OtherSession,
-        Err(_) => Place::Gone,
+    if process <= 0 {
+        return Place::Kernel;
+    }
+    match job::is_in_our_session(process) {
+        Some(true) => Place::OurSession,
+        Some(false) => Place::OtherSession,
+        None => Place::Gone,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use test_support::{Contents, free_port};
+use test_support::{Contents, Running, free_port};
 
 use super::live::{TITLE, hot_line};
 use super::terminal::Terminal;
@@ -112,4 +112,36 @@ fn the_terminal_is_restored_on_a_suspension_and_however_the_recorder_ends() {
         test_support::run(std::process::Command::new("sh").args(["-c", &kill])).exits(0);
         assert_is_restored(&mut terminal);
     }
+}
+
+/// The shell's job has its leader outside the new PID namespace, so its group has the id 0 inside.
+#[test]
+#[ignore = "needs user and network namespaces"]
+fn a_recorder_in_a_container_outlives_the_loss_of_the_terminal_with_namespaces() {
+    let folder = tempfile::tempdir().unwrap();
+    let take_terminal = "
+import os, signal, subprocess, sys, time
+assert os.getpgrp() == 0
+recorder = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
+input()
+signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+os.setpgid(0, 0)
+os.tcsetpgrp(0, os.getpgrp())
+time.sleep(2)  # Several drawings fall due.
+recorder.terminate()
+recorder.wait()
+";
+    std::fs::write(folder.path().join("take.py"), take_terminal).unwrap();
+    let (_client, port) = Running::client(&service(), &["0"]);
+    let mut terminal = Terminal::open(folder.path(), 100, 36);
+    terminal.press(&format!(
+        "unshare --map-root-user --pid --fork python3 take.py \
+         \"$TOOLS\" record --live --no-summary -o out.tracy --connect :{port}\n"
+    ));
+    terminal.wait_for_text("Frame: mean");
+    terminal.press("\n");
+    terminal.wait_for_text("Saved out.tracy");
+    let history = terminal.history();
+    assert!(history.iter().all(|row| !row.contains("panicked")), "{history:#?}");
+    assert_eq!(*requests(&Contents::read(folder.path().join("out.tracy"))).start(), 0);
 }
