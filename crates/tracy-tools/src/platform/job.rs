@@ -1,6 +1,7 @@
 //! Process groups and sessions on Unix. All of it may be called in a signal handler.
 //!
-//! In a PID namespace, a group or session whose leader is outside has the id 0.
+//! In a PID namespace, a group or session whose leader is outside has the id 0. Two of those cannot be told apart,
+//! and count as the same.
 #![allow(unsafe_code, reason = "rustix's wrappers assume that no id is 0")]
 
 use std::os::fd::{AsRawFd, BorrowedFd};

@@ -117,17 +117,21 @@ fn the_terminal_is_restored_on_a_suspension_and_however_the_recorder_ends() {
 /// The shell's job has its leader outside the new PID namespace, so its group has the id 0 inside.
 #[test]
 #[ignore = "needs user and network namespaces"]
-fn a_recorder_in_a_container_outlives_the_loss_of_the_terminal_with_namespaces() {
+fn a_recorder_in_a_container_stops_drawing_when_another_job_has_the_terminal_with_namespaces() {
     let folder = tempfile::tempdir().unwrap();
-    let take_terminal = "
-import os, signal, subprocess, sys, time
+    let take_terminal = r"
+import os, select, signal, subprocess, sys, time
 assert os.getpgrp() == 0
 recorder = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
 input()
 signal.signal(signal.SIGTTOU, signal.SIG_IGN)
 os.setpgid(0, 0)
 os.tcsetpgrp(0, os.getpgrp())
-time.sleep(2)  # Several drawings fall due.
+# It repeats, as one drawing may have been under way.
+while not select.select([sys.stdin], [], [], 0.2)[0]:
+    print('\033c', end='', flush=True)
+    time.sleep(2)
+    print('drawings were due', flush=True)
 recorder.terminate()
 recorder.wait()
 ";
@@ -135,13 +139,15 @@ recorder.wait()
     let (_client, port) = Running::client(&service(), &["0"]);
     let mut terminal = Terminal::open(folder.path(), 100, 36);
     terminal.press(&format!(
-        "unshare --map-root-user --pid --fork python3 take.py \
+        "unshare --map-root-user --pid --kill-child python3 take.py \
          \"$TOOLS\" record --live --no-summary -o out.tracy --connect :{port}\n"
     ));
     terminal.wait_for_text("Frame: mean");
     terminal.press("\n");
+    terminal.wait_until("the cleared screen stays clear", |rows| {
+        rows[0] == "drawings were due" && !has_panel(rows)
+    });
+    terminal.press("\n");
     terminal.wait_for_text("Saved out.tracy");
-    let history = terminal.history();
-    assert!(history.iter().all(|row| !row.contains("panicked")), "{history:#?}");
     assert_eq!(*requests(&Contents::read(folder.path().join("out.tracy"))).start(), 0);
 }
