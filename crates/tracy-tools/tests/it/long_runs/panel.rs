@@ -119,27 +119,11 @@ fn the_terminal_is_restored_on_a_suspension_and_however_the_recorder_ends() {
 #[ignore = "needs user and network namespaces"]
 fn a_recorder_in_a_container_stops_drawing_when_another_job_has_the_terminal_with_namespaces() {
     let folder = tempfile::tempdir().unwrap();
-    let take_terminal = r"
-import os, select, signal, subprocess, sys, time
-assert os.getpgrp() == 0
-recorder = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
-input()
-signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-os.setpgid(0, 0)
-os.tcsetpgrp(0, os.getpgrp())
-# It repeats, as one drawing may have been under way.
-while not select.select([sys.stdin], [], [], 0.2)[0]:
-    print('\033c', end='', flush=True)
-    time.sleep(2)
-    print('drawings were due', flush=True)
-recorder.terminate()
-recorder.wait()
-";
-    std::fs::write(folder.path().join("take.py"), take_terminal).unwrap();
+    let driver = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/programs/take_terminal.py");
     let (_client, port) = Running::client(&service(), &["0"]);
     let mut terminal = Terminal::open(folder.path(), 100, 36);
     terminal.press(&format!(
-        "unshare --map-root-user --pid --kill-child python3 take.py \
+        "unshare --map-root-user --pid --kill-child python3 '{driver}' \
          \"$TOOLS\" record --live --no-summary -o out.tracy --connect :{port}\n"
     ));
     terminal.wait_for_text("Frame: mean");
